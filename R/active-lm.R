@@ -1,0 +1,205 @@
+#' Choose rows, ask for their labels and fit, in a loop
+#'
+#' Each round chooses a batch of rows as [select_rows()] does, asks an oracle
+#' for their labels, and refits as [robust_lm()] does, reconsidering every
+#' label. With `selection = "correlation"` and `method = "screened"` this is the
+#' algorithm of Li and Zheng. Factor levels and terms such as `poly()` are fixed
+#' once, from the pool.
+#'
+#' @section No label is lost:
+#' If `ask` fails or you interrupt, the fit to the labels so far comes back with
+#' a warning; its coefficients are `NA` if those are too few. `label_errors()`
+#' lists the labels, and passing that table as `labels` carries on from there.
+#' An answer that could not be used is kept as `unrecorded`.
+#'
+#' An `NA` from the oracle skips that row: it is not asked again, costs nothing,
+#' and another takes its place. The loop gives up after `budget` skipped rows.
+#'
+#' @param formula A formula for the predictors. It may be left out when `pool`
+#'   holds only predictors.
+#' @param pool The unlabelled rows: a data frame or a numeric matrix.
+#' @param ask A function that takes row numbers of `pool` and returns their
+#'   labels, in that order.
+#' @param budget How many labels to obtain, not counting those in `labels`.
+#' @param batch_size How many rows to ask for in each round.
+#' @param ... For `active_lm()`, further settings of [robust_lm()], such as
+#'   `noise_sd`. For `update()`, new values for `method`, `components` or those
+#'   settings. For `plot()`, graphical parameters.
+#' @param selection,whiten How to choose rows; see [select_rows()].
+#' @param method How to fit; see [robust_lm()].
+#' @param stop_change Stop early when a round changes the coefficients by less
+#'   than this. The change is the root mean square shift of the pool's fitted
+#'   values, in noise sds, so it has no units. 0 never stops.
+#' @param labels Labels already held: a data frame with columns `row` and
+#'   `label`.
+#' @param progress Whether to show a progress bar when the loop is slow.
+#' @param intercept Without a formula: whether to add an intercept.
+#' @param x,object A fit from `active_lm()`.
+#' @param formula. Changes to the formula, as for [update()].
+#' @inheritParams select_rows
+#' @return A [robust_lm()] fit of class `active_lm`, which also holds:
+#'   * `history`: for each round, the `labels` so far, how many were `flagged`,
+#'     `sigma`, the `change`, the `expected_error` (the root mean square over
+#'     the pool of a fitted value's standard error) and a matrix of
+#'     `coefficients`.
+#'   * `skipped`: the rows that the oracle did not label.
+#'   * `stopped`: `"budget"`, `"change"`, `"pool"`, `"skips"`, `"error"` or
+#'     `"interrupt"`.
+#'
+#'   `plot()` draws the expected error against the number of labels. `update()`
+#'   refits the stored labels and never asks the oracle.
+#' @inherit select_rows references
+#' @examples
+#' set.seed(1)
+#' ask <- function(rows) {
+#'   simulate_oracle(redwine$quality[rows], error_rate = 0.2, error_sd = 30)
+#' }
+#' fit <- active_lm(~ alcohol + sulphates + pH, redwine, ask, budget = 80)
+#' fit
+#' plot(fit)
+#' update(fit, ~ . - pH)
+#' @export
+active_lm <- function(formula, pool, ask, budget, batch_size = 10L, ...,
+                      selection = "correlation", method = "mixture",
+                      stop_change = 0, labels = NULL, whiten = TRUE,
+                      components = NULL, progress = TRUE, intercept = TRUE) {
+  options <- robust_options(..., method = method)
+  inputs <- pool_inputs(formula, pool, intercept)
+  check_given(ask)
+  if (!is.function(ask)) stop_arg("ask", "must be a function of row numbers.")
+  plan <- list(
+    ask = ask, batch_size = check_count(batch_size), options = options,
+    stop_change = check_number(stop_change, 0), progress = check_flag(progress)
+  )
+  selection <- check_selection(selection, whiten, "selection")
+  oracle <- data.frame(oracle = "label", cost = 1)
+  state <- new_state(inputs, components, oracle, check_count(budget))
+  if (!is.null(labels)) {
+    held <- read_held_labels(labels, state$design)
+    state <- add_held_labels(state, held$row, "label", held$label)
+  }
+  check_open_rows(state$design, state$budget, state$requests$row, "budget")
+  plan$selector <- new_selector(state$design, selection, whiten)
+  if (options$method == "mixture") {
+    total <- state$budget + nrow(state$log)
+    check_enough_labels(plan$selector, total, arg = "budget")
+  }
+  loop <- run_loop(state, plan)
+  loop$refit <- list(
+    inputs = inputs, arguments = list(..., method = method),
+    components = components
+  )
+  finish_loop(loop, options, match.call())
+}
+
+read_held_labels <- function(labels, design) {
+  if (!is.data.frame(labels) || !all(c("row", "label") %in% names(labels))) {
+    stop_arg("labels", "must be a data frame with columns `row` and `label`.")
+  }
+  labels$label <- check_labels(labels$label, "labels", "label")
+  labels <- labels[!is.na(labels$label), , drop = FALSE]
+  labels$row <- check_rows(labels$row, nrow(design$x), "labels$row")
+  check_usable(labels$row, design, "labels")
+  labels
+}
+
+check_usable <- function(rows, design, arg) {
+  unusable <- setdiff(rows, design$usable)
+  if (length(unusable) > 0L) {
+    stop_arg(
+      arg, "involves labelled rows with a missing predictor: %s.",
+      listing(unusable)
+    )
+  }
+}
+
+# NULL while the labels are too few.
+fit_labels <- function(design, options, call = NULL) {
+  rank <- orthogonal_basis(triangular_factor(design$x), 1)$rank
+  if (rank > 0L && (nrow(design$x) > rank || options$method != "mixture")) {
+    fit_robust(design, options, call)
+  }
+}
+
+# A fit that holds the labels and estimates nothing.
+empty_fit <- function(design, method, call) {
+  p <- ncol(design$x)
+  unknown <- rep(NA_real_, nrow(design$x))
+  basis <- c(orthogonal_basis(matrix(0, p, p), 1), centre = 0)
+  fit <- linear_parts(basis, numeric(), diag(0), colnames(design$x))
+  fit <- c(fit, list(
+    labels = label_table(design$rows, "label", design$y[, 1L], unknown, unknown),
+    sigma = NA_real_, df.residual = 0, method = method, iterations = 0L,
+    converged = TRUE
+  ))
+  new_fit(
+    fit, design, unknown, unknown, length(unknown), call,
+    c("robust_lm", "labelwise_linear")
+  )
+}
+
+finish_loop <- function(loop, options, call) {
+  design <- labelled_design(loop$state)
+  fit <- tryCatch(fit_labels(design, options, call), interrupt = function(e) NULL)
+  if (is.null(fit)) {
+    warn("There is no fit yet; label_errors() lists the labels obtained.")
+    fit <- empty_fit(design, options$method, call)
+  }
+  requests <- loop$state$requests
+  fit$skipped <- requests$row[requests$status == "cancelled"]
+  kept <- c("state", "history", "stopped", "unrecorded", "refit")
+  fit[kept] <- loop[kept]
+  class(fit) <- c("active_lm", class(fit))
+  fit
+}
+
+active_notes <- function(fit) {
+  reason <- c(
+    budget = "the budget was spent", change = "the coefficients had settled",
+    pool = "the pool ran out", skips = "the oracle skipped too many rows",
+    error = "of an error", interrupt = "it was interrupted"
+  )
+  sprintf(
+    "The loop stopped after %s because %s%s.",
+    counted(NROW(fit$history), "round"), reason[[fit$stopped]],
+    if (length(fit$skipped) > 0L) {
+      sprintf("; %s skipped", counted(length(fit$skipped), "row"))
+    } else {
+      ""
+    }
+  )
+}
+
+#' @rdname active_lm
+#' @export
+update.active_lm <- function(object, formula., ...) {
+  changes <- list(...)
+  fixed <- setdiff(names(formals(active_lm)), c("method", "components", "formula"))
+  for (name in intersect(names(changes), fixed)) {
+    stop_arg(name, "cannot be updated: update() only refits the stored labels.")
+  }
+  call <- object$call
+  call[names(changes)] <- changes
+  refit <- object$refit
+  if (!missing(formula.)) {
+    refit$inputs <- as_formula_inputs(refit$inputs)
+    if (is.null(refit$inputs$formula)) {
+      stop_arg("formula.", "cannot change a fit that was given a matrix.")
+    }
+    call$formula <- refit$inputs$formula <- update(formula(object), formula.)[
+      if (length(as.formula(formula.)) == 3L) -2L else TRUE
+    ]
+  }
+  if ("components" %in% names(changes)) {
+    refit["components"] <- changes["components"]
+    changes$components <- NULL
+  }
+  refit$arguments <- utils::modifyList(refit$arguments, changes)
+  options <- do.call(robust_options, refit$arguments)
+  loop <- unclass(object)
+  loop$refit <- refit
+  loop$state$design <- pool_design(refit$inputs, refit$components, "pool")
+  check_usable(object$labels$row, loop$state$design, "formula.")
+  loop$history <- replay_history(loop$state, options)
+  finish_loop(loop, options, call)
+}

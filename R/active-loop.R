@@ -1,0 +1,133 @@
+# The rounds of active_lm(). The loop lives in an environment, so that what it
+# holds survives an error or an interrupt.
+
+run_loop <- function(state, plan) {
+  loop <- list2env(list(state = state, fit = NULL, history = NULL))
+  bar <- if (plan$progress) {
+    cli::cli_progress_bar("Labelling", total = state$budget)
+  }
+  tryCatch(
+    while (is.null(loop$stopped)) {
+      run_round(loop, plan)
+      if (plan$progress) {
+        cli::cli_progress_update(id = bar, set = committed_cost(loop$state))
+      }
+    },
+    error = function(e) {
+      loop$stopped <- "error"
+      loop$cause <- conditionMessage(e)
+    },
+    interrupt = function(e) {
+      loop$stopped <- "interrupt"
+      loop$cause <- "it was interrupted."
+    }
+  )
+  report_early_stop(loop)
+  as.list(loop)
+}
+
+report_early_stop <- function(loop) {
+  if (is.null(loop$cause)) {
+    return(invisible())
+  }
+  n <- nrow(loop$state$log)
+  if (n == 0L) {
+    stop_arg(
+      "ask", "gave no label before the loop stopped: %s", loop$cause,
+      fields = list(unrecorded = loop$unrecorded)
+    )
+  }
+  warn(
+    "The loop stopped early, and returns the %s so far: %s",
+    counted(n, "label"), loop$cause
+  )
+}
+
+run_round <- function(loop, plan) {
+  state <- loop$state
+  asked <- state$requests$row
+  open <- sum(!plan$selector$rows %in% asked)
+  n <- as.integer(min(plan$batch_size, state$budget - committed_cost(state), open))
+  labelled <- current_labels(state)$row
+  ask_oracle(loop, plan$ask, choose_rows(plan$selector, n, labelled, asked))
+
+  previous <- loop$fit
+  loop$fit <- quietly(fit_labels(labelled_design(loop$state), plan$options))
+  round <- round_summary(
+    loop$state, nrow(loop$state$log), loop$fit, previous, plan$selector$root
+  )
+  loop$history <- rbind(loop$history, cbind(round = NROW(loop$history) + 1L, round))
+  answered <- committed_cost(loop$state) > committed_cost(state)
+  if (committed_cost(loop$state) >= state$budget) {
+    loop$stopped <- "budget"
+  } else if (answered && isTRUE(round$change < plan$stop_change)) {
+    loop$stopped <- "change"
+  } else if (n == open) {
+    loop$stopped <- "pool"
+    loop$cause <- "no row of the pool is left to ask for."
+  } else if (sum(loop$state$requests$status == "cancelled") >= state$budget) {
+    loop$stopped <- "skips"
+    loop$cause <- "the oracle skipped as many rows as the budget."
+  }
+}
+
+ask_oracle <- function(loop, ask, rows) {
+  rows <- as.vector(rows)
+  state <- add_requests(loop$state, rows, "label")
+  request <- latest_requests(state, length(rows))
+  answer <- ask(rows)
+  suspendInterrupts({
+    loop$unrecorded <- list(rows = rows, answer = answer)
+    if (is.data.frame(answer) && ncol(answer) == 1L) answer <- answer[[1L]]
+    if (length(answer) != length(rows)) {
+      stop_arg(
+        "ask", "returned %s for %s.",
+        counted(length(answer), "label"), counted(length(rows), "row")
+      )
+    }
+    infinite <- is.numeric(answer) & answer %in% c(-Inf, Inf)
+    label <- check_labels(replace(answer, infinite, NA), "ask")
+    state$requests$status[request] <- "cancelled"
+    given <- !is.na(label)
+    loop$state <- store_labels(state, request[given], label[given])
+    loop$unrecorded <- NULL
+  })
+  if (any(infinite)) {
+    stop_arg("ask", "returned an infinite label for row %d.", rows[infinite][1L])
+  }
+}
+
+round_summary <- function(state, n_labels, fit, previous, pool_root) {
+  names <- colnames(state$design$x)
+  coef <- fit$coefficients %||% rep(NA_real_, length(names))
+  round <- data.frame(
+    labels = n_labels, flagged = NA_integer_, sigma = NA_real_,
+    change = NA_real_, expected_error = NA_real_
+  )
+  if (isTRUE(fit$df.residual > 0)) {
+    round$flagged <- sum(fit$labels$flagged)
+    round$sigma <- fit$sigma
+    round$expected_error <- expected_error(fit, pool_root)
+    if (identical(previous$rank, fit$rank)) {
+      shift <- linear_values(pool_root, coef - previous$coefficients)
+      round$change <- sqrt(sum(shift^2)) / fit$sigma
+    }
+  }
+  round$coefficients <- matrix(coef, 1L, dimnames = list(NULL, names))
+  round
+}
+
+# The history that other settings would have given with the same labels.
+replay_history <- function(state, options) {
+  labels <- current_labels(state)
+  root <- pool_space(state$design)$root
+  history <- fit <- NULL
+  for (round in seq_len(max(state$requests$round))) {
+    known <- labels[labels$round <= round, ]
+    previous <- fit
+    fit <- quietly(fit_labels(labelled_design(state, known), options))
+    summary <- round_summary(state, nrow(known), fit, previous, root)
+    history <- rbind(history, cbind(round = round, summary))
+  }
+  history
+}

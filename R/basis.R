@@ -1,0 +1,71 @@
+# Every method works on orthogonal columns, which frees it from the columns'
+# units and keeps its normal equations well conditioned.
+
+triangular_factor <- function(x) .Call(C_triangular_factor, x)
+
+# For n rows whose triangular factor is `root`: x %*% map has orthogonal columns
+# of mean square 1. Columns are aliased by the rule of lm(); `null` holds the
+# combination of columns that vanishes for each.
+orthogonal_basis <- function(root, n) {
+  root <- root / sqrt(n)
+  parts <- qr(root, tol = 1e-7)
+  kept <- seq_len(parts$rank)
+  lost <- setdiff(seq_len(ncol(root)), kept)
+  map <- matrix(0, ncol(root), length(kept))
+  null <- diag(ncol(root))[, parts$pivot[lost], drop = FALSE]
+  if (parts$rank > 0L) {
+    upper <- qr.R(parts)[kept, , drop = FALSE]
+    map[parts$pivot[kept], ] <- backsolve(upper, diag(length(kept)))
+    null <- null - map %*% upper[, lost, drop = FALSE]
+  }
+  list(
+    root = root, map = map, null = null, rank = parts$rank,
+    aliased = parts$pivot[lost]
+  )
+}
+
+# Adds the orthogonal columns `q`, and the `centre` that may be taken from the
+# labels: their median where the columns can absorb it, as `constant` does.
+regression_basis <- function(x, y, root_weight = 1) {
+  if (!identical(root_weight, 1)) x <- x * root_weight
+  basis <- orthogonal_basis(triangular_factor(x), nrow(x))
+  basis$q <- x %*% basis$map
+  ones <- rep_len(root_weight, nrow(x))
+  basis$constant <- drop(crossprod(basis$q, ones)) / nrow(x)
+  spanned <- max(abs(basis$q %*% basis$constant - ones)) < 1e-7
+  basis$centre <- if (spanned) median(y) else 0
+  basis
+}
+
+check_enough_labels <- function(basis, n, unit = "label", arg = "data") {
+  if (n <= basis$rank) {
+    stop_arg(
+      arg, paste(
+        "has %s, too few for %s. Add more, drop predictors, or use",
+        "`components` to fit the first few principal components."
+      ),
+      counted(n, unit), counted(nrow(basis$map), "coefficient")
+    )
+  }
+}
+
+# Coefficients of the user's columns, from those of the basis.
+unmap <- function(basis, coef, names) {
+  coef <- drop(basis$map %*% (coef + basis$centre * basis$constant))
+  setNames(replace(coef, basis$aliased, NA), names)
+}
+
+# What the methods of a linear fit need. The covariance is kept as a root, in
+# which standard errors of predictions suffer no cancellation.
+linear_parts <- function(basis, coef, covariance, names) {
+  root <- basis$map
+  if (length(covariance) > 0L) {
+    parts <- eigen(covariance, symmetric = TRUE)
+    root <- root %*% sweep(parts$vectors, 2L, sqrt(pmax(parts$values, 0)), "*")
+  }
+  list(
+    coefficients = unmap(basis, coef, names), rank = basis$rank,
+    vcov_root = if (!is.null(covariance)) root, null_space = basis$null,
+    column_size = sqrt(colSums(basis$root^2))
+  )
+}

@@ -1,0 +1,222 @@
+# From a fitting function's arguments to checked labels and predictors.
+
+# Sorts out f(formula, data), f(x, y) and f(x = , y = ).
+read_inputs <- function(formula, data, x, y, intercept) {
+  if (!missing(formula) && !missing(x)) {
+    stop_arg("x", "cannot be given together with `formula`.")
+  }
+  if (missing(formula) && missing(x)) {
+    stop_arg("formula", "is missing; give a formula, or a matrix as `x`.")
+  }
+  first <- if (missing(x)) formula else x
+  second <- if (!missing(data)) data
+  check_flag(intercept)
+  if (is.character(first) && length(first) == 1L) {
+    first <- blame("formula", as.formula(first, env = globalenv()))
+  }
+  if (!inherits(first, "formula")) {
+    y <- if (missing(y)) second else y
+    return(list(x = first, y = y, intercept = intercept))
+  }
+  if (!missing(y)) stop_arg("y", "goes with `x`; a formula names its labels.")
+  if (!intercept) stop_arg("intercept", "goes with `x`; add `- 1` to a formula.")
+  list(formula = first, data = read_data(second, "data"))
+}
+
+read_data <- function(data, arg) {
+  if (is.matrix(data) || is.data.frame(data)) data <- as.data.frame(data)
+  if (!is.null(data) && !is.list(data) && !is.environment(data)) {
+    stop_arg(arg, "must be a data frame, not %s.", describe(data))
+  }
+  data
+}
+
+# A data frame given as `x` stands for the formula ~ . on it.
+as_formula_inputs <- function(inputs) {
+  if (is.data.frame(inputs$x)) {
+    inputs$formula <- if (inputs$intercept) ~. else ~ . - 1
+    environment(inputs$formula) <- baseenv()
+    inputs$data <- as.data.frame(inputs$x)
+  }
+  inputs
+}
+
+whole_frame <- function(terms, data, arg = "formula") {
+  blame(arg, model.frame(terms, data, na.action = na.pass))
+}
+
+label_matrix <- function(y, arg, name = arg) {
+  if (is.null(y)) stop_arg(arg, "is missing; give the labels.")
+  if (is.null(dim(y))) {
+    return(matrix(check_labels(y, arg, name), dimnames = list(NULL, name)))
+  }
+  y <- as.data.frame(y, optional = TRUE)
+  names <- names(y) %||% character(ncol(y))
+  names[names == ""] <- paste0("oracle", which(names == ""))
+  values <- unlist(Map(check_labels, y, arg, names), use.names = FALSE)
+  matrix(as.double(values), nrow(y), ncol(y), dimnames = list(NULL, names))
+}
+
+# cbind() turns a factor into its codes and numbers into text, so its arguments
+# are checked one by one.
+formula_labels <- function(frame, data) {
+  terms <- attr(frame, "terms")
+  if (attr(terms, "response") == 0L) {
+    stop_arg("formula", "needs the labels on its left, as in `y ~ x`.")
+  }
+  left <- terms[[2L]]
+  if (is.call(left) && identical(left[[1L]], quote(cbind))) {
+    for (part in as.list(left)[-1L]) {
+      values <- eval(part, data, environment(terms))
+      check_labels(values, "formula", deparse1(part))
+    }
+  }
+  label_matrix(frame[[1L]], "formula", names(frame)[1L])
+}
+
+subset_rows <- function(subset, n, names) {
+  if (is.null(subset)) {
+    return(seq_len(n))
+  }
+  if (is.character(subset)) subset <- match(subset, names, nomatch = n + 1L)
+  if (is.logical(subset) && length(subset) > 0L && n %% length(subset) == 0L) {
+    return(which(rep_len(subset, n)))
+  }
+  if (!is.numeric(subset) || any(abs(subset) > n, na.rm = TRUE)) {
+    stop_arg("subset", "must pick among the %s of the data.", counted(n, "row"))
+  }
+  blame("subset", seq_len(n)[subset[!is.na(subset)]])
+}
+
+read_weights <- function(weights, n) {
+  if (is.null(weights)) {
+    return(NULL)
+  }
+  if (length(weights) != n) {
+    stop_arg("weights", "needs %d values; it has %d.", n, length(weights))
+  }
+  check_numbers(weights[!is.na(weights)], 0, arg = "weights")
+  as.double(weights)
+}
+
+# Lets `na_action` decide on a stand-in frame, one column of which is missing
+# where the row is incomplete.
+apply_na_action <- function(rows, complete, names, na_action) {
+  if (all(complete[rows])) {
+    return(list(rows = rows))
+  }
+  stand_in <- data.frame(row = rows, complete = ifelse(complete[rows], 0, NA))
+  if (!is.null(names) && !anyDuplicated(names[rows])) {
+    row.names(stand_in) <- names[rows]
+  }
+  kept <- blame(
+    "na.action", match.fun(na_action %||% na.pass)(stand_in),
+    "refused the missing values"
+  )
+  if (anyNA(kept)) stop_arg("na.action", "must remove the incomplete rows.")
+  list(rows = kept$row, na.action = attr(kept, "na.action"))
+}
+
+frame_rows <- function(frame, rows) {
+  if (!identical(rows, seq_len(nrow(frame)))) {
+    frame <- frame[rows, , drop = FALSE]
+  }
+  for (name in names(frame)[vapply(frame, is.factor, NA)]) {
+    if (any(tabulate(frame[[name]], nlevels(frame[[name]])) == 0L)) {
+      frame[[name]] <- frame[[name]][, drop = TRUE]
+    }
+  }
+  frame
+}
+
+data_variables <- function(terms, data) {
+  intersect(all.vars(delete.response(terms)), names(data))
+}
+
+# Every row of the user's data: labels `y`, whether its predictors are
+# `complete`, and either a `frame` or a matrix.
+read_table <- function(inputs, reserved) {
+  named_labels <- is.null(inputs$x)
+  inputs <- as_formula_inputs(inputs)
+  data <- inputs$data
+  if (is.null(inputs$formula)) {
+    table <- plain_matrix(inputs$x, inputs$intercept)
+    table$complete <- !seq_len(nrow(table$x)) %in% incomplete_rows(table$x, "x")
+    table$names <- rownames(table$x)
+  } else {
+    dot <- if (is.list(data)) data[!names(data) %in% reserved]
+    terms <- blame("formula", terms(inputs$formula, data = dot))
+    frame <- whole_frame(terms, data)
+    predictors <- frame[setdiff(seq_along(frame), attr(terms, "response"))]
+    table <- list(frame = frame, names = attr(frame, "row.names"))
+    table$variables <- data_variables(terms, data)
+    table$complete <- complete.cases(predictors, numeric(nrow(frame)))
+  }
+  table$y <- if (named_labels) {
+    formula_labels(frame, data)
+  } else {
+    label_matrix(inputs$y, "y")
+  }
+  if (nrow(table$y) != length(table$complete)) {
+    stop_arg(
+      "y", "has %s, but `x` has %d.",
+      counted(nrow(table$y), "row"), length(table$complete)
+    )
+  }
+  table
+}
+
+# `call` and `env` are the fitting function's own call and its caller. `keys`
+# are further columns, by name or value, that are no predictors but must be
+# known for a row to count.
+model_design <- function(inputs, call, env, na_action, keys = list()) {
+  by_name <- is.null(inputs$x)
+  table <- read_table(inputs, if (by_name) unlist(Filter(is.character, keys)))
+  n <- nrow(table$y)
+  if (by_name) env <- environment(inputs$formula) %||% env
+  lookup <- function(arg) blame(arg, eval(call[[arg]], inputs$data, env))
+  weights <- read_weights(lookup("weights"), n)
+  keys <- Map(read_key, keys, names(keys), MoreArgs = list(inputs$data, n))
+  complete <- table$complete & rowSums(!is.na(table$y)) > 0L &
+    do.call(complete.cases, c(list(numeric(n), weights), unname(keys)))
+  rows <- subset_rows(lookup("subset"), n, table$names)
+  design <- apply_na_action(rows, complete, table$names, na_action)
+  rows <- design$rows
+  arg <- if (by_name) "data" else "x"
+  if (!any((weights[rows] %||% rows) > 0)) {
+    stop_arg(arg, "has no row with a label and all its predictors.")
+  }
+  c(design, design_matrix(table, rows, arg), list(
+    y = table$y[rows, , drop = FALSE], weights = weights[rows],
+    names = table$names[rows] %||% rows, keys = lapply(keys, `[`, rows),
+    all_keys = keys, arg = arg
+  ))
+}
+
+design_matrix <- function(table, rows, arg) {
+  if (is.null(table$frame)) {
+    x <- table$x[rows, , drop = FALSE]
+    return(list(x = x, blueprint = table$blueprint, offset = numeric(nrow(x))))
+  }
+  frame <- frame_rows(table$frame, rows)
+  made <- frame_matrix(frame, arg)
+  if (length(incomplete_rows(made$x, arg)) > 0L) {
+    stop_arg(arg, "has an infinite value inside an interaction.")
+  }
+  made$blueprint$variables <- table$variables
+  offset <- model.offset(frame) %||% numeric(length(rows))
+  c(made, list(model = frame, offset = check_labels(offset, arg, "offset")))
+}
+
+read_key <- function(key, arg, data, n) {
+  if (is.character(key) && length(key) == 1L && !is.null(data)) {
+    if (!key %in% names(data)) {
+      stop_arg(arg, "names `%s`, which is not a column of the data.", key)
+    }
+    key <- data[[key]]
+  }
+  if (!is.atomic(key) || NROW(key) != n) {
+    stop_arg(arg, "must be a column name, or have one value per row.")
+  }
+  key
+}

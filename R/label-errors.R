@@ -1,0 +1,28 @@
+#' Which labels are grossly wrong?
+#'
+#' @param fit A fit from this package.
+#' @return A data frame with one row per label used:
+#'   * `row`: its position in your data, whatever was left out by `subset` or
+#'     for missing values.
+#'   * `oracle`: who gave it. With one oracle, the name of the labels.
+#'   * `label`, and `expected`: what the fit expects that oracle to say.
+#'   * `probability` of a gross error. The papers' methods decide rather than
+#'     weigh, and give 0 or 1.
+#'   * `flagged`: whether that probability is above one half.
+#' @examples
+#' wines <- redwine[1:200, ]
+#' wines$quality[7] <- 50
+#' subset(label_errors(robust_lm(quality ~ alcohol, wines)), flagged)
+#' @export
+label_errors <- function(fit) {
+  check_class(fit, "labelwise_fit", "a fitting function of labelwise")
+  fit$labels
+}
+
+label_table <- function(row, oracle, label, expected, probability) {
+  list2DF(list(
+    row = row, oracle = rep(oracle, length.out = length(row)),
+    label = unname(label), expected = unname(expected),
+    probability = probability, flagged = probability > 0.5
+  ))
+}

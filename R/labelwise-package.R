@@ -1,0 +1,11 @@
+#' @details
+#' Each row has a true value `t = f(x) + noise`. An *oracle* (a person, an
+#' instrument, a model) reports a *label*: `t`, plus its bias and its own noise,
+#' and now and then a *gross error*, far wider than that noise.
+#'
+#' Errors have class `labelwise_error` and warnings `labelwise_warning`. An
+#' error's `arg` field names the argument at fault.
+#' @keywords internal
+#' @import stats
+#' @useDynLib labelwise, .registration = TRUE, .fixes = "C_"
+"_PACKAGE"

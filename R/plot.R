@@ -1,0 +1,79 @@
+# Okabe and Ito's colours, which colour-blind readers can tell apart. Gross
+# errors also differ in shape.
+colours <- c(clean = "#0072B2", gross = "#D55E00", guide = "grey45")
+
+# Draws with our defaults, which the user's graphical parameters replace.
+draw <- function(defaults, ...) {
+  do.call(graphics::plot, utils::modifyList(defaults, list(...)))
+}
+
+# Returns the settings to restore. Setting mfrow resets cex, so it comes first.
+split_panels <- function(rows, columns, ...) {
+  old <- graphics::par(unique(c("mfrow", "cex", "mex", "mar", ...names())))
+  graphics::par(mfrow = c(rows, columns), ...)
+  old
+}
+
+draw_labels <- function(x, y, flagged, titles, ...) {
+  flagged <- flagged %in% TRUE
+  faded <- grDevices::adjustcolor(
+    colours[["clean"]], min(0.8, max(0.15, 12 / sqrt(length(x))))
+  )
+  draw(c(titles, list(
+    x = x, y = y, pch = ifelse(flagged, 4L, 16L),
+    col = ifelse(flagged, colours[["gross"]], faded)
+  )), ...)
+}
+
+# A key in the margin above the panel, where it hides no point.
+draw_key <- function(...) {
+  graphics::legend(
+    "bottom", ...,
+    inset = c(0, 1), horiz = TRUE, xpd = NA, bty = "n", cex = 0.85
+  )
+}
+
+draw_error_key <- function() {
+  draw_key(c("kept", "gross error"), pch = c(16L, 4L), col = colours[1:2])
+}
+
+#' @rdname labelwise_fit
+#' @export
+plot.robust_lm <- function(x, ...) {
+  labels <- x$labels
+  old <- split_panels(1L, 2L)
+  on.exit(graphics::par(old))
+  draw_labels(labels$expected, labels$label, labels$flagged, list(
+    main = "All labels", xlab = "Fitted value", ylab = "Label"
+  ), ...)
+  graphics::abline(0, 1, col = colours[["guide"]])
+  draw_error_key()
+  residual <- labels$label - labels$expected
+  reach <- max(abs(residual[!labels$flagged]), 4 * x$sigma, 0, na.rm = TRUE)
+  draw_labels(labels$expected, residual, labels$flagged, list(
+    main = "Close to the fit", xlab = "Fitted value",
+    ylab = "Label minus fitted value", ylim = c(-reach, reach)
+  ), ...)
+  graphics::abline(h = c(0, -2, 2) * x$sigma, col = colours[["guide"]], lty = c(1, 2, 2))
+  draw_key("two noise sds", lty = 2L, col = colours[["guide"]])
+  invisible(x)
+}
+
+draw_curve <- function(spent, error, xlab, ...) {
+  draw(list(
+    x = spent, y = error, type = "o", pch = 16L, log = "y",
+    col = colours[["clean"]], main = "Learning curve", xlab = xlab,
+    ylab = "Expected error of a fitted value (label units)"
+  ), ...)
+}
+
+#' @rdname active_lm
+#' @export
+plot.active_lm <- function(x, ...) {
+  history <- x$history[which(x$history$expected_error > 0), ]
+  if (nrow(history) == 0L) {
+    stop_arg("x", "has no round with an expected error to plot.")
+  }
+  draw_curve(history$labels, history$expected_error, "Labels", ...)
+  invisible(x)
+}

@@ -1,0 +1,68 @@
+# A pool: the unlabelled rows, as a matrix with one row for each of the user's.
+
+pool_terms <- function(formula, data) {
+  blame("formula", {
+    expanded <- terms(formula, data = data, simplify = TRUE)
+    delete.response(terms(stats::formula(expanded)))
+  })
+}
+
+check_some_complete <- function(frame, complete, arg) {
+  if (!any(complete)) {
+    empty <- names(frame)[vapply(frame, function(v) all(is.na(v)), NA)]
+    stop_arg(
+      arg, "has no row with all its predictors%s.",
+      if (length(empty) > 0L && length(complete) > 0L) {
+        sprintf("; `%s` is missing throughout", empty[1L])
+      } else {
+        ""
+      }
+    )
+  }
+}
+
+# poly() refuses missing values until its coefficients are fixed, so these then
+# come from the complete rows.
+pool_frame <- function(terms, data, arg) {
+  variables <- data_variables(terms, data)
+  if ("poly" %in% all.names(terms) && anyNA(data[variables], TRUE)) {
+    complete <- complete.cases(data[variables])
+    check_some_complete(data[variables], complete, arg)
+    terms <- attr(whole_frame(terms, data[complete, , drop = FALSE]), "terms")
+  }
+  frame <- whole_frame(terms, data)
+  complete <- complete.cases(frame, numeric(nrow(frame)))
+  check_some_complete(frame, complete, arg)
+  frame_rows(frame, seq_len(nrow(frame)))
+}
+
+# `usable` lists the rows that have every predictor.
+pool_design <- function(inputs, components, arg) {
+  inputs <- as_formula_inputs(inputs)
+  if (is.null(inputs$formula)) {
+    design <- plain_matrix(inputs$x, inputs$intercept, arg)
+  } else {
+    terms <- pool_terms(inputs$formula, inputs$data)
+    frame <- pool_frame(terms, inputs$data, arg)
+    design <- frame_matrix(frame, arg)
+    design$blueprint$variables <- data_variables(terms, inputs$data)
+    design$offset <- model.offset(frame)
+  }
+  lost <- c(incomplete_rows(design$x, arg), which(!is.finite(design$offset)))
+  design$usable <- seq_len(nrow(design$x))
+  if (length(lost) > 0L) design$usable <- design$usable[-lost]
+  if (length(design$usable) == 0L) {
+    stop_arg(arg, "has no row with all its predictors.")
+  }
+  if (ncol(design$x) == 0L) stop_arg(arg, "has no columns to choose rows by.")
+  with_components(design, components, design$usable)
+}
+
+# The usable rows with their whitening `map`: what a selection rule works on.
+pool_space <- function(design, rows = design$usable) {
+  x <- design$x
+  if (length(rows) < nrow(x)) x <- x[rows, , drop = FALSE]
+  c(orthogonal_basis(triangular_factor(x), nrow(x)), list(x = x, rows = rows))
+}
+
+pool_leverage <- function(space) .Call(C_mapped_norms, space$x, space$map)

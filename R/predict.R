@@ -1,0 +1,77 @@
+#' Predict from a fit
+#'
+#' @param object A fit.
+#' @param newdata New rows, in the form the fit was given; by default the rows
+#'   or items it used. A factor level that the fit never saw is an error.
+#' @param se.fit Whether to return standard errors of the regression too.
+#' @param interval `"confidence"` covers the regression; `"prediction"` covers a
+#'   new row's true value, free of gross errors.
+#' @param level The intervals' coverage.
+#' @param ... Must be empty.
+#' @return As from [predict.lm()], with one value per row of `newdata`. The
+#'   value is `NA` where a predictor is missing, or where the row has a pool
+#'   level that has no label yet.
+#' @examples
+#' fit <- robust_lm(quality ~ alcohol, data = redwine)
+#' predict(fit, data.frame(alcohol = c(9, 12, NA)), interval = "prediction")
+#' @export
+predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
+                                  interval = "none", level = 0.95, ...) {
+  check_dots(...)
+  interval <- check_choice(interval, c("none", "confidence", "prediction"))
+  own <- is.null(newdata)
+  rows <- if (own) object[c("x", "offset")] else new_matrix(object$blueprint, newdata)
+  rows$x[rows$incomplete, ] <- 0
+  found <- regression_at(object, rows$x, check_flag(se.fit) || interval != "none")
+  fit <- replace(found$value + rows$offset, rows$incomplete, NA)
+  names(fit) <- if (own) names(object$fitted.values) else rownames(rows$x)
+  se <- found$se + 0 * fit
+  if (interval != "none") {
+    noise <- if (interval == "prediction") object$noise_bound %||% object$sigma
+    reach <- t_quantile(object, level) * sqrt(se^2 + (noise %||% 0)^2)
+    fit <- cbind(fit = fit, lwr = fit - reach, upr = fit + reach)
+  }
+  omitted <- if (own) object$na.action
+  if (!se.fit) {
+    return(napredict(omitted, fit))
+  }
+  list(
+    fit = napredict(omitted, fit), se.fit = napredict(omitted, se),
+    df = object$df.residual, residual.scale = object$sigma
+  )
+}
+
+linear_values <- function(x, coef) {
+  as.vector(x %*% replace(coef, is.na(coef), 0))
+}
+
+# The regression's `value` at the rows of x and, if asked for, its `se`.
+regression_at <- function(fit, x, se) {
+  value <- linear_values(x, fit$coefficients)
+  value[unestimable_rows(fit, x)] <- NA
+  list(
+    value = value,
+    se = if (se) sqrt(.Call(C_mapped_norms, x, covariance_root(fit)))
+  )
+}
+
+# Rows that leave the span of the labelled ones. Those that do so by a factor
+# level cannot be predicted; for the others, as in lm(), the aliased
+# coefficient counts as zero, with a warning.
+unestimable_rows <- function(fit, x) {
+  null <- fit$null_space
+  if (ncol(null) == 0L) {
+    return(integer())
+  }
+  size <- sweep(abs(x), 2L, fit$column_size, "+") %*% abs(null)
+  outside <- abs(x %*% null) > 1e-5 * size
+  aliased <- is.na(fit$coefficients)
+  by_level <- fit$blueprint$categorical[aliased] | fit$rank == 0L
+  if (any(outside[, !by_level])) {
+    warn(
+      "Predictions may mislead: the labels say nothing on the effect of %s.",
+      listing(names(which(aliased))[!by_level & colSums(outside) > 0], "`")
+    )
+  }
+  which(rowSums(outside[, by_level, drop = FALSE]) > 0)
+}

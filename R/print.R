@@ -1,0 +1,108 @@
+# Printing and summaries. Each class describes itself through fit_notes().
+
+fit_notes <- function(fit, digits) {
+  c(
+    if (inherits(fit, "robust_lm")) robust_notes(fit, digits),
+    if (inherits(fit, "active_lm")) active_notes(fit),
+    if (anyNA(fit$coefficients)) {
+      aliased <- names(which(is.na(fit$coefficients)))
+      sprintf("Not estimable (aliased): %s.", listing(aliased))
+    },
+    if (!is.null(fit$na.action)) sprintf("(%s)", naprint(fit$na.action)),
+    if (!fit$converged) "The fit did not converge."
+  )
+}
+
+flagged_note <- function(labels) {
+  rows <- unique(labels$row[which(labels$flagged)])
+  sprintf(
+    "Flagged as gross errors: %d of %s%s.",
+    sum(labels$flagged, na.rm = TRUE), counted(nrow(labels), "label"),
+    if (length(rows) > 0L) sprintf(", in rows %s", listing(rows, most = 8L)) else ""
+  )
+}
+
+robust_notes <- function(fit, digits) {
+  c(
+    sprintf(
+      "Method \"%s\"; noise sd %s.", fit$method, format(fit$sigma, digits = digits)
+    ),
+    flagged_note(fit$labels)
+  )
+}
+
+print_call <- function(call) {
+  lines <- deparse(call, nlines = 7L)
+  if (length(lines) > 6L) lines[7L] <- "    ..."
+  cat("\nCall:", lines, "", sep = "\n")
+}
+
+print_notes <- function(notes) writeLines(strwrap(notes, exdent = 2L))
+
+#' @rdname labelwise_fit
+#' @export
+print.labelwise_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
+                                ...) {
+  print_call(x$call)
+  if (length(x$coefficients) > 0L) {
+    cat("Coefficients:\n")
+    print(format(x$coefficients, digits = digits), print.gap = 2L, quote = FALSE)
+    cat("\n")
+  }
+  print_notes(fit_notes(x, digits))
+  invisible(x)
+}
+
+# As in summary.lm(), but with the aliased rows. A fit that did not converge
+# gets no p-values.
+coefficient_table <- function(fit) {
+  se <- sqrt(diag(quietly(vcov(fit))))
+  t <- fit$coefficients / se
+  df <- if (fit$converged && fit$df.residual > 0) fit$df.residual else NA
+  cbind(
+    Estimate = fit$coefficients, `Std. Error` = se, `t value` = t,
+    `Pr(>|t|)` = 2 * pt(-abs(t), df)
+  )
+}
+
+#' @rdname labelwise_fit
+#' @export
+summary.labelwise_fit <- function(object, ...) {
+  check_dots(...)
+  linear <- inherits(object, "labelwise_linear")
+  aliased <- is.na(object$coefficients)
+  notes <- c(
+    fit_notes(object, 4L),
+    if (inherits(object, "robust_lm")) {
+      if (is.null(object$vcov_root)) {
+        no_interval_note(object)
+      } else {
+        "Standard errors are from a sandwich covariance."
+      }
+    }
+  )
+  structure(list(
+    call = object$call, aliased = aliased, sigma = object$sigma,
+    coefficients = if (linear) coefficient_table(object)[!aliased, , drop = FALSE],
+    df = c(object$rank, object$df.residual, length(aliased)),
+    residuals = object$residuals, notes = notes
+  ), class = "summary.labelwise_fit")
+}
+
+#' @export
+print.summary.labelwise_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
+                                        ...) {
+  print_call(x$call)
+  table <- x$coefficients
+  if (length(table) > 0L) {
+    cat("Coefficients:\n")
+    if (all(is.na(table[, 2L]))) {
+      print(table[, 1L, drop = FALSE], digits = digits)
+    } else {
+      printCoefmat(table, digits = digits, ...)
+    }
+    cat("\n")
+  }
+  print_notes(x$notes)
+  invisible(x)
+}

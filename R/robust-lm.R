@@ -1,0 +1,189 @@
+#' Linear regression through grossly wrong labels
+#'
+#' Fits a linear model when some labels are far from the truth: slips, guesses
+#' or codes such as 999. It is used as [lm()] is, and needs no tuning.
+#'
+#' @section Methods:
+#' * `"mixture"` treats each label as clean or grossly wrong, and estimates the
+#'   share and size of the errors with the coefficients. It works past 50% wrong
+#'   labels when they are scattered; nothing can when they agree with each
+#'   other. Its covariance is a sandwich, so it holds when some rows are noisier
+#'   than others.
+#' * `"l1"` is Li and Zheng's suppression (eq. 7 to 9, 11, 12 and 18). At the
+#'   penalty of eq. 18, eq. 9 is usually least absolute deviations; with no
+#'   gross error in sight it is least squares. It warns when it flags more
+#'   labels than eq. 10 allows.
+#' * `"screened"` applies `"l1"` to the labels that pass eq. 15 to 17. Rather
+#'   than trust an earlier estimate, as the paper does, it tightens the
+#'   threshold by degrees and reconsiders every label at each step.
+#' * `"uspacor"` (Giannakis et al.) squares the norm of eq. 7, takes the penalty
+#'   at which the inliers' variance matches the noise, and reweights it once.
+#'
+#' The last three are the papers' methods. They have no valid standard errors,
+#' and give `NA` with a warning where one is asked for. They use the
+#' pseudoinverse when columns are aliased or outnumber the labels; `"mixture"`
+#' gives aliased columns `NA`, as `lm()` does.
+#'
+#' Every method judges labels against a noise sd of at least the step between
+#' label values, so ordinary whole-number scores are not taken for errors.
+#' [sigma()] is reported without that floor.
+#'
+#' @param formula A formula, as for [lm()]. Or the predictors, as for `x`.
+#' @param data A data frame. Or, after predictors, the labels.
+#' @param subset,weights,na.action As for [lm()]. A missing label means that
+#'   the row is not labelled.
+#' @param method How to fit; see Methods.
+#' @param noise_sd,error_rate,error_mean,error_sd For the papers' methods: the
+#'   noise sd, and the share, mean and sd of the gross errors. Those left out
+#'   are estimated from the residuals of a least absolute deviations fit.
+#' @param lambda For the papers' methods: the penalty on the gross errors,
+#'   instead of that of eq. 18 or of USPACOR's path.
+#' @param target_rate,threshold For `"screened"`: the share of errors that may
+#'   pass the screen (by default a tenth of `error_rate`, at a threshold of at
+#'   least three noise sds), or the threshold itself. The closest three rows per
+#'   coefficient always pass.
+#' @param cutoff For `"l1"` and `"screened"`: errors below this many noise sds
+#'   are set to zero (eq. 11). The default is 2.
+#' @param tol,max_iter The iteration's relative tolerance, and its most steps.
+#' @param y With `x`: the labels.
+#' @inheritParams select_rows
+#' @return A fit of class `robust_lm`, for [label_errors()] and the
+#'   [methods][labelwise_fit] that `lm()` users know. It stores `converged` and
+#'   `iterations`. For the papers' methods, `settings` holds the values given or
+#'   estimated, and `outliers` the errors that the penalised problem found.
+#' @references
+#' Li and Zheng (2016). Active learning for regression with correlation
+#' matching and labeling error suppression. \doi{10.1109/LSP.2016.2585496}
+#'
+#' Giannakis, Mateos, Farahmand, Kekatos and Zhu (2011). USPACOR: universal
+#' sparsity-controlling outlier rejection. *Proc. ICASSP*, 1952--1955.
+#' @examples
+#' wines <- redwine[1:200, ]
+#' wines$quality[c(3, 50, 120)] <- c(55, 999, 0)
+#' fit <- robust_lm(quality ~ alcohol + sulphates, data = wines)
+#' summary(fit)
+#' subset(label_errors(fit), flagged)
+#' plot(fit)
+#' @export
+robust_lm <- function(formula, data, subset, weights,
+                      na.action = getOption("na.action"), ...,
+                      method = "mixture", components = NULL, noise_sd = NULL,
+                      error_rate = NULL, error_mean = NULL, error_sd = NULL,
+                      lambda = NULL, target_rate = NULL, threshold = NULL,
+                      cutoff = NULL, tol = NULL, max_iter = 500L, x, y,
+                      intercept = TRUE) {
+  check_dots(...)
+  call <- match.call()
+  options <- robust_options(
+    method = method, noise_sd = noise_sd, error_rate = error_rate,
+    error_mean = error_mean, error_sd = error_sd, lambda = lambda,
+    target_rate = target_rate, threshold = threshold, cutoff = cutoff,
+    tol = tol, max_iter = max_iter
+  )
+  inputs <- read_inputs(formula, data, x, y, intercept)
+  design <- model_design(inputs, call, parent.frame(), na.action)
+  if (ncol(design$y) != 1L) {
+    stop_arg(
+      if (design$arg == "x") "y" else "formula",
+      "has %d columns of labels; for several oracles use oracle_lm().",
+      ncol(design$y)
+    )
+  }
+  fit_robust(with_components(design, components), options, call)
+}
+
+# The papers' settings: the range of each, and the methods that take it.
+paper_settings <- local({
+  li_zheng <- c("screened", "l1")
+  papers <- c(li_zheng, "uspacor")
+  list(
+    noise_sd = list(range = list(0, open = TRUE), methods = papers),
+    lambda = list(range = list(0, open = TRUE), methods = papers),
+    error_rate = list(range = list(0, 1, c(FALSE, TRUE)), methods = li_zheng),
+    error_mean = list(range = list(), methods = li_zheng),
+    error_sd = list(range = list(0, open = TRUE), methods = li_zheng),
+    cutoff = list(range = list(0), methods = li_zheng),
+    target_rate = list(range = list(0, 1, TRUE), methods = "screened"),
+    threshold = list(range = list(0, open = TRUE), methods = "screened")
+  )
+})
+
+robust_options <- function(..., method = "mixture", tol = NULL,
+                           max_iter = 500L) {
+  method <- check_choice(method, c("mixture", "screened", "l1", "uspacor"))
+  given <- list(...)
+  names <- names(given) %||% character(length(given))
+  do.call(check_dots, given[!names %in% names(paper_settings)])
+  settings <- Map(function(name, rule) {
+    if (is.null(given[[name]])) {
+      return(if (name == "cutoff") 2 else NA_real_)
+    }
+    if (!method %in% rule$methods) {
+      stop_arg(name, "applies only to method %s.", listing(rule$methods, "\""))
+    }
+    do.call(check_number, c(list(given[[name]]), rule$range, arg = name))
+  }, names(paper_settings), paper_settings)
+  tol <- tol %||% if (method == "mixture") 1e-4 else 1e-9
+  list(
+    method = method, settings = settings, control = check_control(tol, max_iter)
+  )
+}
+
+# The rows that count, on an orthogonal basis, for the C routines.
+regression_problem <- function(x, label, offset, root_weight, control) {
+  y <- label - offset
+  basis <- regression_basis(x, y, root_weight)
+  c(control, list(
+    basis = basis, x = basis$q, y = (y - basis$centre) * root_weight,
+    label = label, columns = x, resolution = .Call(C_label_resolution, label)
+  ))
+}
+
+fit_robust <- function(design, options, call) {
+  label <- design$y[, 1L]
+  weights <- design$weights %||% rep(1, length(label))
+  used <- weights > 0
+  # The routines see weights of mean one, and so sds in units of this.
+  unit <- sqrt(mean(weights[used]))
+  problem <- regression_problem(
+    design$x[used, , drop = FALSE], label[used], design$offset[used],
+    sqrt(weights[used]) / unit, options$control
+  )
+  if (problem$basis$rank == 0L) {
+    stop_arg(design$arg, "gives a model with no coefficient to estimate.")
+  }
+  fit <- if (options$method == "mixture") {
+    check_enough_labels(problem$basis, sum(used), arg = design$arg)
+    fit_mixture(problem)
+  } else {
+    fit_suppression(problem, options, unit)
+  }
+  fitted <- linear_values(design$x, fit$coefficients) + design$offset
+  fit$labels <- label_table(
+    design$rows[used], colnames(design$y), label[used], fitted[used],
+    fit$probability
+  )
+  fit$probability <- NULL
+  fit$sigma <- fit$sigma * unit
+  if (!is.null(fit$loglik)) {
+    fit$loglik <- fit$loglik + sum(log(sqrt(weights[used]) / unit))
+  }
+  fit$method <- options$method
+  warn_unconverged(fit)
+  new_fit(
+    fit, design, fitted, label - fitted, sum(used), call,
+    c("robust_lm", "labelwise_linear")
+  )
+}
+
+fit_mixture <- function(problem) {
+  found <- .Call(C_fit_mixture, problem)
+  basis <- problem$basis
+  names <- colnames(problem$columns)
+  c(linear_parts(basis, found$coef, found$covariance, names), list(
+    probability = found$probability, sigma = found$sigma,
+    df.residual = found$df, loglik = found$loglik,
+    n_parameters = basis$rank + if (found$share > 0.5) 4L else 1L,
+    iterations = as.integer(found$iterations), converged = found$converged == 1
+  ))
+}

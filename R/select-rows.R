@@ -1,0 +1,139 @@
+#' Choose the rows worth labelling
+#'
+#' Picks the rows of an unlabelled pool from which a linear model will learn
+#' most. No label is needed.
+#'
+#' @section Methods:
+#' * `"correlation"` keeps the second moments of the chosen rows close to the
+#'   pool's (Li and Zheng, eq. 4). As printed, that depends on the columns'
+#'   units and can be worse than chance, so the pool is whitened first unless
+#'   `whiten = FALSE`.
+#' * `"p-alice"` (Sugiyama and Nakajima) draws rows with probability
+#'   proportional to a power of their leverage, and keeps the draw of least
+#'   variance. It is meant for weighted least squares, with the `weights`
+#'   attribute of the result.
+#' * `"random"` draws rows with equal probability.
+#'
+#' The last two follow [set.seed()]; the others use no random numbers.
+#'
+#' @param formula A formula for the predictors; a left side is ignored. Or the
+#'   pool itself, as for `x`.
+#' @param data The pool, a data frame. Rows with a missing predictor are never
+#'   chosen.
+#' @param n How many rows to choose.
+#' @param ... Must be empty.
+#' @param method How to choose; see Methods.
+#' @param labelled Rows that already have a label. The choice continues from
+#'   them and does not repeat them.
+#' @param exclude Rows that must not be chosen and have no usable label, such as
+#'   those an oracle skipped or got grossly wrong.
+#' @param whiten For `"correlation"`: `FALSE` applies eq. 4 to the columns as
+#'   they are.
+#' @param components Work on this many principal components of the standardised
+#'   predictors. Use it when there are more columns than labels, as with
+#'   spectra.
+#' @param x A numeric matrix or a data frame of predictors, instead of a
+#'   formula.
+#' @param intercept With `x`: whether to add an intercept.
+#' @return An integer vector of `n` row positions, best first. For `"p-alice"`,
+#'   its attribute `weights` holds their importance weights, and
+#'   `labelled_weights` those of the `labelled` rows.
+#' @references
+#' Li and Zheng (2016). Active learning for regression with correlation
+#' matching and labeling error suppression. \doi{10.1109/LSP.2016.2585496}
+#'
+#' Sugiyama and Nakajima (2009). Pool-based active learning in approximate
+#' linear regression. *Machine Learning* 75, 249--274.
+#' @seealso [active_lm()] to choose, ask and fit in a loop.
+#' @examples
+#' rows <- select_rows(~ alcohol + sulphates + pH, data = redwine, n = 20)
+#' lm(quality ~ alcohol + sulphates + pH, data = redwine[rows, ])
+#'
+#' select_rows(~ alcohol + sulphates + pH, redwine, n = 5, labelled = rows)
+#' @export
+select_rows <- function(formula, data, n, ..., method = "correlation",
+                        labelled = NULL, exclude = NULL, whiten = TRUE,
+                        components = NULL, x, intercept = TRUE) {
+  check_dots(...)
+  inputs <- read_inputs(formula, data, x, intercept = intercept)
+  if (!is.null(inputs$y)) {
+    if (!missing(n)) stop_arg("data", "goes with a formula, not with `x`.")
+    n <- inputs$y
+  }
+  n <- check_count(n, min = 0L)
+  method <- check_selection(method, whiten, "method")
+  design <- pool_design(inputs, components, if (is.null(inputs$x)) "data" else "x")
+  labelled <- unique(check_rows(labelled, nrow(design$x)))
+  exclude <- check_rows(exclude, nrow(design$x))
+  check_open_rows(design, n, c(labelled, exclude), "n")
+  choose_rows(new_selector(design, method, whiten), n, labelled, exclude)
+}
+
+check_selection <- function(method, whiten, arg) {
+  method <- check_choice(method, c("correlation", "p-alice", "random"), arg)
+  if (!check_flag(whiten) && method != "correlation") {
+    stop_arg("whiten", "applies only to `%s = \"correlation\"`.", arg)
+  }
+  method
+}
+
+check_open_rows <- function(design, n, closed, arg) {
+  open <- length(design$usable) - length(positions_in(design$usable, closed))
+  if (n > open) {
+    stop_arg(
+      arg, "is %d, but the pool has only %s left with every predictor.",
+      n, counted(open, "row")
+    )
+  }
+}
+
+# The places in the ascending vector `rows` of those of `wanted` that are there.
+positions_in <- function(rows, wanted) {
+  wanted <- unique(wanted)
+  at <- findInterval(wanted, rows)
+  at[at > 0L & rows[pmax(at, 1L)] == wanted]
+}
+
+# What a method works out once per pool.
+new_selector <- function(design, method, whiten = TRUE) {
+  space <- pool_space(design)
+  if (!whiten) space$map <- diag(ncol(space$x))
+  c(space, list(method = method))
+}
+
+choose_rows <- function(selector, n, labelled, exclude) {
+  known <- positions_in(selector$rows, labelled)
+  closed <- positions_in(selector$rows, c(labelled, exclude))
+  picks <- switch(selector$method,
+    correlation = .Call(C_select_correlation, selector, known, closed, n),
+    `p-alice` = select_p_alice(selector, known, closed, n),
+    random = {
+      open <- setdiff(seq_along(selector$rows), closed)
+      open[sample.int(length(open), n)]
+    }
+  )
+  `attributes<-`(selector$rows[picks], attributes(picks))
+}
+
+# One draw for each power of the leverage on the grid of Sugiyama and Nakajima.
+select_p_alice <- function(space, known, closed, n) {
+  leverage <- pmax(pool_leverage(space), 1e-12)
+  open <- setdiff(seq_along(leverage), closed)
+  draws <- lapply(c(0:3 / 10, 40:60 / 100, 7:10 / 10), function(power) {
+    picks <- open[order(rexp(length(open)) / leverage[open]^power)[seq_len(n)]]
+    rows <- c(picks, known)
+    weights <- leverage[rows]^-power
+    weights <- weights / mean(weights)
+    whitened <- space$x[rows, , drop = FALSE] %*% space$map
+    list(
+      picks = picks, weights = weights,
+      variance = .Call(C_p_alice_variance, whitened, weights)
+    )
+  })
+  best <- draws[[which.min(vapply(draws, `[[`, 0, "variance"))]]
+  structure(
+    best$picks,
+    weights = best$weights[seq_len(n)],
+    labelled_weights = if (length(known)) best$weights[n + seq_along(known)]
+  )
+}

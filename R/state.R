@@ -1,0 +1,105 @@
+# The state of a labelling loop, shared by active_lm() and campaigns: the pool,
+# the requests made and the log of labels. It is plain data.
+#
+# A request's number is its position. Its `status` is "open", "answered" or
+# "cancelled"; open and answered requests count against the budget. The log
+# only grows: a label that was replaced stays, with `current` FALSE.
+
+new_state <- function(inputs, components, oracles, budget) {
+  list(
+    pool = inputs$data %||% inputs$x,
+    design = pool_design(inputs, components, "pool"),
+    oracles = oracles, budget = budget,
+    requests = data.frame(
+      row = integer(), oracle = character(), cost = numeric(),
+      round = integer(), status = character()
+    ),
+    log = data.frame(request = integer(), label = numeric(), current = logical())
+  )
+}
+
+# Sorts out f(formula, pool) and f(pool).
+pool_inputs <- function(formula, pool, intercept) {
+  if (missing(formula)) {
+    check_given(pool)
+    return(list(x = pool, intercept = check_flag(intercept)))
+  }
+  if (!inherits(formula, "formula")) {
+    if (!missing(pool)) {
+      stop_arg("formula", "must be a formula, such as `~ .`, or be left out.")
+    }
+    return(pool_inputs(pool = formula, intercept = intercept))
+  }
+  check_given(pool)
+  if (!is.data.frame(pool) && !is.matrix(pool)) {
+    stop_arg("pool", "must be a data frame, not %s.", describe(pool))
+  }
+  read_inputs(formula, pool, intercept = intercept)
+}
+
+# Labels brought in from elsewhere cost nothing, and belong to round 0.
+add_requests <- function(state, row, oracle, held = FALSE) {
+  cost <- state$oracles$cost[match(oracle, state$oracles$oracle)]
+  n <- length(row)
+  state$requests <- rbind(state$requests, data.frame(
+    row = as.vector(row), oracle = rep_len(oracle, n),
+    cost = rep_len(if (held) 0 else cost, n),
+    round = rep(if (held) 0L else max(state$requests$round, 0L) + 1L, n),
+    status = rep("open", n)
+  ))
+  state
+}
+
+latest_requests <- function(state, n) nrow(state$requests) - n + seq_len(n)
+
+store_labels <- function(state, request, label) {
+  state$log$current[state$log$request %in% request] <- FALSE
+  state$log <- rbind(state$log, data.frame(
+    request = request, label = label, current = rep(TRUE, length(request))
+  ))
+  state$requests$status[request] <- "answered"
+  state
+}
+
+add_held_labels <- function(state, row, oracle, label) {
+  state <- add_requests(state, row, oracle, held = TRUE)
+  store_labels(state, latest_requests(state, length(row)), label)
+}
+
+# In the order of the requests, so the order of the answers does not matter.
+current_labels <- function(state) {
+  log <- state$log[state$log$current, ]
+  log <- log[order(log$request), ]
+  asked <- state$requests[log$request, ]
+  data.frame(
+    request = log$request, row = asked$row, oracle = asked$oracle,
+    label = log$label, round = asked$round
+  )
+}
+
+committed_cost <- function(state) {
+  sum(state$requests$cost[state$requests$status != "cancelled"])
+}
+
+# The labelled rows, in the form model_design() gives them.
+labelled_design <- function(state, labels = current_labels(state)) {
+  pool <- state$design
+  rows <- labels$row
+  list(
+    x = pool$x[rows, , drop = FALSE], y = cbind(label = labels$label),
+    rows = rows, names = rownames(pool$x)[rows] %||% rows,
+    offset = pool$offset[rows] %||% numeric(length(rows)),
+    blueprint = pool$blueprint, arg = "budget"
+  )
+}
+
+# Root mean square over the pool of the standard error of a fitted value. A
+# method without a covariance gets that of least squares on the labels it kept.
+expected_error <- function(fit, pool_root) {
+  root <- fit$vcov_root
+  if (is.null(root)) {
+    kept <- fit$x[!fit$labels$flagged, , drop = FALSE]
+    root <- fit$sigma * orthogonal_basis(triangular_factor(kept), 1)$map
+  }
+  sqrt(sum((pool_root %*% root)^2))
+}

@@ -1,0 +1,71 @@
+# What the benchmarks share. Run them from the repository root, with labelwise
+# installed; each rewrites its own tables in docs/.
+library(labelwise)
+
+# Replaces the lines between <!-- name --> and <!-- end --> in a page of docs/.
+publish <- function(name, table, digits = 2) {
+  rows <- knitr::kable(table, "pipe", digits = digits, row.names = FALSE)
+  writeLines(c("", name, rows))
+  for (page in list.files("docs", "[.]md$", full.names = TRUE)) {
+    lines <- readLines(page)
+    first <- match(sprintf("<!-- %s -->", name), lines)
+    if (!is.na(first)) {
+      last <- first + match("<!-- end -->", lines[-seq_len(first)])
+      writeLines(c(lines[seq_len(first)], rows, lines[last:length(lines)]), page)
+    }
+  }
+}
+
+# One row for each of `n` runs. Run i has seed i, so any number of cores gives
+# the same result. The fits' warnings are not what is measured.
+runs <- function(n, run) {
+  cores <- if (.Platform$OS.type == "unix") getOption("mc.cores", 2L) else 1L
+  results <- parallel::mclapply(seq_len(n), function(i) {
+    set.seed(i)
+    suppressWarnings(run())
+  }, mc.cores = cores)
+  failed <- Filter(function(result) inherits(result, "try-error"), results)
+  if (length(failed) > 0L) stop(failed[[1L]])
+  do.call(rbind, results)
+}
+
+# One table from a function that gives the rows for each case.
+by_case <- function(cases, rows) {
+  do.call(rbind, lapply(cases, function(case) data.frame(rows(case), check.names = FALSE)))
+}
+
+split_data <- function(data) {
+  train <- sample(nrow(data), round(0.7 * nrow(data)))
+  list(pool = data[train, ], test = data[-train, ])
+}
+
+unit_vector <- function(p) {
+  direction <- rnorm(p)
+  direction / sqrt(sum(direction^2))
+}
+
+# Li and Zheng's toy problem.
+toy_problem <- function(n, rate, p = 10) {
+  x <- matrix(rnorm(n * p), n)
+  theta <- unit_vector(p)
+  y <- simulate_oracle(x %*% theta, 0.5, skill = oracle_skill(rate, 0.5), error_sd = sqrt(1000))
+  list(x = x, y = as.vector(y), theta = theta, clean = !attr(y, "gross"))
+}
+
+# Median seconds of `times` calls.
+seconds <- function(run, times = 3) {
+  median(replicate(times, {
+    gc()
+    start <- Sys.time()
+    run()
+    as.numeric(Sys.time() - start, units = "secs")
+  }))
+}
+
+# Peak bytes on R's heap, which holds all of labelwise's workspace, beyond what
+# was there before.
+peak_memory <- function(run) {
+  before <- gc(reset = TRUE)["Vcells", "used"]
+  run()
+  8 * (gc()["Vcells", "max used"] - before)
+}

@@ -1,0 +1,15 @@
+/* Checks and robust summaries of the columns of a model matrix. */
+#ifndef LW_COLUMNS_H
+#define LW_COLUMNS_H
+
+#include "linalg.h"
+
+/* Sets incomplete[n] to 1 for rows with a NaN. Returns the first column,
+ * counting from 1, with a value beyond +-limit; 0 if there is none. */
+int lw_scan_columns(lw_matrix x, double limit, int *incomplete);
+
+/* out[n] = sqrt(sum(((x - median) / MAD)^2)) over the columns whose MAD is
+ * positive and that take more than two values. */
+void lw_row_distances(lw_matrix x, double *out);
+
+#endif

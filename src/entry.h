@@ -1,0 +1,46 @@
+/* The .Call entry points, and the conversions they share. R checks the user's
+ * input first, so an error raised here is a bug in the package. */
+#ifndef LW_ENTRY_H
+#define LW_ENTRY_H
+
+#include "linalg.h"
+
+#include <Rinternals.h>
+
+void lw_require(bool condition, const char *what);
+lw_matrix lw_as_matrix(SEXP x);
+const double *lw_as_doubles(SEXP x, R_xlen_t n);
+
+/* A copy of R's positions, each from 1 to `limit`, counting from 0. */
+int *lw_as_positions(SEXP x, int limit);
+
+/* Elements of a named list. */
+SEXP lw_field(SEXP list, const char *name);
+double lw_number(SEXP list, const char *name);
+
+/* Fill the named slot of a protected list; arrays come back zeroed. */
+double *lw_put_doubles(SEXP list, const char *name, R_xlen_t n);
+double *lw_put_matrix(SEXP list, const char *name, int n, int p);
+int *lw_put_ints(SEXP list, const char *name, R_xlen_t n);
+void lw_put_number(SEXP list, const char *name, double value);
+
+/* entry_matrix.c */
+SEXP scan_columns(SEXP x, SEXP limit);
+SEXP triangular_factor(SEXP x);
+SEXP mapped_norms(SEXP x, SEXP map);
+SEXP label_resolution(SEXP label);
+
+/* entry_error_model.c */
+SEXP error_rate(SEXP skill, SEXP noise_sd);
+SEXP skill(SEXP rate, SEXP noise_sd);
+SEXP screening_threshold(SEXP errors, SEXP target);
+
+/* entry_robust.c */
+SEXP fit_suppression(SEXP problem, SEXP method, SEXP settings);
+SEXP fit_mixture(SEXP problem);
+
+/* entry_select.c */
+SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count);
+SEXP p_alice_variance(SEXP x, SEXP weight);
+
+#endif

@@ -1,0 +1,206 @@
+#include "mixture_em.h"
+
+/* Log prior odds against gross errors: the price of their three parameters. */
+#define MIXTURE_PRICE 3.0
+
+lw_em lw_em_new(const lw_regression *problem, const double *label) {
+  const int n = problem->x.n;
+  const double sd = lw_median_sd(problem, problem->y, NULL);
+  return (lw_em){problem,
+                 label,
+                 lw_label_range(problem->y, n, problem->resolution),
+                 sd * sd,
+                 lw_wls_new(problem->x),
+                 lw_doubles(n)};
+}
+
+lw_candidate lw_candidate_new(lw_matrix x) {
+  return (lw_candidate){.coef = lw_doubles(x.p),
+                        .residual = lw_doubles(x.n),
+                        .clean = lw_doubles(x.n),
+                        .weight = lw_doubles(x.n),
+                        .score = -INFINITY};
+}
+
+static bool is_trusted(const lw_candidate *fit, int i) {
+  return fit->trusted == NULL || fit->trusted[i] > 0;
+}
+
+static double split_weight(const lw_error_law *law, const lw_error_split *s) {
+  return s->clean + s->wide * s->wide_precision * law->noise_var;
+}
+
+void lw_em_start(lw_em *em, lw_candidate *fit) {
+  const lw_regression *problem = em->problem;
+  lw_residuals(problem->x, problem->y, fit->coef, fit->residual);
+  fit->law.range = em->range;
+  for (int i = 0; i < problem->x.n; i++) {
+    const lw_error_split s = lw_split_error(&fit->law, fit->residual[i], 0);
+    fit->clean[i] = is_trusted(fit, i) ? s.clean : 0;
+    fit->weight[i] = is_trusted(fit, i) ? split_weight(&fit->law, &s) : 0;
+  }
+  fit->converged = false;
+}
+
+/* The M-step for the coefficients and the noise. */
+static void refit(lw_em *em, lw_candidate *fit) {
+  const lw_regression *problem = em->problem;
+  lw_wls_fit(&em->wls, fit->weight, problem->y, fit->coef, fit->residual);
+  lw_wls_variances(&em->wls, em->variance);
+  double squares = 0;
+  fit->df = 0;
+  for (int i = 0; i < problem->x.n; i++) {
+    squares += fit->clean[i] * lw_square(fit->residual[i]);
+    fit->df += fit->clean[i] * (1 - fit->weight[i] * em->variance[i]);
+  }
+  fit->sigma = sqrt(squares / lw_max(fit->df, 1e-3));
+  fit->law.noise_var = lw_square(lw_max(fit->sigma, problem->resolution));
+  fit->law.wide_var =
+      lw_max(fit->law.wide_var, lw_square(LW_GROSS_WIDTH) * fit->law.noise_var);
+}
+
+/* The E-step, and the M-step for the gross errors. Each share has half a prior
+ * count on either side. Returns the largest change proposed for a weight. */
+static double reweigh(lw_em *em, lw_candidate *fit) {
+  lw_error_law *law = &fit->law;
+  double count = 0, wide = 0, flat = 0, squares = 0, change = 0;
+  for (int i = 0; i < em->problem->x.n; i++) {
+    if (!is_trusted(fit, i))
+      continue;
+    const double leverage = fit->weight[i] * em->variance[i];
+    const double inflation = 1 / lw_max(1 - leverage, 1e-8);
+    const double residual = fit->residual[i] * inflation;
+    const lw_error_split s = lw_split_error(
+        law, residual, law->noise_var * em->variance[i] * inflation);
+    count++;
+    wide += s.wide;
+    flat += s.flat;
+    squares += s.wide * s.wide_precision * residual * residual;
+    /* Rows that sway each other's residuals would flip in step, so a row moves
+     * more slowly the more it can sway the fit, and all slow down in time. */
+    const double step =
+        1 / (1 + lw_min(4 * em->variance[i], 1) + fit->iterations / 30.0);
+    const double move = split_weight(law, &s) - fit->weight[i];
+    change = lw_max(change, fabs(move) * step);
+    fit->weight[i] += step * move;
+    fit->clean[i] += step * (s.clean - fit->clean[i]);
+  }
+  law->rate = (wide + flat + 0.5) / (count + 1);
+  law->flat = (flat + 0.5) / (wide + flat + 1);
+  law->wide_var = lw_min(law->wide_var * (squares + 0.1) / (wide + 0.1),
+                         lw_square(law->range));
+  return change;
+}
+
+double lw_em_loglik(const lw_em *em, const lw_candidate *fit,
+                    const double *keep) {
+  const lw_error_law *law = &fit->law;
+  double sum = 0;
+  for (int i = 0; i < em->problem->x.n; i++) {
+    const double r = fit->residual[i];
+    if (keep != NULL && keep[i] <= 0)
+      continue;
+    sum +=
+        law->rate > 0
+            ? log(lw_split_error(law, r, 0).density)
+            : -(log(LW_TWO_PI * law->noise_var) + r * r / law->noise_var) / 2;
+  }
+  return sum;
+}
+
+/* Whether one label value holds nine tenths of the clean weight. Such a value
+ * wins a weighted majority vote, which takes one pass to find. */
+static bool fits_one_value(const lw_em *em, const lw_candidate *fit) {
+  const int n = em->problem->x.n;
+  double value = 0, lead = 0, held = 0, total = 0;
+  for (int i = 0; i < n; i++) {
+    lead += em->label[i] == value ? fit->clean[i] : -fit->clean[i];
+    if (lead < 0) {
+      value = em->label[i];
+      lead = -lead;
+    }
+  }
+  int ties = 0;
+  for (int i = 0; i < n; i++) {
+    total += fit->clean[i];
+    held += em->label[i] == value ? fit->clean[i] : 0;
+    ties += em->label[i] == value;
+  }
+  return held > 0.9 * total && ties < 0.9 * n;
+}
+
+/* Laplace's approximation to the evidence, with a normal prior on the
+ * coefficients that is as wide as they and the labels suggest. */
+static void score(const lw_em *em, lw_candidate *fit) {
+  const int p = em->problem->x.p;
+  const double prior_var = lw_dot(fit->coef, fit->coef, p) + em->spread;
+  fit->loglik = lw_em_loglik(em, fit, NULL);
+  fit->score = fit->loglik + p * log(fit->law.noise_var / prior_var) / 2 -
+               lw_log_determinant(em->wls.factor, p) / 2;
+}
+
+void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit) {
+  fit->converged = false;
+  refit(em, fit);
+  for (int step = 0; step < steps && !fit->converged; step++) {
+    fit->converged = reweigh(em, fit) < tol;
+    refit(em, fit);
+    fit->iterations++;
+    lw_check_interrupt();
+  }
+  score(em, fit);
+  fit->score -= MIXTURE_PRICE;
+  if (!(fit->df >= 1) || isnan(fit->score) || fits_one_value(em, fit))
+    fit->score = -INFINITY;
+}
+
+void lw_em_least_squares(lw_em *em, lw_candidate *fit) {
+  const int n = em->problem->x.n;
+  lw_fill(fit->clean, n, 1);
+  lw_fill(fit->weight, n, 1);
+  fit->law = (lw_error_law){.range = em->range};
+  refit(em, fit);
+  score(em, fit);
+  fit->converged = true;
+}
+
+void lw_em_covariance(lw_em *em, const lw_candidate *fit, double *out) {
+  const void *mark = lw_mark();
+  const lw_matrix x = em->problem->x;
+  const int p = x.p;
+  const ptrdiff_t size = (ptrdiff_t)p * p;
+  double *meat_weight = lw_doubles(x.n), *bread = lw_doubles(size);
+  double *meat = lw_doubles(size), *half = lw_doubles(size);
+  lw_wls_factor(&em->wls, fit->weight);
+  lw_wls_variances(&em->wls, em->variance);
+  /* A label's influence falls off as its residual grows. The mean slope of the
+   * influence, relative to the mean weight, corrects the bread for that. */
+  double slope = 0, total = 0;
+  for (int i = 0; i < x.n; i++) {
+    const double w = fit->weight[i], h = lw_min(w * em->variance[i], 1);
+    /* Unbiased under equal noise, and still defined at a leverage of one. */
+    meat_weight[i] = (1 + h) * lw_square(w * fit->residual[i]) +
+                     w * lw_square(h * fit->sigma);
+    total += w;
+    if (fit->law.rate == 0)
+      slope += 1;
+    else if (is_trusted(fit, i)) {
+      const double inflation = 1 / lw_max(1 - h, 1e-8);
+      const double extra = em->variance[i] * inflation;
+      const lw_error_split s = lw_split_error(
+          &fit->law, fit->residual[i] * inflation, fit->law.noise_var * extra);
+      slope += s.curvature * s.clean_var;
+    }
+  }
+  lw_cholesky_inverse(em->wls.factor, p, bread);
+  lw_gram(x, meat_weight, em->wls.block, meat);
+  const double correction = lw_square(total / lw_max(slope, total / 3));
+  for (int j = 0; j < p; j++)
+    for (int i = 0; i <= j; i++) {
+      meat[lw_at(i, j, p)] *= correction;
+      meat[lw_at(j, i, p)] = meat[lw_at(i, j, p)];
+    }
+  lw_product((lw_matrix){bread, p, p}, (lw_matrix){meat, p, p}, half);
+  lw_product((lw_matrix){half, p, p}, (lw_matrix){bread, p, p}, out);
+  lw_release(mark);
+}

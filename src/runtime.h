@@ -1,0 +1,49 @@
+/* What the core needs from R: workspace, interrupts and order statistics. */
+#ifndef LW_RUNTIME_H
+#define LW_RUNTIME_H
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Zeroed workspace. R frees it when .Call ends, also on error or interrupt. */
+double *lw_doubles(ptrdiff_t n);
+int *lw_ints(ptrdiff_t n);
+double *lw_filled(ptrdiff_t n, double value);
+void *lw_structs(ptrdiff_t n, size_t size);
+
+/* Frees the workspace taken since the mark, for routines called in loops. */
+const void *lw_mark(void);
+void lw_release(const void *mark);
+
+/* Does not return if the user has interrupted. */
+void lw_check_interrupt(void);
+
+void lw_copy(const double *from, ptrdiff_t n, double *to);
+void lw_fill(double *x, ptrdiff_t n, double value);
+
+/* The k-th smallest of x[n], counting from 0. Reorders x. */
+double lw_kth(double *x, int n, int k);
+double lw_median(const double *x, int n);
+
+/* The positions of x[n] in ascending order of value. */
+int *lw_order(const double *x, int n);
+
+/* Median absolute value of a standard normal. */
+#define LW_NORMAL_MAD 0.6744897501960817
+#define LW_TWO_PI 6.283185307179586
+
+static inline double lw_square(double x) { return x * x; }
+
+/* Unlike fmax() and fmin(), these compile to one instruction. */
+static inline double lw_max(double a, double b) { return a > b ? a : b; }
+static inline double lw_min(double a, double b) { return a < b ? a : b; }
+static inline int lw_imin(int a, int b) { return a < b ? a : b; }
+static inline int lw_imax(int a, int b) { return a > b ? a : b; }
+
+/* Offset of entry (i, j) in a column-major array of n rows. */
+static inline ptrdiff_t lw_at(int i, int j, int n) {
+  return (ptrdiff_t)j * n + i;
+}
+
+#endif

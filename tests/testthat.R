@@ -1,0 +1,4 @@
+library(testthat)
+library(labelwise)
+
+test_check("labelwise")

@@ -1,0 +1,43 @@
+# Li and Zheng's toy problem: noise sd 0.5, Laplace errors of variance 1000.
+toy_problem <- function(n = 200, rate = 0.2, p = 10) {
+  x <- matrix(rnorm(n * p), n)
+  theta <- rnorm(p)
+  theta <- theta / sqrt(sum(theta^2))
+  y <- simulate_oracle(drop(x %*% theta), 0.5, error_rate = rate, error_sd = sqrt(1000))
+  list(x = x, y = as.vector(y), theta = theta, gross = attr(y, "gross"))
+}
+
+mixed_data <- function(n = 80) {
+  data <- data.frame(
+    a = rnorm(n), b = runif(n), g = factor(rep_len(c("u", "v", "w"), n))
+  )
+  data$y <- 1 + 2 * data$a - data$b + (data$g == "v") + rnorm(n, sd = 0.3)
+  data
+}
+
+robust_methods <- c("mixture", "screened", "l1", "uspacor")
+
+expect_refusal <- function(code, pattern) {
+  expect_error(code, pattern, class = "labelwise_error")
+}
+
+expect_caution <- function(code, pattern) {
+  expect_warning(code, pattern, class = "labelwise_warning")
+}
+
+# Draws on a null device, and checks that the graphical settings come back.
+expect_plot <- function(code) {
+  grDevices::pdf(NULL)
+  on.exit(grDevices::dev.off())
+  grDevices::dev.control("enable")
+  graphics::par(cex = 0.9)
+  settings <- c("mfrow", "mar", "oma", "cex", "las", "xpd", "mgp")
+  before <- graphics::par(settings)
+  expect_silent(code)
+  expect_gt(length(grDevices::recordPlot()[[1]]), 3)
+  expect_equal(graphics::par(settings), before)
+}
+
+interrupt <- function() {
+  stop(structure(list(message = "", call = NULL), class = c("interrupt", "condition")))
+}

@@ -15,7 +15,7 @@ orthogonal_basis <- function(root, n) {
   null <- diag(ncol(root))[, parts$pivot[lost], drop = FALSE]
   if (parts$rank > 0L) {
     upper <- qr.R(parts)[kept, , drop = FALSE]
-    map[parts$pivot[kept], ] <- backsolve(upper, diag(length(kept)))
+    map[parts$pivot[kept], ] <- backsolve(upper, diag(parts$rank), parts$rank)
     null <- null - map %*% upper[, lost, drop = FALSE]
   }
   list(

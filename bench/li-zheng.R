@@ -22,11 +22,12 @@ publish("redwine", by_case(c(24, 36, 60, 120), function(n) {
 }))
 
 # The paper's loop to the letter: each round screens with the last estimate. It
-# is told the true scales.
+# is told the true scales, uses the paper's threshold of 0.2 error sds, and does
+# not screen until it has three labels per coefficient.
 literal_loop <- function(toy, rows, rate) {
-  threshold <- if (rate > 0) screening_threshold(rate, rate / 4, 0.5, sqrt(1000)) else Inf
+  threshold <- 0.2 * sqrt(1000)
   theta <- NULL
-  for (n in seq(10, length(rows), by = 10)) {
+  for (n in seq(30, length(rows), by = 10)) {
     kept <- rows[seq_len(n)]
     if (!is.null(theta)) kept <- kept[abs(toy$y[kept] - toy$x[kept, ] %*% theta) < threshold]
     theta <- coef(robust_lm(

@@ -42,7 +42,7 @@ test_that("terms and levels come from the pool", {
   expect_identical(unname(is.na(predict(fit, pool))), pool$g == "w")
   expect_equal(fit$x[, 2], poly(pool$a, 2)[fit$labels$row, 1], ignore_attr = TRUE)
   expect_named(coef(update(fit, . ~ b)), c("(Intercept)", "b"))
-  expect_output(print(fit), "rows skipped")
+  expect_output(print(fit), "rows\\s+skipped")
 })
 
 test_that("bad plans are refused before a label is bought", {

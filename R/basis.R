@@ -26,9 +26,13 @@ orthogonal_basis <- function(root, n) {
 
 # Adds the orthogonal columns `q`, and the `centre` that may be taken from the
 # labels: their median where the columns can absorb it, as `constant` does.
-regression_basis <- function(x, y, root_weight = 1) {
+# `ridge` is a prior precision for each coefficient; q'q plus the prior is then
+# what is orthogonal.
+regression_basis <- function(x, y, root_weight = 1, ridge = 0) {
   if (!identical(root_weight, 1)) x <- x * root_weight
-  basis <- orthogonal_basis(triangular_factor(x), nrow(x))
+  prior <- if (any(ridge > 0)) diag(sqrt(ridge), ncol(x))
+  basis <- orthogonal_basis(rbind(triangular_factor(x), prior), nrow(x))
+  basis["ridge"] <- list(if (!is.null(prior)) crossprod(prior %*% basis$map))
   basis$q <- x %*% basis$map
   ones <- rep_len(root_weight, nrow(x))
   basis$constant <- drop(crossprod(basis$q, ones)) / nrow(x)

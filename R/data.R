@@ -15,3 +15,26 @@
 #' @examples
 #' table(redwine$quality)
 "redwine"
+
+#' House values in Boston
+#'
+#' The 506 census tracts of the Boston area in 1970. Ristovski et al. use it as
+#' a benchmark, adding simulated oracles to the true values.
+#'
+#' The column `black` is `1000 * (B - 0.63)^2`, where `B` is the share of Black
+#' residents. The original study built it on the assumption that racial
+#' segregation affects prices, and `B` cannot be recovered from it. It is kept
+#' only so that the benchmark matches the paper's; do not use it to value homes
+#' or to draw conclusions about people.
+#'
+#' @format A data frame with 506 rows and 14 columns. The label is `medv`, the
+#'   median value of homes in thousands of dollars, capped at 50. The predictors
+#'   are `crim`, `zn`, `indus`, `chas`, `nox`, `rm`, `age`, `dis`, `rad`, `tax`,
+#'   `ptratio`, `black` and `lstat`, as described in `?MASS::Boston`.
+#' @source `Boston` in Venables and Ripley's package MASS, licensed GPL-2 or
+#'   GPL-3. The data are those of Harrison and Rubinfeld (1978), Hedonic prices
+#'   and the demand for clean air, *Journal of Environmental Economics and
+#'   Management* 5, 81--102.
+#' @examples
+#' summary(housing$medv)
+"housing"

@@ -47,6 +47,9 @@ linear_values <- function(x, coef) {
 
 # The regression's `value` at the rows of x and, if asked for, its `se`.
 regression_at <- function(fit, x, se) {
+  if (!is.null(fit$kernel)) {
+    return(kernel_at(fit$kernel, x, se))
+  }
   value <- linear_values(x, fit$coefficients)
   value[unestimable_rows(fit, x)] <- NA
   list(

@@ -4,6 +4,7 @@ fit_notes <- function(fit, digits) {
   c(
     if (inherits(fit, "robust_lm")) robust_notes(fit, digits),
     if (inherits(fit, "active_lm")) active_notes(fit),
+    if (inherits(fit, "oracle_fit")) oracle_notes(fit, digits),
     if (anyNA(fit$coefficients)) {
       aliased <- names(which(is.na(fit$coefficients)))
       sprintf("Not estimable (aliased): %s.", listing(aliased))
@@ -49,6 +50,7 @@ print.labelwise_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
     print(format(x$coefficients, digits = digits), print.gap = 2L, quote = FALSE)
     cat("\n")
   }
+  if (inherits(x, "oracle_fit")) print_oracles(oracle_quality(x), x$options, digits)
   print_notes(fit_notes(x, digits))
   invisible(x)
 }
@@ -85,7 +87,9 @@ summary.labelwise_fit <- function(object, ...) {
     call = object$call, aliased = aliased, sigma = object$sigma,
     coefficients = if (linear) coefficient_table(object)[!aliased, , drop = FALSE],
     df = c(object$rank, object$df.residual, length(aliased)),
-    residuals = object$residuals, notes = notes
+    residuals = object$residuals, notes = notes, options = object$options,
+    oracles = if (inherits(object, "oracle_fit")) oracle_quality(object),
+    noise_coefficients = object$noise_coefficients
   ), class = "summary.labelwise_fit")
 }
 
@@ -101,6 +105,12 @@ print.summary.labelwise_fit <- function(x, digits = max(3L, getOption("digits") 
     } else {
       printCoefmat(table, digits = digits, ...)
     }
+    cat("\n")
+  }
+  if (!is.null(x$oracles)) print_oracles(x$oracles, x$options, digits)
+  if (!is.null(x$noise_coefficients)) {
+    cat("Log variance of the noise:\n")
+    print(utils::head(x$noise_coefficients, 15L), digits = digits)
     cat("\n")
   }
   print_notes(x$notes)

@@ -10,3 +10,6 @@ keep <- function(name, data) {
 redwine <- cran_data("liver", "red_wines")
 stopifnot(identical(dim(redwine), c(1599L, 12L)))
 keep("redwine", redwine)
+
+stopifnot(identical(dim(MASS::Boston), c(506L, 14L)))
+keep("housing", MASS::Boston)

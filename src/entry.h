@@ -3,9 +3,13 @@
 #ifndef LW_ENTRY_H
 #define LW_ENTRY_H
 
+#include "label_table.h"
 #include "linalg.h"
 
+#include <R_ext/Rdynload.h>
 #include <Rinternals.h>
+
+void R_init_labelwise(DllInfo *dll);
 
 void lw_require(bool condition, const char *what);
 lw_matrix lw_as_matrix(SEXP x);
@@ -38,6 +42,18 @@ SEXP screening_threshold(SEXP errors, SEXP target);
 /* entry_robust.c */
 SEXP fit_suppression(SEXP problem, SEXP method, SEXP settings);
 SEXP fit_mixture(SEXP problem);
+
+/* entry_label_table.c */
+lw_label_table lw_as_label_table(SEXP table);
+SEXP oracle_links(SEXP table);
+SEXP others_mean(SEXP table, SEXP weight);
+SEXP oracle_medians(SEXP table, SEXP value);
+SEXP oracle_moments(SEXP table, SEXP first, SEXP second);
+
+/* entry_oracle.c */
+SEXP fit_oracle_lm(SEXP problem);
+SEXP fit_oracle_gp(SEXP problem, SEXP kernel);
+SEXP kernel_values(SEXP points, SEXP kernel, SEXP with_variance);
 
 /* entry_select.c */
 SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count);

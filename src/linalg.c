@@ -58,9 +58,7 @@ lw_matrix lw_rows(lw_matrix x, const int *rows, int count) {
   return (lw_matrix){out, count, x.p};
 }
 
-/* Copies up to LW_BLOCK rows from `first` on, and now and then lets the user
- * interrupt. */
-static lw_matrix load_block(lw_matrix x, int first, double *block) {
+lw_matrix lw_load_block(lw_matrix x, int first, double *block) {
   const int count = lw_imin(LW_BLOCK, x.n - first);
   if (first / LW_BLOCK % 16 == 15)
     lw_check_interrupt();
@@ -69,18 +67,18 @@ static lw_matrix load_block(lw_matrix x, int first, double *block) {
   return (lw_matrix){block, count, x.p};
 }
 
-static void row_norms(const double *x, int n, int p, double *out) {
-  lw_fill(out, n, 0);
-  for (int j = 0; j < p; j++)
-    for (int i = 0; i < n; i++)
-      out[i] += lw_square(x[lw_at(i, j, n)]);
+void lw_row_norms(lw_matrix x, double *out) {
+  lw_fill(out, x.n, 0);
+  for (int j = 0; j < x.p; j++)
+    for (int i = 0; i < x.n; i++)
+      out[i] += lw_square(x.value[lw_at(i, j, x.n)]);
 }
 
 void lw_gram(lw_matrix x, const double *w, double *block, double *out) {
   double root[LW_BLOCK];
   lw_fill(out, (ptrdiff_t)x.p * x.p, 0);
   for (int first = 0; first < x.n && x.p > 0; first += LW_BLOCK) {
-    const int count = load_block(x, first, block).n;
+    const int count = lw_load_block(x, first, block).n;
     for (int i = 0; i < count; i++)
       root[i] = sqrt(w[first + i]);
     for (int j = 0; j < x.p; j++)
@@ -121,8 +119,7 @@ double lw_log_determinant(const double *factor, int p) {
   return sum;
 }
 
-/* B[n x p] = B R^-1 */
-static void right_solve(const double *factor, int p, double *b, int n) {
+void lw_right_solve(const double *factor, int p, double *b, int n) {
   if (p == 0 || n == 0)
     return;
   F77_CALL(dtrsm)
@@ -132,9 +129,9 @@ static void right_solve(const double *factor, int p, double *b, int n) {
 void lw_inverse_norms(lw_matrix x, const double *factor, double *block,
                       double *out) {
   for (int first = 0; first < x.n; first += LW_BLOCK) {
-    const int count = load_block(x, first, block).n;
-    right_solve(factor, x.p, block, count);
-    row_norms(block, count, x.p, out + first);
+    const int count = lw_load_block(x, first, block).n;
+    lw_right_solve(factor, x.p, block, count);
+    lw_row_norms((lw_matrix){block, count, x.p}, out + first);
   }
 }
 
@@ -143,9 +140,9 @@ void lw_mapped_norms(lw_matrix x, lw_matrix map, double *out) {
   double *block = lw_doubles((ptrdiff_t)LW_BLOCK * x.p);
   double *mapped = lw_doubles((ptrdiff_t)LW_BLOCK * map.p);
   for (int first = 0; first < x.n; first += LW_BLOCK) {
-    const lw_matrix rows = load_block(x, first, block);
+    const lw_matrix rows = lw_load_block(x, first, block);
     lw_product(rows, map, mapped);
-    row_norms(mapped, rows.n, map.p, out + first);
+    lw_row_norms((lw_matrix){mapped, rows.n, map.p}, out + first);
   }
   lw_release(mark);
 }
@@ -170,9 +167,40 @@ void lw_triangular_factor(lw_matrix x, double *out) {
   double *block = lw_doubles((ptrdiff_t)LW_BLOCK * x.p);
   lw_fill(out, (ptrdiff_t)x.p * x.p, 0);
   for (int first = 0; first < x.n; first += LW_BLOCK) {
-    const int count = load_block(x, first, block).n;
+    const int count = lw_load_block(x, first, block).n;
     for (int j = 0; j < x.p; j++)
       reflect_column(out, x.p, block, count, j);
   }
   lw_release(mark);
+}
+
+void lw_left_solve(const double *factor, int p, double *b, int count) {
+  F77_CALL(dtrsm)
+  ("L", "U", "N", "N", &p, &count, &one, factor, &p, b,
+   &p FCONE FCONE FCONE FCONE);
+}
+
+int lw_pivoted_cholesky(double *a, int p, double tol, int *pivot) {
+  int rank = 0, info = 0;
+  F77_CALL(dpstrf)
+  ("U", &p, a, &p, pivot, &rank, &tol, lw_doubles(2 * (ptrdiff_t)p),
+   &info FCONE);
+  for (int j = 0; j < rank; j++) {
+    lw_copy(a + lw_at(0, j, p), rank, a + lw_at(0, j, rank));
+    pivot[j]--;
+  }
+  return rank;
+}
+
+void lw_tridiagonalise(double *a, int p, double *v, double *diagonal,
+                       double *off_diagonal) {
+  const int size = 64 * p;
+  double *scales = lw_doubles(p), *work = lw_doubles(size);
+  int info = 0;
+  F77_CALL(dsytrd)
+  ("U", &p, a, &p, diagonal, off_diagonal, scales, work, &size, &info FCONE);
+  /* A small workspace selects the unblocked code, which suits one vector. */
+  F77_CALL(dormtr)
+  ("L", "U", "T", &p, &unit_stride, a, &p, scales, v, &p, work, &unit_stride,
+   &info FCONE FCONE FCONE);
 }

@@ -63,3 +63,11 @@ int *lw_order(const double *x, int n) {
   lw_release(mark);
   return position;
 }
+
+int *lw_spaced_positions(const double *x, int n, int count) {
+  const int *order = lw_order(x, n);
+  int *position = lw_ints(count);
+  for (int k = 0; k < count; k++)
+    position[k] = order[(int)((k + 0.5) * n / count)];
+  return position;
+}

@@ -29,6 +29,10 @@ double lw_median(const double *x, int n);
 /* The positions of x[n] in ascending order of value. */
 int *lw_order(const double *x, int n);
 
+/* `count` positions of x[n], evenly spaced in that order: a sample that needs
+ * no random numbers and does not depend on the order of the rows. */
+int *lw_spaced_positions(const double *x, int n, int count);
+
 /* Median absolute value of a standard normal. */
 #define LW_NORMAL_MAD 0.6744897501960817
 #define LW_TWO_PI 6.283185307179586

@@ -4,7 +4,7 @@
 
 lw_wls lw_wls_new(lw_matrix x) {
   return (lw_wls){x, lw_doubles((ptrdiff_t)x.p * x.p),
-                  lw_doubles((ptrdiff_t)LW_BLOCK * x.p), lw_doubles(x.n)};
+                  lw_doubles((ptrdiff_t)LW_BLOCK * x.p), lw_doubles(x.n), NULL};
 }
 
 void lw_wls_factor(lw_wls *wls, const double *w) {
@@ -13,6 +13,8 @@ void lw_wls_factor(lw_wls *wls, const double *w) {
   for (int attempt = 0; attempt < 6; attempt++) {
     double trace = DBL_MIN / DBL_EPSILON;
     lw_gram(wls->x, w, wls->block, wls->factor);
+    if (wls->ridge != NULL)
+      lw_axpy(1, wls->ridge, p * p, wls->factor);
     for (int j = 0; j < p; j++)
       trace += wls->factor[lw_at(j, j, p)];
     for (int j = 0; j < p; j++)

@@ -9,6 +9,7 @@ typedef struct {
   lw_matrix x;
   double *factor;       /* p x p: R'R = X'WX for the latest weights */
   double *block, *work; /* scratch */
+  const double *ridge;  /* p x p, added to X'WX; NULL for none */
 } lw_wls;
 
 lw_wls lw_wls_new(lw_matrix x);

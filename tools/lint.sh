@@ -13,6 +13,6 @@ library=$(mktemp -d)
 trap 'rm -rf "$library"' EXIT
 echo 'CFLAGS = -O2 -std=c99 -pedantic -Wall -Wextra -Wshadow -Wconversion' \
   '-Wstrict-prototypes -Wmissing-prototypes -Wvla -Werror' >"$library/Makevars"
-R_MAKEVARS_USER="$library/Makevars" R CMD INSTALL --preclean --clean \
+MAKEFLAGS="-s ${MAKEFLAGS:-}" R_MAKEVARS_USER="$library/Makevars" R CMD INSTALL --preclean --clean \
   --library="$library" . >"$library/log" 2>&1 || { cat "$library/log"; exit 1; }
 R_LIBS="$library${R_LIBS:+:$R_LIBS}" Rscript tools/lint.R

@@ -8,7 +8,7 @@ programs=(Rscript:r-base-dev gfortran:r-base-dev)
 packages=(cli)
 job=${1:-run}
 if [ "$job" != run ]; then
-  packages+=(testthat MASS quantreg)
+  packages+=(testthat MASS nlme quantreg)
 fi
 if [ "$job" = ci ]; then
   programs+=(pandoc:pandoc qpdf:qpdf clang-format:clang-format clang-tidy:clang-tidy)

@@ -41,3 +41,23 @@ expect_plot <- function(code) {
 interrupt <- function() {
   stop(structure(list(message = "", call = NULL), class = c("interrupt", "condition")))
 }
+
+# Wide labels a, b, c, ... of a true value that is linear in u and v.
+oracle_data <- function(n = 150, sd = c(0.3, 0.6, 1.2), model_sd = 0.5) {
+  data <- data.frame(u = rnorm(n), v = rnorm(n))
+  data$truth <- 1 + 2 * data$u - data$v + rnorm(n, sd = model_sd)
+  data[letters[seq_along(sd)]] <- lapply(sd, function(s) data$truth + rnorm(n, sd = s))
+  data
+}
+
+as_long <- function(wide, oracles = c("a", "b", "c")) {
+  long <- data.frame(
+    id = seq_len(nrow(wide)), wide[c("u", "v")], rater = rep(oracles, each = nrow(wide)),
+    score = unlist(wide[oracles]), row.names = NULL
+  )
+  long[!is.na(long$score), ]
+}
+
+fit_wide <- function(data, ...) oracle_lm(cbind(a, b, c) ~ u + v, data, ...)
+
+fit_long <- function(data, ...) oracle_lm(score ~ ., data, item = "id", oracle = "rater", ...)

@@ -1,0 +1,134 @@
+#' Linear regression from several oracles of unknown quality
+#'
+#' Learns a regression, each oracle's noise and each item's true value together,
+#' with no ground truth (Ristovski et al.). An item's true value is the
+#' regression plus the model's noise; a label is that value plus the oracle's
+#' own noise. Oracles are taken to err independently: if they share their
+#' mistakes, the intervals are too narrow.
+#'
+#' @section Label tables:
+#' *Wide:* one row per item and one column per oracle, as `cbind(a, b, c) ~ .`,
+#' with `NA` where an oracle gave no label. *Long:* one row per label, with
+#' `item` and `oracle` naming their columns; an oracle may label an item more
+#' than once. `~ 1` gives a consensus alone.
+#'
+#' @section What the fit does for you:
+#' * It warns when the labels plainly ask for `bias`, `slope` or `robust`. An
+#'   oracle that gives middling scores without looking seems the most precise to
+#'   this model; the warning names it, and `slope = TRUE` takes its weight away.
+#' * Oracles that agree exactly on every shared item, beyond chance, are copies.
+#'   Their labels count once, with a warning.
+#' * If no item has two labels, the oracles' noise cannot be told from the
+#'   model's. Both are then `NA`, and prediction intervals are those of the best
+#'   oracle's labels, which are too wide for the true value.
+#' * A variance whose estimate is as low as it can go is listed in `boundary`.
+#'
+#' @param formula A formula with the labels on its left; see Label tables. A `.`
+#'   leaves out the label, `item` and `oracle` columns. Or the predictors, as for
+#'   `x`.
+#' @param weights A label's noise variance is its oracle's divided by the weight
+#'   of its row.
+#' @param item,oracle For long tables: the names of the columns that say which
+#'   item was labelled and by whom, or vectors of them.
+#' @param bias Whether each oracle has its own offset. Offsets average zero.
+#' @param slope Whether each oracle has its own scale too, so that a label is
+#'   `bias + slope * true value + noise`. Slopes average one. Implies `bias`.
+#' @param robust Whether each oracle also makes gross errors, at its own rate.
+#' @param reference The name of a trusted oracle, which then has bias 0 and
+#'   slope 1 in place of the average.
+#' @param shrink Whether an oracle with few labels is drawn towards the others,
+#'   variances allow for the fitted coefficients, and tied scores keep at least
+#'   their rounding noise. `FALSE` gives the paper's maximum likelihood.
+#' @param noise A one-sided formula. Each oracle's log variance is then its own
+#'   linear function of these terms, held in `noise_coefficients`.
+#' @param lambda The precision of a normal prior on the coefficients (eq. 12),
+#'   in the columns' own units. The intercept has no prior.
+#' @param tol,max_iter Iteration stops within `tol` standard errors of the
+#'   maximum, or after `max_iter` steps.
+#' @param y With `x`: a matrix with one column per oracle, or a vector of labels
+#'   that goes with `item` and `oracle`.
+#' @inheritParams robust_lm
+#' @return A fit of class `oracle_lm`, for [oracle_quality()],
+#'   [consensus_labels()], [label_errors()], [`plot()`][plot.oracle_fit] and the
+#'   usual [methods][labelwise_fit]. `fitted()` and `nobs()` count items,
+#'   `residuals()` is the consensus estimate minus the fitted value, and
+#'   `sigma()` is the model's noise.
+#' @references
+#' Ristovski, Das, Ouzienko, Guo and Obradovic (2010). Regression learning with
+#' multiple noisy oracles.
+#' @seealso [oracle_gp()] for a curved regression.
+#' @examples
+#' set.seed(1)
+#' homes <- housing[c("rm", "lstat")]
+#' homes$expert <- simulate_oracle(housing$medv, noise_sd = 1)
+#' homes$agent <- simulate_oracle(housing$medv, noise_sd = 4)
+#' homes$owner <- simulate_oracle(housing$medv, noise_sd = 8, bias = 5)
+#'
+#' fit <- oracle_lm(cbind(expert, agent, owner) ~ ., homes, bias = TRUE, reference = "expert")
+#' summary(fit)
+#' head(consensus_labels(fit))
+#' @export
+oracle_lm <- function(formula, data, subset, weights,
+                      na.action = getOption("na.action"), ..., item = NULL,
+                      oracle = NULL, bias = FALSE, slope = FALSE, robust = FALSE,
+                      reference = NULL, shrink = TRUE, noise = NULL, lambda = 0,
+                      components = NULL, tol = 1e-5, max_iter = 1000L, x, y,
+                      intercept = TRUE) {
+  check_dots(...)
+  call <- match.call()
+  options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter)
+  lambda <- check_number(lambda, 0)
+  inputs <- read_inputs(formula, data, x, y, intercept)
+  z <- noise_matrix(noise, inputs)
+  keys <- oracle_keys(item, oracle, noise = if (!is.null(z)) rowSums(z))
+  design <- model_design(inputs, call, parent.frame(), na.action, keys)
+  design$z <- z[design$rows, , drop = FALSE]
+  fit_oracle_lm(design, options, call, lambda, components)
+}
+
+oracle_keys <- function(item, oracle, ...) {
+  keys <- list(
+    item = blame("item", item, "must be a column name in quotes"),
+    oracle = blame("oracle", oracle, "must be a column name in quotes"), ...
+  )
+  Filter(Negate(is.null), keys)
+}
+
+noise_matrix <- function(noise, inputs) {
+  if (is.null(noise)) {
+    return(NULL)
+  }
+  if (!inherits(noise, "formula") || length(noise) != 2L || "." %in% all.vars(noise)) {
+    stop_arg("noise", "must be a one-sided formula that names its terms, such as `~ z`.")
+  }
+  if (length(all.vars(noise)) == 0L) {
+    return(NULL)
+  }
+  data <- inputs$data %||% if (!is.null(inputs$x)) as.data.frame(inputs$x)
+  z <- frame_matrix(whole_frame(update(noise, ~ . + 1), data, "noise"), "noise")$x
+  incomplete_rows(z, "noise")
+  z[, -1L, drop = FALSE]
+}
+
+fit_oracle_lm <- function(design, options, call, lambda = 0, components = NULL) {
+  table <- oracle_table(design)
+  design <- with_components(design, components, table$first)
+  regress <- function(problem) {
+    x <- design$x[problem$rows, , drop = FALSE]
+    offset <- design$offset[problem$rows]
+    ridge <- lambda * problem$scale^2 * (colnames(x) != "(Intercept)")
+    basis <- regression_basis(x, problem$label - median(offset), ridge = ridge)
+    if (lambda == 0) check_enough_labels(basis, nrow(x), "labelled item", design$arg)
+    problem <- centre_labels(problem, offset, basis$centre)
+    problem[c("x", "constant", "ridge")] <- basis[c("q", "constant", "ridge")]
+    found <- .Call(C_fit_oracle_lm, problem)
+    parts <- linear_parts(
+      basis, problem$scale * found$coef, problem$scale^2 * found$covariance, colnames(x)
+    )
+    used <- basis$rank - sum(found$covariance * basis$ridge)
+    parts$df.residual <- nrow(x) - used
+    parts$n_parameters <- used
+    list(found = found, problem = problem, parts = parts)
+  }
+  fit_oracles(design, options, regress, call, c("oracle_lm", "labelwise_linear"), table)
+}

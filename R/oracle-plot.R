@@ -1,0 +1,103 @@
+#' Plot the oracles of a fit
+#'
+#' The first plot shows each oracle's noise with its 95% interval. The second
+#' shows each oracle's labels against the other oracles' consensus, or against
+#' the fitted value for an item that no other oracle labelled.
+#'
+#' @param x A fit from [oracle_lm()] or [oracle_gp()].
+#' @param which Which plots to draw: 1, 2 or both.
+#' @param oracles The oracles of the second plot, at most 12. By default, those
+#'   that agree least with the others.
+#' @param ... Graphical parameters for the points.
+#' @return `x`, invisibly.
+#' @examples
+#' set.seed(1)
+#' labels <- sapply(c(a = 1, b = 3, c = 6), simulate_oracle, truth = housing$medv)
+#' plot(oracle_lm(labels ~ rm + lstat, housing))
+#' @export
+plot.oracle_fit <- function(x, which = 1:2, oracles = NULL, ...) {
+  which <- check_rows(which, 2L)
+  quality <- oracle_quality(x)
+  shown <- panel_oracles(quality, oracles)
+  if (!any(is.finite(quality$sd))) {
+    if (!2L %in% which) stop_arg("x", "has no oracle noise to plot: no item has two labels.")
+    which <- 2L
+  }
+  if (length(which) > 1L && grDevices::dev.interactive(TRUE)) {
+    asked <- grDevices::devAskNewPage(TRUE)
+    on.exit(grDevices::devAskNewPage(asked))
+  }
+  if (1L %in% which) draw_noise(quality, ...)
+  if (2L %in% which) draw_agreement(x, shown, ...)
+  invisible(x)
+}
+
+panel_oracles <- function(quality, oracles) {
+  active <- which(quality$n > 0L)
+  if (is.null(oracles)) {
+    return(sort(utils::head(active[order(quality$agreement[active])], 12L)))
+  }
+  shown <- active[match(as.character(oracles), as.character(quality$oracle[active]))]
+  if (anyNA(shown) || !length(shown) %in% 1:12) {
+    stop_arg("oracles", "must name from 1 to 12 oracles that gave labels.")
+  }
+  shown
+}
+
+draw_noise <- function(quality, ..., main = "Oracle noise, with 95% intervals") {
+  quality <- quality[is.finite(quality$sd), ]
+  quality <- quality[order(-quality$sd), ]
+  at <- seq_len(nrow(quality))
+  named <- length(at) <= 30L
+  names <- strtrim(as.character(quality$oracle), 20L)
+  old <- graphics::par(mar = c(5, if (named) 2 + 0.55 * max(nchar(names)) else 3, 4, 2))
+  on.exit(graphics::par(old))
+  # One hopeless oracle would squeeze the rest against the axis.
+  logged <- max(quality$sd) > 30 * median(quality$sd)
+  limits <- c(
+    if (logged) min(quality$sd) / 2 else 0,
+    min(max(quality$sd_high), 2 * max(quality$sd))
+  )
+  draw(list(
+    x = quality$sd, y = at, xlim = limits, ylim = range(at) + c(-0.5, 0.5), yaxt = "n",
+    log = if (logged) "x" else "", pch = 16L, cex = if (named) 1.2 else 0.4,
+    col = colours[["clean"]], main = main, ylab = "", xlab = "Noise sd (label units)"
+  ), ...)
+  graphics::segments(
+    pmax(quality$sd_low, limits[1L]), at, pmin(quality$sd_high, 2 * limits[2L]), at,
+    col = grDevices::adjustcolor(colours[["clean"]], if (named) 1 else 0.25)
+  )
+  if (named) {
+    graphics::axis(2L, at, names, las = 1L, cex.axis = if (length(at) > 15L) 0.7 else 1)
+  } else {
+    graphics::title(ylab = sprintf("%d oracles, most precise at the top", length(at)), line = 1)
+  }
+}
+
+draw_agreement <- function(fit, shown, ...) {
+  table <- fit$table
+  others <- others_consensus(fit)
+  others[is.na(others)] <- fit$fitted.values[table$item[is.na(others)]]
+  layout <- rev(grDevices::n2mfrow(length(shown)))
+  old <- split_panels(layout[1L], layout[2L], mar = c(2.5, 2.5, 2, 0.5), oma = c(2, 2, 2.5, 0.5))
+  on.exit(graphics::par(old))
+  for (k in shown) {
+    own <- table$oracle == k
+    draw_labels(others[own], table$value[own], table$clean[own] < 0.5, list(
+      main = as.character(table$oracles[k]), xlab = "", ylab = "",
+      xlim = range(others, finite = TRUE),
+      ylim = range(table$value[own], others[own], finite = TRUE)
+    ), ...)
+    graphics::abline(0, 1, col = colours[["guide"]])
+  }
+  many <- sum(fit$oracles$n > 0L)
+  graphics::mtext(paste0(
+    if (length(shown) < many) sprintf("%d of %d oracles", length(shown), many) else "Each oracle",
+    " against the others", if (fit$options$robust) " (crosses: gross errors)"
+  ), 3L, 0.7, outer = TRUE, font = 2L)
+  graphics::mtext(
+    if (fit$overlap) "Consensus of the other oracles" else "Fitted value", 1L, 0.5,
+    outer = TRUE
+  )
+  graphics::mtext("Label", 2L, 0.5, outer = TRUE)
+}

@@ -4,7 +4,8 @@
 #' for their labels, and refits as [robust_lm()] does, reconsidering every
 #' label. With `selection = "correlation"` and `method = "screened"` this is the
 #' algorithm of Li and Zheng. Factor levels and terms such as `poly()` are fixed
-#' once, from the pool.
+#' once, from the pool. The default selection knows which labels were flagged as
+#' gross errors, and makes up for them.
 #'
 #' @section No label is lost:
 #' If `ask` fails or you interrupt, the fit to the labels so far comes back with
@@ -60,7 +61,7 @@
 #' update(fit, ~ . - pH)
 #' @export
 active_lm <- function(formula, pool, ask, budget, batch_size = 10L, ...,
-                      selection = "correlation", method = "mixture",
+                      selection = "prediction", method = "mixture",
                       stop_change = 0, labels = NULL, whiten = TRUE,
                       components = NULL, progress = TRUE, intercept = TRUE) {
   options <- robust_options(..., method = method)
@@ -73,7 +74,7 @@ active_lm <- function(formula, pool, ask, budget, batch_size = 10L, ...,
   )
   selection <- check_selection(selection, whiten, "selection")
   oracle <- data.frame(oracle = "label", cost = 1)
-  state <- new_state(inputs, components, oracle, check_count(budget))
+  state <- new_state(inputs, components, oracle, check_count(budget), selection == "prediction")
   if (!is.null(labels)) {
     held <- read_held_labels(labels, state$design)
     state <- add_held_labels(state, held$row, "label", held$label)
@@ -198,7 +199,8 @@ update.active_lm <- function(object, formula., ...) {
   options <- do.call(robust_options, refit$arguments)
   loop <- unclass(object)
   loop$refit <- refit
-  loop$state$design <- pool_design(refit$inputs, refit$components, "pool")
+  screen <- !is.null(loop$state$design$strays)
+  loop$state$design <- quietly(pool_design(refit$inputs, refit$components, "pool", screen))
   check_usable(object$labels$row, loop$state$design, "formula.")
   loop$history <- replay_history(loop$state, options)
   finish_loop(loop, options, call)

@@ -2,7 +2,8 @@
 # holds survives an error or an interrupt.
 
 run_loop <- function(state, plan) {
-  loop <- list2env(list(state = state, fit = NULL, history = NULL))
+  loop <- list2env(list(state = state, history = NULL))
+  loop$fit <- quietly(fit_labels(labelled_design(state), plan$options))
   bar <- if (plan$progress) {
     cli::cli_progress_bar("Labelling", total = state$budget)
   }
@@ -46,9 +47,12 @@ report_early_stop <- function(loop) {
 run_round <- function(loop, plan) {
   state <- loop$state
   asked <- state$requests$row
-  open <- sum(!plan$selector$rows %in% asked)
+  open <- length(state$design$usable) - length(unique(asked))
   n <- as.integer(min(plan$batch_size, state$budget - committed_cost(state), open))
   labelled <- current_labels(state)$row
+  if (plan$selector$method == "prediction" && !is.null(loop$fit)) {
+    labelled <- labelled[!loop$fit$labels$flagged]
+  }
   ask_oracle(loop, plan$ask, choose_rows(plan$selector, n, labelled, asked))
 
   previous <- loop$fit

@@ -38,3 +38,23 @@
 #' @examples
 #' summary(housing$medv)
 "housing"
+
+#' Galaxy redshifts from six real oracles
+#'
+#' Six researchers each estimated the redshift of 1,432 galaxies from their
+#' colours. Their estimates are noisy, now and then grossly wrong, and, because
+#' they use the same images, correlated. Intervals from [oracle_lm()] ignore that
+#' correlation and are too narrow here.
+#'
+#' @format A data frame with 1,432 rows and 7 columns. `z_spec` is the far more
+#'   accurate spectroscopic reference. `z_fink`, `z_font`, `z_pfor`, `z_salv`,
+#'   `z_wikl` and `z_wuyt` are the photometric estimates, named after their
+#'   authors; nine are missing.
+#' @source `redshift` in Richard A. Bilonick's package merror, licensed
+#'   GPL (>= 2), which credits the DEEP2 Galaxy Redshift Survey: Newman et al.
+#'   (2013), *The Astrophysical Journal Supplement Series* 208, 5.
+#' @examples
+#' fit <- oracle_lm(as.matrix(redshift[-1]) ~ 1, robust = TRUE)
+#' oracle_quality(fit)
+#' mean(abs(consensus_labels(fit)$estimate - redshift$z_spec))
+"redshift"

@@ -50,7 +50,7 @@ label_matrix <- function(y, arg, name = arg) {
   if (is.null(dim(y))) {
     return(matrix(check_labels(y, arg, name), dimnames = list(NULL, name)))
   }
-  y <- as.data.frame(y, optional = TRUE)
+  y <- as.data.frame(if (is.matrix(y)) unclass(y) else y, optional = TRUE)
   names <- names(y) %||% character(ncol(y))
   names[names == ""] <- paste0("oracle", which(names == ""))
   values <- unlist(Map(check_labels, y, arg, names), use.names = FALSE)

@@ -93,16 +93,13 @@ vcov.labelwise_linear <- function(object, complete = TRUE, ...) {
   tcrossprod(root[check_flag(complete) | !aliased, , drop = FALSE])
 }
 
-t_quantile <- function(fit, level) {
-  df <- fit$df.residual
-  if (df > 0) qt((1 + check_level(level)) / 2, df) else NA_real_
-}
+t_quantile <- function(df, level) qt((1 + check_level(level)) / 2, ifelse(df > 0, df, NA))
 
 #' @rdname labelwise_fit
 #' @export
 confint.labelwise_linear <- function(object, parm, level = 0.95, ...) {
   check_dots(...)
-  reach <- t_quantile(object, level) * sqrt(diag(vcov(object)))
+  reach <- t_quantile(object$df.residual, level) * sqrt(diag(vcov(object)))
   limits <- object$coefficients + outer(reach, c(-1, 1))
   tails <- 50 * (1 + c(-1, 1) * level)
   colnames(limits) <- paste(format(tails, trim = TRUE, digits = 3), "%")

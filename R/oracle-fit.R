@@ -78,7 +78,15 @@ centre_labels <- function(problem, offset, shift) {
 # `found`, the completed `problem`, and the `parts` that predict() needs.
 fit_oracles <- function(design, options, regress, call, class, table = oracle_table(design)) {
   table <- link_oracles(table)
+  if (options$robust) table <- ignore_oracles(table, constant_oracles(table), options)
   step <- regress(oracle_problem(table, design, options))
+  if (options$robust) {
+    checked <- ignore_oracles(table, guessing_oracles(table, step), options)
+    if (!identical(checked$counted, table$counted)) {
+      table <- checked
+      step <- regress(oracle_problem(table, design, options))
+    }
+  }
   fit <- c(step$parts, list(
     options = options, loglik = step$found$loglik -
       length(step$problem$label) * log(step$problem$scale),
@@ -123,6 +131,7 @@ assemble_oracle_fit <- function(fit, found, problem, table, design, call, class)
   oracles <- fit$oracles
   in_data <- order(table$source, table$oracle)
   expected <- oracles$bias[table$oracle] + oracles$slope[table$oracle] * truth[table$item]
+  expected[is.na(expected)] <- truth[table$item[is.na(expected)]]
   fit$labels <- label_table(
     design$rows[table$source[in_data]], table$oracles[table$oracle[in_data]],
     table$value[in_data], expected[in_data], 1 - table$clean[in_data]
@@ -157,9 +166,10 @@ oracle_parameters <- function(found, problem, table) {
   slope <- found$slope[k]
   list2DF(list(
     n = tabulate(table$oracle, length(k)), variance = unit * found$var[k],
-    variance_se = unit * found$var_se[k + 1L],
+    variance_se = unit * found$var_se[k + 1L], shrunk_by = unit * found$shrunk_by[k + 1L],
     bias = problem$scale * found$bias[k] + problem$centre * (1 - slope),
-    slope = slope, slope_se = found$slope_se[k], error_rate = found$rate[k]
+    slope = slope, slope_se = found$slope_se[k],
+    error_rate = replace(found$rate[k], table$original %in% table$ignored, 1)
   ))
 }
 

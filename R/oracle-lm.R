@@ -110,6 +110,27 @@ noise_matrix <- function(noise, inputs) {
   z[, -1L, drop = FALSE]
 }
 
+# One robust oracle with one label per item is the model of robust_lm(), whose
+# search for the best fit is more thorough.
+fit_linear_oracles <- function(problem) {
+  alone <- problem$robust && problem$n_oracles == 1L && !problem$overlap &&
+    ncol(problem$z) == 0L && is.null(problem$ridge) && all(problem$weight == 1)
+  if (!alone || ncol(problem$x) == 0L) {
+    return(.Call(C_fit_oracle_lm, problem))
+  }
+  found <- .Call(C_fit_oracle_lm, replace(problem, "max_iter", 0L))
+  mixture <- .Call(C_fit_mixture, replace(problem, c("y", "resolution", "tol"), list(
+    problem$value - problem$offset, .Call(C_label_resolution, problem$label) / problem$scale,
+    max(problem$tol, 1e-4)
+  )))
+  shared <- c("coef", "covariance", "loglik", "iterations", "converged")
+  found[shared] <- mixture[shared]
+  found$var <- max(mixture$sigma^2, 1e-16)
+  found$clean <- 1 - mixture$probability
+  found$rate <- mean(mixture$probability)
+  found
+}
+
 fit_oracle_lm <- function(design, options, call, lambda = 0, components = NULL) {
   table <- oracle_table(design)
   design <- with_components(design, components, table$first)
@@ -121,7 +142,8 @@ fit_oracle_lm <- function(design, options, call, lambda = 0, components = NULL) 
     if (lambda == 0) check_enough_labels(basis, nrow(x), "labelled item", design$arg)
     problem <- centre_labels(problem, offset, basis$centre)
     problem[c("x", "constant", "ridge")] <- basis[c("q", "constant", "ridge")]
-    found <- .Call(C_fit_oracle_lm, problem)
+    problem$columns <- x
+    found <- fit_linear_oracles(problem)
     parts <- linear_parts(
       basis, problem$scale * found$coef, problem$scale^2 * found$covariance, colnames(x)
     )

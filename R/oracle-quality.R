@@ -28,17 +28,23 @@ oracle_quality <- function(fit, level = 0.95) {
   n <- pmax(oracles$n * (1 - oracles$error_rate), 1)
   slope_se <- 2 * oracles$variance * oracles$slope_se / oracles$slope
   total <- sqrt((oracles$variance_se^2 + slope_se^2) * n / 2)
+  n <- pmax(n * fit$df.residual / fit$nobs, 1)
   on_true_scale <- function(variance) {
     if (fit$overlap) sqrt(pmax(variance, 0)) / abs(oracles$slope) else NA_real_
   }
-  limit <- function(tail) on_true_scale(oracles$variance + total * (n / qchisq(tail, n) - 1))
+  # The interval is that of the oracle's own labels, without the shrinkage.
+  own_total <- pmax(total - oracles$shrunk_by, total / 2)
+  limit <- function(tail, outer) {
+    end <- oracles$variance - oracles$shrunk_by + own_total * (n / qchisq(tail, n) - 1)
+    on_true_scale(outer(end, oracles$variance))
+  }
   precision <- (1 - oracles$error_rate) * oracles$slope^2 / oracles$variance /
     tabulate(table$original)[table$original]
   precision[is.na(precision)] <- 0
   kept <- replace(table$value, table$clean < 0.5 & table$counted, NA)
   data.frame(
     oracle = table$oracles, n = oracles$n, sd = on_true_scale(oracles$variance),
-    sd_low = limit(tails[1L]), sd_high = limit(tails[2L]), bias = oracles$bias,
+    sd_low = limit(tails[1L], pmin), sd_high = limit(tails[2L], pmax), bias = oracles$bias,
     slope = oracles$slope, error_rate = oracles$error_rate,
     weight = precision / sum(precision),
     agreement = oracle_correlation(oracle_moments(table, kept, others_consensus(fit)))
@@ -110,6 +116,10 @@ oracle_notes <- function(fit, digits) {
     },
     if (fit$overlap && fit$table$groups > 1L) {
       sprintf("The oracles form %d groups that share no item.", fit$table$groups)
+    },
+    if (length(fit$table$ignored) > 0L) {
+      names <- as.character(fit$table$oracles[fit$table$ignored])
+      sprintf("Given no weight, as their labels do not follow the items: %s.", listing(names))
     },
     if (fit$options$robust) flagged_note(fit$labels)
   )

@@ -108,6 +108,8 @@ oracle_moments <- function(table, a, b = a) {
   )
 }
 
+by_oracle_median <- function(table, x) .Call(C_oracle_medians, indexed(table), x)
+
 oracle_correlation <- function(moments) {
   r <- moments$cov / sqrt(moments$var_a * moments$var_b)
   # An oracle that always says the same agrees with nothing.

@@ -85,7 +85,7 @@ makes_gross_errors <- function(fit, step) {
   own <- pmax(1 - slope^2 * step$found$posterior_var[item] / var, 1e-8)
   left_out <- unname(error) / (own * problem$scale)
   z <- left_out * sqrt(own / var)
-  medians <- function(x) .Call(C_oracle_medians, indexed(table), x)[table$oracle]
+  medians <- function(x) by_oracle_median(table, x)[table$oracle]
   size <- abs(z - medians(z))
   sds <- size / (1.4826 * medians(size)) *
     (abs(left_out) > max(4 * problem$resolution, 1e-4))

@@ -37,7 +37,8 @@ pool_frame <- function(terms, data, arg) {
 }
 
 # `usable` lists the rows that have every predictor.
-pool_design <- function(inputs, components, arg) {
+# With `screen`, `strays` lists those among them that selection should avoid.
+pool_design <- function(inputs, components, arg, screen = FALSE) {
   inputs <- as_formula_inputs(inputs)
   if (is.null(inputs$formula)) {
     design <- plain_matrix(inputs$x, inputs$intercept, arg)
@@ -55,11 +56,43 @@ pool_design <- function(inputs, components, arg) {
     stop_arg(arg, "has no row with all its predictors.")
   }
   if (ncol(design$x) == 0L) stop_arg(arg, "has no columns to choose rows by.")
-  with_components(design, components, design$usable)
+  design$strays <- if (screen) stray_rows(design$x, design$usable)
+  with_components(design, components, ordinary_rows(design))
+}
+
+ordinary_rows <- function(design) {
+  if (length(design$strays) == 0L) design$usable else setdiff(design$usable, design$strays)
+}
+
+# Up to 2% of the rows may be strays at either end of a column.
+find_strays <- function(x, usable) {
+  if (length(usable) < 30L) {
+    return(integer(nrow(x)))
+  }
+  column <- .Call(C_find_strays, x, min(max(length(usable) %/% 50L, 2L), 200L))$column
+  if (length(usable) < nrow(x)) column[-usable] <- 0L
+  column
+}
+
+warn_strays <- function(where, columns) {
+  warn(
+    paste(
+      "Pool values lie far from the rest, as from a slipped decimal point: %s.",
+      "Such rows are chosen only if they must be."
+    ),
+    listing(sprintf("%s (`%s`)", where, columns))
+  )
+}
+
+stray_rows <- function(x, usable) {
+  column <- find_strays(x, usable)
+  rows <- which(column > 0L)
+  if (length(rows) > 0L) warn_strays(paste("row", rows), colnames(x)[column[rows]])
+  rows
 }
 
 # The usable rows with their whitening `map`: what a selection rule works on.
-pool_space <- function(design, rows = design$usable) {
+pool_space <- function(design, rows = ordinary_rows(design)) {
   x <- design$x
   if (length(rows) < nrow(x)) x <- x[rows, , drop = FALSE]
   c(orthogonal_basis(triangular_factor(x), nrow(x)), list(x = x, rows = rows))

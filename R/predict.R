@@ -27,8 +27,7 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
   names(fit) <- if (own) names(object$fitted.values) else rownames(rows$x)
   se <- found$se + 0 * fit
   if (interval != "none") {
-    noise <- if (interval == "prediction") object$noise_bound %||% object$sigma
-    reach <- t_quantile(object, level) * sqrt(se^2 + (noise %||% 0)^2)
+    reach <- interval_reach(object, se, interval, level)
     fit <- cbind(fit = fit, lwr = fit - reach, upr = fit + reach)
   }
   omitted <- if (own) object$na.action
@@ -39,6 +38,18 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
     fit = napredict(omitted, fit), se.fit = napredict(omitted, se),
     df = object$df.residual, residual.scale = object$sigma
   )
+}
+
+# With several oracles the model's noise is a difference of variances, and so has
+# fewer degrees of freedom than the residuals (Satterthwaite's rule).
+interval_reach <- function(fit, se, interval, level) {
+  df <- fit$df.residual
+  variance <- se^2
+  if (interval == "prediction") {
+    variance <- variance + (fit$noise_bound %||% fit$sigma)^2
+    if (isTRUE(fit$overlap)) df <- pmin(df, pmax(2 * (variance / fit$model_var_se)^2, 3))
+  }
+  t_quantile(df, level) * sqrt(variance)
 }
 
 linear_values <- function(x, coef) {

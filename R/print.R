@@ -10,6 +10,7 @@ fit_notes <- function(fit, digits) {
       sprintf("Not estimable (aliased): %s.", listing(aliased))
     },
     if (!is.null(fit$na.action)) sprintf("(%s)", naprint(fit$na.action)),
+    if (!is.null(fit$alternative)) "A quite different fit is also plausible: see `alternative`.",
     if (!fit$converged) "The fit did not converge."
   )
 }

@@ -4,6 +4,12 @@
 #' most. No label is needed.
 #'
 #' @section Methods:
+#' * `"prediction"` adds, one at a time, the row that most lowers the expected
+#'   error of least squares over the pool. It allows for the truth not being
+#'   quite linear, and trusts extreme rows less. The chosen rows have full rank
+#'   as soon as the pool allows, rare factor levels included. It warns of values
+#'   that lie far from the rest of their column, and avoids their rows. From a
+#'   large pool it chooses among a shortlist of 3,000 rows, or more if needed.
 #' * `"correlation"` keeps the second moments of the chosen rows close to the
 #'   pool's (Li and Zheng, eq. 4). As printed, that depends on the columns'
 #'   units and can be worse than chance, so the pool is whitened first unless
@@ -51,7 +57,7 @@
 #'
 #' select_rows(~ alcohol + sulphates + pH, redwine, n = 5, labelled = rows)
 #' @export
-select_rows <- function(formula, data, n, ..., method = "correlation",
+select_rows <- function(formula, data, n, ..., method = "prediction",
                         labelled = NULL, exclude = NULL, whiten = TRUE,
                         components = NULL, x, intercept = TRUE) {
   check_dots(...)
@@ -62,7 +68,8 @@ select_rows <- function(formula, data, n, ..., method = "correlation",
   }
   n <- check_count(n, min = 0L)
   method <- check_selection(method, whiten, "method")
-  design <- pool_design(inputs, components, if (is.null(inputs$x)) "data" else "x")
+  arg <- if (is.null(inputs$x)) "data" else "x"
+  design <- pool_design(inputs, components, arg, screen = method == "prediction")
   labelled <- unique(check_rows(labelled, nrow(design$x)))
   exclude <- check_rows(exclude, nrow(design$x))
   check_open_rows(design, n, c(labelled, exclude), "n")
@@ -70,7 +77,7 @@ select_rows <- function(formula, data, n, ..., method = "correlation",
 }
 
 check_selection <- function(method, whiten, arg) {
-  method <- check_choice(method, c("correlation", "p-alice", "random"), arg)
+  method <- check_choice(method, c("prediction", "correlation", "p-alice", "random"), arg)
   if (!check_flag(whiten) && method != "correlation") {
     stop_arg("whiten", "applies only to `%s = \"correlation\"`.", arg)
   }
@@ -98,10 +105,14 @@ positions_in <- function(rows, wanted) {
 new_selector <- function(design, method, whiten = TRUE) {
   space <- pool_space(design)
   if (!whiten) space$map <- diag(ncol(space$x))
+  if (method == "prediction") space$shortlist <- new_shortlist(design, space)
   c(space, list(method = method))
 }
 
 choose_rows <- function(selector, n, labelled, exclude) {
+  if (selector$method == "prediction") {
+    return(select_prediction(selector$shortlist, n, labelled, exclude))
+  }
   known <- positions_in(selector$rows, labelled)
   closed <- positions_in(selector$rows, c(labelled, exclude))
   picks <- switch(selector$method,

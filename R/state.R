@@ -5,10 +5,10 @@
 # "cancelled"; open and answered requests count against the budget. The log
 # only grows: a label that was replaced stays, with `current` FALSE.
 
-new_state <- function(inputs, components, oracles, budget) {
+new_state <- function(inputs, components, oracles, budget, screen = TRUE) {
   list(
     pool = inputs$data %||% inputs$x,
-    design = pool_design(inputs, components, "pool"),
+    design = pool_design(inputs, components, "pool", screen),
     oracles = oracles, budget = budget,
     requests = data.frame(
       row = integer(), oracle = character(), cost = numeric(),

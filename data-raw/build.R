@@ -13,3 +13,7 @@ keep("redwine", redwine)
 
 stopifnot(identical(dim(MASS::Boston), c(506L, 14L)))
 keep("housing", MASS::Boston)
+
+redshift <- cran_data("merror", "redshift")
+stopifnot(identical(dim(redshift), c(1432L, 7L)))
+keep("redshift", redshift)

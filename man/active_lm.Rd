@@ -13,7 +13,7 @@ active_lm(
   budget,
   batch_size = 10L,
   ...,
-  selection = "correlation",
+  selection = "prediction",
   method = "mixture",
   stop_change = 0,
   labels = NULL,
@@ -87,7 +87,8 @@ Each round chooses a batch of rows as \code{\link[=select_rows]{select_rows()}} 
 for their labels, and refits as \code{\link[=robust_lm]{robust_lm()}} does, reconsidering every
 label. With \code{selection = "correlation"} and \code{method = "screened"} this is the
 algorithm of Li and Zheng. Factor levels and terms such as \code{poly()} are fixed
-once, from the pool.
+once, from the pool. The default selection knows which labels were flagged as
+gross errors, and makes up for them.
 }
 \section{No label is lost}{
 

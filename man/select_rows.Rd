@@ -9,7 +9,7 @@ select_rows(
   data,
   n,
   ...,
-  method = "correlation",
+  method = "prediction",
   labelled = NULL,
   exclude = NULL,
   whiten = TRUE,
@@ -61,6 +61,12 @@ most. No label is needed.
 \section{Methods}{
 
 \itemize{
+\item \code{"prediction"} adds, one at a time, the row that most lowers the expected
+error of least squares over the pool. It allows for the truth not being
+quite linear, and trusts extreme rows less. The chosen rows have full rank
+as soon as the pool allows, rare factor levels included. It warns of values
+that lie far from the rest of their column, and avoids their rows. From a
+large pool it chooses among a shortlist of 3,000 rows, or more if needed.
 \item \code{"correlation"} keeps the second moments of the chosen rows close to the
 pool's (Li and Zheng, eq. 4). As printed, that depends on the columns'
 units and can be worse than chance, so the pool is whitened first unless

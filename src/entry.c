@@ -28,6 +28,13 @@ int *lw_as_positions(SEXP x, int limit) {
   return position;
 }
 
+SEXP lw_from_positions(const int *position, int n) {
+  SEXP out = Rf_allocVector(INTSXP, n);
+  for (int i = 0; i < n; i++)
+    INTEGER(out)[i] = position[i] + 1;
+  return out;
+}
+
 static R_xlen_t slot(SEXP list, const char *name) {
   lw_require(TYPEOF(list) == VECSXP, "a list");
   SEXP names = Rf_getAttrib(list, R_NamesSymbol);

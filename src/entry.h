@@ -4,7 +4,7 @@
 #define LW_ENTRY_H
 
 #include "label_table.h"
-#include "linalg.h"
+#include "pool_error.h"
 
 #include <R_ext/Rdynload.h>
 #include <Rinternals.h>
@@ -17,6 +17,7 @@ const double *lw_as_doubles(SEXP x, R_xlen_t n);
 
 /* A copy of R's positions, each from 1 to `limit`, counting from 0. */
 int *lw_as_positions(SEXP x, int limit);
+SEXP lw_from_positions(const int *position, int n);
 
 /* Elements of a named list. */
 SEXP lw_field(SEXP list, const char *name);
@@ -32,6 +33,8 @@ void lw_put_number(SEXP list, const char *name, double value);
 SEXP scan_columns(SEXP x, SEXP limit);
 SEXP triangular_factor(SEXP x);
 SEXP mapped_norms(SEXP x, SEXP map);
+SEXP find_strays(SEXP x, SEXP most);
+SEXP kernel_times(SEXP a, SEXP b, SEXP bandwidth, SEXP right);
 SEXP label_resolution(SEXP label);
 
 /* entry_error_model.c */
@@ -56,6 +59,8 @@ SEXP fit_oracle_gp(SEXP problem, SEXP kernel);
 SEXP kernel_values(SEXP points, SEXP kernel, SEXP with_variance);
 
 /* entry_select.c */
+lw_shortlist lw_as_shortlist(SEXP list);
+SEXP select_prediction(SEXP shortlist, SEXP labelled, SEXP closed, SEXP count);
 SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count);
 SEXP p_alice_variance(SEXP x, SEXP weight);
 

@@ -1,5 +1,6 @@
 #include "columns.h"
 #include "entry.h"
+#include "kernel.h"
 #include "regression.h"
 
 SEXP scan_columns(SEXP x, SEXP limit) {
@@ -26,6 +27,27 @@ SEXP mapped_norms(SEXP x, SEXP map) {
   lw_require(t.n == m.p, "one row of the map per column");
   SEXP out = PROTECT(Rf_allocVector(REALSXP, m.n));
   lw_mapped_norms(m, t, REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP find_strays(SEXP x, SEXP most) {
+  const lw_matrix m = lw_as_matrix(x);
+  const int count = Rf_asInteger(most);
+  lw_require(count > 0 && count < m.n, "fewer strays than rows");
+  const char *names[] = {"column", ""};
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
+  lw_find_strays(m, count, lw_put_ints(out, "column", m.n));
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP kernel_times(SEXP a, SEXP b, SEXP bandwidth, SEXP right) {
+  const lw_matrix from = lw_as_matrix(a), to = lw_as_matrix(b),
+                  r = lw_as_matrix(right);
+  lw_require(from.p == to.p && r.n == to.n, "conforming matrices");
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, from.n, r.p));
+  lw_kernel_times(from, to, Rf_asReal(bandwidth), r, REAL(out));
   UNPROTECT(1);
   return out;
 }

@@ -1,3 +1,4 @@
+#include "columns.h"
 #include "entry.h"
 #include "gp_fit.h"
 
@@ -17,6 +18,13 @@ static lw_oracle_data as_oracle_data(SEXP problem) {
   data.robust = lw_number(problem, "robust") != 0;
   data.shrink = lw_number(problem, "shrink") != 0;
   data.reference = (int)lw_number(problem, "reference") - 1;
+  if (data.robust && data.x.p > 0) {
+    const lw_matrix columns = lw_as_matrix(lw_field(problem, "columns"));
+    lw_require(columns.n == data.x.n, "the original columns of each item");
+    double *distance = lw_doubles(columns.n);
+    lw_row_distances(columns, distance);
+    data.distance = distance;
+  }
   data.resolution = lw_number(problem, "resolution");
   data.tol = lw_number(problem, "tol");
   data.max_iter = (int)lw_number(problem, "max_iter");
@@ -50,7 +58,8 @@ static void put_oracles(SEXP out, const lw_oracle_model *m) {
   }
   put_copy(out, "gamma", m->theta + m->at.gamma, m->at.rate - m->at.gamma);
   put_copy(out, "root", m->theta + m->at.model_sd, n + 1);
-  lw_variance_errors(m, lw_put_doubles(out, "var_se", n + 1));
+  double *var_se = lw_put_doubles(out, "var_se", n + 1);
+  lw_variance_errors(m, var_se, lw_put_doubles(out, "shrunk_by", n + 1));
 }
 
 static void put_items(SEXP out, const lw_oracle_model *m) {
@@ -70,29 +79,13 @@ static void put_items(SEXP out, const lw_oracle_model *m) {
 /* Not protected. Its `kernel` slot is left empty. */
 static SEXP model_result(lw_oracle_model *m, SEXP problem,
                          lw_progress progress) {
-  const char *names[] = {"coef",
-                         "covariance",
-                         "model_var",
-                         "var",
-                         "var_se",
-                         "root",
-                         "bias",
-                         "slope",
-                         "slope_se",
-                         "rate",
-                         "gamma",
-                         "estimate",
-                         "estimate_var",
-                         "posterior",
-                         "posterior_var",
-                         "clean",
-                         "label_var",
-                         "label_weight",
-                         "loglik",
-                         "iterations",
-                         "converged",
-                         "kernel",
-                         ""};
+  const char *names[] = {
+      "coef",       "covariance",   "model_var",    "var",
+      "var_se",     "shrunk_by",    "root",         "bias",
+      "slope",      "slope_se",     "rate",         "gamma",
+      "estimate",   "estimate_var", "posterior",    "posterior_var",
+      "clean",      "label_var",    "label_weight", "loglik",
+      "iterations", "converged",    "kernel",       ""};
   const int p = m->data.x.p, n = m->data.table.n_labels;
   const double *constant = lw_as_doubles(lw_field(problem, "constant"), p);
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));

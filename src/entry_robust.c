@@ -55,9 +55,8 @@ SEXP fit_mixture(SEXP problem) {
   const lw_matrix columns = lw_as_matrix(lw_field(problem, "columns"));
   lw_require(columns.n == n, "the original columns of each row");
   const char *names[] = {"coef",      "covariance", "probability", "rival",
-                         "has_rival", "share",      "error_scale", "sigma",
-                         "df",        "loglik",     "iterations",  "converged",
-                         ""};
+                         "has_rival", "is_mixture", "sigma",       "df",
+                         "loglik",    "iterations", "converged",   ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   lw_mixture fit = {.coef = lw_put_doubles(out, "coef", p)};
   fit.covariance = lw_put_matrix(out, "covariance", p, p);
@@ -67,8 +66,8 @@ SEXP fit_mixture(SEXP problem) {
   lw_row_distances(columns, distance);
   lw_fit_mixture(&data, label, distance, &fit);
   lw_put_number(out, "has_rival", fit.has_rival);
-  lw_put_number(out, "share", fit.share);
-  lw_put_number(out, "error_scale", sqrt(fit.law.wide_var));
+
+  lw_put_number(out, "is_mixture", fit.law.rate > 0);
   lw_put_number(out, "sigma", fit.sigma);
   lw_put_number(out, "df", fit.df);
   lw_put_number(out, "loglik", fit.loglik);

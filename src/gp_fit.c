@@ -15,6 +15,13 @@ typedef struct {
   double *previous, *gradient; /* model->at.size */
 } alternation;
 
+/* The normal label that would pull on the curve as item i's labels do. Without
+ * gross errors it is their weighted mean, eq. 16. */
+static double working_label(const alternation *a, int i) {
+  const lw_oracle_model *m = a->model;
+  return m->mean[i] - m->item[i].d_mean / m->item_weight[i] - a->given[i];
+}
+
 /* Reads the items' estimates. Returns how far they moved, in standard
  * deviations, and sets `growth` to the mean change in log noise. */
 static double read_items(alternation *a, double *growth) {
@@ -24,18 +31,18 @@ static double read_items(alternation *a, double *growth) {
   *growth = 0;
   for (int i = 0; i < n; i++) {
     /* The floor keeps the kernel matrix positive definite. */
-    const double noise = lw_max(m->model_var + m->item[i].estimate_var,
+    const double noise = lw_max(1 / m->item_weight[i] - m->extra_var[i],
                                 1e-9 * a->gp->kernel.amplitude);
     const double change = log(noise / a->noise[i]);
     moved += change * change;
     *growth += change / n;
     a->noise[i] = noise;
     total += 1 / noise;
-    sum += (m->item[i].estimate - a->given[i]) / noise;
+    sum += working_label(a, i) / noise;
   }
   a->gp->centre = sum / total;
   for (int i = 0; i < n; i++) {
-    const double target = m->item[i].estimate - a->given[i] - a->gp->centre;
+    const double target = working_label(a, i) - a->gp->centre;
     moved += lw_square(target - a->target[i]) / a->noise[i];
     a->target[i] = target;
   }

@@ -8,7 +8,7 @@
 #include "runtime.h"
 
 /* The t part is at least this many noise sds wide. */
-#define LW_GROSS_WIDTH 3.0
+#define LW_GROSS_WIDTH 5.0
 
 typedef struct {
   double noise_var;

@@ -7,25 +7,17 @@
   { #name, (DL_FUNC)(void (*)(void))(name), (n_args) }
 
 static const R_CallMethodDef entries[] = {
-    ENTRY(scan_columns, 2),
-    ENTRY(triangular_factor, 1),
-    ENTRY(mapped_norms, 2),
-    ENTRY(label_resolution, 1),
-    ENTRY(error_rate, 2),
-    ENTRY(skill, 2),
-    ENTRY(screening_threshold, 2),
-    ENTRY(fit_suppression, 3),
-    ENTRY(fit_mixture, 1),
-    ENTRY(oracle_links, 1),
-    ENTRY(others_mean, 2),
-    ENTRY(oracle_medians, 2),
-    ENTRY(oracle_moments, 3),
-    ENTRY(fit_oracle_lm, 1),
-    ENTRY(fit_oracle_gp, 2),
-    ENTRY(kernel_values, 3),
-    ENTRY(select_correlation, 4),
-    ENTRY(p_alice_variance, 2),
-    {NULL, NULL, 0},
+    ENTRY(scan_columns, 2),        ENTRY(triangular_factor, 1),
+    ENTRY(mapped_norms, 2),        ENTRY(label_resolution, 1),
+    ENTRY(error_rate, 2),          ENTRY(skill, 2),
+    ENTRY(screening_threshold, 2), ENTRY(fit_suppression, 3),
+    ENTRY(fit_mixture, 1),         ENTRY(find_strays, 2),
+    ENTRY(kernel_times, 4),        ENTRY(select_prediction, 4),
+    ENTRY(oracle_links, 1),        ENTRY(others_mean, 2),
+    ENTRY(oracle_medians, 2),      ENTRY(oracle_moments, 3),
+    ENTRY(fit_oracle_lm, 1),       ENTRY(fit_oracle_gp, 2),
+    ENTRY(kernel_values, 3),       ENTRY(select_correlation, 4),
+    ENTRY(p_alice_variance, 2),    {NULL, NULL, 0},
 };
 
 void attribute_visible R_init_labelwise(DllInfo *dll) {

@@ -13,7 +13,7 @@ typedef struct {
   double *probability; /* n: of a gross error */
   double *rival;       /* p: a quite different fit that is also plausible */
   bool has_rival;
-  lw_error_law law; /* of the best mixture */
+  lw_error_law law; /* of the best fit; its rate is 0 for least squares */
   double share;     /* the mixture's weight in the average */
   double sigma, df, loglik;
   int iterations;

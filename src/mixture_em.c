@@ -19,6 +19,7 @@ lw_candidate lw_candidate_new(lw_matrix x) {
                         .residual = lw_doubles(x.n),
                         .clean = lw_doubles(x.n),
                         .weight = lw_doubles(x.n),
+                        .leverage = lw_doubles(x.n),
                         .score = -INFINITY};
 }
 
@@ -51,7 +52,8 @@ static void refit(lw_em *em, lw_candidate *fit) {
   fit->df = 0;
   for (int i = 0; i < problem->x.n; i++) {
     squares += fit->clean[i] * lw_square(fit->residual[i]);
-    fit->df += fit->clean[i] * (1 - fit->weight[i] * em->variance[i]);
+    fit->leverage[i] = fit->weight[i] * em->variance[i];
+    fit->df += fit->clean[i] * (1 - fit->leverage[i]);
   }
   fit->sigma = sqrt(squares / lw_max(fit->df, 1e-3));
   fit->law.noise_var = lw_square(lw_max(fit->sigma, problem->resolution));
@@ -67,8 +69,7 @@ static double reweigh(lw_em *em, lw_candidate *fit) {
   for (int i = 0; i < em->problem->x.n; i++) {
     if (!is_trusted(fit, i))
       continue;
-    const double leverage = fit->weight[i] * em->variance[i];
-    const double inflation = 1 / lw_max(1 - leverage, 1e-8);
+    const double inflation = 1 / lw_max(1 - fit->leverage[i], 1e-8);
     const double residual = fit->residual[i] * inflation;
     const lw_error_split s = lw_split_error(
         law, residual, law->noise_var * em->variance[i] * inflation);
@@ -134,7 +135,7 @@ static bool fits_one_value(const lw_em *em, const lw_candidate *fit) {
 static void score(const lw_em *em, lw_candidate *fit) {
   const int p = em->problem->x.p;
   const double prior_var = lw_dot(fit->coef, fit->coef, p) + em->spread;
-  fit->loglik = lw_em_loglik(em, fit, NULL);
+  fit->loglik = lw_em_loglik(em, fit, fit->trusted);
   fit->score = fit->loglik + p * log(fit->law.noise_var / prior_var) / 2 -
                lw_log_determinant(em->wls.factor, p) / 2;
 }
@@ -156,8 +157,8 @@ void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit) {
 
 void lw_em_least_squares(lw_em *em, lw_candidate *fit) {
   const int n = em->problem->x.n;
-  lw_fill(fit->clean, n, 1);
-  lw_fill(fit->weight, n, 1);
+  for (int i = 0; i < n; i++)
+    fit->clean[i] = fit->weight[i] = is_trusted(fit, i);
   fit->law = (lw_error_law){.range = em->range};
   refit(em, fit);
   score(em, fit);
@@ -178,12 +179,12 @@ void lw_em_covariance(lw_em *em, const lw_candidate *fit, double *out) {
   double slope = 0, total = 0;
   for (int i = 0; i < x.n; i++) {
     const double w = fit->weight[i], h = lw_min(w * em->variance[i], 1);
-    /* Unbiased under equal noise, and still defined at a leverage of one. */
-    meat_weight[i] = (1 + h) * lw_square(w * fit->residual[i]) +
+    /* HC3 to first order, but still defined at a leverage of one. */
+    meat_weight[i] = (1 + 2 * h) * lw_square(w * fit->residual[i]) +
                      w * lw_square(h * fit->sigma);
     total += w;
     if (fit->law.rate == 0)
-      slope += 1;
+      slope += w;
     else if (is_trusted(fit, i)) {
       const double inflation = 1 / lw_max(1 - h, 1e-8);
       const double extra = em->variance[i] * inflation;

@@ -22,6 +22,7 @@ typedef struct {
   double *residual;      /* n */
   double *clean;         /* n: probability that the label has no gross error */
   double *weight;        /* n: in least squares */
+  double *leverage;      /* n: in that weighted fit */
   const double *trusted; /* n, or NULL for all: rows at 0 are held gross */
   double sigma;          /* noise sd, without the floor that law has */
   double df;             /* its degrees of freedom */
@@ -40,7 +41,7 @@ void lw_em_start(lw_em *em, lw_candidate *fit);
 /* Iterates until no weight moves by `tol`, or for `steps`; then scores. */
 void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit);
 
-/* The candidate without gross errors. */
+/* The candidate without gross errors among its trusted rows. */
 void lw_em_least_squares(lw_em *em, lw_candidate *fit);
 
 /* Log-likelihood of the rows with keep > 0 (NULL: all). */

@@ -7,6 +7,10 @@
 #define N_STARTS (N_SUBSETS * N_RATES)
 #define SEARCH_TOL 0.02
 
+/* On large data the starts compete on a sample of this many rows. */
+#define SAMPLE_ROWS 500
+#define SAMPLE_ROWS_PER_COEFFICIENT 25
+
 static const double start_rate[N_RATES] = {0.1, 0.5, 0.75};
 
 double lw_candidate_gap(const lw_candidate *a, const lw_candidate *b, int p) {
@@ -94,7 +98,7 @@ static int thin_out(lw_candidate *fit, int count, int p) {
   return kept;
 }
 
-void lw_mixture_search(lw_em *em, const double *distance, const double *trusted,
+static void search_all(lw_em *em, const double *distance, const double *trusted,
                        lw_candidate found[2]) {
   const int p = em->problem->x.p;
   lw_candidate fit[N_STARTS];
@@ -111,4 +115,38 @@ void lw_mixture_search(lw_em *em, const double *distance, const double *trusted,
   for (int i = count - 1; i > 0; i--)
     if (lw_candidate_gap(fit, fit + i, p) > 1)
       found[1] = fit[i];
+}
+
+/* Copies the given entries of x, which may be NULL. */
+static const double *take(const double *x, const int *rows, int count) {
+  return x == NULL ? NULL : lw_rows((lw_matrix){x, 0, 1}, rows, count).value;
+}
+
+void lw_mixture_search(lw_em *em, const double *distance, const double *trusted,
+                       lw_candidate found[2]) {
+  const lw_regression *problem = em->problem;
+  const int n = problem->x.n, p = problem->x.p;
+  const int count = lw_imax(SAMPLE_ROWS, SAMPLE_ROWS_PER_COEFFICIENT * p);
+  if (n <= 2 * count) {
+    search_all(em, distance, trusted, found);
+    return;
+  }
+  const int *rows = lw_spaced_positions(problem->y, n, count);
+  lw_regression sample = *problem;
+  sample.x = lw_rows(problem->x, rows, count);
+  sample.y = take(problem->y, rows, count);
+  lw_em small = lw_em_new(&sample, take(em->label, rows, count));
+  lw_candidate best[2];
+  search_all(&small, take(distance, rows, count), take(trusted, rows, count),
+             best);
+  for (int k = 0; k < 2; k++) {
+    found[k] = lw_candidate_new(problem->x);
+    if (k > 0 && !(best[k].score > best[0].score - 10))
+      continue;
+    lw_copy(best[k].coef, p, found[k].coef);
+    found[k].law = best[k].law;
+    found[k].trusted = trusted;
+    lw_em_start(em, found + k);
+    lw_em_run(em, 3, problem->tol, found + k);
+  }
 }

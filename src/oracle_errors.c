@@ -45,7 +45,50 @@ static void add_item(const lw_oracle_model *m, int i, bool dense,
   }
 }
 
-void lw_variance_errors(const lw_oracle_model *m, double *var_se) {
+/* The information on a label's log variance that is left when it is not known
+ * whether it is clean, nor how common and wide gross errors are; as a share of
+ * what add_item() counts. `count` labels have this law, and the priors add a
+ * little. The integral is over residuals on a geometric grid. */
+static double mixture_efficiency(const lw_error_law *law, double uncertainty,
+                                 int count) {
+  const double var = law->noise_var + uncertainty, step = 0.1;
+  double information[16] = {[0] = 1, [5] = 0.3, [10] = 0.3}, counted = 0;
+  for (int node = -40; node < 100; node++) {
+    const double r = sqrt(var) * exp(node * step);
+    const lw_error_split s = lw_split_error(law, r, uncertainty);
+    const double flat = r < law->range / 2 ? 0 : s.flat;
+    const double mass = 2 * count * s.density * (1 - flat) * r * step;
+    const double score[4] = {
+        1 - s.clean - law->rate, s.wide * (r * r * s.wide_precision - 1) / 2,
+        s.flat - (1 - s.clean) * law->flat, s.clean * (r * r / var - 1) / 2};
+    for (int j = 0; j < 4; j++)
+      lw_axpy(mass * score[j], score, 4, information + lw_at(0, j, 4));
+    counted += mass * lw_square(s.clean) / 2;
+  }
+  return lw_cholesky(information, 4)
+             ? lw_min(lw_square(information[15]) / counted, 1)
+             : 1;
+}
+
+static double oracle_efficiency(const lw_oracle_model *m, int k) {
+  const lw_label_table *table = &m->data.table;
+  const int count = lw_oracle_count(table, k);
+  lw_error_law law = m->law[k];
+  law.wide_var += lw_square(LW_GROSS_WIDTH) * law.noise_var;
+  /* The typical variance of a label given its item's other labels. */
+  double precision = 0;
+  for (int at = table->oracle_start[k]; at < table->oracle_start[k + 1]; at++) {
+    const int j = table->by_oracle[at];
+    const double var = m->item[table->item[j]].posterior_var / m->label_var[j];
+    precision += lw_max(1 - m->label_clean[j] * var, 0.01) /
+                 (1 + (1 - m->label_clean[j]) * var);
+  }
+  return mixture_efficiency(&law, law.noise_var * (count / precision - 1),
+                            count);
+}
+
+void lw_variance_errors(const lw_oracle_model *m, double *var_se,
+                        double *shrunk_by) {
   const lw_label_table *table = &m->data.table;
   const int size = table->n_oracles + 1;
   const bool dense =
@@ -56,13 +99,23 @@ void lw_variance_errors(const lw_oracle_model *m, double *var_se) {
   for (int i = 0; i < table->n_items; i++)
     add_item(m, i, dense, information);
   for (int k = 0; k < size; k++) {
+    shrunk_by[k] = k > 0 ? -lw_shrinkage_pull(m, k - 1) : 0;
     var_se[k] = 1 / sqrt(information[lw_at(k, k, stride)]);
     information[lw_at(k, k, stride)] *= 1 + 1e-9;
   }
   if (dense && lw_cholesky(information, size)) {
+    lw_cholesky_solve(information, size, shrunk_by);
     lw_cholesky_inverse(information, size, information);
     for (int k = 0; k < size; k++)
       var_se[k] = sqrt(information[lw_at(k, k, size)]);
+  } else {
+    for (int k = 0; k < size; k++)
+      shrunk_by[k] *= lw_square(var_se[k]);
+  }
+  for (int k = 1; k < size && m->data.robust; k++) {
+    const double efficiency = oracle_efficiency(m, k - 1);
+    var_se[k] /= sqrt(efficiency);
+    shrunk_by[k] /= efficiency;
   }
 }
 
@@ -104,6 +157,14 @@ void lw_oracle_covariance(lw_oracle_model *m, const double *constant,
   const double scale = m->data.slope ? gauge_variance(m, true, slope_se) : 0;
   lw_wls_factor(&m->wls, m->item_weight);
   lw_cholesky_inverse(m->wls.factor, p, covariance);
+  /* Not knowing which labels are clean costs information. */
+  double known = 0, actual = 0;
+  for (int i = 0; i < m->data.table.n_items; i++) {
+    known += m->item[i].information;
+    actual += m->item[i].curvature;
+  }
+  for (ptrdiff_t at = 0; at < (ptrdiff_t)p * p; at++)
+    covariance[at] *= known / lw_max(actual, known / 3);
   for (int j = 0; j < p; j++) {
     lw_axpy(origin * constant[j], constant, p, covariance + lw_at(0, j, p));
     lw_axpy(scale * m->theta[j], m->theta, p, covariance + lw_at(0, j, p));

@@ -57,9 +57,41 @@ static void lift_roots(lw_oracle_model *m) {
   }
 }
 
-lw_progress lw_oracle_fit(lw_oracle_model *m, double tol) {
+static lw_progress maximise(lw_oracle_model *m, double tol) {
+  /* With gross errors an item's likelihood and its gradient are separate
+   * approximations, and it is the gradient that is brought to zero. */
+  const double slack = m->data.robust ? 0.1 + 1e-4 * m->data.table.n_labels : 0;
   const lw_objective objective = {m->at.size,   m,       lw_oracle_evaluate,
-                                  precondition, prepare, 0};
+                                  precondition, prepare, slack};
   lift_roots(m);
   return lw_minimise(&objective, tol, m->data.max_iter, m->theta);
+}
+
+/* Sorts each item's labels from the most precise. */
+static void order_labels(lw_oracle_model *m) {
+  const lw_label_table *table = &m->data.table;
+  const void *mark = lw_mark();
+  double *spread = lw_doubles(table->n_labels);
+  int *placed = lw_ints(table->n_items);
+  lw_oracle_spreads(m, spread);
+  const int *order = lw_order(spread, table->n_labels);
+  for (int at = 0; at < table->n_labels; at++) {
+    const int i = table->item[order[at]];
+    m->order[table->item_start[i] + placed[i]++] = order[at];
+  }
+  lw_release(mark);
+}
+
+lw_progress lw_oracle_fit(lw_oracle_model *m, double tol) {
+  int rough = 0;
+  /* The order is held while the fit converges, or it could flip for ever. */
+  if (m->data.robust && !m->ordered) {
+    order_labels(m);
+    rough = maximise(m, 1).iterations;
+    order_labels(m);
+    m->ordered = true;
+  }
+  lw_progress progress = maximise(m, tol);
+  progress.iterations += rough;
+  return progress;
 }

@@ -27,6 +27,8 @@ lw_item lw_normal_item(double mean, double var, lw_item_label *label, int n) {
           (loss + var * force * force - log(shrink) + n * log(LW_TWO_PI)) / 2,
       .d_mean = -force,
       .d_var = (precision * shrink - force * force) / 2,
+      .curvature = precision * shrink,
+      .information = precision * shrink,
       .posterior = posterior,
       .posterior_var = var * shrink,
       .estimate = mean + pull / precision,

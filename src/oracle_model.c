@@ -73,6 +73,14 @@ static void load_label(const lw_oracle_model *m, const double *theta,
   label->law.wide_var += lw_square(LW_GROSS_WIDTH) * label->law.noise_var;
 }
 
+void lw_oracle_spreads(lw_oracle_model *m, double *out) {
+  set_laws(m, m->theta, m->work);
+  for (int j = 0; j < m->data.table.n_labels; j++) {
+    load_label(m, m->theta, m->work, j, m->buffer);
+    out[j] = m->buffer->law.noise_var / (lw_square(m->buffer->slope) + 1e-100);
+  }
+}
+
 /* Fitting the coefficients uses up a `share` p / n of each item's information
  * on the variances. Giving it back is the restricted likelihood, exactly so
  * when items are equally precise. Returns the item's term of the loss. */
@@ -161,14 +169,15 @@ double lw_oracle_evaluate(void *model, const double *theta, double *gradient) {
     m->mean[i] += data->offset[i];
     for (int j = 0; j < n; j++)
       load_label(m, theta, log_var, order[j], m->buffer + j);
-    *item = lw_normal_item(m->mean[i], var, m->buffer, n);
+    *item = (data->robust ? lw_robust_item : lw_normal_item)(m->mean[i], var,
+                                                             m->buffer, n);
     m->loglik -= item->loss;
     if (share > 0)
       loss += restrict_item(share, var, m->buffer, n, &item->d_var);
     for (int j = 0; j < n; j++)
       add_label(m, order[j], m->buffer + j, item, gradient);
     d_mean[i] = item->d_mean;
-    m->item_weight[i] = 1 / (var + item->estimate_var);
+    m->item_weight[i] = item->information;
     m->var_gradient[0] += item->d_var;
     m->information[m->at.model_sd] += lw_square(m->item_weight[i]) / 2;
     if (i % 16384 == 16383)

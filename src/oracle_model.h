@@ -24,8 +24,9 @@ typedef struct {
   const double *ridge;      /* p x p precision of the prior on coef, or NULL */
   const double *offset;     /* n_items */
   bool bias, slope, robust, shrink;
-  int reference;     /* the oracle with bias 0 and slope 1; -1 for the mean */
-  double resolution; /* step between tied labels; 0 if they are not tied */
+  int reference; /* the oracle with bias 0 and slope 1; -1 for the mean */
+  const double *distance; /* n_items, if robust: see lw_row_distances() */
+  double resolution;      /* step between tied labels; 0 if they are not tied */
   double tol;
   int max_iter;
 } lw_oracle_data;
@@ -45,6 +46,7 @@ typedef struct {
   double typical_sd;               /* of the noise: the scale of a bias */
   double range;                    /* of the flat gross errors */
   int *order; /* n_labels: within each item, the most precise label first */
+  bool ordered;
 
   /* The latest evaluation. */
   double loglik, model_var;
@@ -68,6 +70,9 @@ lw_oracle_model lw_oracle_model_new(const lw_oracle_data *data);
 
 /* The negative log-posterior (eq. 12) at theta, with its gradient. */
 double lw_oracle_evaluate(void *model, const double *theta, double *gradient);
+
+/* out[n_labels]: each label's noise variance on the true value's scale. */
+void lw_oracle_spreads(lw_oracle_model *m, double *out);
 
 static inline double lw_oracle_bias(const lw_oracle_model *m,
                                     const double *theta, int k) {
@@ -96,15 +101,21 @@ static inline bool lw_oracle_overlap(const lw_oracle_model *m) {
 double lw_oracle_priors(lw_oracle_model *m, const double *theta,
                         double *gradient);
 
+/* The derivative of that loss by oracle k's variance. */
+double lw_shrinkage_pull(const lw_oracle_model *m, int k);
+
 /* oracle_start.c: sets theta and the floors from the labels' moments. */
 void lw_oracle_start(lw_oracle_model *m);
 
 /* oracle_fit.c: maximises the posterior from the current theta. */
 lw_progress lw_oracle_fit(lw_oracle_model *m, double tol);
 
-/* oracle_errors.c: standard errors of model_var and each var, in
- * var_se[1 + n_oracles]; of each slope; and the coefficients' covariance. */
-void lw_variance_errors(const lw_oracle_model *m, double *var_se);
+/* oracle_errors.c: for model_var and each var, the standard error and how far
+ * shrinkage has moved it, to first order. Each array has 1 + n_oracles. */
+void lw_variance_errors(const lw_oracle_model *m, double *var_se,
+                        double *shrunk_by);
+
+/* Each slope's standard error, and the coefficients' covariance. */
 void lw_oracle_covariance(lw_oracle_model *m, const double *constant,
                           double *slope_se, double *covariance);
 

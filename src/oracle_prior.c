@@ -68,6 +68,14 @@ static double shrink_oracle(lw_oracle_model *m, const double *theta, int k,
   return loss;
 }
 
+double lw_shrinkage_pull(const lw_oracle_model *m, int k) {
+  const double var = m->law[k].noise_var;
+  double pull = 0, weight = 0;
+  if (m->data.shrink)
+    t_prior(log(var) - m->theta[m->at.centre], LOG_VAR_SCALE, &pull, &weight);
+  return pull / var;
+}
+
 static double gross_error_priors(lw_oracle_model *m, const double *theta, int k,
                                  double *gradient) {
   const int rate = m->at.rate + k, wide = m->at.wide + k, flat = m->at.flat + k;

@@ -1,3 +1,4 @@
+#include "mixture.h"
 #include "oracle_model.h"
 
 /* Of the labels, or of the noise: variances never fall below this share. */
@@ -48,9 +49,21 @@ static void deviations(const lw_oracle_model *m, double *centre,
 
 /* Fits the regression to the items' middles. Returns the residual variance. */
 static double start_regression(lw_oracle_model *m, const double *centre) {
-  const int n = m->data.table.n_items;
+  const int n = m->data.table.n_items, p = m->data.x.p;
   double *residual = lw_doubles(n);
   lw_wls_fit(&m->wls, lw_filled(n, 1), centre, m->theta, residual);
+  if (m->data.robust && p > 0 && n > p && m->data.ridge == NULL) {
+    const double step = lw_label_resolution(centre, n);
+    const lw_regression problem = {m->data.x, centre,
+                                   lw_max(step, m->data.resolution), 1e-2, 50};
+    lw_mixture fit = {.coef = lw_doubles(p),
+                      .covariance = lw_doubles((ptrdiff_t)p * p),
+                      .probability = lw_doubles(n),
+                      .rival = lw_doubles(p)};
+    lw_fit_mixture(&problem, centre, m->data.distance, &fit);
+    lw_copy(fit.coef, p, m->theta);
+    lw_residuals(m->data.x, centre, m->theta, residual);
+  }
   lw_times(m->data.x, m->theta, m->mean);
   for (int i = 0; i < n; i++)
     residual[i] *= residual[i];
@@ -74,6 +87,20 @@ static void start_biases(lw_oracle_model *m, double *centre, double *deviation,
       m->mean[i] += level;
   }
   m->theta[m->at.centre + 1] = lw_median(bias, table->n_oracles);
+}
+
+/* From the squared deviations that lie beyond four typical sds. */
+static void start_gross_errors(lw_oracle_model *m, const double *squares,
+                               double *far) {
+  const lw_label_table *table = &m->data.table;
+  int count = 0;
+  for (int j = 0; j < table->n_labels; j++)
+    if (squares[j] > lw_square(4 * m->typical_sd))
+      far[count++] = squares[j];
+  const double rate = lw_min((count + 1.0) / (table->n_labels + 10), 0.3);
+  lw_fill(m->theta + m->at.rate, table->n_oracles, log(rate / (1 - rate)));
+  lw_fill(m->theta + m->at.wide, table->n_oracles,
+          count > 0 ? log(lw_median(far, count)) : 0);
 }
 
 void lw_oracle_start(lw_oracle_model *m) {
@@ -114,6 +141,8 @@ void lw_oracle_start(lw_oracle_model *m) {
   if (lw_oracle_overlap(m))
     m->theta[m->at.model_sd] = sqrt(lw_max(
         between - typical * table->n_items / n, (between + typical) / 10));
+  if (m->data.robust)
+    start_gross_errors(m, deviation, own);
   for (int k = 0; k < table->n_oracles; k++) {
     const int count = gather(table, deviation, k, own);
     m->theta[m->at.sd + k] =

@@ -8,14 +8,14 @@ programs=(Rscript:r-base-dev gfortran:r-base-dev)
 packages=(cli)
 job=${1:-run}
 if [ "$job" != run ]; then
-  packages+=(testthat MASS nlme quantreg)
+  packages+=(testthat MASS nlme quantreg robustbase glmmTMB)
 fi
 if [ "$job" = ci ]; then
   programs+=(pandoc:pandoc qpdf:qpdf clang-format:clang-format clang-tidy:clang-tidy)
   packages+=(knitr rmarkdown lintr codetools)
 fi
 if [ "$job" = bench ]; then
-  packages+=(knitr)
+  packages+=(knitr AlgDesign prospectr kernlab modeldata ISLR)
 fi
 
 updated=

@@ -23,7 +23,7 @@ test_that("correlation matching is eq. 4, pick for pick", {
   )
 })
 
-for (method in "correlation") {
+for (method in c("prediction", "correlation")) {
   test_that(paste(method, "continues, and ignores units and row order"), {
     set.seed(2)
     x <- matrix(rnorm(1000), 250)

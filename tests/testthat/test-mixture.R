@@ -1,0 +1,84 @@
+error_ratio <- function(draw, runs = 10) {
+  squares <- rowMeans(replicate(runs, {
+    toy <- draw()
+    clean <- lm.fit(cbind(1, toy$x)[!toy$gross, ], toy$y[!toy$gross])
+    fit <- suppressWarnings(robust_lm(toy$x, toy$y))
+    colSums((cbind(coef(fit), coef(clean)) - c(0, toy$theta))^2)
+  }))
+  sqrt(squares[1] / squares[2])
+}
+
+test_that("the mixture nearly matches least squares on the clean labels", {
+  set.seed(1)
+  for (rate in c(0, 0.3, 0.6)) expect_lt(error_ratio(function() toy_problem(200, rate)), 1.35)
+})
+
+test_that("it does not rest on one kind of error", {
+  set.seed(2)
+  spoil <- list(
+    function(toy) within(toy, y[gross] <- 999),
+    function(toy) within(toy, y[gross] <- 10 * y[gross]),
+    function(toy) within(toy, y[gross] <- y[gross] + rexp(40, 0.1)),
+    function(toy) within(toy, x[gross, ] <- x[gross, ] + 5)
+  )
+  for (change in spoil) {
+    expect_lt(error_ratio(function() change(within(toy_problem(200, 0), gross <- 1:200 <= 40))), 1.5)
+  }
+})
+
+test_that("it finds published outliers", {
+  skip_if_not_installed("MASS")
+  skip_if_not_installed("robustbase")
+  flagged <- function(...) which(label_errors(robust_lm(...))$flagged)
+  phones <- flagged(calls ~ year, as.data.frame(MASS::phones))
+  expect_true(all(15:20 %in% phones) && all(phones %in% 14:21))
+  expect_true(all(c(11, 20, 30, 34) %in% flagged(log.light ~ log.Te, robustbase::starsCYG)))
+  expect_equal(flagged(Y ~ ., robustbase::hbk), 1:10)
+  expect_caution(fit <- robust_lm(y ~ ., robustbase::wood), "also plausible")
+  expect_equal(fit$alternative, coef(lm(y ~ ., robustbase::wood[-c(4, 6, 8, 19), ])), tolerance = 0.1)
+  expect_output(print(fit), "also plausible")
+})
+
+test_that("clean and tied labels are left alone", {
+  fit <- robust_lm(quality ~ ., redwine)
+  expect_lt(mean(label_errors(fit)$flagged), 0.05)
+  expect_equal(fitted(fit), fitted(lm(quality ~ ., redwine)), tolerance = 0.002)
+
+  set.seed(3)
+  x <- rnorm(600)
+  score <- findInterval(rank(x + rnorm(600)), c(0, 361, 450, 520, 570))
+  fit <- robust_lm(score ~ x)
+  expect_gt(sigma(fit), 0.5)
+  expect_lt(mean(label_errors(fit)$flagged[score > 1]), 0.1)
+})
+
+test_that("the covariance is a sandwich", {
+  set.seed(4)
+  x <- rnorm(2000)
+  y <- x + rnorm(2000, sd = 0.5 + 0.2 * (abs(x) > 1))
+  plain <- lm(y ~ x)
+  bread <- summary(plain)$cov.unscaled
+  sandwich <- bread %*% crossprod(model.matrix(plain) * residuals(plain)) %*% bread
+  expect_equal(vcov(robust_lm(y ~ x))[2, 2] / sandwich[2, 2], 1, tolerance = 0.05)
+  expect_gt(sandwich[2, 2] / vcov(plain)[2, 2], 1.2)
+})
+
+test_that("intervals cover, and probabilities add up to the errors made", {
+  set.seed(5)
+  found <- replicate(60, {
+    toy <- toy_problem(100, 0.2, 4)
+    fit <- suppressWarnings(robust_lm(toy$x, toy$y))
+    limits <- confint(fit)[-1, ]
+    c(
+      mean(limits[, 1] < toy$theta & toy$theta < limits[, 2]),
+      mean(label_errors(fit)$probability - toy$gross)
+    )
+  })
+  expect_gt(mean(found[1, ]), 0.9)
+  expect_lt(abs(mean(found[2, ])), 0.01)
+})
+
+test_that("large data, whose starts compete on a sample, fit as well", {
+  set.seed(6)
+  expect_lt(error_ratio(function() toy_problem(5000, 0.5), 3), 1.3)
+})

@@ -1,0 +1,88 @@
+with_errors <- function(data, rate = 0.2) {
+  for (oracle in c("a", "b", "c")) {
+    labels <- simulate_oracle(data[[oracle]], error_rate = rate, error_sd = 30)
+    data[[oracle]] <- as.vector(labels)
+    data$gross <- cbind(data$gross, attr(labels, "gross"))
+  }
+  data
+}
+
+test_that("a robust fit is close to the plain fit to the clean labels", {
+  set.seed(1)
+  data <- with_errors(oracle_data(400))
+  fit <- fit_wide(data, robust = TRUE)
+  data[c("a", "b", "c")][data$gross] <- NA
+  clean <- fit_wide(data)
+  expect_lt(max(abs(coef(fit) - coef(clean)) / sqrt(diag(vcov(clean)))), 0.7)
+  expect_equal(oracle_quality(fit)$sd, oracle_quality(clean)$sd, tolerance = 0.08)
+  expect_equal(oracle_quality(fit)$error_rate, colMeans(data$gross), tolerance = 0.1)
+  expect_gt(mean(label_errors(fit)$flagged == c(t(data$gross))), 0.96)
+})
+
+test_that("it does not depend on units or on the order of rows and oracles", {
+  set.seed(2)
+  data <- with_errors(oracle_data())
+  fit <- fit_wide(data, robust = TRUE, bias = TRUE)
+  other <- oracle_lm(I(7 + 100 * cbind(c, a, b)) ~ u + v, data[150:1, ], robust = TRUE, bias = TRUE)
+  expect_equal(coef(other), 100 * coef(fit) + c(7, 0, 0), tolerance = 1e-3)
+})
+
+test_that("one robust oracle is the mixture of robust_lm()", {
+  set.seed(3)
+  data <- with_errors(oracle_data())
+  fit <- oracle_lm(a ~ u + v, data, robust = TRUE)
+  single <- robust_lm(a ~ u + v, data)
+  expect_equal(coef(fit), coef(single), tolerance = 1e-3)
+  expect_equal(label_errors(fit)$probability, label_errors(single)$probability, tolerance = 0.01)
+})
+
+test_that("an oracle that guesses, or always says the same, gets no weight", {
+  set.seed(4)
+  data <- with_errors(oracle_data())
+  data$guess <- runif(150, -4, 6)
+  data$same <- 1
+  fit <- oracle_lm(cbind(a, b, c, guess, same) ~ u + v, data, robust = TRUE)
+  expect_equal(oracle_quality(fit)$weight[4:5], c(0, 0))
+  expect_equal(coef(fit), coef(fit_wide(data, robust = TRUE)))
+  expect_output(print(fit), "no weight.*guess")
+  expect_equal(nrow(label_errors(fit)), 750)
+})
+
+test_that("a robust curve is close to the clean one", {
+  set.seed(5)
+  data <- data.frame(x = runif(200, 0, 10))
+  data[c("a", "b", "c")] <- lapply(c(0.1, 0.3, 1), function(sd) sin(data$x) + rnorm(200, sd = sd))
+  fit <- oracle_gp(cbind(a, b, c) ~ x, with_errors(data), robust = TRUE)
+  expect_lt(sqrt(mean((fitted(fit) - sin(data$x))^2)), 0.05)
+  expect_equal(oracle_quality(fit)$sd, c(0.1, 0.3, 1), tolerance = 0.2)
+})
+
+test_that("on redshift the consensus beats the mean, the median and every oracle", {
+  labels <- as.matrix(redshift[-1])
+  error <- function(estimate) mean(abs(estimate - redshift$z_spec), na.rm = TRUE)
+  peers <- cbind(labels, rowMeans(labels, na.rm = TRUE), apply(labels, 1, median, na.rm = TRUE))
+  fit <- suppressWarnings(oracle_lm(labels ~ 1, robust = TRUE))
+  expect_lt(error(consensus_labels(fit)$estimate), 0.97 * min(apply(peers, 2, error)))
+})
+
+test_that("noise that depends on the input matches glmmTMB", {
+  skip_if_not_installed("glmmTMB")
+  set.seed(6)
+  data <- oracle_data(300)
+  data$b <- data$truth + rnorm(300, sd = 0.6 * exp(data$u / 2))
+  long <- as_long(data)
+  fit <- fit_long(long, noise = ~u, shrink = FALSE)
+  peer <- suppressWarnings(
+    glmmTMB::glmmTMB(score ~ u + v + (1 | id), long, dispformula = ~ 0 + rater + rater:u)
+  )
+  expect_equal(c(logLik(fit)), c(logLik(peer)), tolerance = 1e-6)
+  expect_equal(coef(fit), glmmTMB::fixef(peer)$cond, tolerance = 1e-4)
+  # From version 1.1.10, glmmTMB models the log sd rather than the log variance.
+  to_variance <- 1 + (utils::packageVersion("glmmTMB") >= "1.1.10")
+  expect_equal(
+    c(fit$noise_coefficients), to_variance * unname(glmmTMB::fixef(peer)$disp),
+    tolerance = 1e-3
+  )
+  expect_output(print(summary(fit)), "Log variance")
+  expect_refusal(fit_long(long, noise = "u"), "one-sided formula")
+})

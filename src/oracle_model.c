@@ -50,7 +50,7 @@ static void set_laws(lw_oracle_model *m, const double *theta, double *log_var) {
     log_var[k] = log(law->noise_var);
     if (m->data.robust) {
       law->rate = logistic(theta[m->at.rate + k]);
-      law->wide_var = exp(theta[m->at.wide + k]);
+      law->wide_var = m->wide_floor + exp(theta[m->at.wide + k]);
       law->flat = logistic(theta[m->at.flat + k]);
       law->range = m->range;
     }
@@ -140,9 +140,10 @@ static void add_label(lw_oracle_model *m, int j, const lw_item_label *label,
     const double gross = 1 - score->clean, wide = gross - score->flat;
     gradient[m->at.rate + k] += law->rate - gross;
     m->information[m->at.rate + k] += law->rate * (1 - law->rate);
-    gradient[m->at.wide + k] += score->wide_var * law->wide_var;
+    const double excess = law->wide_var - m->wide_floor;
+gradient[m->at.wide + k] += score->wide_var * excess;
     m->information[m->at.wide + k] +=
-        wide * lw_square(law->wide_var / label->law.wide_var) / 4;
+        wide * lw_square(excess / label->law.wide_var) / 4;
     gradient[m->at.flat + k] += gross * law->flat - score->flat;
     m->information[m->at.flat + k] += gross * law->flat * (1 - law->flat) / 2;
   }

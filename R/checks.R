@@ -65,6 +65,13 @@ check_flag <- function(x, arg = deparse(substitute(x))) {
   x
 }
 
+check_string <- function(x, arg = deparse(substitute(x))) {
+  check_given(x, arg)
+  if (!is.character(x) || length(x) != 1L || is.na(x) || !nzchar(x)) {
+    stop_arg(arg, "must be one string, not %s.", describe(x))
+  }
+}
+
 check_choice <- function(x, choices, arg = deparse(substitute(x))) {
   found <- if (is.character(x) && length(x) == 1L) pmatch(x, choices) else NA
   if (is.na(found)) {

@@ -17,9 +17,11 @@ stop_arg <- function(arg, cause, ..., fields = list()) {
   stop(condition)
 }
 
-warn <- function(message, ...) {
+# `asks` names the argument that would remove the cause.
+warn <- function(message, ..., asks = NULL) {
   warning(warningCondition(
     sprintf(message, ...),
+    asks = asks,
     class = "labelwise_warning", call = user_call()
   ))
 }

@@ -189,7 +189,7 @@ model_design <- function(inputs, call, env, na_action, keys = list()) {
   c(design, design_matrix(table, rows, arg), list(
     y = table$y[rows, , drop = FALSE], weights = weights[rows],
     names = table$names[rows] %||% rows, keys = lapply(keys, `[`, rows),
-    all_keys = keys, arg = arg
+    oracles = if (!is.null(keys$oracle)) oracle_names(keys$oracle), arg = arg
   ))
 }
 

@@ -29,7 +29,7 @@ oracle_table <- function(design) {
     oracles <- colnames(y)
     oracle <- column
   } else {
-    oracles <- oracle_names(design$all_keys$oracle)
+    oracles <- design$oracles
     oracle <- match(keys$oracle[source], oracles)
   }
   ids <- keys$item %||% design$rows

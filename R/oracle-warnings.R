@@ -16,20 +16,26 @@ warn_about_oracles <- function(fit, step) {
   value <- replace(table$value, table$clean < 0.5, NA)
   others <- others_mean(table, table$value, table$counted * (table$clean >= 0.5))
   beyond_chance <- 3 + sqrt(2 * log(length(table$oracles) + 1))
-  complain <- function(found, message) {
-    names <- listing(as.character(table$oracles[which(found)]), "\"")
-    if (any(found, na.rm = TRUE)) warn(message, names)
-    any(found, na.rm = TRUE)
+  complain <- function(found, asks, cause) {
+    names <- as.character(table$oracles[which(found)])
+    if (length(names) > 0L) {
+      warn(
+        "The labels of %s %s %s. Use `%s = TRUE`.", if (length(names) > 1L) "oracles" else "oracle",
+        listing(names, "\""), cause, asks,
+        asks = asks
+      )
+    }
+    length(names) > 0L
   }
   pair <- oracle_moments(table, value, others)
   if (!options$slope) {
-    lazy <- complain(ignores_items(pair, beyond_chance), paste(
-      "Oracle %s hardly agrees with the others, yet looks precise because its",
-      "labels hardly vary. Use `slope = TRUE`."
-    ))
+    lazy <- complain(
+      ignores_items(pair, beyond_chance), "slope",
+      "hardly agree with the others, yet look precise because they hardly vary"
+    )
     scaled <- lazy || complain(
       off_scale(pair, oracle_moments(table, value - others, fitted), beyond_chance),
-      "Oracle %s uses a different scale from the others. Use `slope = TRUE`."
+      "slope", "are on a different scale from the others"
     )
     if (scaled) {
       return(invisible())
@@ -40,14 +46,11 @@ warn_about_oracles <- function(fit, step) {
     size <- abs(shift$mean_a) / sqrt(shift$var_a)
     complain(
       shift$n >= 10 & size > 0.3 & size * sqrt(shift$n) > beyond_chance,
-      "Oracle %s is consistently above or below the others. Use `bias = TRUE`."
+      "bias", "lie consistently above or below the others"
     )
   }
   if (!options$robust) {
-    complain(
-      makes_gross_errors(fit, step),
-      "Labels of oracle %s lie far outside the usual noise. Use `robust = TRUE`."
-    )
+    complain(makes_gross_errors(fit, step), "robust", "include some far outside the usual noise")
   }
 }
 

@@ -36,6 +36,19 @@ pool_frame <- function(terms, data, arg) {
   frame_rows(frame, seq_len(nrow(frame)))
 }
 
+# Ids and free text would each become a column per row.
+check_not_names <- function(frame, arg) {
+  for (name in names(Filter(is_categorical, frame))) {
+    count <- length(unique(frame[[name]]))
+    if (count > 1000L || count > max(0.9 * nrow(frame), 30L)) {
+      stop_arg(
+        arg, "has %s of `%s`, too many for a predictor; leave it out of the formula.",
+        counted(count, "different value"), name
+      )
+    }
+  }
+}
+
 # `usable` lists the rows that have every predictor.
 # With `screen`, `strays` lists those among them that selection should avoid.
 pool_design <- function(inputs, components, arg, screen = FALSE) {
@@ -45,6 +58,7 @@ pool_design <- function(inputs, components, arg, screen = FALSE) {
   } else {
     terms <- pool_terms(inputs$formula, inputs$data)
     frame <- pool_frame(terms, inputs$data, arg)
+    check_not_names(frame, arg)
     design <- frame_matrix(frame, arg)
     design$blueprint$variables <- data_variables(terms, inputs$data)
     design$offset <- model.offset(frame)

@@ -1,103 +1,14 @@
-# Prepares the "prediction" rule; src/pool_error.h states it.
-#
-# The misfit's kernel is as wide as the standardised columns, and its variance
-# equals the noise's. A row's noise doubles at three times the mean leverage,
-# which keeps the rule from chasing extreme rows.
-shortlist_rows <- 3000L
-reference_rows <- 1000L
+# The "prediction" rule, for select_rows(), active_lm() and campaigns alike.
 
-# About `size` rows, drawn without random numbers. A row's chance grows with its
-# leverage, so that every direction of the pool appears; `mass` undoes that.
-leverage_sample <- function(leverage, size, by = order(leverage), average = mean(leverage)) {
-  if (length(leverage) <= size) {
-    return(list(at = seq_along(leverage), mass = rep(1, length(leverage))))
-  }
-  chance <- average + leverage[by]
-  reached <- cumsum(chance)
-  step <- reached[length(reached)] / size
-  hits <- rle(findInterval((seq_len(size) - 0.5) * step, reached) + 1L)
-  list(at = by[hits$values], mass = hits$lengths * step / chance[hits$values])
-}
+# One oracle whose noise equals the model's; see src/select_prediction.h.
+lone_oracle <- list(model_var = 0.5, precision = 2, to_share = 0)
 
-# The misfit's kernel and its linear part, from weighted reference rows `x`.
-misfit_model <- function(x, mass, map) {
-  mass <- mass / sum(mass)
-  means <- colSums(x * mass)
-  spreads <- sqrt(colSums(sweep(x, 2L, means)^2 * mass))
-  columns <- which(spreads > 1e-10 * abs(means))
-  model <- list(
-    map = map, columns = columns, means = means[columns], spreads = spreads[columns],
-    bandwidth = sqrt(max(length(columns), 1L))
-  )
-  model$reference <- kernel_points(x, model)
-  w <- x %*% map
-  model$projection <- t(solve(crossprod(w, w * mass) + diag(1e-8, ncol(w)), t(w * mass)))
-  smoothed <- .Call(
-    C_kernel_times, model$reference, model$reference, model$bandwidth, model$projection
-  )
-  model$twice <- crossprod(model$projection, smoothed)
-  share <- 1 - sum(mass * w * (2 * smoothed - w %*% model$twice))
-  model$amplitude <- if (share > 1e-6) 1 / share else 0
-
-  # Rare levels have high leverage too, but are no noisier for it.
-  model$graded <- which(apply(model$reference, 2L, function(v) length(unique(v)) > 2L))
-  graded <- model$reference[, model$graded, drop = FALSE] * sqrt(mass)
-  model$graded_map <- orthogonal_basis(triangular_factor(graded), 1)$map
-  model
-}
-
-# What the C routines need to know about the rows of `x`.
-describe_rows <- function(model, x) {
-  w <- x %*% model$map
-  points <- kernel_points(x, model)
-  smoothed <- .Call(C_kernel_times, points, model$reference, model$bandwidth, model$projection)
-  distance <- .Call(C_mapped_norms, points[, model$graded, drop = FALSE], model$graded_map)
-  relative <- (1 + distance) / (1 + ncol(model$graded_map))
-  list(
-    w = w, points = points, linear = smoothed - w %*% model$twice / 2,
-    noise = 1 + pmin((relative / 3)^2, 1e4)
-  )
-}
-
-# Adds rows of `x` to those `at` until they span what all the rows do.
-complete_rank <- function(x, map, at) {
-  for (attempt in seq_len(ncol(map))) {
-    null <- orthogonal_basis(triangular_factor(x[at, , drop = FALSE] %*% map), 1)$null
-    if (ncol(null) == 0L) break
-    at <- union(at, which.max(.Call(C_mapped_norms, x, map %*% null)))
-  }
-  at
-}
-
-new_shortlist <- function(design, space) {
-  leverage <- pool_leverage(space)
-  by <- order(leverage)
-  reference <- leverage_sample(leverage, reference_rows, by)
-  at <- complete_rank(space$x, space$map, leverage_sample(leverage, shortlist_rows, by)$at)
-  model <- misfit_model(space$x[reference$at, , drop = FALSE], reference$mass, space$map)
-  rows <- space$rows[at]
-  list(
-    model = model, x = design$x, rows = rows, usable = design$usable,
-    described = describe_rows(model, design$x[rows, , drop = FALSE]),
-    by_leverage = space$rows[by], strays = design$strays,
-    needed = needed_strays(design, space)
-  )
-}
-
-# Strays that alone show some direction, such as a factor level.
-needed_strays <- function(design, space) {
-  x <- design$x[design$strays, , drop = FALSE]
-  outside <- abs(x %*% space$null) > 1e-7 * abs(x) %*% abs(space$null)
-  design$strays[unique(unlist(apply(outside, 2L, function(rows) utils::head(which(rows), 1L))))]
-}
-
-# The shortlist with the `known` rows, and enough rows that are not `closed`
-# for n picks.
-candidate_rows <- function(shortlist, n, known, closed) {
-  extra <- setdiff(known, shortlist$rows)
-  lacking <- 2 * n - sum(!shortlist$rows %in% closed)
+# The shortlist with the `asked` rows, and enough others for n picks.
+candidate_rows <- function(shortlist, n, asked) {
+  extra <- setdiff(asked, shortlist$rows)
+  lacking <- 2 * n - sum(!shortlist$rows %in% asked)
   if (lacking > 0) {
-    spare <- setdiff(shortlist$by_leverage, c(shortlist$rows, closed, extra))
+    spare <- setdiff(shortlist$by_leverage, c(shortlist$rows, asked))
     lacking <- min(lacking, length(spare))
     extra <- c(extra, spare[ceiling((seq_len(lacking) - 0.5) * length(spare) / lacking)])
   }
@@ -109,16 +20,29 @@ candidate_rows <- function(shortlist, n, known, closed) {
   c(described, shortlist$model[c("bandwidth", "amplitude")], list(rows = c(shortlist$rows, extra)))
 }
 
-select_prediction <- function(shortlist, n, labelled, exclude) {
-  closed <- c(labelled, exclude)
-  known <- setdiff(labelled[labelled %in% shortlist$usable], shortlist$strays)
-  candidates <- candidate_rows(shortlist, n, known, closed)
-  rows <- candidates$rows
-  shut <- which(rows %in% closed)
-  picks <- rows[.Call(
-    C_select_prediction, candidates, match(known, rows), shut, min(n, length(rows) - length(shut))
-  )]
-  needed <- setdiff(shortlist$needed, closed)
-  picks <- append(picks, needed, max(ncol(candidates$w) - length(known), 0L))
-  union(picks, setdiff(shortlist$strays, closed))[seq_len(n)]
+# A row for each entry of `oracle`, or NA where that oracle has had them all.
+# `made` lists earlier requests: their `row`, `oracle` and label's `precision`.
+select_prediction <- function(shortlist, oracle, made, crew = lone_oracle) {
+  picks <- rep(NA_integer_, length(oracle))
+  # Strays that are needed for full rank follow the other rows that are.
+  needed <- setdiff(shortlist$needed, made$row)
+  at <- max(ncol(shortlist$model$map) - sum(made$precision > 0), 0L) + seq_along(needed)
+  picks[at[at <= length(picks)]] <- needed[at <= length(picks)]
+
+  free <- which(is.na(picks))
+  known <- made$row %in% setdiff(shortlist$usable[positions_in(shortlist$usable, made$row)], shortlist$strays)
+  candidates <- candidate_rows(shortlist, length(free), made$row[known])
+  requests <- list(
+    row = c(match(made$row[known], candidates$rows), rep(1L, length(free))),
+    oracle = c(made$oracle[known], oracle[free])
+  )
+  chosen <- .Call(C_select_prediction, candidates, crew, requests, made$precision[known])
+  picks[free] <- c(NA, candidates$rows)[chosen + 1L]
+
+  for (k in unique(oracle[is.na(picks)])) {
+    left <- setdiff(shortlist$strays, c(made$row[made$oracle == k], picks[oracle == k]))
+    empty <- which(is.na(picks) & oracle == k)
+    picks[empty] <- left[seq_along(empty)]
+  }
+  picks
 }

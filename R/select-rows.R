@@ -111,7 +111,9 @@ new_selector <- function(design, method, whiten = TRUE) {
 
 choose_rows <- function(selector, n, labelled, exclude) {
   if (selector$method == "prediction") {
-    return(select_prediction(selector$shortlist, n, labelled, exclude))
+    rows <- union(labelled, exclude)
+    made <- list(row = rows, oracle = rep(1L, length(rows)), precision = 2 * (rows %in% labelled))
+    return(select_prediction(selector$shortlist, rep(1L, n), made))
   }
   known <- positions_in(selector$rows, labelled)
   closed <- positions_in(selector$rows, c(labelled, exclude))

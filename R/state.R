@@ -38,13 +38,12 @@ pool_inputs <- function(formula, pool, intercept) {
 }
 
 # Labels brought in from elsewhere cost nothing, and belong to round 0.
-add_requests <- function(state, row, oracle, held = FALSE) {
+add_requests <- function(state, row, oracle, round = max(state$requests$round, 0L) + 1L) {
   cost <- state$oracles$cost[match(oracle, state$oracles$oracle)]
   n <- length(row)
   state$requests <- rbind(state$requests, data.frame(
     row = as.vector(row), oracle = rep_len(oracle, n),
-    cost = rep_len(if (held) 0 else cost, n),
-    round = rep(if (held) 0L else max(state$requests$round, 0L) + 1L, n),
+    cost = rep_len(if (round == 0L) 0 else cost, n), round = rep(round, n),
     status = rep("open", n)
   ))
   state
@@ -62,7 +61,7 @@ store_labels <- function(state, request, label) {
 }
 
 add_held_labels <- function(state, row, oracle, label) {
-  state <- add_requests(state, row, oracle, held = TRUE)
+  state <- add_requests(state, row, oracle, round = 0L)
   store_labels(state, latest_requests(state, length(row)), label)
 }
 

@@ -4,7 +4,7 @@
 #define LW_ENTRY_H
 
 #include "label_table.h"
-#include "pool_error.h"
+#include "linalg.h"
 
 #include <R_ext/Rdynload.h>
 #include <Rinternals.h>
@@ -59,8 +59,9 @@ SEXP fit_oracle_gp(SEXP problem, SEXP kernel);
 SEXP kernel_values(SEXP points, SEXP kernel, SEXP with_variance);
 
 /* entry_select.c */
-lw_shortlist lw_as_shortlist(SEXP list);
-SEXP select_prediction(SEXP shortlist, SEXP labelled, SEXP closed, SEXP count);
+SEXP select_prediction(SEXP shortlist, SEXP crew, SEXP requests,
+                       SEXP precision);
+SEXP assign_markers(SEXP job, SEXP requests, SEXP live);
 SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count);
 SEXP p_alice_variance(SEXP x, SEXP weight);
 

@@ -141,7 +141,7 @@ static void add_label(lw_oracle_model *m, int j, const lw_item_label *label,
     gradient[m->at.rate + k] += law->rate - gross;
     m->information[m->at.rate + k] += law->rate * (1 - law->rate);
     const double excess = law->wide_var - m->wide_floor;
-gradient[m->at.wide + k] += score->wide_var * excess;
+    gradient[m->at.wide + k] += score->wide_var * excess;
     m->information[m->at.wide + k] +=
         wide * lw_square(excess / label->law.wide_var) / 4;
     gradient[m->at.flat + k] += gross * law->flat - score->flat;

@@ -43,8 +43,8 @@ typedef struct {
   double *theta;                   /* the parameters; coef comes first */
   double *extra_var;               /* n_items */
   double model_floor, noise_floor; /* of the variances */
-  double wide_floor; /* of the gross errors' squared scale */
-double typical_sd;               /* of the noise: the scale of a bias */
+  double wide_floor;               /* of the gross errors' squared scale */
+  double typical_sd;               /* of the noise: the scale of a bias */
   double range;                    /* of the flat gross errors */
   int *order; /* n_labels: within each item, the most precise label first */
   bool ordered;

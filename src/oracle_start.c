@@ -137,8 +137,8 @@ void lw_oracle_start(lw_oracle_model *m) {
   const double typical = lw_max(within, m->noise_floor);
   m->typical_sd = sqrt(typical);
   /* Or else heavy-tailed noise would pass for gross errors in most labels. */
-m->wide_floor = 9 * typical;
-m->range = lw_label_range(table->value, n, lw_max(m->data.resolution, 0.1));
+  m->wide_floor = 9 * typical;
+  m->range = lw_label_range(table->value, n, lw_max(m->data.resolution, 0.1));
   m->theta[m->at.centre] = log(typical);
   if (lw_oracle_overlap(m))
     m->theta[m->at.model_sd] = sqrt(lw_max(

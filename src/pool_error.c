@@ -129,28 +129,3 @@ void lw_add_label(lw_pool_error *s, int chosen, double weight, double noise) {
     extend_span(s, w, product);
   lw_check_interrupt();
 }
-
-void lw_select_prediction(lw_shortlist rows, const int *labelled,
-                          int n_labelled, int *closed, int count, int *picks) {
-  lw_pool_error s = lw_pool_error_new(rows);
-  for (int k = 0; k < n_labelled; k++)
-    lw_add_label(&s, labelled[k], 1, 1);
-  for (int k = 0; k < count; k++) {
-    int best = -1;
-    bool best_raises = false;
-    double most = -INFINITY;
-    for (int i = 0; i < rows.w.n; i++) {
-      const bool raises = lw_raises_rank(&s, i);
-      const double gain = lw_error_gain(&s, i, 1, 1);
-      if (!closed[i] &&
-          (best < 0 || (raises == best_raises ? gain > most : raises))) {
-        best = i;
-        best_raises = raises;
-        most = gain;
-      }
-    }
-    picks[k] = best;
-    closed[best] = 1;
-    lw_add_label(&s, best, 1, 1);
-  }
-}

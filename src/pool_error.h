@@ -56,9 +56,4 @@ static inline bool lw_raises_rank(const lw_pool_error *s, int i) {
   return s->rank < s->rows.w.p && s->outside[i] > 1e-9;
 }
 
-/* Greedy picks of equally noisy labels. Rows that raise the rank come first.
- * Arguments are as for lw_select_correlation(). */
-void lw_select_prediction(lw_shortlist rows, const int *labelled,
-                          int n_labelled, int *closed, int count, int *picks);
-
 #endif

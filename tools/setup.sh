@@ -5,7 +5,7 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 programs=(Rscript:r-base-dev gfortran:r-base-dev)
-packages=(cli)
+packages=(cli data.table generics)
 job=${1:-run}
 if [ "$job" != run ]; then
   packages+=(testthat MASS nlme quantreg robustbase glmmTMB)

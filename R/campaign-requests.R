@@ -1,0 +1,138 @@
+#' Request labels, list the open requests, or cancel them
+#'
+#' `request_labels()` chooses rows and oracles, and adds them to the campaign's
+#' open requests. No oracle is asked for a row twice, beyond its `capacity`, or
+#' past the budget, so you may get fewer than `n`; if none, with a warning. No
+#' random numbers are used.
+#'
+#' @section Which row, and who labels it:
+#' An oracle's value is the precision that its label adds to the regression, per
+#' unit of cost. That is learnt from the labels so far, so small batches early on
+#' spend the budget best.
+#' * Every oracle is tried five times, and has eight rows in common with others.
+#' * Spending then goes to the oracle of the best value. While it is not clear
+#'   which that is, each gets a share that follows its chance of being the best.
+#' * Each request takes the row on which that oracle's label lowers the expected
+#'   prediction error most, as in [select_rows()]. Open requests count as
+#'   answered, and gross errors as lost.
+#' * A doubtful label gets a second opinion from another oracle. At most a
+#'   twentieth of the spending goes on that.
+#'
+#' In a marking job, rows are taken in order. Loads are as equal as `capacity`
+#' allows, and pairs of oracles are mixed. If the budget cannot pay for equal
+#' loads, the cheaper oracles are filled first.
+#'
+#' A cancelled request costs nothing. Its row goes to the same oracle again only
+#' when nothing else is left to ask. If its answer comes after all, it can still
+#' be recorded.
+#'
+#' @section Cost:
+#' One pass over the pool, one robust fit, and for each label a pass over a
+#' shortlist of about 3,000 rows.
+#'
+#' @param campaign A campaign from [label_campaign()].
+#' @param n The most requests to add: by default 20, or all of a marking job.
+#' @param ... Must be empty.
+#' @param oracles Names of oracles, to ask only these, or to cancel only theirs.
+#' @param requests Request ids, or a data frame with a `request` column. By
+#'   default, all that are open.
+#' @return `request_labels()` and `cancel_requests()` return the new campaign.
+#'   `open_requests()` returns a data frame of the `request` id, the `row` of the
+#'   pool, the campaign's `id` column if it has one, and the `oracle`.
+#' @examples
+#' campaign <- label_campaign(~ rm + lstat, housing, c(expert = 5, crowd = 1), budget = 100)
+#' campaign <- request_labels(campaign, n = 6)
+#' open_requests(campaign)
+#' open_requests(cancel_requests(campaign, oracles = "expert"))
+#' @export
+request_labels <- function(campaign, n = NULL, ..., oracles = NULL) {
+  check_dots(...)
+  campaign <- check_campaign(campaign)
+  marking <- !is.null(campaign$labels_per_item)
+  n <- if (is.null(n) && !marking) 20L else if (is.null(n) || identical(n, Inf)) Inf else check_count(n, 0L)
+  asked <- campaign$oracles$active
+  if (!is.null(oracles)) {
+    asked <- asked & seq_along(asked) %in% oracle_positions(oracles, campaign$oracles, "oracles")
+  }
+  plan <- if (marking) plan_marking else plan_labels
+  new <- plan(campaign, n, asked, avoid_cancelled = TRUE)
+  round <- max(campaign$requests$round, 0L) + 1L
+  campaign <- add_requests(campaign, new$row, campaign$oracles$oracle[new$oracle], round)
+  if (nrow(new) < n && any(campaign$requests$status == "cancelled")) {
+    new <- plan(campaign, n - nrow(new), asked, avoid_cancelled = FALSE)
+    campaign <- add_requests(campaign, new$row, campaign$oracles$oracle[new$oracle], round)
+  }
+  warn_shortfall(campaign, n, sum(campaign$requests$round == round), asked)
+  campaign
+}
+
+warn_shortfall <- function(campaign, n, added, asked) {
+  lacking <- if (!is.null(campaign$labels_per_item)) sum(labels_lacking(campaign)) else 0
+  if (added >= n || (added > 0L && lacking == 0)) {
+    return(invisible())
+  }
+  cause <- if (!is.null(campaign$labels_per_item) && lacking == 0) {
+    "every row has its labels or requests"
+  } else if (any(asked) && min(campaign$oracles$cost[asked]) > budget_left(campaign)) {
+    "the budget is used up"
+  } else {
+    "no oracle has both capacity and rows left"
+  }
+  warn(
+    "%s: %s.", if (added == 0L) "No request was added" else paste("The job lacks", counted(lacking, "label")),
+    cause
+  )
+}
+
+# Costs such as 0.1 do not add up exactly.
+budget_left <- function(campaign) campaign$budget * (1 + 1e-12) - committed_cost(campaign)
+
+# The requests that bind a plan, with oracles by number.
+standing_requests <- function(campaign, avoid_cancelled) {
+  made <- campaign$requests
+  made$request <- seq_len(nrow(made))
+  made$oracle <- match(made$oracle, campaign$oracles$oracle)
+  made$live <- made$status != "cancelled"
+  made[made$live | avoid_cancelled, ]
+}
+
+# How many more requests each oracle can take.
+oracle_room <- function(campaign, made, asked) {
+  count <- function(which) tabulate(made$oracle[which], length(asked))
+  rows <- length(campaign$design$usable) - count(!duplicated(made$row * (length(asked) + 1) + made$oracle))
+  asked * pmax(pmin(campaign$oracles$capacity - count(made$live & made$round > 0L), rows), 0)
+}
+
+#' @rdname request_labels
+#' @export
+open_requests <- function(campaign) {
+  requests <- check_campaign(campaign)$requests
+  open <- which(requests$status == "open")
+  list2DF(c(
+    list(request = request_ids(campaign, open)), row_columns(campaign, requests$row[open]),
+    list(oracle = requests$oracle[open])
+  ))
+}
+
+#' @rdname request_labels
+#' @export
+cancel_requests <- function(campaign, requests, ..., oracles = NULL) {
+  check_dots(...)
+  made <- check_campaign(campaign)$requests
+  number <- which(made$status == "open")
+  if (!missing(requests)) {
+    if (is.data.frame(requests)) requests <- requests[["request"]]
+    if (is.null(requests)) stop_arg("requests", "must be request ids, or have a `request` column.")
+    number <- request_numbers(campaign, requests, paste("entry", seq_along(requests)), "requests")
+    answered <- made$status[number] == "answered"
+    if (any(answered)) {
+      stop_arg("requests", "includes some that have their label: %s.", listing(requests[answered]))
+    }
+  }
+  if (!is.null(oracles)) {
+    oracle_positions(oracles, campaign$oracles, "oracles")
+    number <- number[made$oracle[number] %in% oracles]
+  }
+  campaign$requests$status[number] <- "cancelled"
+  campaign
+}

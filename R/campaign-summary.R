@@ -1,0 +1,201 @@
+#' Is a campaign worth continuing?
+#'
+#' `print()` shows a campaign's spending, its oracles and its expected error.
+#' `summary()` adds the doubtful labels and a forecast, and `plot()` draws the
+#' error against spending beside each oracle's value. All rest on a robust fit,
+#' with biases or slopes if the labels plainly ask for them.
+#'
+#' The expected error is the root mean square, over the pool, of a fitted value's
+#' standard error. It leaves out the model's own noise, which no label can
+#' lower: once it is well below that noise, more labels will hardly improve
+#' predictions. The forecast supposes that further spending goes to the active
+#' oracle of the best value, on rows like those so far, until the pool runs out.
+#'
+#' @param object,x A campaign.
+#' @param digits How many significant digits to print.
+#' @param ... For `plot()`, graphical parameters for the curve. Otherwise unused.
+#' @return `summary()` returns a list of:
+#'   * `budget`, `spent`, and `reserved` for the open requests.
+#'   * `oracles`: each one's `cost`, its `labels`, `open` requests and what was
+#'     `spent` on it; its `sd` and `error_rate` as in [oracle_quality()]; and its
+#'     `value`, the precision it adds per unit of cost, with the best at 1.
+#'   * `doubtful`: the labels that are probably gross errors.
+#'   * `expected_error`, and `sigma`, the model's noise.
+#'   * `history` and `forecast`: the `expected_error` by the amount `spent`.
+#' @examples
+#' set.seed(1)
+#' campaign <- label_campaign(~ rm + lstat, housing, c(expert = 5, crowd = 1), budget = 400)
+#' batch <- open_requests(campaign <- request_labels(campaign, n = 80))
+#' batch$label <- rnorm(80, housing$medv[batch$row], c(expert = 1, crowd = 6)[batch$oracle])
+#' campaign <- record_labels(campaign, batch)
+#' summary(campaign)
+#' plot(campaign)
+#' @export
+summary.label_campaign <- function(object, ...) {
+  check_dots(...)
+  made <- standing_requests(check_campaign(object, "object"), FALSE)
+  roster <- object$oracles
+  answered <- made$status == "answered"
+  total <- function(x) vapply(split(x, factor(made$oracle, seq_len(nrow(roster)))), sum, 0, USE.NAMES = FALSE)
+  summary <- list(
+    name = object$name, rows = nrow(object$design$x), labels_per_item = object$labels_per_item,
+    budget = object$budget, spent = sum(made$cost[answered]), reserved = sum(made$cost[!answered]),
+    oracles = data.frame(
+      roster[c("oracle", "active", "cost")],
+      labels = total(answered), open = total(!answered), spent = total(made$cost * answered),
+      sd = NA_real_, error_rate = NA_real_, value = NA_real_
+    ),
+    expected_error = NA_real_, sigma = NA_real_
+  )
+  fit <- working_fit(object)
+  if (!is.null(fit)) summary <- add_fit_summary(summary, object, fit)
+  structure(summary, class = "summary.label_campaign")
+}
+
+add_fit_summary <- function(summary, campaign, fit) {
+  quality <- oracle_quality(fit)
+  shown <- c("sd", "error_rate", if (fit$options$bias) "bias", if (fit$options$slope) "slope")
+  summary$oracles[shown] <- quality[shown]
+  labels <- judged_labels(campaign, fit)
+  value <- (1 - quality$error_rate) / campaign$oracles$cost /
+    labels$variance[match(seq_len(nrow(quality)), labels$oracle)]
+  best <- max(value, 0, na.rm = TRUE)
+  summary$oracles$value <- if (best > 0) value / best else value
+  doubtful <- which(labels$doubt > 0.5)
+  summary$doubtful <- list2DF(c(
+    list(request = request_ids(campaign, labels$request[doubtful])),
+    row_columns(campaign, labels$row[doubtful]),
+    fit$labels[doubtful, c("oracle", "label", "expected", "probability")]
+  ))
+  summary$sigma <- fit$sigma
+  space <- pool_space(campaign$design)
+  if (fit$rank < space$rank) {
+    return(summary)
+  }
+  summary$expected_error <- expected_error(fit, space$root)
+  curves <- error_curves(campaign, fit, labels, space, replace(value, !campaign$oracles$active, NA))
+  c(summary, lapply(curves, function(curve) {
+    data.frame(spent = curve$spent, expected_error = summary$expected_error * curve$relative)
+  }))
+}
+
+# The expected error, relative to today's, had fewer labels come in or were more
+# to come. Today's estimates of the noise serve throughout.
+error_curves <- function(campaign, fit, labels, space, value) {
+  model_var <- if (fit$overlap) fit$sigma^2 else 0
+  precision <- (1 - labels$doubt) / pmax(labels$variance - model_var, 1e-12 * labels$variance)
+  row_weights <- function(n) 1 / (model_var + 1 / drop(rowsum(precision[1:n], labels$row[1:n], reorder = FALSE)))
+  error <- function(n) {
+    w <- campaign$design$x[unique(labels$row[1:n]), , drop = FALSE] %*% space$map
+    basis <- orthogonal_basis(triangular_factor(w * sqrt(row_weights(n))), 1)
+    if (basis$rank == space$rank) sqrt(sum(basis$map^2)) else NA
+  }
+  n <- nrow(labels)
+  spent <- cumsum(campaign$requests$cost[labels$request])
+  counts <- unique(round(seq(min(space$rank + 1, n), n, length.out = 25L)))
+  history <- data.frame(spent = spent[counts], relative = vapply(counts, error, 0) / error(n))
+  best <- which.max(value)
+  if (length(best) == 0L) {
+    return(list(history = na.omit(history)))
+  }
+  cost <- campaign$oracles$cost[best]
+  now <- max(spent[n], n * cost * (spent[n] == 0))
+  further <- sort(unique(c(0, now * c(0.25, 0.5, 1, 2), Filter(is.finite, max(campaign$budget - spent[n], 0)))))
+  fresh <- length(campaign$design$usable) - length(unique(labels$row))
+  added <- value[best] * pmin(further, fresh * cost)
+  list(
+    history = na.omit(history),
+    forecast = data.frame(spent = spent[n] + further, relative = 1 / sqrt(1 + added / sum(row_weights(n))))
+  )
+}
+
+print_campaign <- function(x, digits) {
+  number <- function(value) format(value, digits = digits, big.mark = ",", scientific = 6L)
+  oracles <- x$oracles
+  print_notes(c(
+    sprintf(
+      "Labelling campaign%s on %s%s.", if (is.null(x$name)) "" else sprintf(" \"%s\"", x$name),
+      counted(x$rows, "row"),
+      if (is.null(x$labels_per_item)) "" else sprintf(", %s each", counted(x$labels_per_item, "label"))
+    ),
+    sprintf(
+      "Spent %s%s on %s; %s reserved for %s.", number(x$spent),
+      if (is.finite(x$budget)) paste(" of", number(x$budget)) else "",
+      counted(sum(oracles$labels), "label"), number(x$reserved), counted(sum(oracles$open), "open request")
+    )
+  ))
+  cat("\n")
+  oracles$oracle[!oracles$active] <- paste(oracles$oracle[!oracles$active], "(left)")
+  oracles$active <- NULL
+  oracles <- Filter(function(column) !all(is.na(column)), oracles)
+  print(utils::head(oracles, 20L), digits = digits, row.names = FALSE)
+  if (nrow(oracles) > 20L) cat(sprintf("and %d more in summary()$oracles\n", nrow(oracles) - 20L))
+  cat("\n")
+  print_notes(c(
+    if (is.na(x$expected_error)) {
+      "The labels are still too few to estimate the error."
+    } else {
+      sprintf(
+        "Expected error of a fitted value: %s%s.", number(x$expected_error),
+        if (is.na(x$sigma)) "" else sprintf(", beside the model's noise of %s", number(x$sigma))
+      )
+    },
+    if (NROW(x$doubtful) > 0L) {
+      sprintf("%s; use `robust = TRUE` in campaign_fit().", counted(nrow(x$doubtful), "doubtful label"))
+    }
+  ))
+}
+
+#' @rdname summary.label_campaign
+#' @export
+print.label_campaign <- function(x, digits = 3L, ...) {
+  print_campaign(summary(x), digits)
+  invisible(x)
+}
+
+#' @export
+print.summary.label_campaign <- function(x, digits = 3L, ...) {
+  print_campaign(x, digits)
+  if (NROW(x$doubtful) > 0L) {
+    cat("\nDoubtful labels", if (nrow(x$doubtful) > 10L) " (the first 10)", ":\n", sep = "")
+    print(utils::head(x$doubtful, 10L), digits = digits, row.names = FALSE)
+  }
+  if (!is.null(x$forecast)) {
+    cat("\nForecast:\n")
+    print(x$forecast, digits = digits, row.names = FALSE)
+  }
+  invisible(x)
+}
+
+#' @rdname summary.label_campaign
+#' @export
+plot.label_campaign <- function(x, ...) {
+  summary <- summary(x)
+  if (!isTRUE(summary$expected_error > 0)) stop_arg("x", "has too few labels to plot its error.")
+  old <- split_panels(1L, 2L)
+  on.exit(graphics::par(old))
+  both <- rbind(summary$history, summary$forecast)
+  do.call(draw_curve, c(
+    list(summary$history$spent, summary$history$expected_error, "Spent"),
+    utils::modifyList(list(xlim = range(both$spent), ylim = range(both$expected_error), cex = 0.6), list(...))
+  ))
+  graphics::lines(summary$forecast, lty = 2L, col = colours[["clean"]])
+  graphics::abline(v = summary$budget[is.finite(summary$budget)], lty = 3L, col = colours[["guide"]])
+  draw_key(c("forecast", "budget"), lty = 2:3, col = colours[c("clean", "guide")])
+  draw_values(summary$oracles)
+  invisible(x)
+}
+
+draw_values <- function(oracles) {
+  oracles <- oracles[order(oracles$value, na.last = FALSE), ]
+  named <- nrow(oracles) <= 25L
+  names <- strtrim(oracles$oracle, 16L)
+  graphics::par(mar = c(5.1, if (named) 2 + 0.5 * max(nchar(names)) else 3, 4.1, 1))
+  graphics::barplot(
+    oracles$value,
+    names.arg = if (named) names, horiz = TRUE, las = 1L, xlim = c(0, 1), border = NA,
+    space = if (named) 0.2 else 0, col = colours[["clean"]], main = "Value of each oracle",
+    xlab = "Precision per cost (best = 1)"
+  )
+  if (!named) graphics::title(ylab = sprintf("%d oracles", nrow(oracles)), line = 1)
+}

@@ -1,0 +1,230 @@
+#' Run a labelling campaign
+#'
+#' A campaign asks real people for labels over days, within a budget. It is a
+#' plain value: each verb returns a new campaign, which you assign. The cycle is
+#' [request_labels()], then [open_requests()] or [write_label_sheets()], then
+#' [record_labels()]; [campaign_fit()] gives the model at any time, and
+#' [`summary()`][summary.label_campaign] says whether to go on.
+#'
+#' @section Changing a campaign:
+#' `update()` changes the arguments you name. `oracles` is the new list in full:
+#' those left out get no new requests, but keep their labels and their open
+#' requests. `labels` adds further labels that you hold; one that was brought in
+#' before is not added again.
+#'
+#' @section Storage:
+#' Save a campaign with [saveRDS()] whenever it changes, and read it with
+#' [readRDS()]. It holds the pool, plain data and a format version, and later
+#' releases will open it. It keeps nothing of your workspace, so every variable
+#' of the formula must be a column of the pool or a constant.
+#'
+#' @param formula A formula for the predictors, in which `.` leaves out the `id`
+#'   column. It may be left out when `pool` holds only predictors. A marking job
+#'   may use `~ 1`.
+#' @param oracles Each oracle's cost per label, as in `c(expert = 10, crowd = 1)`;
+#'   or their names, for a cost of 1 each. At most 2,000.
+#' @param budget The most that may be spent, in the units of those costs. Open
+#'   requests count against it.
+#' @param ... Must be empty.
+#' @param labels_per_item For a marking job: every row gets this many labels,
+#'   each from a different oracle. By default, rows are chosen for the model.
+#' @param capacity The most requests an oracle may get in all: one number, or
+#'   numbers named by oracle.
+#' @param id The name of the pool's column that identifies its rows.
+#' @param range The lowest and highest label to accept.
+#' @param labels Labels already held, which cost nothing: a data frame with
+#'   columns `row` (or the `id` column), `label` and, with several oracles,
+#'   `oracle`. That may name an oracle who is not in `oracles`.
+#' @param name A name to print. It also tells apart the sheets of two campaigns
+#'   that are otherwise the same.
+#' @param object,x A campaign.
+#' @param row.names,optional Unused.
+#' @inheritParams active_lm
+#' @return A campaign. `as.data.frame()` gives its log, one row per label
+#'   recorded: `request`, `row`, the `id` column, `oracle`, `label`, `cost`,
+#'   `round`, and `current`, which is `FALSE` for a label that was replaced.
+#' @seealso `vignette("campaigns")`
+#' @examples
+#' set.seed(1)
+#' noise <- c(expert = 1, crowd = 6)
+#' campaign <- label_campaign(~ rm + lstat, housing, c(expert = 5, crowd = 1), budget = 150)
+#' for (day in 1:3) {
+#'   campaign <- request_labels(campaign, n = 25)
+#'   batch <- open_requests(campaign)
+#'   batch$label <- rnorm(nrow(batch), housing$medv[batch$row], noise[batch$oracle])
+#'   campaign <- record_labels(campaign, batch)
+#' }
+#' campaign
+#' campaign <- update(campaign, budget = 300, oracles = c(expert = 5, agent = 2))
+#' head(as.data.frame(campaign))
+#' @export
+label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
+                           labels_per_item = NULL, capacity = Inf, id = NULL,
+                           range = c(-Inf, Inf), labels = NULL, components = NULL,
+                           name = NULL, intercept = TRUE) {
+  check_dots(...)
+  inputs <- pool_inputs(formula, pool, intercept)
+  pool <- inputs$data %||% inputs$x
+  if (!is.null(id) || !is.matrix(pool)) pool <- as.data.frame(pool)
+  if (!is.null(name)) check_string(name)
+  if (!is.null(id)) {
+    check_id(id, pool)
+    inputs <- without_id(inputs, pool, id)
+  }
+  state <- new_state(inputs, components, NULL, Inf, is.null(labels_per_item))
+  state$pool <- pool
+  state$design$blueprint <- portable_blueprint(state$design$blueprint, nrow(pool))
+  campaign <- structure(
+    c(list(format = campaign_format, name = name, id = id), state),
+    class = "label_campaign"
+  )
+  campaign <- update(
+    campaign,
+    oracles = oracles, budget = budget, labels_per_item = labels_per_item,
+    capacity = capacity, range = range
+  )
+  campaign$code <- campaign_code(campaign)
+  if (!is.null(labels)) campaign <- bring_labels(campaign, labels)
+  if (is.null(labels_per_item)) {
+    affordable <- floor(campaign$budget / min(campaign$oracles$cost[campaign$oracles$active]))
+    affordable <- min(affordable + nrow(campaign$log), .Machine$integer.max)
+    check_enough_labels(pool_space(campaign$design), affordable, arg = "budget")
+  }
+  campaign
+}
+
+check_id <- function(id, pool) {
+  check_string(id)
+  if (!id %in% names(pool)) stop_arg("id", "names `%s`, which is not a column of the pool.", id)
+  if (id %in% c("request", "row", "oracle", "label", "cost", "round", "current")) {
+    stop_arg("id", "cannot be `%s`, which the campaign's own tables use; rename that column.", id)
+  }
+  bad <- which(is.na(pool[[id]]) | duplicated(pool[[id]]))[1L]
+  if (!is.na(bad)) {
+    stop_arg("id", "must identify each row, but is missing or repeated in row %d.", bad)
+  }
+}
+
+without_id <- function(inputs, pool, id) {
+  others <- pool[names(pool) != id]
+  if (is.null(inputs$formula)) {
+    inputs$x <- others
+  } else {
+    inputs$formula <- formula(pool_terms(inputs$formula, others))
+  }
+  inputs
+}
+
+#' @rdname label_campaign
+#' @export
+update.label_campaign <- function(object, ..., oracles, budget, labels_per_item, capacity, range,
+                                  labels) {
+  check_dots(...)
+  campaign <- check_campaign(object, "object")
+  if (!missing(oracles)) campaign$oracles <- new_roster(campaign$oracles, oracles)
+  if (!missing(capacity)) campaign$oracles$capacity <- read_capacity(capacity, campaign$oracles)
+  if (!missing(budget)) {
+    campaign$budget <- check_number(budget, 0, finite = FALSE)
+    if (campaign$budget < committed_cost(campaign)) {
+      stop_arg("budget", "is below the %s already spent or requested.", format(committed_cost(campaign)))
+    }
+  }
+  if (!missing(range)) {
+    campaign$range <- check_numbers(range, finite = FALSE)
+    if (length(range) != 2L || range[1L] >= range[2L]) {
+      stop_arg("range", "must be the lowest label and then the highest.")
+    }
+    held <- current_labels(campaign)
+    check_range(campaign, held$label, sprintf("row %d of the pool", held$row), "range")
+  }
+  if (!missing(labels_per_item)) {
+    campaign["labels_per_item"] <- list(read_labels_per_item(labels_per_item, campaign))
+  }
+  if (!missing(labels)) campaign <- bring_labels(campaign, labels)
+  campaign
+}
+
+read_costs <- function(oracles) {
+  if (is.factor(oracles)) oracles <- as.character(oracles)
+  if (is.character(oracles)) oracles <- setNames(rep(1, length(oracles)), oracles)
+  cost <- check_numbers(oracles, 0, open = TRUE)
+  names <- names(oracles)
+  if (length(names) == 0L || anyNA(names) || !all(nzchar(names)) || anyDuplicated(names)) {
+    stop_arg("oracles", "must give each oracle its own name, as in `c(expert = 10, crowd = 1)`.")
+  }
+  if (length(cost) > 2000L) stop_arg("oracles", "has %d oracles; the limit is 2,000.", length(cost))
+  setNames(cost, names)
+}
+
+# Every oracle that ever took part stays listed; those who left are not `active`.
+with_oracles <- function(roster, names) {
+  new <- setdiff(names, roster$oracle)
+  n <- length(new)
+  rbind(roster, data.frame(
+    oracle = new, cost = rep(NA_real_, n), capacity = rep(Inf, n), active = logical(n)
+  ))
+}
+
+new_roster <- function(roster, oracles) {
+  cost <- read_costs(oracles)
+  roster <- with_oracles(roster, names(cost))
+  roster$active <- roster$oracle %in% names(cost)
+  roster$cost[match(names(cost), roster$oracle)] <- cost
+  roster
+}
+
+read_capacity <- function(capacity, roster) {
+  values <- floor(check_numbers(capacity %||% Inf, 0, finite = FALSE, arg = "capacity"))
+  if (is.null(names(capacity))) {
+    if (length(values) != 1L) stop_arg("capacity", "must be one number, or be named by oracle.")
+    return(rep(values, nrow(roster)))
+  }
+  replace(roster$capacity, oracle_positions(names(capacity), roster, "capacity"), values)
+}
+
+oracle_positions <- function(names, roster, arg) {
+  at <- match(as.character(names), roster$oracle)
+  if (anyNA(at)) {
+    stop_arg(
+      arg, "names %s, but the oracles are %s.",
+      listing(names[is.na(at)], "\""), listing(roster$oracle, "\"")
+    )
+  }
+  at
+}
+
+read_labels_per_item <- function(labels_per_item, campaign) {
+  if (is.null(labels_per_item)) {
+    return(NULL)
+  }
+  count <- check_count(labels_per_item)
+  if (count > nrow(campaign$oracles)) {
+    stop_arg(
+      "labels_per_item", "is %d, but the campaign has only %s.",
+      count, counted(nrow(campaign$oracles), "oracle")
+    )
+  }
+  lost <- setdiff(seq_len(nrow(campaign$design$x)), campaign$design$usable)
+  if (length(lost) > 0L) {
+    warn("Rows with a missing predictor will get no label: %s. `~ 1` has all rows labelled.", listing(lost))
+  }
+  count
+}
+
+# The pool's rows as users see them: the position, and the id if there is one.
+row_columns <- function(campaign, rows) {
+  columns <- list(row = rows)
+  if (!is.null(campaign$id)) columns[[campaign$id]] <- campaign$pool[[campaign$id]][rows]
+  columns
+}
+
+#' @rdname label_campaign
+#' @export
+as.data.frame.label_campaign <- function(x, row.names = NULL, optional = FALSE, ...) {
+  log <- check_campaign(x, "x")$log
+  asked <- x$requests[log$request, ]
+  list2DF(c(list(request = request_ids(x, log$request)), row_columns(x, asked$row), list(
+    oracle = asked$oracle, label = log$label, cost = asked$cost * !duplicated(log$request),
+    round = asked$round, current = log$current
+  )))
+}

@@ -1,0 +1,28 @@
+test_that("the summary accounts for the money, and its forecast comes true", {
+  set.seed(1)
+  campaign <- label_campaign(~ u + v, essay_pool(3000), c(ann = 2, bob = 1), budget = 600)
+  early <- run_campaign(campaign, n = 25, rounds = 5)
+  before <- summary(request_labels(early, 4))
+  expect_equal(before$spent, sum(as.data.frame(early)$cost))
+  expect_equal(sum(before$oracles$open), 4)
+  expect_equal(before$oracles$value[1], 1)
+  new <- predict(campaign_fit(early, robust = TRUE), early$pool, se.fit = TRUE)
+  expect_equal(before$expected_error / sqrt(mean(new$se.fit^2)), 1, tolerance = 0.02)
+  forecast <- before$forecast$expected_error[before$forecast$spent == 600]
+  expect_equal(summary(run_campaign(early, n = 100))$expected_error / forecast, 1, tolerance = 0.2)
+  expect_output(print(before), "Forecast")
+  expect_plot(plot(early))
+})
+
+test_that("a campaign without labels prints, and a biased oracle shows", {
+  set.seed(2)
+  expect_output(print(small_campaign(name = "pilot")), "pilot.*12 open requests.*too few")
+  expect_refusal(plot(small_campaign()), "too few")
+  campaign <- label_campaign(~1, essay_pool(), c("ann", "bob"), labels_per_item = 2)
+  campaign <- request_labels(campaign)
+  batch <- transform(answers(campaign, c(ann = 0.3, bob = 0.3)), label = label + 2 * (oracle == "bob"))
+  batch$label[1] <- 99
+  found <- summary(record_labels(campaign, batch))
+  expect_equal(diff(found$oracles$bias), 2, tolerance = 0.05)
+  expect_output(print(found), "Doubtful labels")
+})

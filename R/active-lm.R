@@ -65,6 +65,7 @@ active_lm <- function(formula, pool, ask, budget, batch_size = 10L, ...,
                       stop_change = 0, labels = NULL, whiten = TRUE,
                       components = NULL, progress = TRUE, intercept = TRUE) {
   options <- robust_options(..., method = method)
+  local_threads()
   inputs <- pool_inputs(formula, pool, intercept)
   check_given(ask)
   if (!is.function(ask)) stop_arg("ask", "must be a function of row numbers.")

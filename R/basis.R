@@ -33,7 +33,7 @@ regression_basis <- function(x, y, root_weight = 1, ridge = 0) {
   prior <- if (any(ridge > 0)) diag(sqrt(ridge), ncol(x))
   basis <- orthogonal_basis(rbind(triangular_factor(x), prior), nrow(x))
   basis["ridge"] <- list(if (!is.null(prior)) crossprod(prior %*% basis$map))
-  basis$q <- x %*% basis$map
+  basis$q <- .Call(C_product, x, basis$map)
   ones <- rep_len(root_weight, nrow(x))
   basis$constant <- drop(crossprod(basis$q, ones)) / nrow(x)
   spanned <- max(abs(basis$q %*% basis$constant - ones)) < 1e-7

@@ -48,6 +48,7 @@
 request_labels <- function(campaign, n = NULL, ..., oracles = NULL) {
   check_dots(...)
   campaign <- check_campaign(campaign)
+  local_threads()
   marking <- !is.null(campaign$labels_per_item)
   n <- if (is.null(n) && !marking) 20L else if (is.null(n) || identical(n, Inf)) Inf else check_count(n, 0L)
   asked <- campaign$oracles$active

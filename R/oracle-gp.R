@@ -40,8 +40,9 @@ oracle_gp <- function(formula, data, subset, weights,
                       oracle = NULL, bias = FALSE, slope = FALSE, robust = FALSE,
                       reference = NULL, shrink = TRUE, bandwidth = NULL,
                       lambda = NULL, standardise = TRUE, rank = NULL, tol = NULL,
-                      max_iter = 500L, x, y) {
+                      max_iter = 500L, threads = NULL, x, y) {
   check_dots(...)
+  local_threads(threads)
   call <- match.call()
   joint <- !is.null(bandwidth) && !is.null(lambda)
   tol <- tol %||% if (joint) 1e-6 else 2e-3

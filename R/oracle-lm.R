@@ -72,9 +72,10 @@ oracle_lm <- function(formula, data, subset, weights,
                       na.action = getOption("na.action"), ..., item = NULL,
                       oracle = NULL, bias = FALSE, slope = FALSE, robust = FALSE,
                       reference = NULL, shrink = TRUE, noise = NULL, lambda = 0,
-                      components = NULL, tol = 1e-5, max_iter = 1000L, x, y,
-                      intercept = TRUE) {
+                      components = NULL, tol = 1e-5, max_iter = 1000L,
+                      threads = NULL, x, y, intercept = TRUE) {
   check_dots(...)
+  local_threads(threads)
   call <- match.call()
   options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter)
   lambda <- check_number(lambda, 0)

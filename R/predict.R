@@ -18,6 +18,7 @@
 predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
                                   interval = "none", level = 0.95, ...) {
   check_dots(...)
+  local_threads()
   interval <- check_choice(interval, c("none", "confidence", "prediction"))
   own <- is.null(newdata)
   rows <- if (own) object[c("x", "offset")] else new_matrix(object$blueprint, newdata)

@@ -70,9 +70,10 @@ robust_lm <- function(formula, data, subset, weights,
                       method = "mixture", components = NULL, noise_sd = NULL,
                       error_rate = NULL, error_mean = NULL, error_sd = NULL,
                       lambda = NULL, target_rate = NULL, threshold = NULL,
-                      cutoff = NULL, tol = NULL, max_iter = 500L, x, y,
+                      cutoff = NULL, tol = NULL, max_iter = 500L, threads = NULL, x, y,
                       intercept = TRUE) {
   check_dots(...)
+  local_threads(threads)
   call <- match.call()
   options <- robust_options(
     method = method, noise_sd = noise_sd, error_rate = error_rate,

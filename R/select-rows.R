@@ -38,6 +38,8 @@
 #' @param components Work on this many principal components of the standardised
 #'   predictors. Use it when there are more columns than labels, as with
 #'   spectra.
+#' @param threads How many threads large data may use: by default the option
+#'   `labelwise.threads`, or 2. The result is the same for any number.
 #' @param x A numeric matrix or a data frame of predictors, instead of a
 #'   formula.
 #' @param intercept With `x`: whether to add an intercept.
@@ -59,8 +61,9 @@
 #' @export
 select_rows <- function(formula, data, n, ..., method = "prediction",
                         labelled = NULL, exclude = NULL, whiten = TRUE,
-                        components = NULL, x, intercept = TRUE) {
+                        components = NULL, threads = NULL, x, intercept = TRUE) {
   check_dots(...)
+  local_threads(threads)
   inputs <- read_inputs(formula, data, x, intercept = intercept)
   if (!is.null(inputs$y)) {
     if (!missing(n)) stop_arg("data", "goes with a formula, not with `x`.")

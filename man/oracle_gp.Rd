@@ -24,6 +24,7 @@ oracle_gp(
   rank = NULL,
   tol = NULL,
   max_iter = 500L,
+  threads = NULL,
   x,
   y
 )
@@ -70,6 +71,9 @@ above 5,000 items; items times rank may not pass 250 million.}
 
 \item{tol, max_iter}{Iteration stops when a round changes the noise and the
 consensus by less than \code{tol}, relatively, or after \code{max_iter} rounds.}
+
+\item{threads}{How many threads large data may use: by default the option
+\code{labelwise.threads}, or 2. The result is the same for any number.}
 
 \item{x}{A numeric matrix or a data frame of predictors, instead of a
 formula.}

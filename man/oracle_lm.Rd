@@ -23,6 +23,7 @@ oracle_lm(
   components = NULL,
   tol = 1e-05,
   max_iter = 1000L,
+  threads = NULL,
   x,
   y,
   intercept = TRUE
@@ -69,6 +70,9 @@ spectra.}
 
 \item{tol, max_iter}{Iteration stops within \code{tol} standard errors of the
 maximum, or after \code{max_iter} steps.}
+
+\item{threads}{How many threads large data may use: by default the option
+\code{labelwise.threads}, or 2. The result is the same for any number.}
 
 \item{x}{A numeric matrix or a data frame of predictors, instead of a
 formula.}

@@ -23,6 +23,7 @@ robust_lm(
   cutoff = NULL,
   tol = NULL,
   max_iter = 500L,
+  threads = NULL,
   x,
   y,
   intercept = TRUE
@@ -60,6 +61,9 @@ coefficient always pass.}
 are set to zero (eq. 11). The default is 2.}
 
 \item{tol, max_iter}{The iteration's relative tolerance, and its most steps.}
+
+\item{threads}{How many threads large data may use: by default the option
+\code{labelwise.threads}, or 2. The result is the same for any number.}
 
 \item{x}{A numeric matrix or a data frame of predictors, instead of a
 formula.}

@@ -14,6 +14,7 @@ select_rows(
   exclude = NULL,
   whiten = TRUE,
   components = NULL,
+  threads = NULL,
   x,
   intercept = TRUE
 )
@@ -43,6 +44,9 @@ they are.}
 \item{components}{Work on this many principal components of the standardised
 predictors. Use it when there are more columns than labels, as with
 spectra.}
+
+\item{threads}{How many threads large data may use: by default the option
+\code{labelwise.threads}, or 2. The result is the same for any number.}
 
 \item{x}{A numeric matrix or a data frame of predictors, instead of a
 formula.}

@@ -2,7 +2,7 @@
 #ifndef LW_COLUMNS_H
 #define LW_COLUMNS_H
 
-#include "linalg.h"
+#include "tall.h"
 
 /* Sets incomplete[n] to 1 for rows with a NaN. Returns the first column,
  * counting from 1, with a value beyond +-limit; 0 if there is none. */

@@ -4,7 +4,7 @@
 #define LW_ENTRY_H
 
 #include "label_table.h"
-#include "linalg.h"
+#include "tall.h"
 
 #include <R_ext/Rdynload.h>
 #include <Rinternals.h>
@@ -31,6 +31,8 @@ void lw_put_number(SEXP list, const char *name, double value);
 
 /* entry_matrix.c */
 SEXP scan_columns(SEXP x, SEXP limit);
+SEXP set_threads(SEXP count);
+SEXP product(SEXP a, SEXP b);
 SEXP triangular_factor(SEXP x);
 SEXP mapped_norms(SEXP x, SEXP map);
 SEXP find_strays(SEXP x, SEXP most);

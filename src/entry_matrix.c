@@ -14,6 +14,19 @@ SEXP scan_columns(SEXP x, SEXP limit) {
   return out;
 }
 
+SEXP set_threads(SEXP count) {
+  return Rf_ScalarInteger(lw_set_threads(Rf_asInteger(count)));
+}
+
+SEXP product(SEXP a, SEXP b) {
+  const lw_matrix left = lw_as_matrix(a), right = lw_as_matrix(b);
+  lw_require(left.p == right.n, "conforming matrices");
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, left.n, right.p));
+  lw_product(left, right, REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
 SEXP triangular_factor(SEXP x) {
   const lw_matrix m = lw_as_matrix(x);
   SEXP out = PROTECT(Rf_allocMatrix(REALSXP, m.p, m.p));

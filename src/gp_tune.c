@@ -43,7 +43,7 @@ static double bandwidth_loss(void *data, double log_bandwidth) {
   const lw_matrix f =
       lw_kernel_basis_new(t->points, exp(log_bandwidth), t->rank).features;
   double *gram = lw_doubles((ptrdiff_t)f.p * f.p), trace = 0;
-  lw_gram(f, t->weight, lw_doubles((ptrdiff_t)LW_BLOCK * f.p), gram);
+  lw_gram(f, t->weight, lw_tall_workspace(f), gram);
   lw_cross(f, t->weighted_target, t->rotated);
   lw_tridiagonalise(gram, f.p, t->rotated, t->diagonal, t->off_diagonal);
   t->size = f.p;

@@ -7,7 +7,9 @@
   { #name, (DL_FUNC)(void (*)(void))(name), (n_args) }
 
 static const R_CallMethodDef entries[] = {
+    ENTRY(set_threads, 1),
     ENTRY(scan_columns, 2),
+    ENTRY(product, 2),
     ENTRY(triangular_factor, 1),
     ENTRY(mapped_norms, 2),
     ENTRY(label_resolution, 1),
@@ -34,6 +36,7 @@ static const R_CallMethodDef entries[] = {
 
 void attribute_visible R_init_labelwise(DllInfo *dll) {
   R_registerRoutines(dll, NULL, entries, NULL, NULL);
+  lw_init_threads();
   R_useDynamicSymbols(dll, FALSE);
   R_forceSymbols(dll, TRUE);
 }

@@ -3,65 +3,85 @@
 /* An anchor that the others explain to within this variance is dropped. */
 #define ANCHOR_TOL 1e-8
 
-void lw_kernel(lw_matrix a, lw_matrix b, double bandwidth, double *out) {
-  const double rate = -0.5 / lw_square(bandwidth);
-  for (int j = 0; j < b.n; j++) {
-    double *column = out + lw_at(0, j, a.n);
-    lw_fill(column, a.n, 0);
-    for (int c = 0; c < a.p; c++) {
-      const double *from = a.value + lw_at(0, c, a.n);
-      const double to = b.value[lw_at(j, c, b.n)];
-      for (int i = 0; i < a.n; i++)
-        column[i] += lw_square(from[i] - to);
-    }
-    /* Far pairs are zero, since products of tiny numbers are very slow. */
-    for (int i = 0; i < a.n; i++)
-      column[i] = rate * column[i] > -40 ? exp(rate * column[i]) : 0;
-    if (a.n > LW_BLOCK)
-      lw_check_interrupt();
+/* K(a, b), a block of rows at a time. With `right`, it is then multiplied by
+ * that, and with `as_form`, once more by itself. */
+typedef struct {
+  lw_matrix a, b, right;
+  double rate;
+  bool as_form;
+  double *workspace, *out;
+} job;
+
+static void kernel_block(const job *j, lw_panel rows, double *out, int stride) {
+  for (int k = 0; k < j->b.n; k++) {
+    double *column = out + lw_at(0, k, stride);
+    lw_fill(column, rows.n, 0);
+    for (int c = 0; c < rows.p; c++)
+      lw_add_squares(rows.value + lw_at(0, c, rows.stride),
+                     j->b.value[lw_at(k, c, j->b.n)], rows.n, column);
+    lw_decay(j->rate, rows.n, column);
   }
 }
 
-typedef enum { PRODUCT, FORM, SOLVE } block_job;
+/* Fewer rows than LW_BLOCK, and not a power of two, for the cache's sake. */
+#define KERNEL_ROWS 72
 
-/* Takes K(a, b) a block of rows at a time, and multiplies each by `right`, or
- * by its inverse. */
-static void by_blocks(lw_matrix a, lw_matrix b, double bandwidth,
-                      lw_matrix right, block_job job, double *out) {
-  const void *mark = lw_mark();
-  double *rows = lw_doubles((ptrdiff_t)LW_BLOCK * a.p);
-  double *kernel = lw_doubles((ptrdiff_t)LW_BLOCK * b.n);
-  double *result =
-      job == SOLVE ? kernel : lw_doubles((ptrdiff_t)LW_BLOCK * right.p);
-  for (int first = 0; first < a.n; first += LW_BLOCK) {
-    const lw_matrix block = lw_load_block(a, first, rows);
-    const int n = block.n;
-    lw_kernel(block, b, bandwidth, kernel);
-    if (job == SOLVE)
-      lw_right_solve(right.value, b.n, kernel, n);
-    else
-      lw_product((lw_matrix){kernel, n, b.n}, right, result);
-    if (job == FORM)
-      lw_fill(out + first, n, 0);
-    for (int j = 0; j < right.p; j++)
-      if (job == FORM)
-        for (int i = 0; i < n; i++)
-          out[first + i] += kernel[lw_at(i, j, n)] * result[lw_at(i, j, n)];
-      else
-        lw_copy(result + lw_at(0, j, n), n, out + lw_at(first, j, a.n));
-    lw_check_interrupt();
+static ptrdiff_t slot_size(const job *j) {
+  return (ptrdiff_t)KERNEL_ROWS * (j->b.n + (j->as_form ? j->right.p : 0));
+}
+
+static void kernel_chunk(void *data, int slot, int first, int last) {
+  const job *j = data;
+  for (; first < last; first += KERNEL_ROWS) {
+    const lw_panel rows =
+        lw_block(j->a, first, first + lw_imin(KERNEL_ROWS, last - first));
+    const int n = rows.n;
+    if (j->workspace == NULL) {
+      kernel_block(j, rows, j->out + first, j->a.n);
+      continue;
+    }
+    double *kernel = j->workspace + slot * slot_size(j),
+           *product = kernel + lw_at(0, j->b.n, n);
+    kernel_block(j, rows, kernel, n);
+    lw_panel_product((lw_panel){kernel, n, j->b.n, n}, j->right.value,
+                     j->right.p, j->as_form ? product : j->out + first,
+                     j->as_form ? n : j->a.n);
+    for (int k = 0; k < j->b.n && j->as_form; k++)
+      lw_add_products(kernel + lw_at(0, k, n), product + lw_at(0, k, n), n,
+                      j->out + first);
   }
+}
+
+static void by_blocks(lw_matrix a, lw_matrix b, double bandwidth,
+                      const lw_matrix *right, bool as_form, double *out) {
+  const void *mark = lw_mark();
+  const int chunk = KERNEL_ROWS * (1 + 200 / (b.n + 1));
+  job j = {.a = a,
+           .b = b,
+           .rate = -0.5 / lw_square(bandwidth),
+           .as_form = as_form,
+           .out = out};
+  if (right != NULL) {
+    j.right = *right;
+    j.workspace = lw_doubles(lw_slots(a.n, chunk) * slot_size(&j));
+  }
+  lw_for_chunks(a.n, chunk, kernel_chunk, &j);
   lw_release(mark);
+}
+
+void lw_kernel(lw_matrix a, lw_matrix b, double bandwidth, double *out) {
+  by_blocks(a, b, bandwidth, NULL, false, out);
 }
 
 void lw_kernel_times(lw_matrix a, lw_matrix b, double bandwidth,
                      lw_matrix right, double *out) {
-  by_blocks(a, b, bandwidth, right, PRODUCT, out);
+  by_blocks(a, b, bandwidth, &right, false, out);
 }
 
 void lw_kernel_forms(lw_matrix a, lw_matrix b, double bandwidth,
                      lw_matrix middle, double *out) {
-  by_blocks(a, b, bandwidth, middle, FORM, out);
+  lw_fill(out, a.n, 0);
+  by_blocks(a, b, bandwidth, &middle, true, out);
 }
 
 int *lw_spread_rows(lw_matrix points, int count) {
@@ -81,7 +101,9 @@ lw_kernel_basis lw_kernel_basis_new(lw_matrix points, double bandwidth,
   const int kept = lw_pivoted_cholesky(factor, offered, ANCHOR_TOL, pivot);
   const lw_matrix anchors = lw_rows(candidates, pivot, kept);
   double *features = lw_doubles((ptrdiff_t)points.n * kept);
-  by_blocks(points, anchors, bandwidth, (lw_matrix){factor, kept, kept}, SOLVE,
-            features);
+  double *inverse = lw_doubles((ptrdiff_t)kept * kept);
+  lw_triangular_inverse(factor, kept, inverse);
+  lw_kernel_times(points, anchors, bandwidth, (lw_matrix){inverse, kept, kept},
+                  features);
   return (lw_kernel_basis){anchors, {features, points.n, kept}, factor};
 }

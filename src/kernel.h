@@ -3,7 +3,7 @@
 #ifndef LW_KERNEL_H
 #define LW_KERNEL_H
 
-#include "linalg.h"
+#include "tall.h"
 
 /* out[a.n x b.n] = K(a, b) */
 void lw_kernel(lw_matrix a, lw_matrix b, double bandwidth, double *out);

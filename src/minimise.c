@@ -1,6 +1,6 @@
 #include "minimise.h"
 
-#include "linalg.h"
+#include "tall.h"
 
 #define MEMORY 12
 #define MAX_HALVINGS 25

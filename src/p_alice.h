@@ -3,7 +3,7 @@
 #ifndef LW_P_ALICE_H
 #define LW_P_ALICE_H
 
-#include "linalg.h"
+#include "tall.h"
 
 /* tr(L L') with L = (X'WX)^-1 X'W: the variance of importance-weighted least
  * squares on the whitened rows x, averaged over the pool. */

@@ -16,11 +16,9 @@ static void summarise(lw_pool_error *s) {
     const double *w = s->rows.w.value + lw_at(0, j, n);
     const double *solved = s->solved + lw_at(0, j, n);
     const double *cross = s->cross + lw_at(0, j, n);
-    for (int i = 0; i < n; i++) {
-      s->leverage[i] += solved[i] * w[i];
-      s->length[i] += solved[i] * solved[i];
-      s->overlap[i] += solved[i] * cross[i];
-    }
+    lw_add_products(solved, w, n, s->leverage);
+    lw_add_products(solved, solved, n, s->length);
+    lw_add_products(solved, cross, n, s->overlap);
   }
 }
 

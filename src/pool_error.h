@@ -10,7 +10,7 @@
 #ifndef LW_POOL_ERROR_H
 #define LW_POOL_ERROR_H
 
-#include "linalg.h"
+#include "tall.h"
 
 typedef struct {
   lw_matrix w;      /* n x p: whitened rows */

@@ -3,7 +3,7 @@
 #ifndef LW_REGRESSION_H
 #define LW_REGRESSION_H
 
-#include "linalg.h"
+#include "tall.h"
 
 typedef struct {
   lw_matrix x;       /* orthogonal columns of squared length n */

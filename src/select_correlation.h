@@ -2,7 +2,7 @@
 #ifndef LW_SELECT_CORRELATION_H
 #define LW_SELECT_CORRELATION_H
 
-#include "linalg.h"
+#include "tall.h"
 
 /* Applies eq. 4 to the rows z = T'x. `root` (p columns) has root'root equal to
  * the pool's X'X / n. The `labelled` rows count as already chosen; rows with

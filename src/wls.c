@@ -3,8 +3,12 @@
 #include <float.h>
 
 lw_wls lw_wls_new(lw_matrix x) {
-  return (lw_wls){x, lw_doubles((ptrdiff_t)x.p * x.p),
-                  lw_doubles((ptrdiff_t)LW_BLOCK * x.p), lw_doubles(x.n), NULL};
+  return (lw_wls){x,
+                  lw_doubles((ptrdiff_t)x.p * x.p),
+                  lw_tall_workspace(x),
+                  lw_doubles(x.n),
+                  lw_doubles((ptrdiff_t)x.p * x.p),
+                  NULL};
 }
 
 void lw_wls_factor(lw_wls *wls, const double *w) {
@@ -36,7 +40,10 @@ void lw_wls_fit(lw_wls *wls, const double *w, const double *y, double *coef,
 }
 
 void lw_wls_variances(lw_wls *wls, double *out) {
-  lw_inverse_norms(wls->x, wls->factor, wls->block, out);
+  const int p = wls->x.p;
+  lw_triangular_inverse(wls->factor, p, wls->inverse);
+  lw_fill(out, wls->x.n, 0);
+  lw_add_mapped_norms(wls->x, (lw_matrix){wls->inverse, p, p}, wls->block, out);
 }
 
 void lw_residuals(lw_matrix x, const double *y, const double *coef,

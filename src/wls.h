@@ -3,13 +3,13 @@
 #ifndef LW_WLS_H
 #define LW_WLS_H
 
-#include "linalg.h"
+#include "tall.h"
 
 typedef struct {
   lw_matrix x;
-  double *factor;       /* p x p: R'R = X'WX for the latest weights */
-  double *block, *work; /* scratch */
-  const double *ridge;  /* p x p, added to X'WX; NULL for none */
+  double *factor;                 /* p x p: R'R = X'WX for the latest weights */
+  double *block, *work, *inverse; /* scratch */
+  const double *ridge;            /* p x p, added to X'WX; NULL for none */
 } lw_wls;
 
 lw_wls lw_wls_new(lw_matrix x);

@@ -10,7 +10,7 @@ test_that("a marker who does not read is exposed, and loses its weight", {
   expect_silent(mark())
   lazy <- marks$marker == "m07"
   marks$mark[lazy] <- sample(5:6, sum(lazy), TRUE)
-  expect_caution(fit <- mark(), "Oracle \"m07\" hardly agree.*slope = TRUE")
+  expect_caution(fit <- mark(), "oracle \"m07\" hardly agree.*slope = TRUE")
   agreement <- oracle_quality(fit)$agreement
   expect_lt(agreement[7], 0.15)
   expect_gt(min(agreement[-7]), 0.6)

@@ -38,7 +38,12 @@ oracle_beliefs <- function(campaign, fit = working_fit(campaign)) {
   price <- market * exp(colSums(posterior * price_grid))
   variance <- price * kept / cost
   main <- variance[which.min(replace(price, !campaign$oracles$active, Inf))]
-  model_var <- min(if (is.na(model_var)) Inf else max(model_var, 0.05 * main), min(variance) / (1 + is.na(model_var)) * 0.95)
+  # The model's noise is part of every oracle's variance: half, until it is known.
+  model_var <- if (is.na(model_var)) {
+    0.475 * min(variance)
+  } else {
+    min(max(model_var, 0.05 * main), 0.95 * min(variance))
+  }
   c(beliefs, list(
     posterior = posterior, value = min(price) / price,
     crew = list(model_var = model_var / main, precision = main / (variance - model_var))
@@ -66,30 +71,56 @@ judged_labels <- function(campaign, fit) {
 scatter_evidence <- function(labels, n_oracles) {
   information <- function(part) crossprod(part$w, cbind(part$residual, part$w) / part$variance)
   total <- information(labels)
-  vague <- diag(0.01 / mean(labels$variance), ncol(labels$w))
+  vague <- 0.01 / mean(labels$variance) + 1e-10 * diag(total[, -1L, drop = FALSE])
+  vague <- diag(vague, length(vague))
   lapply(split(seq_len(nrow(labels)), factor(labels$oracle, seq_len(n_oracles))), function(at) {
     if (length(at) == 0L) {
       return(NULL)
     }
     own <- labels[at, ]
     others <- total - information(own)
-    root <- chol(others[, -1L] + vague + diag(1e-10 * diag(total[, -1L, drop = FALSE]), ncol(own$w)))
+    root <- chol(others[, -1L] + vague)
     spread <- t(backsolve(root, t(own$w), transpose = TRUE))
     residual <- own$residual - drop(spread %*% backsolve(root, others[, 1L], transpose = TRUE))
-    parts <- svd(spread, nv = 0L)
-    along <- drop(crossprod(parts$u, residual))^2
-    across <- max(sum(residual^2) - sum(along), 0)
-    function(variance) {
-      widened <- outer(parts$d^2, variance, "+")
-      -(colSums(log(widened) + along / widened) +
-        (length(at) - length(along)) * log(variance) + across / variance) / 2
-    }
+    doubting_loglik(residual, spread, own$variance[1L])
   })
 }
 
-# For the oracles `able` to take a request: the chance that each is the cheapest.
+# For residuals of covariance `variance` + tcrossprod(spread).
+normal_loglik <- function(residual, spread) {
+  parts <- svd(spread, nv = 0L)
+  along <- drop(crossprod(parts$u, residual))^2
+  across <- max(sum(residual^2) - sum(along), 0)
+  function(variance) {
+    widened <- outer(parts$d^2, variance, "+")
+    rest <- (length(residual) - length(along)) * log(variance) + across / variance
+    -(colSums(log(widened) + along / widened) + rest + length(residual) * log(2 * pi)) / 2
+  }
+}
+
+# A gross error among an expert's first labels passes for noise, and would end
+# its work. So this sums over the cases that up to four labels are gross errors,
+# whose density is taken to fall as one over their size.
+doubting_loglik <- function(residual, spread, scatter, most = 4L) {
+  all_clean <- normal_loglik(residual, spread)
+  if (most == 0L || length(residual) < 3L || length(residual) > 100L) {
+    return(all_clean)
+  }
+  inverse <- chol2inv(chol(tcrossprod(spread) + diag(scatter / 10, length(residual))))
+  left_out <- abs(drop(inverse %*% residual)) / diag(inverse)
+  worst <- which.max(left_out * sqrt(diag(inverse)))
+  rest <- doubting_loglik(residual[-worst], spread[-worst, , drop = FALSE], scatter, most - 1L)
+  function(variance) {
+    clean <- all_clean(variance)
+    gross <- rest(variance) + log(0.03 / pmax(left_out[worst], 3 * sqrt(variance)))
+    pmax(clean, gross) + log1p(exp(-abs(clean - gross)))
+  }
+}
+
+# For the oracles `able` to take a request: the chance that each is the cheapest,
+# weighted up where it would be very cheap.
 spending_shares <- function(beliefs, able) {
   posterior <- beliefs$posterior[, able, drop = FALSE]
   dearer <- log(pmax(1 - apply(posterior, 2L, cumsum) + posterior / 2, 1e-12))
-  colSums(posterior * exp(rowSums(dearer) - dearer) * exp(-as.numeric(Sys.getenv("OPT", 0.5)) * price_grid)) + 1e-300
+  colSums(posterior * exp(rowSums(dearer) - dearer - price_grid / 2)) + 1e-300
 }

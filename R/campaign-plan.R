@@ -3,7 +3,7 @@
 
 trial_labels <- 5L
 shared_rows <- 8L
-second_opinion_share <- 0.05
+second_opinion_share <- 0.02
 
 plan_labels <- function(campaign, n, asked, avoid_cancelled) {
   made <- standing_requests(campaign, avoid_cancelled)
@@ -75,7 +75,7 @@ choose_oracles <- function(n, beliefs, purse, tried) {
     k <- if (length(untried) > 0L) {
       untried[which.min(tried[untried])]
     } else {
-      able[findInterval((sum(tried) * 0.6180339887498949) %% 1 * max(reach), reach) + 1L]
+      able[findInterval((sum(tried) * golden_ratio) %% 1 * max(reach), reach) + 1L]
     }
     oracle[length(oracle) + 1L] <- k
     tried[k] <- tried[k] + 1L

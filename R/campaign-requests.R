@@ -15,8 +15,8 @@
 #' * Each request takes the row on which that oracle's label lowers the expected
 #'   prediction error most, as in [select_rows()]. Open requests count as
 #'   answered, and gross errors as lost.
-#' * A doubtful label gets a second opinion from another oracle. At most a
-#'   twentieth of the spending goes on that.
+#' * A doubtful label gets a second opinion from another oracle. After the first,
+#'   at most 2% of the spending goes on that.
 #'
 #' In a marking job, rows are taken in order. Loads are as equal as `capacity`
 #' allows, and pairs of oracles are mixed. If the budget cannot pay for equal

@@ -36,11 +36,13 @@ pool_frame <- function(terms, data, arg) {
   frame_rows(frame, seq_len(nrow(frame)))
 }
 
+most_levels <- 1000L
+
 # Ids and free text would each become a column per row.
 check_not_names <- function(frame, arg) {
   for (name in names(Filter(is_categorical, frame))) {
     count <- length(unique(frame[[name]]))
-    if (count > 1000L || count > max(0.9 * nrow(frame), 30L)) {
+    if (count > most_levels || count > max(0.9 * nrow(frame), 30L)) {
       stop_arg(
         arg, "has %s of `%s`, too many for a predictor; leave it out of the formula.",
         counted(count, "different value"), name
@@ -78,12 +80,16 @@ ordinary_rows <- function(design) {
   if (length(design$strays) == 0L) design$usable else setdiff(design$usable, design$strays)
 }
 
-# Up to 2% of the rows may be strays at either end of a column.
+# A value is stray if the gap between it and the rest is this many times the range
+# of the rest. Up to 2% of the rows may be strays at either end of a column.
+stray_gap <- 1.5
+
 find_strays <- function(x, usable) {
   if (length(usable) < 30L) {
     return(integer(nrow(x)))
   }
-  column <- .Call(C_find_strays, x, min(max(length(usable) %/% 50L, 2L), 200L))$column
+  most <- min(max(length(usable) %/% 50L, 2L), 200L)
+  column <- .Call(C_find_strays, x, most, stray_gap)$column
   if (length(usable) < nrow(x)) column[-usable] <- 0L
   column
 }

@@ -9,8 +9,7 @@ candidate_rows <- function(shortlist, n, asked) {
   lacking <- 2 * n - sum(!shortlist$rows %in% asked)
   if (lacking > 0) {
     spare <- setdiff(shortlist$by_leverage, c(shortlist$rows, asked))
-    lacking <- min(lacking, length(spare))
-    extra <- c(extra, spare[ceiling((seq_len(lacking) - 0.5) * length(spare) / lacking)])
+    extra <- c(extra, spare[evenly_spaced(length(spare), lacking)])
   }
   described <- shortlist$described
   if (length(extra) > 0L) {

@@ -7,17 +7,31 @@
 shortlist_rows <- 3000L
 reference_rows <- 1000L
 
-# About `size` rows, drawn without random numbers. A row's chance grows with its
-# leverage, so that every direction of the pool appears; `mass` undoes that.
-leverage_sample <- function(leverage, size, by = order(leverage), average = mean(leverage)) {
+# Its multiples, less their whole parts, fill the unit interval evenly.
+golden_ratio <- 1.618033988749895
+
+evenly_spaced <- function(n, count) ceiling((seq_len(min(count, n)) - 0.5) * n / min(count, n))
+
+# Draws without random numbers: one row at each `step` of the summed chances, in
+# the order `by`. A row drawn stands for `mass` rows.
+systematic_sample <- function(chance, by, step, start = 0.5) {
+  reached <- cumsum(chance[by])
+  count <- max(ceiling(reached[length(reached)] / step - start), 0)
+  hits <- rle(findInterval((seq_len(count) - 1 + start) * step, reached) + 1L)
+  at <- by[hits$values]
+  list(at = at, mass = hits$lengths * step / chance[at])
+}
+
+# About `size` rows. A row's chance grows with its leverage, so that every
+# direction of the pool appears.
+leverage_sample <- function(space, leverage, by, size) {
+  mass <- space$mass %||% 1
   if (length(leverage) <= size) {
-    return(list(at = seq_along(leverage), mass = rep(1, length(leverage))))
+    return(list(at = seq_along(leverage), mass = rep_len(mass, length(leverage))))
   }
-  chance <- average + leverage[by]
-  reached <- cumsum(chance)
-  step <- reached[length(reached)] / size
-  hits <- rle(findInterval((seq_len(size) - 0.5) * step, reached) + 1L)
-  list(at = by[hits$values], mass = hits$lengths * step / chance[hits$values])
+  chance <- mass * (max(space$rank, 1) + leverage)
+  drawn <- systematic_sample(chance, by, sum(chance) / size)
+  list(at = drawn$at, mass = drawn$mass * (space$mass[drawn$at] %||% 1))
 }
 
 # The misfit's kernel and its linear part, from weighted reference rows `x`.
@@ -73,8 +87,8 @@ complete_rank <- function(x, map, at) {
 new_shortlist <- function(design, space) {
   leverage <- pool_leverage(space)
   by <- order(leverage)
-  reference <- leverage_sample(leverage, reference_rows, by)
-  at <- complete_rank(space$x, space$map, leverage_sample(leverage, shortlist_rows, by)$at)
+  reference <- leverage_sample(space, leverage, by, reference_rows)
+  at <- complete_rank(space$x, space$map, leverage_sample(space, leverage, by, shortlist_rows)$at)
   model <- misfit_model(space$x[reference$at, , drop = FALSE], reference$mass, space$map)
   rows <- space$rows[at]
   list(

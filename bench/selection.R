@@ -62,7 +62,7 @@ publish("meats", by_case(c("water", "fat", "protein"), function(label) {
   squares <- colMeans(runs(100, function() {
     train <- sample(nrow(spectra), 150)
     error <- function(rows) {
-      fit <- robust_lm(spectra[train[rows], ], y[train[rows]], components = 15)
+      fit <- oracle_lm(spectra[train[rows], ], y[train[rows]], components = 15)
       mean((y[-train] - predict(fit, spectra[-train, ]))^2)
     }
     c(

@@ -47,8 +47,8 @@ which that is, each gets a share that follows its chance of being the best.
 \item Each request takes the row on which that oracle's label lowers the expected
 prediction error most, as in \code{\link[=select_rows]{select_rows()}}. Open requests count as
 answered, and gross errors as lost.
-\item A doubtful label gets a second opinion from another oracle. At most a
-twentieth of the spending goes on that.
+\item A doubtful label gets a second opinion from another oracle. After the first,
+at most 2\% of the spending goes on that.
 }
 
 In a marking job, rows are taken in order. Loads are as equal as \code{capacity}

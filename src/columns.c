@@ -42,10 +42,6 @@ void lw_row_distances(lw_matrix x, double *out) {
     out[i] = sqrt(out[i]);
 }
 
-/* A value is stray if the gap between it and the rest is this many times the
- * range of the rest. */
-#define STRAY_GAP 1.5
-
 /* The `count` largest of sign * column[n], in descending order. */
 static void extremes(const double *column, int n, double sign, int count,
                      double *top) {
@@ -63,23 +59,24 @@ static void extremes(const double *column, int n, double sign, int count,
 
 /* The largest value that is not stray. -bottom[most] is the bulk's other end.
  */
-static double bulk_limit(const double *top, const double *bottom, int most) {
+static double bulk_limit(const double *top, const double *bottom, int most,
+                         double gap) {
   for (int k = most; k > 0; k--) {
     const double range = top[k] + bottom[most];
-    if (range > 0 && top[k - 1] - top[k] > STRAY_GAP * range)
+    if (range > 0 && top[k - 1] - top[k] > gap * range)
       return top[k];
   }
   return top[0];
 }
 
-void lw_find_strays(lw_matrix x, int most, int *column_of) {
+void lw_find_strays(lw_matrix x, int most, double gap, int *column_of) {
   double *high = lw_doubles(most + 1), *low = lw_doubles(most + 1);
   for (int j = x.p - 1; j >= 0; j--) {
     const double *column = x.value + lw_at(0, j, x.n);
     extremes(column, x.n, 1, most + 1, high);
     extremes(column, x.n, -1, most + 1, low);
-    const double upper = bulk_limit(high, low, most);
-    const double lower = -bulk_limit(low, high, most);
+    const double upper = bulk_limit(high, low, most, gap);
+    const double lower = -bulk_limit(low, high, most, gap);
     for (int i = 0; i < x.n && (upper < high[0] || lower > -low[0]); i++)
       if (column[i] > upper || column[i] < lower)
         column_of[i] = j + 1;

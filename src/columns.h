@@ -12,9 +12,9 @@ int lw_scan_columns(lw_matrix x, double limit, int *incomplete);
  * positive and that take more than two values. */
 void lw_row_distances(lw_matrix x, double *out);
 
-/* Finds up to `most` values at each end of each column that a wide gap parts
- * from the rest, as a slipped decimal point does. Sets column_of[n] to the
+/* Finds up to `most` values at each end of each column that lie `gap` ranges of
+ * the rest beyond it, as from a slipped decimal point. Sets column_of[n] to the
  * column, counting from 1, for rows that have one. NaNs are passed over. */
-void lw_find_strays(lw_matrix x, int most, int *column_of);
+void lw_find_strays(lw_matrix x, int most, double gap, int *column_of);
 
 #endif

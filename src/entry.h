@@ -35,7 +35,7 @@ SEXP set_threads(SEXP count);
 SEXP product(SEXP a, SEXP b);
 SEXP triangular_factor(SEXP x);
 SEXP mapped_norms(SEXP x, SEXP map);
-SEXP find_strays(SEXP x, SEXP most);
+SEXP find_strays(SEXP x, SEXP most, SEXP gap);
 SEXP kernel_times(SEXP a, SEXP b, SEXP bandwidth, SEXP right);
 SEXP label_resolution(SEXP label);
 

@@ -44,13 +44,13 @@ SEXP mapped_norms(SEXP x, SEXP map) {
   return out;
 }
 
-SEXP find_strays(SEXP x, SEXP most) {
+SEXP find_strays(SEXP x, SEXP most, SEXP gap) {
   const lw_matrix m = lw_as_matrix(x);
   const int count = Rf_asInteger(most);
   lw_require(count > 0 && count < m.n, "fewer strays than rows");
   const char *names[] = {"column", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  lw_find_strays(m, count, lw_put_ints(out, "column", m.n));
+  lw_find_strays(m, count, Rf_asReal(gap), lw_put_ints(out, "column", m.n));
   UNPROTECT(1);
   return out;
 }

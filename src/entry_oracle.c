@@ -110,7 +110,8 @@ SEXP fit_oracle_lm(SEXP problem) {
   const lw_oracle_data data = as_oracle_data(problem);
   lw_oracle_model model = lw_oracle_model_new(&data);
   lw_oracle_start(&model);
-  const lw_progress progress = lw_oracle_fit(&model, data.tol);
+  const lw_progress progress =
+      lw_oracle_restart(&model, lw_oracle_fit(&model, data.tol));
   return model_result(&model, problem, progress);
 }
 

@@ -18,7 +18,7 @@ static const R_CallMethodDef entries[] = {
     ENTRY(screening_threshold, 2),
     ENTRY(fit_suppression, 3),
     ENTRY(fit_mixture, 1),
-    ENTRY(find_strays, 2),
+    ENTRY(find_strays, 3),
     ENTRY(kernel_times, 4),
     ENTRY(select_prediction, 4),
     ENTRY(assign_markers, 3),

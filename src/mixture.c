@@ -126,6 +126,13 @@ static void offer_rival(const lw_candidate *best, const lw_candidate *other,
   }
 }
 
+lw_mixture lw_mixture_new(lw_matrix x) {
+  return (lw_mixture){.coef = lw_doubles(x.p),
+                      .covariance = lw_doubles((ptrdiff_t)x.p * x.p),
+                      .probability = lw_doubles(x.n),
+                      .rival = lw_doubles(x.p)};
+}
+
 void lw_fit_mixture(const lw_regression *problem, const double *label,
                     const double *distance, lw_mixture *fit) {
   const int p = problem->x.p;

@@ -20,6 +20,8 @@ typedef struct {
   bool converged;
 } lw_mixture;
 
+lw_mixture lw_mixture_new(lw_matrix x);
+
 /* label[n] holds the labels as given, and distance[n] each row's distance from
  * the bulk of the predictors (lw_row_distances). */
 void lw_fit_mixture(const lw_regression *problem, const double *label,

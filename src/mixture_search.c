@@ -117,11 +117,6 @@ static void search_all(lw_em *em, const double *distance, const double *trusted,
       found[1] = fit[i];
 }
 
-/* Copies the given entries of x, which may be NULL. */
-static const double *take(const double *x, const int *rows, int count) {
-  return x == NULL ? NULL : lw_rows((lw_matrix){x, 0, 1}, rows, count).value;
-}
-
 void lw_mixture_search(lw_em *em, const double *distance, const double *trusted,
                        lw_candidate found[2]) {
   const lw_regression *problem = em->problem;
@@ -134,11 +129,11 @@ void lw_mixture_search(lw_em *em, const double *distance, const double *trusted,
   const int *rows = lw_spaced_positions(problem->y, n, count);
   lw_regression sample = *problem;
   sample.x = lw_rows(problem->x, rows, count);
-  sample.y = take(problem->y, rows, count);
-  lw_em small = lw_em_new(&sample, take(em->label, rows, count));
+  sample.y = lw_take(problem->y, rows, count);
+  lw_em small = lw_em_new(&sample, lw_take(em->label, rows, count));
   lw_candidate best[2];
-  search_all(&small, take(distance, rows, count), take(trusted, rows, count),
-             best);
+  search_all(&small, lw_take(distance, rows, count),
+             lw_take(trusted, rows, count), best);
   for (int k = 0; k < 2; k++) {
     found[k] = lw_candidate_new(problem->x);
     if (k > 0 && !(best[k].score > best[0].score - 10))

@@ -111,6 +111,10 @@ void lw_oracle_start(lw_oracle_model *m);
 /* oracle_fit.c: maximises the posterior from the current theta. */
 lw_progress lw_oracle_fit(lw_oracle_model *m, double tol);
 
+/* oracle_restart.c: tries a second start where a robust fit may have missed its
+ * best maximum, and keeps the better fit. */
+lw_progress lw_oracle_restart(lw_oracle_model *m, lw_progress first);
+
 /* oracle_errors.c: for model_var and each var, the standard error and how far
  * shrinkage has moved it, to first order. Each array has 1 + n_oracles. */
 void lw_variance_errors(const lw_oracle_model *m, double *var_se,

@@ -56,10 +56,7 @@ static double start_regression(lw_oracle_model *m, const double *centre) {
     const double step = lw_label_resolution(centre, n);
     const lw_regression problem = {m->data.x, centre,
                                    lw_max(step, m->data.resolution), 1e-2, 50};
-    lw_mixture fit = {.coef = lw_doubles(p),
-                      .covariance = lw_doubles((ptrdiff_t)p * p),
-                      .probability = lw_doubles(n),
-                      .rival = lw_doubles(p)};
+    lw_mixture fit = lw_mixture_new(problem.x);
     lw_fit_mixture(&problem, centre, m->data.distance, &fit);
     lw_copy(fit.coef, p, m->theta);
     lw_residuals(m->data.x, centre, m->theta, residual);

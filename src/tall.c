@@ -19,6 +19,10 @@ lw_matrix lw_rows(lw_matrix x, const int *rows, int count) {
   return (lw_matrix){out, count, x.p};
 }
 
+const double *lw_take(const double *x, const int *rows, int count) {
+  return x == NULL ? NULL : lw_rows((lw_matrix){x, 0, 1}, rows, count).value;
+}
+
 void lw_row_norms(lw_matrix x, double *out) {
   lw_fill(out, x.n, 0);
   for (int j = 0; j < x.p; j++)

@@ -25,6 +25,9 @@ void lw_row(lw_matrix x, int i, double *out);
 /* A copy of the given rows, in workspace. */
 lw_matrix lw_rows(lw_matrix x, const int *rows, int count);
 
+/* The same for a vector; NULL gives NULL. */
+const double *lw_take(const double *x, const int *rows, int count);
+
 /* out[n] = |x_i|^2 */
 void lw_row_norms(lw_matrix x, double *out);
 

@@ -8,7 +8,7 @@ programs=(Rscript:r-base-dev gfortran:r-base-dev)
 packages=(cli data.table generics)
 job=${1:-run}
 if [ "$job" != run ]; then
-  packages+=(testthat MASS nlme quantreg robustbase glmmTMB)
+  packages+=(testthat MASS nlme quantreg robustbase glmmTMB future)
 fi
 if [ "$job" = ci ]; then
   programs+=(pandoc:pandoc qpdf:qpdf clang-format:clang-format clang-tidy:clang-tidy)

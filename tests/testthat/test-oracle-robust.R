@@ -86,3 +86,17 @@ test_that("noise that depends on the input matches glmmTMB", {
   expect_output(print(summary(fit)), "Log variance")
   expect_refusal(fit_long(long, noise = "u"), "one-sided formula")
 })
+
+test_that("a lone expert's gross errors are not taken for its noise", {
+  set.seed(11)
+  noise <- replicate(30, {
+    x <- matrix(rnorm(850), 85)
+    oracle <- rep(c("expert", "crowd"), c(40, 45))
+    item <- c(1:40, 1:5, 41:80)
+    y <- rnorm(85, rowSums(x[item, ]), ifelse(oracle == "expert", 0.5, 5))
+    y[1:9] <- y[1:9] + c(4, -5, 6, -7, 8, -9, 10, 20, -30)
+    fit <- suppressWarnings(oracle_lm(x[item, ], y, item = item, oracle = oracle, robust = TRUE))
+    sqrt(sigma(fit)^2 + oracle_quality(fit)$sd[2]^2)
+  })
+  expect_gt(mean(noise < 1), 0.85)
+})

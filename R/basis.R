@@ -29,14 +29,14 @@ orthogonal_basis <- function(root, n) {
 # `ridge` is a prior precision for each coefficient; q'q plus the prior is then
 # what is orthogonal.
 regression_basis <- function(x, y, root_weight = 1, ridge = 0) {
-  if (!identical(root_weight, 1)) x <- x * root_weight
+  if (any(root_weight != 1)) x <- x * root_weight
   prior <- if (any(ridge > 0)) diag(sqrt(ridge), ncol(x))
   basis <- orthogonal_basis(rbind(triangular_factor(x), prior), nrow(x))
   basis["ridge"] <- list(if (!is.null(prior)) crossprod(prior %*% basis$map))
   basis$q <- .Call(C_product, x, basis$map)
   ones <- rep_len(root_weight, nrow(x))
   basis$constant <- drop(crossprod(basis$q, ones)) / nrow(x)
-  spanned <- max(abs(basis$q %*% basis$constant - ones)) < 1e-7
+  spanned <- max(abs(linear_values(basis$q, basis$constant) - ones)) < 1e-7
   basis$centre <- if (spanned) median(y) else 0
   basis
 }

@@ -117,10 +117,11 @@ apply_na_action <- function(rows, complete, names, na_action) {
   list(rows = kept$row, na.action = attr(kept, "na.action"))
 }
 
+# Without a copy where `rows` are all of them.
+take_rows <- function(x, rows) if (identical(rows, seq_len(nrow(x)))) x else x[rows, , drop = FALSE]
+
 frame_rows <- function(frame, rows) {
-  if (!identical(rows, seq_len(nrow(frame)))) {
-    frame <- frame[rows, , drop = FALSE]
-  }
+  frame <- take_rows(frame, rows)
   for (name in names(frame)[vapply(frame, is.factor, NA)]) {
     if (any(tabulate(frame[[name]], nlevels(frame[[name]])) == 0L)) {
       frame[[name]] <- frame[[name]][, drop = TRUE]
@@ -195,7 +196,7 @@ model_design <- function(inputs, call, env, na_action, keys = list()) {
 
 design_matrix <- function(table, rows, arg) {
   if (is.null(table$frame)) {
-    x <- table$x[rows, , drop = FALSE]
+    x <- take_rows(table$x, rows)
     return(list(x = x, blueprint = table$blueprint, offset = numeric(nrow(x))))
   }
   frame <- frame_rows(table$frame, rows)

@@ -136,7 +136,7 @@ fit_oracle_lm <- function(design, options, call, lambda = 0, components = NULL) 
   table <- oracle_table(design)
   design <- with_components(design, components, table$first)
   regress <- function(problem) {
-    x <- design$x[problem$rows, , drop = FALSE]
+    x <- take_rows(design$x, problem$rows)
     offset <- design$offset[problem$rows]
     ridge <- lambda * problem$scale^2 * (colnames(x) != "(Intercept)")
     basis <- regression_basis(x, problem$label - median(offset), ridge = ridge)

@@ -113,8 +113,7 @@ stray_rows <- function(x, usable) {
 
 # The usable rows with their whitening `map`: what a selection rule works on.
 pool_space <- function(design, rows = ordinary_rows(design)) {
-  x <- design$x
-  if (length(rows) < nrow(x)) x <- x[rows, , drop = FALSE]
+  x <- take_rows(design$x, rows)
   c(orthogonal_basis(triangular_factor(x), nrow(x)), list(x = x, rows = rows))
 }
 

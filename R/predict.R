@@ -54,7 +54,7 @@ interval_reach <- function(fit, se, interval, level) {
 }
 
 linear_values <- function(x, coef) {
-  as.vector(x %*% replace(coef, is.na(coef), 0))
+  drop(.Call(C_product, x, cbind(replace(coef, is.na(coef), 0))))
 }
 
 # The regression's `value` at the rows of x and, if asked for, its `se`.

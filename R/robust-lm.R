@@ -147,7 +147,7 @@ fit_robust <- function(design, options, call) {
   # The routines see weights of mean one, and so sds in units of this.
   unit <- sqrt(mean(weights[used]))
   problem <- regression_problem(
-    design$x[used, , drop = FALSE], label[used], design$offset[used],
+    take_rows(design$x, which(used)), label[used], design$offset[used],
     sqrt(weights[used]) / unit, options$control
   )
   if (problem$basis$rank == 0L) {

@@ -52,7 +52,7 @@ select_rows_chunked <- function(formula, sources, read, n, ..., labelled = NULL,
   at <- function(picks) which(pick_keys(found) %in% pick_keys(picks))
   check_open_rows(design, n, at(closed), "n")
   rows <- ordinary_rows(design)
-  space <- c(pool, list(x = found$x[rows, , drop = FALSE], rows = rows, mass = found$mass[rows]))
+  space <- c(pool, list(x = take_rows(found$x, rows), rows = rows, mass = found$mass[rows]))
   selector <- list(method = "prediction", shortlist = new_shortlist(design, space))
   picks <- choose_rows(selector, n, at(labelled), at(exclude))
   data.frame(
@@ -118,7 +118,7 @@ chunk_matrix <- function(data, blueprint) {
   made <- new_matrix(blueprint, data, "data")
   row <- setdiff(which(is.finite(made$offset)), made$incomplete)
   rownames(made$x) <- NULL
-  list(x = if (length(row) < nrow(data)) made$x[row, , drop = FALSE] else made$x, row = row)
+  list(x = take_rows(made$x, row), row = row)
 }
 
 moments_of_chunk <- function(data, chunk, blueprint) {

@@ -1,10 +1,28 @@
+# Times labelwise beside its peers, under the reference BLAS and under OpenBLAS.
+# Each runs in a process of its own, with that library preloaded. It needs Debian
+# or Ubuntu, and unpacks OpenBLAS without installing it.
 source("bench/common.R")
-options(matprod = "blas")
-set.seed(1)
-x <- matrix(rnorm(2e6), 1e5)
-v <- rnorm(20)
-pick <- function() select_rows(x, 200, method = "correlation")
-publish("speed", data.frame(
-  `time / 200 products` = seconds(pick) / seconds(function() for (i in 1:200) x %*% v),
-  `memory / pool` = peak_memory(pick) / (8 * length(x)), check.names = FALSE
-))
+
+unpacked <- tempfile()
+dir.create(unpacked)
+stopifnot(system(sprintf(
+  "cd %s && apt-get download -qq %s && for deb in *.deb; do dpkg -x $deb .; done",
+  shQuote(unpacked), "libblas3 liblapack3 libopenblas0-pthread"
+)) == 0)
+library_files <- function(pattern) Sys.glob(file.path(unpacked, "usr/lib/*", pattern))
+libraries <- list(
+  reference = library_files(c("blas/libblas.so.3", "lapack/liblapack.so.3")),
+  OpenBLAS = library_files("openblas-pthread/libopenblasp*.so")
+)
+
+results <- lapply(libraries, function(files) {
+  out <- tempfile()
+  preload <- paste0("LD_PRELOAD=", paste(files, collapse = ":"))
+  stopifnot(system2("Rscript", c("bench/speed-run.R", out), env = preload) == 0)
+  readRDS(out)
+})
+
+cells <- lapply(results, function(times) {
+  sprintf("%s s: %s", signif(times$ours, 2), signif(times$peer / times$ours, 2))
+})
+publish("speed", data.frame(results$reference[c("work", "against", "target")], cells))

@@ -3,7 +3,7 @@
 #ifndef LW_LABEL_TABLE_H
 #define LW_LABEL_TABLE_H
 
-#include "runtime.h"
+#include "order.h"
 
 typedef struct {
   int n_labels, n_items, n_oracles;

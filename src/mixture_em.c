@@ -3,6 +3,11 @@
 /* Log prior odds against gross errors: the price of their three parameters. */
 #define MIXTURE_PRICE 3.0
 
+/* On large data, X'WX is factorised again only when it has drifted this far. */
+#define LARGE_ROWS_PER_COEFFICIENT 100
+#define MOST_DRIFT 0.1
+#define CHUNK_ROWS 4096
+
 lw_em lw_em_new(const lw_regression *problem, const double *label) {
   const int n = problem->x.n;
   const double sd = lw_median_sd(problem, problem->y, NULL);
@@ -43,11 +48,16 @@ void lw_em_start(lw_em *em, lw_candidate *fit) {
   fit->converged = false;
 }
 
-/* The M-step for the coefficients and the noise. */
-static void refit(lw_em *em, lw_candidate *fit) {
+/* The M-step for the coefficients and the noise. Unless `afresh`, it keeps the
+ * last factorisation and variances. */
+static void refit(lw_em *em, lw_candidate *fit, bool afresh) {
   const lw_regression *problem = em->problem;
-  lw_wls_fit(&em->wls, fit->weight, problem->y, fit->coef, fit->residual);
-  lw_wls_variances(&em->wls, em->variance);
+  if (afresh) {
+    lw_wls_fit(&em->wls, fit->weight, problem->y, fit->coef, fit->residual);
+    lw_wls_variances(&em->wls, em->variance);
+  } else {
+    lw_wls_step(&em->wls, fit->weight, problem->y, fit->coef, fit->residual);
+  }
   double squares = 0;
   fit->df = 0;
   for (int i = 0; i < problem->x.n; i++) {
@@ -61,36 +71,65 @@ static void refit(lw_em *em, lw_candidate *fit) {
       lw_max(fit->law.wide_var, lw_square(LW_GROSS_WIDTH) * fit->law.noise_var);
 }
 
-/* The E-step, and the M-step for the gross errors. Each share has half a prior
- * count on either side. Returns the largest change proposed for a weight. */
-static double reweigh(lw_em *em, lw_candidate *fit) {
-  lw_error_law *law = &fit->law;
-  double count = 0, wide = 0, flat = 0, squares = 0, change = 0;
-  for (int i = 0; i < em->problem->x.n; i++) {
+/* What an E-step adds up. `change` is the largest step of a weight, and `drift`
+ * bounds the relative change in X'WX. */
+typedef struct {
+  double count, wide, flat, squares, change, drift;
+} tally;
+
+typedef struct {
+  const lw_em *em;
+  lw_candidate *fit;
+  tally slot[LW_SLOTS];
+} e_step;
+
+static void reweigh_rows(void *data, int slot, int first, int last) {
+  e_step *job = data;
+  lw_candidate *fit = job->fit;
+  const lw_error_law law = fit->law;
+  const double *variance = job->em->variance, slowing = 1 + fit->iterations / 30.0;
+  tally sum = job->slot[slot];
+  for (int i = first; i < last; i++) {
     if (!is_trusted(fit, i))
       continue;
     const double inflation = 1 / lw_max(1 - fit->leverage[i], 1e-8);
     const double residual = fit->residual[i] * inflation;
-    const lw_error_split s = lw_split_error(
-        law, residual, law->noise_var * em->variance[i] * inflation);
-    count++;
-    wide += s.wide;
-    flat += s.flat;
-    squares += s.wide * s.wide_precision * residual * residual;
+    const lw_error_split s = lw_split_error(&law, residual, law.noise_var * variance[i] * inflation);
+    sum.count++;
+    sum.wide += s.wide;
+    sum.flat += s.flat;
+    sum.squares += s.wide * s.wide_precision * residual * residual;
     /* Rows that sway each other's residuals would flip in step, so a row moves
      * more slowly the more it can sway the fit, and all slow down in time. */
-    const double step =
-        1 / (1 + lw_min(4 * em->variance[i], 1) + fit->iterations / 30.0);
-    const double move = split_weight(law, &s) - fit->weight[i];
-    change = lw_max(change, fabs(move) * step);
-    fit->weight[i] += step * move;
+    const double step = 1 / (slowing + lw_min(4 * variance[i], 1));
+    const double move = step * (split_weight(&law, &s) - fit->weight[i]);
+    sum.change = lw_max(sum.change, fabs(move));
+    sum.drift += fabs(move) * variance[i];
+    fit->weight[i] += move;
     fit->clean[i] += step * (s.clean - fit->clean[i]);
   }
-  law->rate = (wide + flat + 0.5) / (count + 1);
-  law->flat = (flat + 0.5) / (wide + flat + 1);
-  law->wide_var = lw_min(law->wide_var * (squares + 0.1) / (wide + 0.1),
-                         lw_square(law->range));
-  return change;
+  job->slot[slot] = sum;
+}
+
+/* The E-step, and the M-step for the gross errors. Each share has half a prior
+ * count on either side. */
+static tally reweigh(const lw_em *em, lw_candidate *fit) {
+  e_step job = {.em = em, .fit = fit};
+  lw_for_chunks(em->problem->x.n, CHUNK_ROWS, reweigh_rows, &job);
+  tally sum = {0};
+  for (const tally *part = job.slot; part < job.slot + LW_SLOTS; part++) {
+    sum.count += part->count;
+    sum.wide += part->wide;
+    sum.flat += part->flat;
+    sum.squares += part->squares;
+    sum.drift += part->drift;
+    sum.change = lw_max(sum.change, part->change);
+  }
+  lw_error_law *law = &fit->law;
+  law->rate = (sum.wide + sum.flat + 0.5) / (sum.count + 1);
+  law->flat = (sum.flat + 0.5) / (sum.wide + sum.flat + 1);
+  law->wide_var = lw_min(law->wide_var * (sum.squares + 0.1) / (sum.wide + 0.1), lw_square(law->range));
+  return sum;
 }
 
 double lw_em_loglik(const lw_em *em, const lw_candidate *fit,
@@ -142,10 +181,16 @@ static void score(const lw_em *em, lw_candidate *fit) {
 
 void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit) {
   fit->converged = false;
-  refit(em, fit);
+  const bool large = em->problem->x.n > LARGE_ROWS_PER_COEFFICIENT * em->problem->x.p;
+  double drift = 0;
+  refit(em, fit, true);
   for (int step = 0; step < steps && !fit->converged; step++) {
-    fit->converged = reweigh(em, fit) < tol;
-    refit(em, fit);
+    const tally moved = reweigh(em, fit);
+    fit->converged = moved.change < tol;
+    drift += moved.drift;
+    const bool afresh = !large || drift > MOST_DRIFT;
+    refit(em, fit, afresh);
+    drift = afresh ? 0 : drift;
     fit->iterations++;
     lw_check_interrupt();
   }
@@ -160,7 +205,7 @@ void lw_em_least_squares(lw_em *em, lw_candidate *fit) {
   for (int i = 0; i < n; i++)
     fit->clean[i] = fit->weight[i] = is_trusted(fit, i);
   fit->law = (lw_error_law){.range = em->range};
-  refit(em, fit);
+  refit(em, fit, true);
   score(em, fit);
   fit->converged = true;
 }

@@ -31,43 +31,10 @@ void lw_copy(const double *from, ptrdiff_t n, double *to) {
 }
 
 void lw_fill(double *x, ptrdiff_t n, double value) {
+  if (value == 0 && n > 0) {
+    memset(x, 0, (size_t)n * sizeof(double));
+    return;
+  }
   for (ptrdiff_t i = 0; i < n; i++)
     x[i] = value;
-}
-
-double lw_kth(double *x, int n, int k) {
-  rPsort(x, n, k);
-  return x[k];
-}
-
-double lw_median(const double *x, int n) {
-  const void *mark = lw_mark();
-  double *copy = lw_doubles(n);
-  lw_copy(x, n, copy);
-  double middle = lw_kth(copy, n, n / 2);
-  if (n > 1 && n % 2 == 0)
-    middle = (middle + lw_kth(copy, n / 2, n / 2 - 1)) / 2;
-  lw_release(mark);
-  return middle;
-}
-
-int *lw_order(const double *x, int n) {
-  int *position = lw_ints(n);
-  const void *mark = lw_mark();
-  double *copy = lw_doubles(n);
-  lw_copy(x, n, copy);
-  for (int i = 0; i < n; i++)
-    position[i] = i;
-  if (n > 1)
-    R_qsort_I(copy, position, 1, n);
-  lw_release(mark);
-  return position;
-}
-
-int *lw_spaced_positions(const double *x, int n, int count) {
-  const int *order = lw_order(x, n);
-  int *position = lw_ints(count);
-  for (int k = 0; k < count; k++)
-    position[k] = order[(int)((k + 0.5) * n / count)];
-  return position;
 }

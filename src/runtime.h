@@ -1,4 +1,4 @@
-/* What the core needs from R: workspace, interrupts and order statistics. */
+/* What the core needs from R: workspace and interrupts. */
 #ifndef LW_RUNTIME_H
 #define LW_RUNTIME_H
 
@@ -21,17 +21,6 @@ void lw_check_interrupt(void);
 
 void lw_copy(const double *from, ptrdiff_t n, double *to);
 void lw_fill(double *x, ptrdiff_t n, double value);
-
-/* The k-th smallest of x[n], counting from 0. Reorders x. */
-double lw_kth(double *x, int n, int k);
-double lw_median(const double *x, int n);
-
-/* The positions of x[n] in ascending order of value. */
-int *lw_order(const double *x, int n);
-
-/* `count` positions of x[n], evenly spaced in that order: a sample that needs
- * no random numbers and does not depend on the order of the rows. */
-int *lw_spaced_positions(const double *x, int n, int count);
 
 /* Median absolute value of a standard normal. */
 #define LW_NORMAL_MAD 0.6744897501960817

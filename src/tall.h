@@ -3,6 +3,7 @@
 #define LW_TALL_H
 
 #include "linalg.h"
+#include "order.h"
 #include "threads.h"
 #include "tiles.h"
 

@@ -6,7 +6,7 @@ lw_wls lw_wls_new(lw_matrix x) {
   return (lw_wls){x,
                   lw_doubles((ptrdiff_t)x.p * x.p),
                   lw_tall_workspace(x),
-                  lw_doubles(x.n),
+                  lw_doubles((ptrdiff_t)x.n + x.p),
                   lw_doubles((ptrdiff_t)x.p * x.p),
                   NULL};
 }
@@ -32,10 +32,18 @@ void lw_wls_factor(lw_wls *wls, const double *w) {
 void lw_wls_fit(lw_wls *wls, const double *w, const double *y, double *coef,
                 double *residual) {
   lw_wls_factor(wls, w);
+  lw_fill(coef, wls->x.p, 0);
+  lw_copy(y, wls->x.n, residual);
+  lw_wls_step(wls, w, y, coef, residual);
+}
+
+void lw_wls_step(lw_wls *wls, const double *w, const double *y, double *coef, double *residual) {
+  double *step = wls->work + wls->x.n;
   for (int i = 0; i < wls->x.n; i++)
-    wls->work[i] = w[i] * y[i];
-  lw_cross(wls->x, wls->work, coef);
-  lw_cholesky_solve(wls->factor, wls->x.p, coef);
+    wls->work[i] = w[i] * residual[i];
+  lw_cross(wls->x, wls->work, step);
+  lw_cholesky_solve(wls->factor, wls->x.p, step);
+  lw_axpy(1, step, wls->x.p, coef);
   lw_residuals(wls->x, y, coef, residual);
 }
 

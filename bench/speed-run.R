@@ -1,0 +1,33 @@
+# The timings of speed.R under one BLAS. Its argument is the file to save them in.
+source("bench/common.R")
+source("bench/speed-cases.R")
+options(matprod = "blas")
+
+cases <- list(
+  list("`select_rows()`, 200 from 1,000,000 x 20", 1, selection("prediction")),
+  list("the same by `\"correlation\"`", 1, selection("correlation")),
+  list("`select_rows()`, 100 from 10,000 x 20", 1, small_selection),
+  list("`robust_lm()`, 200 x 10, 20% wrong", 4, robust(200, 10)),
+  list("`robust_lm()`, 10,000 x 20", 10, robust(1e4, 20)),
+  list("`robust_lm()`, 100,000 x 20", 10, robust(1e5, 20)),
+  list("`oracle_lm()`, 5,000 items x 5 oracles x 10", 100, five_oracles(FALSE)),
+  list("the same with `robust = TRUE`, 20% wrong", 10, five_oracles(TRUE)),
+  list("`oracle_lm()`, 1,000,000 labels, 2,000 oracles", 0.1, many_oracles),
+  list("`oracle_gp()` with tuning, 2,000 x 8", 1, kernel(2000))
+)
+
+# Quick calls are repeated more often.
+timed <- function(run) {
+  first <- seconds(run, 1)
+  if (first > 15) first else seconds(run, if (first < 0.2) 21 else 3)
+}
+
+saveRDS(by_case(cases, function(case) {
+  set.seed(1)
+  work <- case[[3]]()
+  peers <- suppressWarnings(sapply(work$peers, timed))
+  list(
+    work = case[[1]], against = names(which.min(peers)), target = case[[2]],
+    ours = timed(work$ours), peer = min(peers)
+  )
+}), commandArgs(trailingOnly = TRUE))

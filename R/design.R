@@ -188,7 +188,7 @@ model_design <- function(inputs, call, env, na_action, keys = list()) {
     stop_arg(arg, "has no row with a label and all its predictors.")
   }
   c(design, design_matrix(table, rows, arg), list(
-    y = table$y[rows, , drop = FALSE], weights = weights[rows],
+    y = take_rows(table$y, rows), weights = weights[rows],
     names = table$names[rows] %||% rows, keys = lapply(keys, `[`, rows),
     oracles = if (!is.null(keys$oracle)) oracle_names(keys$oracle), arg = arg
   ))

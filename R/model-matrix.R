@@ -10,7 +10,7 @@ incomplete_rows <- function(x, arg) {
       colnames(x)[scan$too_large], largest_value
     )
   }
-  which(scan$incomplete == 1L)
+  if (max(scan$incomplete, 0L) == 0L) integer() else which(scan$incomplete == 1L)
 }
 
 is_categorical <- function(x) is.factor(x) || is.character(x) || is.logical(x)
@@ -46,9 +46,10 @@ plain_matrix <- function(x, intercept, arg = "x") {
   given <- colnames(x)
   named <- !is.null(given) && !anyDuplicated(given) && all(nzchar(given))
   columns <- if (named) given else sprintf("x%d", seq_len(ncol(x)))
-  if (intercept) x <- cbind(rep(1, nrow(x)), x)
+  names <- list(rownames(x), c(if (intercept) "(Intercept)", columns))
   if (!is.double(x)) storage.mode(x) <- "double"
-  colnames(x) <- c(if (intercept) "(Intercept)", columns)
+  x <- .Call(C_copy_columns, x, intercept)
+  dimnames(x) <- names
   list(x = x, blueprint = list(
     columns = columns, named = named, intercept = intercept,
     categorical = logical(ncol(x))

@@ -36,23 +36,24 @@ positive_or <- function(x, otherwise) if (isTRUE(x > 0)) x else otherwise
 
 # The counted labels, renumbered, and scaled for the C routines.
 oracle_problem <- function(table, design, options) {
-  counted <- table$counted
-  oracle <- table$original[table$oracle[counted]]
+  kept <- if (all(table$counted)) identity else function(x) x[table$counted]
+  oracle <- table$original[kept(table$oracle)]
   oracles <- which(tabulate(oracle, length(table$oracles)) > 0L)
-  items <- which(tabulate(table$item[counted], length(table$items)) > 0L)
-  renumber <- function(old, kept) replace(integer(max(kept)), kept, seq_along(kept))[old]
-  value <- table$value[counted]
+  items <- which(tabulate(kept(table$item), length(table$items)) > 0L)
+  renumber <- function(old, used) replace(integer(max(used)), used, seq_along(used))[old]
+  value <- kept(table$value)
   spread <- positive_or(sd(value), positive_or(abs(value[1L]), 1))
   scale <- if (options$robust) positive_or(mad(value), spread) else spread
-  tied <- length(unique(value)) <= length(value) / 2
-  weight <- table$weight[counted]
-  z <- design$z[table$source[counted], , drop = FALSE] %||% matrix(0, length(value), 0L)
+  some <- value[evenly_spaced(length(value), 1e5)]
+  tied <- length(unique(some)) <= length(some) / 2
+  mean_weight <- mean(kept(table$weight))
+  weight <- kept(table$weight) / mean_weight
+  z <- design$z[kept(table$source), , drop = FALSE] %||% matrix(0, length(value), 0L)
   problem <- list(
-    item = renumber(table$item[counted], items), oracle = renumber(oracle, oracles),
+    item = renumber(kept(table$item), items), oracle = renumber(oracle, oracles),
     n_items = length(items), n_oracles = length(oracles), items = items,
     oracles = oracles, rows = table$first[items], label = value, scale = scale,
-    mean_weight = mean(weight), weight = weight / mean(weight),
-    log_weight = log(weight / mean(weight)), z = standardise(z),
+    mean_weight = mean_weight, weight = weight, log_weight = log(weight), z = standardise(z),
     resolution = if (tied) .Call(C_label_resolution, value) / scale else 0,
     overlap = length(value) > length(items)
   )
@@ -125,7 +126,7 @@ assemble_oracle_fit <- function(fit, found, problem, table, design, call, class)
     k * (1L + ncol(problem$z) + 3L * problem$robust) + (k - 1L) * (problem$bias + problem$slope)
 
   table$clean <- by_label(table, found$clean, 0)
-  table$precision <- replace(table$counted * 0, table$counted, found$label_weight)
+  table$precision <- replace(numeric(length(table$counted)), table$counted, found$label_weight)
   truth <- fit$consensus$posterior
   truth[is.na(truth)] <- fitted[is.na(truth)]
   oracles <- fit$oracles

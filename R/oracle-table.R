@@ -22,49 +22,37 @@ oracle_table <- function(design) {
     )
   }
   weights <- design$weights %||% rep(1, nrow(y))
-  at <- which(t(!is.na(y) & weights > 0)) - 1L
-  source <- at %/% ncol(y) + 1L
-  column <- at %% ncol(y) + 1L
-  if (is.null(keys$oracle)) {
-    oracles <- colnames(y)
-    oracle <- column
-  } else {
-    oracles <- design$oracles
-    oracle <- match(keys$oracle[source], oracles)
-  }
+  given <- !is.na(y) & weights > 0
+  rows <- which(rowSums(given) > 0L)
   ids <- keys$item %||% design$rows
-  first <- source[!duplicated(ids[source])]
-  item <- match(ids[source], ids[first])
-  if (!is.null(keys$item)) check_item_predictors(design, source, first[item])
-  sorted <- order(item, oracle)
+  first <- rows[!duplicated(ids[rows])]
+  item_of_row <- match(ids, ids[first])
+  if (!is.null(keys$item)) check_item_predictors(design, rows, first[item_of_row[rows]])
+  at <- which(given)
+  source <- if (ncol(y) == 1L) at else row(y)[at]
+  oracle <- if (is.null(keys$oracle)) col(y)[at] else match(keys$oracle, design$oracles)[source]
+  sorted <- order(item_of_row[source], oracle)
+  source <- source[sorted]
   list(
-    source = source[sorted], item = item[sorted], oracle = oracle[sorted],
-    value = y[cbind(source, column)][sorted], weight = weights[source][sorted],
-    first = first, items = ids[first], oracles = oracles
+    source = source, item = item_of_row[source], oracle = oracle[sorted],
+    value = y[at[sorted]], weight = weights[source], first = first, items = ids[first],
+    oracles = if (is.null(keys$oracle)) colnames(y) else design$oracles
   )
 }
 
+# Each of `rows` must have the predictors of its item's `first` row.
 check_item_predictors <- function(design, rows, first) {
-  later <- rows != first
-  rows <- rows[later]
-  first <- first[later]
-  names <- c(colnames(design$x), "offset")
-  for (j in seq_along(names)) {
-    column <- if (j < length(names)) matrix_column(design$x, j) else design$offset
-    differs <- abs(column[rows] - column[first]) > 1e-10 * (max(column) - min(column))
-    if (any(differs)) {
-      row <- rows[differs][1L]
+  for (x in list(design$x, cbind(offset = design$offset))) {
+    at <- .Call(C_first_difference, x, rows, first)
+    if (at[1L] > 0L) {
       stop_arg(
         "item", "\"%s\" has different values of `%s` in rows %d and %d.",
-        format(design$keys$item[row]), names[j],
-        design$rows[first[differs][1L]], design$rows[row]
+        format(design$keys$item[rows[at[1L]]]), colnames(x)[at[2L]],
+        design$rows[first[at[1L]]], design$rows[rows[at[1L]]]
       )
     }
   }
 }
-
-# Without the row names that x[, j] would copy.
-matrix_column <- function(x, j) x[seq.int((j - 1) * nrow(x) + 1, length.out = nrow(x))]
 
 # The form the C routines take.
 indexed <- function(table) {

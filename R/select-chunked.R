@@ -144,7 +144,7 @@ bind_chunk_rows <- function(parts) {
 # About `size` rows, each standing for `mass` rows of the pool, with the strays and
 # the `closed` rows.
 chunk_candidates <- function(chunks, pool, size, closed) {
-  step <- if (pool$size > size) 2 * max(pool$rank, 1) * pool$size / size
+  step <- if (pool$size > size) sample_step(pool, pool$size, size)
   pool <- pool[c("blueprint", "map", "rank", "strays")]
   bind_chunk_rows(map_chunks(chunks, candidates_of_chunk, pool = pool, step = step, closed = closed))
 }
@@ -155,10 +155,11 @@ candidates_of_chunk <- function(data, chunk, pool, step, closed) {
   stray <- listed(pool$strays)
   mass <- as.double(!stray)
   if (!is.null(step)) {
-    leverage <- pool_leverage(list(x = made$x, map = pool$map))
+    space <- c(pool, list(x = made$x, mass = mass))
+    leverage <- pool_leverage(space)
     # Each chunk starts elsewhere, or small ones would all give their median row.
     start <- (chunk * golden_ratio) %% 1
-    drawn <- systematic_sample(mass * (max(pool$rank, 1) + leverage), order(leverage), step, start)
+    drawn <- leverage_sample(space, leverage, order(leverage), step, start)[[1L]]
     mass <- replace(0 * mass, drawn$at, drawn$mass)
   }
   at <- which(mass > 0 | stray | listed(closed))

@@ -100,7 +100,7 @@ check_open_rows <- function(design, n, closed, arg) {
 # The places in the ascending vector `rows` of those of `wanted` that are there.
 positions_in <- function(rows, wanted) {
   wanted <- unique(wanted)
-  at <- findInterval(wanted, rows)
+  at <- if (length(wanted) > 0L) findInterval(wanted, rows) else integer()
   at[at > 0L & rows[pmax(at, 1L)] == wanted]
 }
 

@@ -12,27 +12,23 @@ golden_ratio <- 1.618033988749895
 
 evenly_spaced <- function(n, count) ceiling((seq_len(min(count, n)) - 0.5) * n / min(count, n))
 
-# Draws without random numbers: one row at each `step` of the summed chances, in
-# the order `by`. A row drawn stands for `mass` rows.
-systematic_sample <- function(chance, by, step, start = 0.5) {
-  reached <- cumsum(chance[by])
-  count <- max(ceiling(reached[length(reached)] / step - start), 0)
-  hits <- rle(findInterval((seq_len(count) - 1 + start) * step, reached) + 1L)
-  at <- by[hits$values]
-  list(at = at, mass = hits$lengths * step / chance[at])
+# Draws without random numbers. A row's chance grows with its leverage, so that
+# every direction of the pool appears. With the rows in the order `by`, one is
+# drawn at each `step` of the summed chances; it then stands for `mass` rows.
+leverage_sample <- function(space, leverage, by, step, start = 0.5) {
+  floor <- max(space$rank, 1)
+  chance <- (floor + leverage[by]) * (space$mass[by] %||% 1)
+  reached <- cumsum(chance)
+  lapply(step, function(step) {
+    count <- max(ceiling(reached[length(reached)] / step - start), 0)
+    hits <- rle(findInterval((seq_len(count) - 1 + start) * step, reached) + 1L)
+    at <- by[hits$values]
+    list(at = at, mass = hits$lengths * step / (floor + leverage[at]))
+  })
 }
 
-# About `size` rows. A row's chance grows with its leverage, so that every
-# direction of the pool appears.
-leverage_sample <- function(space, leverage, by, size) {
-  mass <- space$mass %||% 1
-  if (length(leverage) <= size) {
-    return(list(at = seq_along(leverage), mass = rep_len(mass, length(leverage))))
-  }
-  chance <- mass * (max(space$rank, 1) + leverage)
-  drawn <- systematic_sample(chance, by, sum(chance) / size)
-  list(at = drawn$at, mass = drawn$mass * (space$mass[drawn$at] %||% 1))
-}
+# The step that draws about `size` of n rows: their mean leverage is the rank.
+sample_step <- function(space, n, size) 2 * max(space$rank, 1) * n / size
 
 # The misfit's kernel and its linear part, from weighted reference rows `x`.
 misfit_model <- function(x, mass, map) {
@@ -87,14 +83,18 @@ complete_rank <- function(x, map, at) {
 new_shortlist <- function(design, space) {
   leverage <- pool_leverage(space)
   by <- order(leverage)
-  reference <- leverage_sample(space, leverage, by, reference_rows)
-  at <- complete_rank(space$x, space$map, leverage_sample(space, leverage, by, shortlist_rows)$at)
+  n <- length(leverage)
+  sizes <- c(reference_rows, shortlist_rows)
+  drawn <- leverage_sample(space, leverage, by, sample_step(space, sum(space$mass %||% n), sizes))
+  if (n <= shortlist_rows) drawn[n <= sizes] <- list(list(at = 1:n, mass = space$mass %||% rep(1, n)))
+  reference <- drawn[[1L]]
+  at <- complete_rank(space$x, space$map, drawn[[2L]]$at)
   model <- misfit_model(space$x[reference$at, , drop = FALSE], reference$mass, space$map)
   rows <- space$rows[at]
   list(
     model = model, x = design$x, rows = rows, usable = design$usable,
     described = describe_rows(model, design$x[rows, , drop = FALSE]),
-    by_leverage = space$rows[by], strays = design$strays,
+    by_leverage = if (n < nrow(design$x)) space$rows[by] else by, strays = design$strays,
     needed = needed_strays(design, space)
   )
 }

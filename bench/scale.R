@@ -17,9 +17,10 @@ cases <- list(
   `select_rows(), 1,000,000 x 20` = selection("prediction"),
   `"correlation", 1,000,000 x 20` = selection("correlation"),
   `robust_lm(), 100,000 x 20` = robust(1e5, 20),
+  `oracle_lm(), 5,000 items x 5` = five_oracles(FALSE),
+  `the same, robust` = five_oracles(TRUE),
   `oracle_lm(), 50,000 items x 5` = function(times) five_oracles(FALSE)(10 * times),
-  `robust = TRUE, 5,000 items x 5` = five_oracles(TRUE),
-  `oracle_lm(), 100,000 labels, 2,000 oracles` = function(times) many_oracles(times / 10),
+  `oracle_lm(), 1,000,000 labels` = many_oracles,
   `oracle_gp(), 10,000 x 8` = kernel(1e4),
   `request_labels(), 20 from 100,000 x 10` = campaign
 )

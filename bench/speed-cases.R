@@ -7,7 +7,7 @@ selection <- function(method) {
     x <- pool(1e6 * times, 20)
     v <- rnorm(20)
     list(
-      ours = function() select_rows(x, 200, method = method), input = x,
+      ours = function() select_rows(x, 200, method = method),
       peers = list(`200 matrix-vector products` = function() for (i in 1:200) x %*% v)
     )
   }
@@ -40,7 +40,7 @@ five_oracles <- function(robust) {
       simulate_oracle(truth, sd, error_rate = 0.2 * robust, error_sd = 30)
     })
     wide <- data.frame(x, label = I(label))
-    long <- data.frame(x, y = c(label), item = factor(1:n), oracle = factor(rep(1:5, each = n)))
+    long <- data.frame(x, y = c(label), item = factor(1:n), oracle = gl(5, n))
     fixed <- reformulate(names(wide)[1:10], "y")
     list(ours = function() oracle_lm(label ~ ., wide, robust = robust), peers = list(
       nlme = function() {

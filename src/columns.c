@@ -9,8 +9,22 @@ int lw_scan_columns(lw_matrix x, double limit, int *incomplete) {
           return j + 1;
         incomplete[i] = 1;
       }
+    lw_check_interrupt();
   }
   return 0;
+}
+
+int lw_first_difference(const double *column, int n, const int *a, const int *b,
+                        int count) {
+  double low = INFINITY, high = -INFINITY;
+  for (int i = 0; i < n; i++) {
+    low = lw_min(low, column[i]);
+    high = lw_max(high, column[i]);
+  }
+  for (int k = 0; k < count; k++)
+    if (fabs(column[a[k]] - column[b[k]]) > 1e-10 * (high - low))
+      return k;
+  return -1;
 }
 
 static bool has_three_values(const double *column, int n) {
@@ -37,6 +51,7 @@ void lw_row_distances(lw_matrix x, double *out) {
     const double sd = lw_median(size, x.n) / LW_NORMAL_MAD;
     for (int i = 0; i < x.n && sd > 0; i++)
       out[i] += lw_square(size[i] / sd);
+    lw_check_interrupt();
   }
   for (int i = 0; i < x.n; i++)
     out[i] = sqrt(out[i]);

@@ -32,6 +32,8 @@ void lw_put_number(SEXP list, const char *name, double value);
 /* entry_matrix.c */
 SEXP scan_columns(SEXP x, SEXP limit);
 SEXP set_threads(SEXP count);
+SEXP first_difference(SEXP x, SEXP rows, SEXP others);
+SEXP copy_columns(SEXP x, SEXP intercept);
 SEXP product(SEXP a, SEXP b);
 SEXP triangular_factor(SEXP x);
 SEXP mapped_norms(SEXP x, SEXP map);

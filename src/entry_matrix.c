@@ -18,6 +18,31 @@ SEXP set_threads(SEXP count) {
   return Rf_ScalarInteger(lw_set_threads(Rf_asInteger(count)));
 }
 
+/* The pair and the column of a difference, counting from 1; the pair is 0 if
+ * there is none. */
+SEXP first_difference(SEXP x, SEXP rows, SEXP others) {
+  const lw_matrix m = lw_as_matrix(x);
+  lw_require(Rf_length(rows) == Rf_length(others), "pairs of rows");
+  const int *a = lw_as_positions(rows, m.n), *b = lw_as_positions(others, m.n);
+  int at[2] = {-1, -1};
+  while (at[0] < 0 && ++at[1] < m.p) {
+    at[0] = lw_first_difference(m.value + lw_at(0, at[1], m.n), m.n, a, b,
+                                Rf_length(rows));
+    lw_check_interrupt();
+  }
+  return lw_from_positions(at, 2);
+}
+
+SEXP copy_columns(SEXP x, SEXP intercept) {
+  const lw_matrix m = lw_as_matrix(x);
+  const int ones = Rf_asLogical(intercept) == 1;
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, m.n, m.p + ones));
+  lw_fill(REAL(out), lw_at(0, ones, m.n), 1);
+  lw_copy_matrix(m, REAL(out) + lw_at(0, ones, m.n));
+  UNPROTECT(1);
+  return out;
+}
+
 SEXP product(SEXP a, SEXP b) {
   const lw_matrix left = lw_as_matrix(a), right = lw_as_matrix(b);
   lw_require(left.p == right.n, "conforming matrices");

@@ -9,6 +9,8 @@
 static const R_CallMethodDef entries[] = {
     ENTRY(set_threads, 1),
     ENTRY(scan_columns, 2),
+    ENTRY(first_difference, 3),
+    ENTRY(copy_columns, 2),
     ENTRY(product, 2),
     ENTRY(triangular_factor, 1),
     ENTRY(mapped_norms, 2),

@@ -87,14 +87,16 @@ static void reweigh_rows(void *data, int slot, int first, int last) {
   e_step *job = data;
   lw_candidate *fit = job->fit;
   const lw_error_law law = fit->law;
-  const double *variance = job->em->variance, slowing = 1 + fit->iterations / 30.0;
+  const double *variance = job->em->variance,
+               slowing = 1 + fit->iterations / 30.0;
   tally sum = job->slot[slot];
   for (int i = first; i < last; i++) {
     if (!is_trusted(fit, i))
       continue;
     const double inflation = 1 / lw_max(1 - fit->leverage[i], 1e-8);
     const double residual = fit->residual[i] * inflation;
-    const lw_error_split s = lw_split_error(&law, residual, law.noise_var * variance[i] * inflation);
+    const lw_error_split s =
+        lw_split_error(&law, residual, law.noise_var * variance[i] * inflation);
     sum.count++;
     sum.wide += s.wide;
     sum.flat += s.flat;
@@ -128,7 +130,8 @@ static tally reweigh(const lw_em *em, lw_candidate *fit) {
   lw_error_law *law = &fit->law;
   law->rate = (sum.wide + sum.flat + 0.5) / (sum.count + 1);
   law->flat = (sum.flat + 0.5) / (sum.wide + sum.flat + 1);
-  law->wide_var = lw_min(law->wide_var * (sum.squares + 0.1) / (sum.wide + 0.1), lw_square(law->range));
+  law->wide_var = lw_min(law->wide_var * (sum.squares + 0.1) / (sum.wide + 0.1),
+                         lw_square(law->range));
   return sum;
 }
 
@@ -181,7 +184,8 @@ static void score(const lw_em *em, lw_candidate *fit) {
 
 void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit) {
   fit->converged = false;
-  const bool large = em->problem->x.n > LARGE_ROWS_PER_COEFFICIENT * em->problem->x.p;
+  const bool large =
+      em->problem->x.n > LARGE_ROWS_PER_COEFFICIENT * em->problem->x.p;
   double drift = 0;
   refit(em, fit, true);
   for (int step = 0; step < steps && !fit->converged; step++) {

@@ -29,7 +29,8 @@ static int narrow(const double *x, int n, int k, double *out, int *below) {
   return count;
 }
 
-/* The mean of the `first` and `last` smallest, which are the same or adjacent. */
+/* The mean of the `first` and `last` smallest, which are the same or adjacent.
+ */
 static double middle_of(const double *x, int n, int first, int last) {
   const void *mark = lw_mark();
   double *near = lw_doubles(n);
@@ -51,7 +52,9 @@ static double middle_of(const double *x, int n, int first, int last) {
 
 double lw_kth(const double *x, int n, int k) { return middle_of(x, n, k, k); }
 
-double lw_median(const double *x, int n) { return middle_of(x, n, (n - 1) / 2, n / 2); }
+double lw_median(const double *x, int n) {
+  return middle_of(x, n, (n - 1) / 2, n / 2);
+}
 
 /* An integer that sorts as the number does. */
 static uint64_t sort_key(double x) {
@@ -71,7 +74,8 @@ static void radix_order(const double *x, int n, int *position) {
     for (int digit = 0; digit < DIGITS; digit++)
       start[digit + 1] += start[digit];
     for (int i = 0; i < n; i++)
-      spare[start[(sort_key(x[position[i]]) >> shift) % DIGITS]++] = position[i];
+      spare[start[(sort_key(x[position[i]]) >> shift) % DIGITS]++] =
+          position[i];
     int *const sorted = spare;
     spare = position;
     position = sorted;

@@ -23,6 +23,20 @@ const double *lw_take(const double *x, const int *rows, int count) {
   return x == NULL ? NULL : lw_rows((lw_matrix){x, 0, 1}, rows, count).value;
 }
 
+static void copy_chunk(void *data, int slot, int first, int last) {
+  const job *j = data;
+  (void)slot;
+  for (int k = 0; k < j->x.p; k++) {
+    const ptrdiff_t at = lw_at(first, k, j->x.n);
+    lw_copy(j->x.value + at, last - first, j->out + at);
+  }
+}
+
+void lw_copy_matrix(lw_matrix x, double *out) {
+  job j = {.x = x, .out = out};
+  lw_for_chunks(x.n, lw_chunk_rows(x.p + 1.0), copy_chunk, &j);
+}
+
 void lw_row_norms(lw_matrix x, double *out) {
   lw_fill(out, x.n, 0);
   for (int j = 0; j < x.p; j++)

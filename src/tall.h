@@ -29,6 +29,8 @@ lw_matrix lw_rows(lw_matrix x, const int *rows, int count);
 /* The same for a vector; NULL gives NULL. */
 const double *lw_take(const double *x, const int *rows, int count);
 
+void lw_copy_matrix(lw_matrix x, double *out);
+
 /* out[n] = |x_i|^2 */
 void lw_row_norms(lw_matrix x, double *out);
 

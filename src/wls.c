@@ -37,7 +37,8 @@ void lw_wls_fit(lw_wls *wls, const double *w, const double *y, double *coef,
   lw_wls_step(wls, w, y, coef, residual);
 }
 
-void lw_wls_step(lw_wls *wls, const double *w, const double *y, double *coef, double *residual) {
+void lw_wls_step(lw_wls *wls, const double *w, const double *y, double *coef,
+                 double *residual) {
   double *step = wls->work + wls->x.n;
   for (int i = 0; i < wls->x.n; i++)
     wls->work[i] = w[i] * residual[i];

@@ -24,7 +24,8 @@ void lw_wls_fit(lw_wls *wls, const double *w, const double *y, double *coef,
 
 /* Improves a fit without a ridge, by the factor of the latest weights. If `w`
  * is close to those, the result is close to that of lw_wls_fit(). */
-void lw_wls_step(lw_wls *wls, const double *w, const double *y, double *coef, double *residual);
+void lw_wls_step(lw_wls *wls, const double *w, const double *y, double *coef,
+                 double *residual);
 
 /* out[n] = x_i' (X'WX)^-1 x_i: the leverage of row i divided by its weight. */
 void lw_wls_variances(lw_wls *wls, double *out);

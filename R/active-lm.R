@@ -141,7 +141,7 @@ empty_fit <- function(design, method, call) {
 }
 
 finish_loop <- function(loop, options, call) {
-  design <- labelled_design(loop$state)
+  design <- with_frame(labelled_design(loop$state), loop$state$pool)
   fit <- tryCatch(fit_labels(design, options, call), interrupt = function(e) NULL)
   if (is.null(fit)) {
     warn("There is no fit yet; label_errors() lists the labels obtained.")

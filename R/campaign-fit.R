@@ -23,7 +23,7 @@ campaign_fit <- function(campaign, ..., bias = FALSE, slope = FALSE, robust = FA
   design <- campaign_design(check_campaign(campaign))
   if (nrow(design$x) == 0L) stop_arg("campaign", "has no labels yet; see record_labels().")
   if (!is.null(design$blueprint$terms)) environment(design$blueprint$terms) <- parent.frame()
-  fit_oracle_lm(design, options, match.call())
+  fit_oracle_lm(with_frame(design, campaign$pool), options, match.call())
 }
 
 campaign_design <- function(campaign) {

@@ -104,7 +104,9 @@ check_control <- function(tol, max_iter) {
   )
 }
 
-check_level <- function(level) check_number(level, 0, 1, open = TRUE)
+check_level <- function(level, arg = deparse(substitute(level))) {
+  check_number(level, 0, 1, open = TRUE, arg = arg)
+}
 
 # Labels are numbers or missing; `name` says where they came from.
 check_labels <- function(y, arg, name = arg) {

@@ -2,13 +2,21 @@
 #'
 #' Fits answer the methods that [lm()] fits do, in the same shapes: `print()`,
 #' `summary()`, [`predict()`][predict.labelwise_fit], `fitted()`, `residuals()`,
-#' `nobs()`, `sigma()`, `formula()`, `update()` and `plot()`. Linear fits also
-#' answer `coef()`, `vcov()` and `confint()`, and likelihood fits `logLik()`.
+#' `nobs()`, `sigma()`, `formula()`, `terms()`, `model.frame()`, `model.matrix()`,
+#' `weights()`, `update()`, [`simulate()`][simulate.labelwise_fit],
+#' [`anova()`][anova.labelwise_fit], `plot()` and the [tidiers][tidy.labelwise_fit].
+#' Linear fits also answer `coef()`, `vcov()` and `confint()`, and likelihood fits
+#' `logLik()`, `AIC()` and so `step()`.
 #'
 #' `sigma()` is the sd of the model's noise, without gross errors. Where a
 #' method has no valid covariance, `vcov()` and `confint()` warn and give `NA`.
 #'
-#' @param object,x A fit.
+#' `model.frame()` and `weights()` have a row for each row of the data that was
+#' used, and `model.matrix()` one for each fitted value; these differ for long
+#' tables of labels. A fit to a matrix has the formula `y ~ x`.
+#'
+#' @param object,x,formula,fit A fit.
+#' @param scale,k As for [extractAIC()]; `scale` is unused.
 #' @param parm,level The coefficients, by name or number, and the confidence
 #'   level.
 #' @param complete Whether aliased coefficients get a row and column of `NA`.
@@ -25,12 +33,14 @@
 NULL
 
 # Completes what a method found with what all fits share.
-new_fit <- function(fit, design, fitted, residuals, nobs, call, class) {
-  names <- as.character(design$names)
+new_fit <- function(fit, design, fitted, residuals, nobs, call, class,
+                    names = design$names) {
+  names <- as.character(names)
   shared <- list(
     fitted.values = setNames(fitted, names),
     residuals = setNames(residuals, names), nobs = nobs, call = call,
-    x = design$x, offset = design$offset, weights = design$weights,
+    x = design$x, y = design$y, rows = design$rows, row_names = design$names,
+    offset = design$offset, weights = design$weights,
     blueprint = design$blueprint, terms = design$blueprint$terms,
     model = design$model, na.action = design$na.action
   )
@@ -52,6 +62,48 @@ formula.labelwise_fit <- function(x, ...) {
     return(formula(x$terms))
   }
   as.formula(if (x$blueprint$intercept) "y ~ x" else "y ~ x - 1", globalenv())
+}
+
+#' @rdname labelwise_fit
+#' @export
+terms.labelwise_fit <- function(x, ...) x$terms %||% terms(formula(x))
+
+#' @rdname labelwise_fit
+#' @export
+model.frame.labelwise_fit <- function(formula, ...) {
+  check_dots(...)
+  fit <- formula
+  frame <- fit$model
+  if (is.null(frame)) {
+    x <- fit$x[, slope_columns(fit$x), drop = FALSE]
+    if (inherits(fit, "oracle_fit")) {
+      x <- x[fit$table$item[match(seq_along(fit$rows), fit$table$source)], , drop = FALSE]
+    }
+    frame <- structure(
+      list(y = drop(fit$y), x = x),
+      class = "data.frame", row.names = make.unique(as.character(fit$row_names)), terms = terms(fit)
+    )
+  }
+  frame$`(weights)` <- fit$weights
+  structure(frame, na.action = fit$na.action)
+}
+
+#' @rdname labelwise_fit
+#' @export
+model.matrix.labelwise_fit <- function(object, ...) {
+  check_dots(...)
+  x <- object$x
+  rownames(x) <- names(object$fitted.values)
+  blueprint <- if (is.null(object$blueprint$rotation)) object$blueprint
+  structure(x, assign = blueprint$assign, contrasts = blueprint$contrasts)
+}
+
+#' @rdname labelwise_fit
+#' @export
+extractAIC.labelwise_fit <- function(fit, scale = 0, k = 2, ...) {
+  loglik <- logLik(fit)
+  # step() needs a dropped term to lower the count, whatever the errors' part.
+  c(if (is.null(fit$kernel)) fit$rank else attr(loglik, "df"), AIC(loglik, k = k))
 }
 
 #' @rdname labelwise_fit
@@ -94,6 +146,9 @@ vcov.labelwise_linear <- function(object, complete = TRUE, ...) {
 }
 
 t_quantile <- function(df, level) qt((1 + check_level(level)) / 2, ifelse(df > 0, df, NA))
+
+# A fit that did not converge gets no p-values.
+test_df <- function(fit) if (fit$converged && fit$df.residual > 0) fit$df.residual else NA
 
 #' @rdname labelwise_fit
 #' @export

@@ -31,7 +31,7 @@ frame_matrix <- function(frame, arg = "data") {
     which(colSums(uses * vapply(frame, is_categorical, NA)) > 0)
   }
   list(x = x, blueprint = list(
-    terms = terms, xlevels = xlevels, contrasts = attr(x, "contrasts"),
+    terms = terms, xlevels = xlevels, contrasts = attr(x, "contrasts"), assign = attr(x, "assign"),
     categorical = attr(x, "assign") %in% categorical
   ))
 }

@@ -127,6 +127,7 @@ assemble_oracle_fit <- function(fit, found, problem, table, design, call, class)
 
   table$clean <- by_label(table, found$clean, 0)
   table$precision <- replace(numeric(length(table$counted)), table$counted, found$label_weight)
+  table$variance <- by_label(table, scale^2 * found$label_var, NA)
   truth <- fit$consensus$posterior
   truth[is.na(truth)] <- fitted[is.na(truth)]
   oracles <- fit$oracles
@@ -143,9 +144,11 @@ assemble_oracle_fit <- function(fit, found, problem, table, design, call, class)
   # Only where rows are items can na.exclude pad the results.
   by_row <- is.null(design$keys$item) && length(first) == nrow(design$x)
   if (!by_row && !is.null(items$na.action)) class(items$na.action) <- "omit"
-  items$names <- if (is.null(design$keys$item)) design$names[first] else table$items
-  residuals <- fit$consensus$estimate - fitted
-  new_fit(fit, items, fitted, residuals, length(first), call, c(class[1L], "oracle_fit", class[-1L]))
+  new_fit(
+    fit, items, fitted, fit$consensus$estimate - fitted, length(first), call,
+    append(class, "oracle_fit", 1L),
+    names = if (is.null(design$keys$item)) design$names[first] else table$items
+  )
 }
 
 # Spreads values of the counted labels over all labels. A copy takes the value

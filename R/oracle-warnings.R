@@ -80,7 +80,7 @@ off_scale <- function(pair, trend, beyond_chance) {
 makes_gross_errors <- function(fit, step) {
   table <- fit$table
   problem <- step$problem
-  var <- by_label(table, step$found$label_var, NA)
+  var <- table$variance / problem$scale^2
   slope <- fit$oracles$slope[table$oracle]
   item <- match(table$item, problem$items)
   truth <- if (fit$overlap) fit$consensus$posterior else fit$fitted.values

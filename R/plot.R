@@ -71,7 +71,7 @@ draw_curve <- function(spent, error, xlab, ...) {
 #' @export
 plot.active_lm <- function(x, ...) {
   history <- x$history[which(x$history$expected_error > 0), ]
-  if (nrow(history) == 0L) {
+  if (NROW(history) == 0L) {
     stop_arg("x", "has no round with an expected error to plot.")
   }
   draw_curve(history$labels, history$expected_error, "Labels", ...)

@@ -7,6 +7,7 @@
 #' @param interval `"confidence"` covers the regression; `"prediction"` covers a
 #'   new row's true value, free of gross errors.
 #' @param level The intervals' coverage.
+#' @param type Only `"response"`.
 #' @param ... Must be empty.
 #' @return As from [predict.lm()], with one value per row of `newdata`. The
 #'   value is `NA` where a predictor is missing, or where the row has a pool
@@ -16,8 +17,9 @@
 #' predict(fit, data.frame(alcohol = c(9, 12, NA)), interval = "prediction")
 #' @export
 predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
-                                  interval = "none", level = 0.95, ...) {
+                                  interval = "none", level = 0.95, type = "response", ...) {
   check_dots(...)
+  check_choice(type, "response")
   local_threads()
   interval <- check_choice(interval, c("none", "confidence", "prediction"))
   own <- is.null(newdata)

@@ -56,15 +56,13 @@ print.labelwise_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
   invisible(x)
 }
 
-# As in summary.lm(), but with the aliased rows. A fit that did not converge
-# gets no p-values.
+# As in summary.lm(), but with the aliased rows.
 coefficient_table <- function(fit) {
   se <- sqrt(diag(quietly(vcov(fit))))
   t <- fit$coefficients / se
-  df <- if (fit$converged && fit$df.residual > 0) fit$df.residual else NA
   cbind(
     Estimate = fit$coefficients, `Std. Error` = se, `t value` = t,
-    `Pr(>|t|)` = 2 * pt(-abs(t), df)
+    `Pr(>|t|)` = 2 * pt(-abs(t), test_df(fit))
   )
 }
 

@@ -7,7 +7,7 @@
 
 new_state <- function(inputs, components, oracles, budget, screen = TRUE) {
   list(
-    pool = inputs$data %||% inputs$x,
+    pool = as_formula_inputs(inputs)$data %||% inputs$x,
     design = pool_design(inputs, components, "pool", screen),
     oracles = oracles, budget = budget,
     requests = data.frame(
@@ -90,6 +90,16 @@ labelled_design <- function(state, labels = current_labels(state)) {
     offset = pool$offset[rows] %||% numeric(length(rows)),
     blueprint = pool$blueprint, arg = "budget"
   )
+}
+
+# Adds the model frame of the labelled rows. Its terms have no left side, so the
+# labels come last.
+with_frame <- function(design, pool) {
+  if (!is.null(design$blueprint$terms)) {
+    design$model <- new_frame(design$blueprint, pool[design$rows, , drop = FALSE], "pool")
+    design$model$`(label)` <- unname(design$y[, 1L])
+  }
+  design
 }
 
 # Root mean square over the pool of the standard error of a fitted value. A

@@ -5,6 +5,10 @@
 \alias{nobs.labelwise_fit}
 \alias{sigma.labelwise_fit}
 \alias{formula.labelwise_fit}
+\alias{terms.labelwise_fit}
+\alias{model.frame.labelwise_fit}
+\alias{model.matrix.labelwise_fit}
+\alias{extractAIC.labelwise_fit}
 \alias{logLik.labelwise_fit}
 \alias{vcov.labelwise_linear}
 \alias{confint.labelwise_linear}
@@ -19,6 +23,14 @@
 
 \method{formula}{labelwise_fit}(x, ...)
 
+\method{terms}{labelwise_fit}(x, ...)
+
+\method{model.frame}{labelwise_fit}(formula, ...)
+
+\method{model.matrix}{labelwise_fit}(object, ...)
+
+\method{extractAIC}{labelwise_fit}(fit, scale = 0, k = 2, ...)
+
 \method{logLik}{labelwise_fit}(object, ...)
 
 \method{vcov}{labelwise_linear}(object, complete = TRUE, ...)
@@ -32,10 +44,12 @@
 \method{summary}{labelwise_fit}(object, ...)
 }
 \arguments{
-\item{object, x}{A fit.}
+\item{object, x, formula, fit}{A fit.}
 
 \item{...}{For \code{plot()}, graphical parameters for the points. Otherwise
 unused.}
+
+\item{scale, k}{As for \code{\link[=extractAIC]{extractAIC()}}; \code{scale} is unused.}
 
 \item{complete}{Whether aliased coefficients get a row and column of \code{NA}.}
 
@@ -50,12 +64,19 @@ As for the \code{lm()} method of the same name.
 \description{
 Fits answer the methods that \code{\link[=lm]{lm()}} fits do, in the same shapes: \code{print()},
 \code{summary()}, \code{\link[=predict.labelwise_fit]{predict()}}, \code{fitted()}, \code{residuals()},
-\code{nobs()}, \code{sigma()}, \code{formula()}, \code{update()} and \code{plot()}. Linear fits also
-answer \code{coef()}, \code{vcov()} and \code{confint()}, and likelihood fits \code{logLik()}.
+\code{nobs()}, \code{sigma()}, \code{formula()}, \code{terms()}, \code{model.frame()}, \code{model.matrix()},
+\code{weights()}, \code{update()}, \code{\link[=simulate.labelwise_fit]{simulate()}},
+\code{\link[=anova.labelwise_fit]{anova()}}, \code{plot()} and the \link[=tidy.labelwise_fit]{tidiers}.
+Linear fits also answer \code{coef()}, \code{vcov()} and \code{confint()}, and likelihood fits
+\code{logLik()}, \code{AIC()} and so \code{step()}.
 }
 \details{
 \code{sigma()} is the sd of the model's noise, without gross errors. Where a
 method has no valid covariance, \code{vcov()} and \code{confint()} warn and give \code{NA}.
+
+\code{model.frame()} and \code{weights()} have a row for each row of the data that was
+used, and \code{model.matrix()} one for each fitted value; these differ for long
+tables of labels. A fit to a matrix has the formula \code{y ~ x}.
 }
 \examples{
 fit <- robust_lm(quality ~ alcohol + sulphates, data = redwine)

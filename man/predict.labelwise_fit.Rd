@@ -10,6 +10,7 @@
   se.fit = FALSE,
   interval = "none",
   level = 0.95,
+  type = "response",
   ...
 )
 }
@@ -25,6 +26,8 @@ or items it used. A factor level that the fit never saw is an error.}
 new row's true value, free of gross errors.}
 
 \item{level}{The intervals' coverage.}
+
+\item{type}{Only \code{"response"}.}
 
 \item{...}{Must be empty.}
 }

@@ -172,6 +172,37 @@ static bool fits_one_value(const lw_em *em, const lw_candidate *fit) {
   return held > 0.9 * total && ties < 0.9 * n;
 }
 
+/* Whether most labels are called guesses by a fit that predicts little. Bounded
+ * labels, such as ranks, offer one wherever they happen to bunch. */
+static bool fits_a_bunch(const lw_em *em, const lw_candidate *fit) {
+  const int n = em->problem->x.n;
+  double sum = 0, squares = 0;
+  for (int i = 0; i < n; i++) {
+    const double fitted = em->problem->y[i] - fit->residual[i];
+    sum += fitted;
+    squares += fitted * fitted;
+  }
+  return fit->law.rate * fit->law.flat > 0.5 &&
+         squares / n - lw_square(sum / n) <
+             2 * fit->law.noise_var + lw_square(fit->law.range / 10);
+}
+
+double lw_em_light_tails(const lw_em *em, const lw_candidate *fit) {
+  const double sd = sqrt(fit->law.noise_var);
+  double count = 0, low = 0, high = 0, powers = 0;
+  for (int i = 0; i < em->problem->x.n; i++)
+    if (is_trusted(fit, i)) {
+      count++;
+      low = lw_min(low, fit->residual[i]);
+      high = lw_max(high, fit->residual[i]);
+      powers += lw_square(lw_square(lw_square(fit->residual[i] / sd)));
+    }
+  const double power_width =
+      2 * tgamma(1.125) * sd * pow(8 * exp(1) * powers / count, 0.125);
+  const double width = lw_min(lw_min(high - low, em->range), power_width);
+  return lw_max(-count * log(lw_max(width, sqrt(12) * sd)) - fit->loglik, 0);
+}
+
 /* Laplace's approximation to the evidence, with a normal prior on the
  * coefficients that is as wide as they and the labels suggest. */
 static void score(const lw_em *em, lw_candidate *fit) {
@@ -200,7 +231,8 @@ void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit) {
   }
   score(em, fit);
   fit->score -= MIXTURE_PRICE;
-  if (!(fit->df >= 1) || isnan(fit->score) || fits_one_value(em, fit))
+  if (!(fit->df >= 1) || isnan(fit->score) || fits_one_value(em, fit) ||
+      fits_a_bunch(em, fit))
     fit->score = -INFINITY;
 }
 
@@ -211,6 +243,7 @@ void lw_em_least_squares(lw_em *em, lw_candidate *fit) {
   fit->law = (lw_error_law){.range = em->range};
   refit(em, fit, true);
   score(em, fit);
+
   fit->converged = true;
 }
 

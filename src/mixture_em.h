@@ -44,6 +44,10 @@ void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit);
 /* The candidate without gross errors among its trusted rows. */
 void lw_em_least_squares(lw_em *em, lw_candidate *fit);
 
+/* For that candidate: by how much the log-likelihood rises if the noise has
+ * light tails, either exp(-|r / scale|^8) or flat. */
+double lw_em_light_tails(const lw_em *em, const lw_candidate *fit);
+
 /* Log-likelihood of the rows with keep > 0 (NULL: all). */
 double lw_em_loglik(const lw_em *em, const lw_candidate *fit,
                     const double *keep);

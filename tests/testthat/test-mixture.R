@@ -82,3 +82,13 @@ test_that("large data, whose starts compete on a sample, fit as well", {
   set.seed(6)
   expect_lt(error_ratio(function() toy_problem(5000, 0.5), 3), 1.3)
 })
+
+test_that("bounded labels with little signal are not taken for guesses", {
+  set.seed(12)
+  flagged <- replicate(10, {
+    x <- rnorm(200)
+    ranks <- rank(0.2 * x + rnorm(200))
+    vapply(list(ranks, runif(200)), function(y) mean(label_errors(robust_lm(y ~ x))$flagged), 0)
+  })
+  expect_lt(max(flagged), 0.05)
+})

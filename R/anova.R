@@ -1,0 +1,111 @@
+#' Test terms, or compare nested fits
+#'
+#' With one linear fit, `anova()` tests its terms in order, as for [lm()]. With
+#' several, from the smallest to the largest, it tests each against the one before.
+#'
+#' Terms are tested by Wald's F, on the covariance that [vcov()] gives, so gross
+#' errors do not sway the test. Fits of several oracles that differ in `bias`,
+#' `slope`, `robust` or `noise`, and kernel fits, are compared by their likelihood
+#' ratio instead. For `robust`, that p-value is only a rough guide.
+#'
+#' @param object,... Fits to the same labels, by the same function.
+#' @return A table of class `anova`.
+#' @examples
+#' fit <- robust_lm(quality ~ alcohol + poly(sulphates, 2) + pH, data = redwine)
+#' anova(fit)
+#' anova(update(fit, . ~ alcohol), fit)
+#' @export
+anova.labelwise_fit <- function(object, ...) {
+  if (...length() == 0L) {
+    return(term_tests(object))
+  }
+  fits <- list(object, ...)
+  labels <- function(fit) list(class(fit), fit$labels[c("row", "label")], fit$weights)
+  for (fit in fits[-1L]) {
+    if (!inherits(fit, "labelwise_fit") || !identical(labels(fit), labels(object))) {
+      stop_arg("...", "must be fits to the same labels as `object`, by the same function.")
+    }
+  }
+  kinds <- lapply(fits, function(fit) {
+    list(fit$options[c("bias", "slope", "robust")], colnames(fit$noise_coefficients))
+  })
+  by_wald <- inherits(object, "labelwise_linear") && length(unique(kinds)) == 1L
+  calls <- vapply(fits, function(fit) deparse1(if (by_wald) formula(fit) else fit$call), "")
+  anova_table(
+    if (by_wald) nested_tests(fits) else ratio_tests(fits),
+    if (by_wald) "Wald tests" else "Likelihood-ratio tests",
+    paste0("Model ", seq_along(fits), ": ", strtrim(calls, 150L), collapse = "\n")
+  )
+}
+
+anova_table <- function(table, title, note) {
+  structure(table, heading = c(paste0(title, "\n"), note), class = c("anova", "data.frame"))
+}
+
+# The values `contrasts %*% coefficients`, made independent and of variance one.
+# Each is freed of those after it, so that its square tests it given those before.
+standard_effects <- function(fit, contrasts) {
+  if (is.null(fit$vcov_root)) stop_arg("object", "cannot be tested. %s", no_interval_note(fit))
+  reversed <- contrasts[rev(seq_len(nrow(contrasts))), , drop = FALSE]
+  root <- triangular_factor(t(reversed %*% fit$vcov_root))
+  if (nrow(root) == 0L || any(diag(root) == 0)) {
+    return(rep(NA_real_, nrow(root)))
+  }
+  rev(backsolve(root, linear_values(reversed, fit$coefficients), transpose = TRUE))
+}
+
+f_test <- function(effects, fit) {
+  df <- length(effects)
+  f <- if (df > 0L) mean(effects^2) else NA
+  c(Df = df, F = f, `Pr(>F)` = pf(f, df, test_df(fit), lower.tail = FALSE))
+}
+
+term_tests <- function(fit) {
+  if (!inherits(fit, "labelwise_linear")) {
+    stop_arg("object", "is a kernel fit, which has no terms to test; compare it with another.")
+  }
+  kept <- !is.na(fit$coefficients)
+  term <- names(kept)
+  if (!is.null(fit$terms) && is.null(fit$blueprint$rotation)) {
+    term <- c("(Intercept)", attr(fit$terms, "term.labels"))[fit$blueprint$assign + 1L]
+  }
+  effects <- standard_effects(fit, diag(length(kept))[kept, , drop = FALSE])
+  by_term <- split(effects, factor(term[kept], setdiff(term[kept], "(Intercept)")))
+  tests <- t(vapply(by_term, f_test, c(Df = 0, `F value` = 0, `Pr(>F)` = 0), fit))
+  table <- as.data.frame(rbind(tests, Residuals = c(fit$df.residual, NA, NA)))
+  anova_table(table, "Sequential Wald tests", paste("Response:", listing(colnames(fit$y))))
+}
+
+# The directions of the larger fit's columns that the smaller one lacks.
+added_directions <- function(small, large) {
+  q <- large$x %*% orthogonal_basis(triangular_factor(large$x), 1)$map
+  inside <- small$x %*% orthogonal_basis(triangular_factor(small$x), 1)$map
+  overlap <- crossprod(q, inside)
+  if (ncol(inside) - sum(overlap^2) > 1e-8 || !identical(small$offset, large$offset)) {
+    stop_arg("...", "must be nested fits, from the smallest to the largest; or use AIC().")
+  }
+  lacking <- qr.Q(qr(overlap), complete = TRUE)[, seq_len(ncol(q)) > ncol(inside), drop = FALSE]
+  crossprod(q %*% lacking, large$x)
+}
+
+nested_tests <- function(fits) {
+  tests <- Map(function(small, large) {
+    f_test(standard_effects(large, added_directions(small, large)), large)
+  }, fits[-length(fits)], fits[-1L])
+  data.frame(
+    Res.Df = vapply(fits, df.residual, 0), rbind(NA, do.call(rbind, tests)),
+    check.names = FALSE, row.names = NULL
+  )
+}
+
+ratio_tests <- function(fits) {
+  table <- data.frame(
+    npar = vapply(fits, `[[`, 0, "n_parameters"), AIC = vapply(fits, AIC, 0),
+    logLik = vapply(fits, logLik, 0), row.names = NULL
+  )
+  table$Df <- c(NA, diff(table$npar))
+  if (any(table$Df[-1L] < 0)) stop_arg("...", "must go from the smallest fit to the largest.")
+  table$Chisq <- c(NA, pmax(2 * diff(table$logLik), 0))
+  table$`Pr(>Chisq)` <- pchisq(table$Chisq, replace(table$Df, table$Df == 0, NA), lower.tail = FALSE)
+  table
+}

@@ -1,0 +1,74 @@
+#' Simulate new labels from a fit
+#'
+#' Draws labels for the same rows and oracles: the fitted value, the model's noise,
+#' and each oracle's bias, slope and noise. Gross errors come at each oracle's
+#' estimated rate, and are resampled from those that it made.
+#'
+#' @param object A fit.
+#' @param nsim,seed As for [simulate()].
+#' @param gross_errors `FALSE` draws only clean labels.
+#' @param ... Must be empty.
+#' @return A data frame with a row for each row that the fit used, and `nsim`
+#'   columns. With wide labels each column is a matrix, with the same gaps.
+#' @examples
+#' fit <- robust_lm(quality ~ alcohol, data = redwine)
+#' head(simulate(fit, nsim = 2, seed = 1))
+#' @export
+simulate.labelwise_fit <- function(object, nsim = 1, seed = NULL, gross_errors = TRUE, ...) {
+  check_dots(...)
+  nsim <- check_count(nsim)
+  check_flag(gross_errors)
+  if (!exists(".Random.seed", globalenv(), inherits = FALSE)) runif(1L)
+  state <- get(".Random.seed", globalenv())
+  if (!is.null(seed)) {
+    stream <- state
+    on.exit(assign(".Random.seed", stream, globalenv()))
+    blame("seed", set.seed(seed))
+    state <- structure(seed, kind = as.list(RNGkind()))
+  }
+  law <- label_law(object)
+  draws <- replicate(nsim, simplify = FALSE, {
+    y <- object$y * NA_real_
+    y[law$cell] <- draw_from_law(law, gross_errors)
+    if (ncol(y) == 1L) unname(y[, 1L]) else y
+  })
+  rows <- make.unique(as.character(object$row_names))
+  structure(draws, names = paste0("sim_", seq_len(nsim)), row.names = rows, class = "data.frame", seed = state)
+}
+
+# For each label: its `cell` of y, `item`, `oracle`, `bias`, `slope`, noise `sd`, its
+# `error` and the `probability` that this is gross. For each item, the `mean`.
+label_law <- function(fit) {
+  mean <- unname(fit$fitted.values)
+  if (!inherits(fit, "oracle_fit")) {
+    weights <- fit$weights %||% rep(1, length(mean))
+    used <- which(weights > 0)
+    return(list(
+      mean = mean, model_sd = 0, cell = used, item = used, oracle = rep(1L, length(used)),
+      bias = 0, slope = 1, sd = fit$sigma / sqrt(weights[used]), error = fit$residuals[used],
+      probability = fit$labels$probability
+    ))
+  }
+  table <- fit$table
+  known_or <- function(x, otherwise) replace(x, is.na(x), otherwise)
+  labels <- fit$labels[order(order(table$source, table$oracle)), ]
+  list(
+    mean = mean, model_sd = known_or(fit$sigma, 0), item = table$item, oracle = table$oracle,
+    cell = cbind(table$source, if (ncol(fit$y) > 1L) table$oracle else 1L),
+    bias = known_or(fit$oracles$bias, 0)[table$oracle],
+    slope = known_or(fit$oracles$slope, 1)[table$oracle], sd = sqrt(table$variance),
+    error = labels$label - labels$expected, probability = labels$probability
+  )
+}
+
+draw_from_law <- function(law, gross_errors) {
+  truth <- law$mean + law$model_sd * rnorm(length(law$mean))
+  error <- law$sd * rnorm(length(law$item))
+  for (own in if (gross_errors) split(seq_along(error), law$oracle)) {
+    gross <- own[which(runif(length(own)) < mean(law$probability[own]))]
+    if (length(gross) > 0L) {
+      error[gross] <- law$error[own[sample.int(length(own), length(gross), TRUE, law$probability[own])]]
+    }
+  }
+  law$bias + law$slope * truth[law$item] + error
+}

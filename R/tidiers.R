@@ -1,0 +1,140 @@
+#' @importFrom generics tidy
+#' @export
+generics::tidy
+
+#' @importFrom generics glance
+#' @export
+generics::glance
+
+#' @importFrom generics augment
+#' @export
+generics::augment
+
+#' Fits as tidy tables
+#'
+#' The three tables of the broom package, for every fit. The oracles' own table is
+#' [oracle_quality()].
+#'
+#' @param x A fit.
+#' @param conf.int,conf.level Whether to add confidence limits, and the coverage
+#'   of these or of `interval`.
+#' @param data The data that the fit was given, or its pool. Rows that it did not
+#'   use get `NA`. By default, the rows or items that it used.
+#' @param newdata New rows to predict, instead.
+#' @param se_fit,interval As `se.fit` and `interval` of
+#'   [`predict()`][predict.labelwise_fit].
+#' @param ... Must be empty.
+#' @return A data frame.
+#'   * `tidy()`: a row per coefficient, with `term`, `estimate`, `std.error`,
+#'     `statistic` and `p.value`. For [oracle_gp()], the rows are `bandwidth` and
+#'     `lambda`, which have only an `estimate`.
+#'   * `glance()`: one row, with `sigma`, `logLik`, `AIC`, `BIC`, `df.residual`,
+#'     `nobs`, `n_labels`, `n_oracles`, `n_flagged` and `converged`.
+#'   * `augment()`: the data with `.fitted` and `.resid`. A robust fit of one
+#'     oracle adds the `.probability` and `.flagged` of [label_errors()], and a fit
+#'     of several the `.item`, `.estimate` and `.posterior` of
+#'     [consensus_labels()]. New rows get only `.fitted`, and `.resid` if they hold
+#'     the one column of labels.
+#' @examples
+#' fit <- robust_lm(quality ~ alcohol + sulphates, data = redwine)
+#' tidy(fit, conf.int = TRUE)
+#' glance(fit)
+#' head(augment(fit))
+#' @export
+tidy.labelwise_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
+  check_dots(...)
+  table <- if (inherits(x, "labelwise_linear")) {
+    coefficient_table(x)
+  } else {
+    cbind(c(bandwidth = x$bandwidth, lambda = x$lambda), NA, NA, NA)
+  }
+  colnames(table) <- c("estimate", "std.error", "statistic", "p.value")
+  tidied <- data.frame(term = as.character(rownames(table)), table, row.names = NULL)
+  if (check_flag(conf.int)) {
+    reach <- t_quantile(x$df.residual, check_level(conf.level)) * tidied$std.error
+    tidied[c("conf.low", "conf.high")] <- list(tidied$estimate - reach, tidied$estimate + reach)
+  }
+  tidied
+}
+
+#' @rdname tidy.labelwise_fit
+#' @export
+glance.labelwise_fit <- function(x, ...) {
+  check_dots(...)
+  by_likelihood <- function(measure) if (is.null(x$loglik)) NA_real_ else as.double(measure(x))
+  data.frame(
+    sigma = x$sigma, logLik = by_likelihood(logLik), AIC = by_likelihood(AIC),
+    BIC = by_likelihood(BIC), df.residual = x$df.residual, nobs = x$nobs,
+    n_labels = nrow(x$labels), n_oracles = length(unique(x$labels$oracle)),
+    n_flagged = sum(x$labels$flagged), converged = x$converged
+  )
+}
+
+#' @rdname tidy.labelwise_fit
+#' @export
+augment.labelwise_fit <- function(x, data = NULL, newdata = NULL, se_fit = FALSE,
+                                  interval = "none", conf.level = 0.95, ...) {
+  check_dots(...)
+  x$na.action <- NULL
+  added <- predicted_columns(x, newdata, check_flag(se_fit), interval, check_level(conf.level))
+  if (!is.null(newdata)) {
+    added$.resid <- new_residuals(x, newdata, added$.fitted)
+    return(append_columns(newdata, added, "newdata"))
+  }
+  added <- c(added, list(.resid = unname(x$residuals)), label_columns(x))
+  if (is.null(data)) {
+    frame <- model.frame(x)
+    if (inherits(x, "oracle_fit")) frame <- frame[x$table$first, , drop = FALSE]
+    return(append_columns(structure(frame, terms = NULL, na.action = NULL), added, "data"))
+  }
+  append_columns(data, lapply(added, `[`, fitted_positions(x, NROW(data))), "data")
+}
+
+predicted_columns <- function(fit, newdata, se_fit, interval, level) {
+  found <- predict(fit, newdata, se.fit = se_fit, interval = interval, level = level)
+  values <- unname(as.matrix(if (se_fit) found$fit else found))
+  c(
+    list(.fitted = values[, 1L]),
+    if (ncol(values) == 3L) list(.lower = values[, 2L], .upper = values[, 3L]),
+    if (se_fit) list(.se.fit = unname(found$se.fit))
+  )
+}
+
+new_residuals <- function(fit, newdata, fitted) {
+  if (!identical(attr(fit$terms, "response"), 1L) || ncol(fit$y) > 1L) {
+    return(NULL)
+  }
+  response <- fit$terms[[2L]]
+  if (all(all.vars(response) %in% colnames(newdata))) {
+    labels <- eval(response, as.data.frame(newdata), environment(fit$terms))
+    check_labels(labels, "newdata", deparse1(response)) - fitted
+  }
+}
+
+label_columns <- function(fit) {
+  if (inherits(fit, "oracle_fit")) {
+    columns <- fit$consensus[c("item", "estimate", "posterior")]
+  } else {
+    columns <- fit$labels[match(fit$rows, fit$labels$row), c("probability", "flagged")]
+  }
+  setNames(as.list(columns), paste0(".", names(columns)))
+}
+
+# For each row of the user's data, the place of its fitted value.
+fitted_positions <- function(fit, n) {
+  if (n < max(fit$rows, 0L)) {
+    stop_arg("data", "has %s, but the fit used row %d.", counted(n, "row"), max(fit$rows))
+  }
+  if (!inherits(fit, "oracle_fit")) {
+    return(match(seq_len(n), fit$rows))
+  }
+  fit$table$item[match(seq_len(n), fit$rows[fit$table$source])]
+}
+
+append_columns <- function(data, columns, arg) {
+  # A tibble stays one; `[<-` means something else to a data.table.
+  if (!inherits(data, "tbl_df")) data <- as.data.frame(data)
+  if (nrow(data) != length(columns[[1L]])) stop_arg(arg, "must be a data frame or a matrix.")
+  data[names(columns)] <- columns
+  data
+}

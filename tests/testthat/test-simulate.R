@@ -1,0 +1,31 @@
+test_that("one oracle's labels come with its noise and its gross errors", {
+  set.seed(1)
+  toy <- toy_problem(1000, 0.2, p = 2)
+  fit <- robust_lm(toy$x, toy$y)
+  stream <- .Random.seed
+  draws <- simulate(fit, 20, seed = 5)
+  expect_identical(.Random.seed, stream)
+  expect_identical(draws, simulate(fit, 20, seed = 5))
+  expect_named(draws, paste0("sim_", 1:20))
+  expect_equal(mean(abs(as.matrix(draws) - fitted(fit)) > 2), mean(abs(residuals(fit)) > 2), tolerance = 0.1)
+  clean <- as.matrix(simulate(fit, 20, gross_errors = FALSE)) - fitted(fit)
+  expect_equal(sd(clean), sigma(fit), tolerance = 0.03)
+  expect_refusal(simulate(fit, 0), "`nsim`")
+})
+
+test_that("refitting simulated labels recovers the oracles, wide or long", {
+  set.seed(2)
+  data <- transform(oracle_data(3000), b = 2 * b + 1)
+  data$c[1:1000] <- NA
+  wide <- fit_wide(data, slope = TRUE, reference = "a")
+  drawn <- simulate(wide)$sim_1
+  expect_identical(is.na(drawn), is.na(as.matrix(data[c("a", "b", "c")])), ignore_attr = TRUE)
+  long <- as_long(data)[sample(8000), ]
+  long$score <- simulate(fit_long(long, slope = TRUE, reference = "a"))$sim_1
+  data[c("a", "b", "c")] <- drawn
+  shown <- c("sd", "bias", "slope")
+  for (refit in list(fit_wide(data, slope = TRUE, reference = "a"), fit_long(long, slope = TRUE, reference = "a"))) {
+    expect_lt(max(abs(oracle_quality(refit)[shown] - oracle_quality(wide)[shown])), 0.1)
+    expect_equal(sigma(refit), sigma(wide), tolerance = 0.1)
+  }
+})

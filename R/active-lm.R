@@ -16,6 +16,10 @@
 #' An `NA` from the oracle skips that row: it is not asked again, costs nothing,
 #' and another takes its place. The loop gives up after `budget` skipped rows.
 #'
+#' @section Cost:
+#' The pool is prepared once, as by [select_rows()]. Each round then costs its picks
+#' and one [robust_lm()] fit to the labels so far.
+#'
 #' @param formula A formula for the predictors. It may be left out when `pool`
 #'   holds only predictors.
 #' @param pool The unlabelled rows: a data frame or a numeric matrix.

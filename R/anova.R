@@ -72,7 +72,7 @@ term_tests <- function(fit) {
   effects <- standard_effects(fit, diag(length(kept))[kept, , drop = FALSE])
   by_term <- split(effects, factor(term[kept], setdiff(term[kept], "(Intercept)")))
   tests <- t(vapply(by_term, f_test, c(Df = 0, `F value` = 0, `Pr(>F)` = 0), fit))
-  table <- as.data.frame(rbind(tests, Residuals = c(fit$df.residual, NA, NA)))
+  table <- as.data.frame(rbind(tests, Residuals = c(round(fit$df.residual), NA, NA)))
   anova_table(table, "Sequential Wald tests", paste("Response:", listing(colnames(fit$y))))
 }
 
@@ -93,7 +93,7 @@ nested_tests <- function(fits) {
     f_test(standard_effects(large, added_directions(small, large)), large)
   }, fits[-length(fits)], fits[-1L])
   data.frame(
-    Res.Df = vapply(fits, df.residual, 0), rbind(NA, do.call(rbind, tests)),
+    Res.Df = round(vapply(fits, df.residual, 0)), rbind(NA, do.call(rbind, tests)),
     check.names = FALSE, row.names = NULL
   )
 }

@@ -3,6 +3,17 @@
 
 triangular_factor <- function(x) .Call(C_triangular_factor, x)
 
+# For each row of x, the squared length of its product with `map`.
+mapped_norms <- function(x, map) .Call(C_mapped_norms, x, map)
+
+# Aliased coefficients count as zero.
+linear_values <- function(x, coef) drop(.Call(C_product, x, cbind(replace(coef, is.na(coef), 0))))
+
+# The standardised columns on which a kernel works.
+kernel_points <- function(x, kernel) {
+  t((t(x[, kernel$columns, drop = FALSE]) - kernel$means) / kernel$spreads)
+}
+
 # For n rows whose triangular factor is `root`: x %*% map has orthogonal columns
 # of mean square 1. Columns are aliased by the rule of lm(); `null` holds the
 # combination of columns that vanishes for each.

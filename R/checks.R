@@ -9,6 +9,7 @@ check_dots <- function(...) {
   if (is.null(name) || name == "") {
     stop_arg("...", "must be empty; name the extra argument.")
   }
+  if (name == "offset") stop_arg(name, "belongs in the formula, as in `y ~ x + offset(z)`.")
   stop_arg(name, "is not an argument of this function; check its spelling.")
 }
 
@@ -127,5 +128,3 @@ check_labels <- function(y, arg, name = arg) {
   }
   y
 }
-
-`%||%` <- function(x, y) if (is.null(x)) y else x

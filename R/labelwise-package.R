@@ -3,6 +3,11 @@
 #' instrument, a model) reports a *label*: `t`, plus its bias and its own noise,
 #' and now and then a *gross error*, far wider than that noise.
 #'
+#' `vignette("labelwise")` says which function does what.
+#'
+#' Large data use two threads, or as many as the option `labelwise.threads` says.
+#' Results do not depend on that number.
+#'
 #' Errors have class `labelwise_error` and warnings `labelwise_warning`. An
 #' error's `arg` field names the argument at fault.
 #' @keywords internal

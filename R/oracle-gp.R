@@ -9,6 +9,11 @@
 #' curve is fitted about the weighted mean of the consensus, and returns to that
 #' mean far from the data.
 #'
+#' @section Cost:
+#' For n items, the exact kernel takes time n^3 and memory n^2. A kernel of `rank` m
+#' takes time n m^2 and memory n m: about 0.5 GB for 100,000 items at the default.
+#' Tuning uses at most 4,000 items and rank 400.
+#'
 #' @param bandwidth The kernel's width (eq. 26), on the standardised columns.
 #' @param lambda The precision of the prior (eq. 12): one over the curve's prior
 #'   variance, in the labels' units.
@@ -59,6 +64,11 @@ oracle_gp <- function(formula, data, subset, weights,
   fit_oracles(design, options, regress, call, "oracle_gp")
 }
 
+#' @export
+vcov.oracle_gp <- function(object, ...) {
+  stop_arg("object", "is a kernel fit, which has no coefficients; predict() gives intervals.")
+}
+
 kernel_rank <- function(rank, n) {
   rank <- min(rank %||% if (n <= 2000) n else 400, n)
   if (rank > 5000) {
@@ -73,10 +83,6 @@ kernel_rank <- function(rank, n) {
     )
   }
   rank
-}
-
-kernel_points <- function(x, kernel) {
-  t((t(x[, kernel$columns, drop = FALSE]) - kernel$means) / kernel$spreads)
 }
 
 regress_kernel <- function(problem, design, kernel) {

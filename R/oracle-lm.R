@@ -23,6 +23,11 @@
 #'   oracle's labels, which are too wide for the true value.
 #' * A variance whose estimate is as low as it can go is listed in `boundary`.
 #'
+#' @section Cost:
+#' Time and memory grow with the number of labels, however many oracles there are,
+#' plus items times p^2 for p coefficients. `robust = TRUE` takes about ten times as
+#' long.
+#'
 #' @param formula A formula with the labels on its left; see Label tables. A `.`
 #'   leaves out the label, `item` and `oracle` columns. Or the predictors, as for
 #'   `x`.

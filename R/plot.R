@@ -63,7 +63,7 @@ draw_curve <- function(spent, error, xlab, ...) {
   draw(list(
     x = spent, y = error, type = "o", pch = 16L, log = "y",
     col = colours[["clean"]], main = "Learning curve", xlab = xlab,
-    ylab = "Expected error of a fitted value (label units)"
+    ylab = "Expected error (label units)"
   ), ...)
 }
 

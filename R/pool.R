@@ -117,4 +117,4 @@ pool_space <- function(design, rows = ordinary_rows(design)) {
   c(orthogonal_basis(triangular_factor(x), nrow(x)), list(x = x, rows = rows))
 }
 
-pool_leverage <- function(space) .Call(C_mapped_norms, space$x, space$map)
+pool_leverage <- function(space) mapped_norms(space$x, space$map)

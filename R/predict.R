@@ -55,10 +55,6 @@ interval_reach <- function(fit, se, interval, level) {
   t_quantile(df, level) * sqrt(variance)
 }
 
-linear_values <- function(x, coef) {
-  drop(.Call(C_product, x, cbind(replace(coef, is.na(coef), 0))))
-}
-
 # The regression's `value` at the rows of x and, if asked for, its `se`.
 regression_at <- function(fit, x, se) {
   if (!is.null(fit$kernel)) {
@@ -68,7 +64,7 @@ regression_at <- function(fit, x, se) {
   value[unestimable_rows(fit, x)] <- NA
   list(
     value = value,
-    se = if (se) sqrt(.Call(C_mapped_norms, x, covariance_root(fit)))
+    se = if (se) sqrt(mapped_norms(x, covariance_root(fit)))
   )
 }
 

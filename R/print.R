@@ -16,10 +16,10 @@ fit_notes <- function(fit, digits) {
 }
 
 flagged_note <- function(labels) {
-  rows <- unique(labels$row[which(labels$flagged)])
+  rows <- sort(unique(labels$row[which(labels$flagged)]))
   sprintf(
-    "Flagged as gross errors: %d of %s%s.",
-    sum(labels$flagged, na.rm = TRUE), counted(nrow(labels), "label"),
+    "Flagged as gross errors: %s of %s%s.",
+    format(sum(labels$flagged, na.rm = TRUE), big.mark = ","), counted(nrow(labels), "label"),
     if (length(rows) > 0L) sprintf(", in rows %s", listing(rows, most = 8L)) else ""
   )
 }
@@ -29,11 +29,24 @@ robust_notes <- function(fit, digits) {
     sprintf(
       "Method \"%s\"; noise sd %s.", fit$method, format(fit$sigma, digits = digits)
     ),
-    flagged_note(fit$labels)
+    flagged_note(fit$labels),
+    if (flags_follow_fit(fit)) {
+      "The flags follow the fitted value, as when the noise grows with it: try logs, or `weights`."
+    }
   )
 }
 
+# Many flags, of modest size, at one end of the fitted values.
+flags_follow_fit <- function(fit) {
+  labels <- fit$labels
+  share <- mean(labels$flagged)
+  isTRUE(nrow(labels) >= 100L && share > 0.15 && share < 1 && sd(labels$expected) > 0) &&
+    abs(cor(labels$flagged, rank(labels$expected))) > 0.4 &&
+    isTRUE(median(abs(labels$label - labels$expected)[labels$flagged]) < 10 * fit$sigma)
+}
+
 print_call <- function(call) {
+  if (is.function(call[[1L]])) call[[1L]] <- quote(FUN)
   lines <- deparse(call, nlines = 7L)
   if (length(lines) > 6L) lines[7L] <- "    ..."
   cat("\nCall:", lines, "", sep = "\n")

@@ -28,6 +28,10 @@
 #' label values, so ordinary whole-number scores are not taken for errors.
 #' [sigma()] is reported without that floor.
 #'
+#' @section Cost:
+#' For n labels and p coefficients, time grows as n p^2 and memory as n p. On large
+#' data, `"mixture"` searches on a sample and then refines one or two fits.
+#'
 #' @param formula A formula, as for [lm()]. Or the predictors, as for `x`.
 #' @param data A data frame. Or, after predictors, the labels.
 #' @param subset,weights,na.action As for [lm()]. A missing label means that
@@ -175,23 +179,4 @@ fit_robust <- function(design, options, call) {
     fit, design, fitted, label - fitted, sum(used), call,
     c("robust_lm", "labelwise_linear")
   )
-}
-
-fit_mixture <- function(problem) {
-  found <- .Call(C_fit_mixture, problem)
-  basis <- problem$basis
-  names <- colnames(problem$columns)
-  if (found$has_rival == 1) {
-    warn(paste(
-      "A quite different fit is also plausible; its coefficients are in",
-      "`fit$alternative`. Check the labels on which the two disagree, or get more."
-    ))
-  }
-  c(linear_parts(basis, found$coef, found$covariance, names), list(
-    probability = found$probability, sigma = found$sigma,
-    df.residual = found$df, loglik = found$loglik,
-    n_parameters = basis$rank + 1 + 3 * found$is_mixture,
-    alternative = if (found$has_rival == 1) unmap(basis, found$rival, names),
-    iterations = as.integer(found$iterations), converged = found$converged == 1
-  ))
 }

@@ -22,6 +22,11 @@
 #'
 #' The last two follow [set.seed()]; the others use no random numbers.
 #'
+#' @section Cost:
+#' For N rows and p columns, time grows as N p^2, and memory as one more copy of
+#' the pool. Each pick then costs about 3,000 p steps by `"prediction"`, and at most
+#' N p by `"correlation"`. For a pool beyond memory, see [select_rows_chunked()].
+#'
 #' @param formula A formula for the predictors; a left side is ignored. Or the
 #'   pool itself, as for `x`.
 #' @param data The pool, a data frame. Rows with a missing predictor are never
@@ -97,13 +102,6 @@ check_open_rows <- function(design, n, closed, arg) {
   }
 }
 
-# The places in the ascending vector `rows` of those of `wanted` that are there.
-positions_in <- function(rows, wanted) {
-  wanted <- unique(wanted)
-  at <- if (length(wanted) > 0L) findInterval(wanted, rows) else integer()
-  at[at > 0L & rows[pmax(at, 1L)] == wanted]
-}
-
 # What a method works out once per pool.
 new_selector <- function(design, method, whiten = TRUE) {
   space <- pool_space(design)
@@ -129,27 +127,4 @@ choose_rows <- function(selector, n, labelled, exclude) {
     }
   )
   `attributes<-`(selector$rows[picks], attributes(picks))
-}
-
-# One draw for each power of the leverage on the grid of Sugiyama and Nakajima.
-select_p_alice <- function(space, known, closed, n) {
-  leverage <- pmax(pool_leverage(space), 1e-12)
-  open <- setdiff(seq_along(leverage), closed)
-  draws <- lapply(c(0:3 / 10, 40:60 / 100, 7:10 / 10), function(power) {
-    picks <- open[order(rexp(length(open)) / leverage[open]^power)[seq_len(n)]]
-    rows <- c(picks, known)
-    weights <- leverage[rows]^-power
-    weights <- weights / mean(weights)
-    whitened <- space$x[rows, , drop = FALSE] %*% space$map
-    list(
-      picks = picks, weights = weights,
-      variance = .Call(C_p_alice_variance, whitened, weights)
-    )
-  })
-  best <- draws[[which.min(vapply(draws, `[[`, 0, "variance"))]]
-  structure(
-    best$picks,
-    weights = best$weights[seq_len(n)],
-    labelled_weights = if (length(known)) best$weights[n + seq_along(known)]
-  )
 }

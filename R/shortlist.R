@@ -7,11 +7,6 @@
 shortlist_rows <- 3000L
 reference_rows <- 1000L
 
-# Its multiples, less their whole parts, fill the unit interval evenly.
-golden_ratio <- 1.618033988749895
-
-evenly_spaced <- function(n, count) ceiling((seq_len(min(count, n)) - 0.5) * n / min(count, n))
-
 # Draws without random numbers. A row's chance grows with its leverage, so that
 # every direction of the pool appears. With the rows in the order `by`, one is
 # drawn at each `step` of the summed chances; it then stands for `mass` rows.
@@ -62,7 +57,7 @@ describe_rows <- function(model, x) {
   w <- x %*% model$map
   points <- kernel_points(x, model)
   smoothed <- .Call(C_kernel_times, points, model$reference, model$bandwidth, model$projection)
-  distance <- .Call(C_mapped_norms, points[, model$graded, drop = FALSE], model$graded_map)
+  distance <- mapped_norms(points[, model$graded, drop = FALSE], model$graded_map)
   relative <- (1 + distance) / (1 + ncol(model$graded_map))
   list(
     w = w, points = points, linear = smoothed - w %*% model$twice / 2,
@@ -75,7 +70,7 @@ complete_rank <- function(x, map, at) {
   for (attempt in seq_len(ncol(map))) {
     null <- orthogonal_basis(triangular_factor(x[at, , drop = FALSE] %*% map), 1)$null
     if (ncol(null) == 0L) break
-    at <- union(at, which.max(.Call(C_mapped_norms, x, map %*% null)))
+    at <- union(at, which.max(mapped_norms(x, map %*% null)))
   }
   at
 }

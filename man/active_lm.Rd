@@ -101,6 +101,12 @@ An \code{NA} from the oracle skips that row: it is not asked again, costs nothin
 and another takes its place. The loop gives up after \code{budget} skipped rows.
 }
 
+\section{Cost}{
+
+The pool is prepared once, as by \code{\link[=select_rows]{select_rows()}}. Each round then costs its picks
+and one \code{\link[=robust_lm]{robust_lm()}} fit to the labels so far.
+}
+
 \examples{
 set.seed(1)
 ask <- function(rows) {

@@ -13,6 +13,11 @@ Each row has a true value \code{t = f(x) + noise}. An \emph{oracle} (a person, a
 instrument, a model) reports a \emph{label}: \code{t}, plus its bias and its own noise,
 and now and then a \emph{gross error}, far wider than that noise.
 
+\code{vignette("labelwise")} says which function does what.
+
+Large data use two threads, or as many as the option \code{labelwise.threads} says.
+Results do not depend on that number.
+
 Errors have class \code{labelwise_error} and warnings \code{labelwise_warning}. An
 error's \code{arg} field names the argument at fault.
 }

@@ -98,6 +98,13 @@ paper's iteration, whose joint maximum can understate the model's noise. The
 curve is fitted about the weighted mean of the consensus, and returns to that
 mean far from the data.
 }
+\section{Cost}{
+
+For n items, the exact kernel takes time n^3 and memory n^2. A kernel of \code{rank} m
+takes time n m^2 and memory n m: about 0.5 GB for 100,000 items at the default.
+Tuning uses at most 4,000 items and rank 400.
+}
+
 \examples{
 set.seed(1)
 wave <- data.frame(x = runif(150, 0, 10))

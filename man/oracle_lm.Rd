@@ -119,6 +119,13 @@ oracle's labels, which are too wide for the true value.
 }
 }
 
+\section{Cost}{
+
+Time and memory grow with the number of labels, however many oracles there are,
+plus items times p^2 for p coefficients. \code{robust = TRUE} takes about ten times as
+long.
+}
+
 \examples{
 set.seed(1)
 homes <- housing[c("rm", "lstat")]

@@ -111,6 +111,12 @@ label values, so ordinary whole-number scores are not taken for errors.
 \code{\link[=sigma]{sigma()}} is reported without that floor.
 }
 
+\section{Cost}{
+
+For n labels and p coefficients, time grows as n p^2 and memory as n p. On large
+data, \code{"mixture"} searches on a sample and then refines one or two fits.
+}
+
 \examples{
 wines <- redwine[1:200, ]
 wines$quality[c(3, 50, 120)] <- c(55, 999, 0)

@@ -85,6 +85,13 @@ attribute of the result.
 The last two follow \code{\link[=set.seed]{set.seed()}}; the others use no random numbers.
 }
 
+\section{Cost}{
+
+For N rows and p columns, time grows as N p^2, and memory as one more copy of
+the pool. Each pick then costs about 3,000 p steps by \code{"prediction"}, and at most
+N p by \code{"correlation"}. For a pool beyond memory, see \code{\link[=select_rows_chunked]{select_rows_chunked()}}.
+}
+
 \examples{
 rows <- select_rows(~ alcohol + sulphates + pH, data = redwine, n = 20)
 lm(quality ~ alcohol + sulphates + pH, data = redwine[rows, ])

@@ -3,6 +3,9 @@
 /* Log prior odds against gross errors: the price of their three parameters. */
 #define MIXTURE_PRICE 3.0
 
+/* The flat part reaches at least four noise sds to either side. */
+#define FLAT_WIDTH 8.0
+
 /* On large data, X'WX is factorised again only when it has drifted this far. */
 #define LARGE_ROWS_PER_COEFFICIENT 100
 #define MOST_DRIFT 0.1
@@ -67,6 +70,7 @@ static void refit(lw_em *em, lw_candidate *fit, bool afresh) {
   }
   fit->sigma = sqrt(squares / lw_max(fit->df, 1e-3));
   fit->law.noise_var = lw_square(lw_max(fit->sigma, problem->resolution));
+  fit->law.range = lw_max(em->range, FLAT_WIDTH * sqrt(fit->law.noise_var));
   fit->law.wide_var =
       lw_max(fit->law.wide_var, lw_square(LW_GROSS_WIDTH) * fit->law.noise_var);
 }
@@ -184,7 +188,7 @@ static bool fits_a_bunch(const lw_em *em, const lw_candidate *fit) {
   }
   return fit->law.rate * fit->law.flat > 0.5 &&
          squares / n - lw_square(sum / n) <
-             2 * fit->law.noise_var + lw_square(fit->law.range / 10);
+             2 * fit->law.noise_var + lw_square(em->range / 10);
 }
 
 double lw_em_light_tails(const lw_em *em, const lw_candidate *fit) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs what a job needs: tools/setup.sh run|test|ci|bench
+# Installs what a job needs: tools/setup.sh run|test|ci|valgrind|coverage|bench
 # Debian's built packages are used where apt-get exists, and CRAN for the rest.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -7,16 +7,18 @@ cd "$(dirname "$0")/.."
 programs=(Rscript:r-base-dev gfortran:r-base-dev)
 packages=(cli data.table generics)
 job=${1:-run}
-if [ "$job" != run ]; then
-  packages+=(testthat MASS nlme quantreg robustbase glmmTMB future)
-fi
-if [ "$job" = ci ]; then
+tests=(testthat MASS nlme quantreg robustbase glmmTMB future tibble)
+tidymodels=(rsample ggplot2 prettyunits parsnip)
+case $job in
+test) packages+=("${tests[@]}") ;;
+ci)
   programs+=(pandoc:pandoc qpdf:qpdf clang-format:clang-format clang-tidy:clang-tidy)
-  packages+=(knitr rmarkdown lintr codetools)
-fi
-if [ "$job" = bench ]; then
-  packages+=(knitr AlgDesign prospectr kernlab modeldata ISLR)
-fi
+  packages+=("${tests[@]}" "${tidymodels[@]}" knitr rmarkdown lintr codetools)
+  ;;
+valgrind) programs+=(valgrind:valgrind) ;;
+coverage) packages+=("${tests[@]}" "${tidymodels[@]}" covr) ;;
+bench) packages+=("${tests[@]}" knitr AlgDesign prospectr kernlab modeldata ISLR) ;;
+esac
 
 updated=
 apt_install() {
@@ -49,7 +51,7 @@ for package in $(absent "${packages[@]}"); do
 done
 for package in $(absent "${packages[@]}"); do
   Rscript -e 'if (getOption("repos")[1] == "@CRAN@") chooseCRANmirror(ind = 1)' \
-    -e 'install.packages(commandArgs(TRUE))' "$package"
+    -e 'install.packages(commandArgs(TRUE), Ncpus = 2, quiet = TRUE)' "$package"
 done
 left=$(absent "${packages[@]}")
 [ -z "$left" ] || { echo "Could not install: $left" >&2; exit 1; }

@@ -92,3 +92,8 @@ test_that("bounded labels with little signal are not taken for guesses", {
   })
   expect_lt(max(flagged), 0.05)
 })
+
+test_that("a poor model's ordinary residuals are not flagged, and uneven noise is named", {
+  expect_false(any(label_errors(robust_lm(Sepal.Length ~ Sepal.Width, iris))$flagged))
+  expect_output(print(robust_lm(weight ~ Time * Diet, ChickWeight)), "follow the fitted value")
+})

@@ -117,9 +117,6 @@ apply_na_action <- function(rows, complete, names, na_action) {
   list(rows = kept$row, na.action = attr(kept, "na.action"))
 }
 
-# Without a copy where `rows` are all of them.
-take_rows <- function(x, rows) if (identical(rows, seq_len(nrow(x)))) x else x[rows, , drop = FALSE]
-
 frame_rows <- function(frame, rows) {
   frame <- take_rows(frame, rows)
   for (name in names(frame)[vapply(frame, is.factor, NA)]) {

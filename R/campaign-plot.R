@@ -1,0 +1,36 @@
+#' @rdname summary.label_campaign
+#' @export
+plot.label_campaign <- function(x, ...) {
+  summary <- summary(x)
+  if (!isTRUE(summary$expected_error > 0)) stop_arg("x", "has too few labels to plot its error.")
+  old <- split_panels(1L, 2L)
+  on.exit(graphics::par(old))
+  both <- rbind(summary$history, summary$forecast)
+  do.call(draw_curve, c(
+    list(summary$history$spent, summary$history$expected_error, "Spent"),
+    utils::modifyList(list(xlim = range(both$spent), ylim = range(both$expected_error), cex = 0.6), list(...))
+  ))
+  graphics::lines(summary$forecast, lty = 2L, col = colours[["clean"]])
+  graphics::abline(v = summary$budget[is.finite(summary$budget)], lty = 3L, col = colours[["guide"]])
+  draw_key(c("forecast", "budget"), lty = 2:3, col = colours[c("clean", "guide")])
+  draw_values(summary$oracles)
+  invisible(x)
+}
+
+draw_values <- function(oracles) {
+  oracles <- oracles[order(oracles$value, na.last = FALSE), ]
+  titles <- list(main = "Value of each oracle", xlab = "Precision per cost (best = 1)")
+  if (nrow(oracles) > 25L && any(oracles$value > 0, na.rm = TRUE)) {
+    value <- oracles$value[which(oracles$value > 0)]
+    return(draw(c(titles, list(
+      x = value, y = rev(seq_along(value)), ylim = c(length(value), 1), log = "x", pch = 16L,
+      cex = 0.5, col = colours[["clean"]], ylab = "Rank"
+    ))))
+  }
+  names <- strtrim(oracles$oracle, 16L)
+  graphics::par(mar = c(5.1, 2 + 0.5 * max(nchar(names)), 4.1, 1))
+  do.call(graphics::barplot, c(titles, list(
+    height = oracles$value, names.arg = names, horiz = TRUE, las = 1L, xlim = c(0, 1),
+    border = NA, col = colours[["clean"]]
+  )))
+}

@@ -1,0 +1,57 @@
+print_campaign <- function(x, digits) {
+  number <- function(value) format(value, digits = digits, big.mark = ",", scientific = 6L)
+  oracles <- x$oracles
+  print_notes(c(
+    sprintf(
+      "Labelling campaign%s on %s%s.", if (is.null(x$name)) "" else sprintf(" \"%s\"", x$name),
+      counted(x$rows, "row"),
+      if (is.null(x$labels_per_item)) "" else sprintf(", %s each", counted(x$labels_per_item, "label"))
+    ),
+    sprintf(
+      "Spent %s%s on %s; %s reserved for %s.", number(x$spent),
+      if (is.finite(x$budget)) paste(" of", number(x$budget)) else "",
+      counted(sum(oracles$labels), "label"), number(x$reserved), counted(sum(oracles$open), "open request")
+    )
+  ))
+  cat("\n")
+  oracles$oracle[!oracles$active] <- paste(oracles$oracle[!oracles$active], "(left)")
+  oracles$active <- NULL
+  oracles <- Filter(function(column) !all(is.na(column)), oracles)
+  print(utils::head(oracles, 20L), digits = digits, row.names = FALSE)
+  if (nrow(oracles) > 20L) cat(sprintf("and %d more in summary()$oracles\n", nrow(oracles) - 20L))
+  cat("\n")
+  print_notes(c(
+    if (is.na(x$expected_error)) {
+      "The labels are still too few to estimate the error."
+    } else {
+      sprintf(
+        "Expected error of a fitted value: %s%s.", number(x$expected_error),
+        if (is.na(x$sigma)) "" else sprintf(", beside the model's noise of %s", number(x$sigma))
+      )
+    },
+    if (NROW(x$doubtful) > 0L) {
+      sprintf("%s; use `robust = TRUE` in campaign_fit().", counted(nrow(x$doubtful), "doubtful label"))
+    }
+  ))
+}
+
+#' @rdname summary.label_campaign
+#' @export
+print.label_campaign <- function(x, digits = 3L, ...) {
+  print_campaign(summary(x), digits)
+  invisible(x)
+}
+
+#' @export
+print.summary.label_campaign <- function(x, digits = 3L, ...) {
+  print_campaign(x, digits)
+  if (NROW(x$doubtful) > 0L) {
+    cat("\nDoubtful labels", if (nrow(x$doubtful) > 10L) " (the first 10)", ":\n", sep = "")
+    print(utils::head(x$doubtful, 10L), digits = digits, row.names = FALSE)
+  }
+  if (!is.null(x$forecast)) {
+    cat("\nForecast:\n")
+    print(x$forecast, digits = digits, row.names = FALSE)
+  }
+  invisible(x)
+}

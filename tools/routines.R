@@ -1,0 +1,48 @@
+# Calls every registered C routine on small data. With the argument "torture", each
+# call is repeated under gctorture(), and must give the same result.
+torture <- identical(commandArgs(trailingOnly = TRUE), "torture")
+invisible(compiler::enableJIT(0))
+home <- asNamespace("labelwise")
+called <- character()
+
+# A copy of the package whose .Call() is ours.
+copy <- new.env(parent = home)
+for (name in ls(home)) {
+  f <- home[[name]]
+  if (is.function(f)) copy[[name]] <- as.function(c(formals(f), list(body(f))), copy)
+}
+copy$.Call <- function(routine, ...) {
+  result <- .Call(routine, ...)
+  called <<- c(called, routine$name)
+  if (torture && sum(called == routine$name) <= 4 && routine$name != "set_threads") {
+    gctorture(TRUE)
+    again <- .Call(routine, ...)
+    gctorture(FALSE)
+    stopifnot(identical(again, result))
+  }
+  result
+}
+
+calls <- quote({
+  set.seed(1)
+  x <- matrix(rnorm(120), 60)
+  y <- sapply(c(0.3, 0.6, 1), simulate_oracle, truth = x[, 1], error_rate = 0.1)
+  for (method in c("prediction", "correlation", "p-alice")) {
+    select_rows(x, 5, method = method, labelled = 1:2)
+  }
+  for (method in c("mixture", "screened", "l1", "uspacor")) robust_lm(x, y[, 1], method = method)
+  oracle_lm(x, y, noise = ~V1)
+  oracle_lm(x, y, slope = TRUE, robust = TRUE)
+  oracle_lm(x[c(1:60, 1:9), ], y[1:69], item = c(1:60, 1:9), oracle = gl(2, 35, 69), robust = TRUE)
+  for (rank in c(10, Inf)) {
+    regression_at(oracle_gp(x, y, robust = TRUE, rank = rank, max_iter = 2), cbind(1, x), TRUE)
+  }
+  request_labels(label_campaign(x, oracles = c("a", "b", "c"), labels_per_item = 2))
+  screening_threshold(expected_error_rate(oracle_skill(0.5, 1), 1), 0.3, 0.5, 30)
+  # Large enough for the routines' short cuts.
+  if (!torture) robust_lm(rnorm(9000), rt(9000, 2), threads = 1)
+})
+invisible(suppressWarnings(eval(calls, copy)))
+missed <- setdiff(names(getDLLRegisteredRoutines("labelwise")$.Call), called)
+if (length(missed) > 0) stop("Not called: ", toString(missed))
+cat("All", length(unique(called)), "routines ran clean.\n")

@@ -145,7 +145,8 @@ empty_fit <- function(design, method, call) {
 }
 
 finish_loop <- function(loop, options, call) {
-  design <- with_frame(labelled_design(loop$state), loop$state$pool)
+  design <- labelled_design(loop$state)
+  design$source <- list(data = loop$state$pool, rows = design$rows)
   fit <- tryCatch(fit_labels(design, options, call), interrupt = function(e) NULL)
   if (is.null(fit)) {
     warn("There is no fit yet; label_errors() lists the labels obtained.")
@@ -178,7 +179,7 @@ active_notes <- function(fit) {
 
 #' @rdname active_lm
 #' @export
-update.active_lm <- function(object, formula., ...) {
+update.active_lm <- function(object, formula., ...) { # nolint: object_name_linter.
   changes <- list(...)
   fixed <- setdiff(names(formals(active_lm)), c("method", "components", "formula"))
   for (name in intersect(names(changes), fixed)) {

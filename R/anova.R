@@ -106,6 +106,7 @@ ratio_tests <- function(fits) {
   table$Df <- c(NA, diff(table$npar))
   if (any(table$Df[-1L] < 0)) stop_arg("...", "must go from the smallest fit to the largest.")
   table$Chisq <- c(NA, pmax(2 * diff(table$logLik), 0))
-  table$`Pr(>Chisq)` <- pchisq(table$Chisq, replace(table$Df, table$Df == 0, NA), lower.tail = FALSE)
+  df <- replace(table$Df, table$Df == 0, NA)
+  table$`Pr(>Chisq)` <- pchisq(table$Chisq, df, lower.tail = FALSE)
   table
 }

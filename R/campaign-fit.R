@@ -22,8 +22,12 @@ campaign_fit <- function(campaign, ..., bias = FALSE, slope = FALSE, robust = FA
   options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter)
   design <- campaign_design(check_campaign(campaign))
   if (nrow(design$x) == 0L) stop_arg("campaign", "has no labels yet; see record_labels().")
-  if (!is.null(design$blueprint$terms)) environment(design$blueprint$terms) <- parent.frame()
-  fit_oracle_lm(with_frame(design, campaign$pool), options, match.call())
+  if (!is.null(design$blueprint$terms)) {
+    environment(design$blueprint$terms) <- parent.frame()
+    data <- campaign$pool[design$rows, design$blueprint$variables, drop = FALSE]
+    design$source <- list(data = as.data.frame(data), rows = seq_along(design$rows))
+  }
+  fit_oracle_lm(design, options, match.call())
 }
 
 campaign_design <- function(campaign) {

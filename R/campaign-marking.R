@@ -3,8 +3,9 @@
 # For each usable row, how many more requests it needs.
 labels_lacking <- function(campaign) {
   made <- standing_requests(campaign, FALSE)
-  rows <- made$row[!duplicated(made$row * (nrow(campaign$oracles) + 1) + made$oracle)]
-  pmax(campaign$labels_per_item - tabulate(rows, nrow(campaign$design$x))[campaign$design$usable], 0L)
+  rows <- made$row[first_of_pair(made)]
+  count <- tabulate(rows, nrow(campaign$design$x))[campaign$design$usable]
+  pmax(campaign$labels_per_item - count, 0L)
 }
 
 # Shares out `total` so that the loads end as equal as `room` allows.
@@ -47,7 +48,8 @@ plan_marking <- function(campaign, n, asked, avoid_cancelled) {
     quota = as.double(marking_quotas(length(rows), load, room, cost, budget_left(campaign)))
   )
   requests <- list(row = c(made$row, rows), oracle = c(made$oracle, rep(1L, length(rows))))
-  new <- data.frame(row = rows, oracle = .Call(C_assign_markers, job, requests, as.double(made$live)))
+  oracle <- .Call(C_assign_markers, job, requests, as.double(made$live))
+  new <- data.frame(row = rows, oracle = oracle)
   new <- new[new$oracle > 0L, ]
   new[cumsum(cost[new$oracle]) <= budget_left(campaign) & seq_len(nrow(new)) <= n, ]
 }

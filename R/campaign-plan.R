@@ -45,7 +45,8 @@ second_opinions <- function(made, beliefs, purse, n) {
   checks <- data.frame(row = integer(), oracle = integer())
   live <- made[made$live, ]
   doubtful <- live$doubt > 0.3 & !is.na(live$doubt)
-  spent <- sum(live$cost[duplicated(live$row) & live$row %in% live$row[doubtful & !duplicated(live$row)]])
+  later <- duplicated(live$row)
+  spent <- sum(live$cost[later & live$row %in% live$row[doubtful & !later]])
   allowed <- second_opinion_share * sum(live$cost)
   alone <- live[doubtful & !live$row %in% live$row[duplicated(live$row)], ]
   for (row in utils::head(alone$row[order(alone$doubt)], min(ceiling(n / 2), nrow(alone)))) {
@@ -65,7 +66,8 @@ choose_oracles <- function(n, beliefs, purse, tried) {
   oracle <- integer()
   able <- NULL
   # A trial may not use more than an oracle's share of half the budget.
-  trial <- pmin(trial_labels, tried + pmax(purse$left / (2 * sum(can_pay(purse)) * purse$cost), tried == 0L))
+  affordable <- purse$left / (2 * sum(can_pay(purse)) * purse$cost)
+  trial <- pmin(trial_labels, tried + pmax(affordable, tried == 0L))
   while (length(oracle) < n && any(can_pay(purse))) {
     if (!identical(able, which(can_pay(purse)))) {
       able <- which(can_pay(purse))

@@ -8,10 +8,12 @@ plot.label_campaign <- function(x, ...) {
   both <- rbind(summary$history, summary$forecast)
   do.call(draw_curve, c(
     list(summary$history$spent, summary$history$expected_error, "Spent"),
-    utils::modifyList(list(xlim = range(both$spent), ylim = range(both$expected_error), cex = 0.6), list(...))
+    utils::modifyList(
+      list(xlim = range(both$spent), ylim = range(both$expected_error), cex = 0.6), list(...)
+    )
   ))
   graphics::lines(summary$forecast, lty = 2L, col = colours[["clean"]])
-  graphics::abline(v = summary$budget[is.finite(summary$budget)], lty = 3L, col = colours[["guide"]])
+  graphics::abline(v = Filter(is.finite, summary$budget), lty = 3L, col = colours[["guide"]])
   draw_key(c("forecast", "budget"), lty = 2:3, col = colours[c("clean", "guide")])
   draw_values(summary$oracles)
   invisible(x)

@@ -1,16 +1,18 @@
 print_campaign <- function(x, digits) {
   number <- function(value) format(value, digits = digits, big.mark = ",", scientific = 6L)
   oracles <- x$oracles
+  each <- counted(x$labels_per_item %||% 0L, "label")
   print_notes(c(
     sprintf(
       "Labelling campaign%s on %s%s.", if (is.null(x$name)) "" else sprintf(" \"%s\"", x$name),
       counted(x$rows, "row"),
-      if (is.null(x$labels_per_item)) "" else sprintf(", %s each", counted(x$labels_per_item, "label"))
+      if (is.null(x$labels_per_item)) "" else paste0(", ", each, " each")
     ),
     sprintf(
       "Spent %s%s on %s; %s reserved for %s.", number(x$spent),
       if (is.finite(x$budget)) paste(" of", number(x$budget)) else "",
-      counted(sum(oracles$labels), "label"), number(x$reserved), counted(sum(oracles$open), "open request")
+      counted(sum(oracles$labels), "label"), number(x$reserved),
+      counted(sum(oracles$open), "open request")
     )
   ))
   cat("\n")
@@ -30,7 +32,9 @@ print_campaign <- function(x, digits) {
       )
     },
     if (NROW(x$doubtful) > 0L) {
-      sprintf("%s; use `robust = TRUE` in campaign_fit().", counted(nrow(x$doubtful), "doubtful label"))
+      sprintf(
+        "%s; use `robust = TRUE` in campaign_fit().", counted(nrow(x$doubtful), "doubtful label")
+      )
     }
   ))
 }

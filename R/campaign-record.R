@@ -94,12 +94,16 @@ check_range <- function(campaign, label, where, arg) {
 named_rows <- function(campaign, labels, where) {
   id <- campaign$id
   if (is.null(id) || !id %in% names(labels)) {
-    return(if ("row" %in% names(labels)) check_rows(labels[["row"]], nrow(campaign$design$x), "labels$row"))
+    rows <- labels[["row"]]
+    return(if (!is.null(rows)) check_rows(rows, nrow(campaign$design$x), "labels$row"))
   }
   rows <- match(labels[[id]], campaign$pool[[id]])
   bad <- which(is.na(rows))[1L]
   if (!is.na(bad)) {
-    stop_arg("labels", "has in %s the id \"%s\", which is not in the pool.", where[bad], format(labels[[id]][bad]))
+    stop_arg(
+      "labels", "has in %s the id \"%s\", which is not in the pool.",
+      where[bad], format(labels[[id]][bad])
+    )
   }
   rows
 }
@@ -121,7 +125,8 @@ answered_requests <- function(campaign, labels, where) {
   if ("request" %in% names(labels)) {
     number <- request_numbers(campaign, labels[["request"]], where, "labels")
     oracle <- as.character(labels[["oracle"]] %||% made$oracle[number])
-    bad <- which((rows %||% made$row[number]) != made$row[number] | oracle != made$oracle[number])[1L]
+    rows <- rows %||% made$row[number]
+    bad <- which(rows != made$row[number] | oracle != made$oracle[number])[1L]
     if (!is.na(bad)) {
       stop_arg(
         "labels", "has in %s a request that went to \"%s\" for row %d, not as stated there.",

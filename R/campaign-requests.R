@@ -50,7 +50,8 @@ request_labels <- function(campaign, n = NULL, ..., oracles = NULL) {
   campaign <- check_campaign(campaign)
   local_threads()
   marking <- !is.null(campaign$labels_per_item)
-  n <- if (is.null(n) && !marking) 20L else if (is.null(n) || identical(n, Inf)) Inf else check_count(n, 0L)
+  n <- n %||% if (marking) Inf else 20L
+  if (!identical(n, Inf)) n <- check_count(n, 0L)
   asked <- campaign$oracles$active
   if (!is.null(oracles)) {
     asked <- asked & seq_along(asked) %in% oracle_positions(oracles, campaign$oracles, "oracles")
@@ -80,7 +81,8 @@ warn_shortfall <- function(campaign, n, added, asked) {
     "no oracle has both capacity and rows left"
   }
   warn(
-    "%s: %s.", if (added == 0L) "No request was added" else paste("The job lacks", counted(lacking, "label")),
+    "%s: %s.",
+    if (added == 0L) "No request was added" else paste("The job lacks", counted(lacking, "label")),
     cause
   )
 }
@@ -97,10 +99,13 @@ standing_requests <- function(campaign, avoid_cancelled) {
   made[made$live | avoid_cancelled, ]
 }
 
+# Whether each request is the first for its row and oracle.
+first_of_pair <- function(made) !duplicated(made$row * (max(made$oracle, 0) + 1) + made$oracle)
+
 # How many more requests each oracle can take.
 oracle_room <- function(campaign, made, asked) {
   count <- function(which) tabulate(made$oracle[which], length(asked))
-  rows <- length(campaign$design$usable) - count(!duplicated(made$row * (length(asked) + 1) + made$oracle))
+  rows <- length(campaign$design$usable) - count(first_of_pair(made))
   asked * pmax(pmin(campaign$oracles$capacity - count(made$live & made$round > 0L), rows), 0)
 }
 

@@ -36,7 +36,8 @@ summary.label_campaign <- function(object, ...) {
   made <- standing_requests(check_campaign(object, "object"), FALSE)
   roster <- object$oracles
   answered <- made$status == "answered"
-  total <- function(x) vapply(split(x, factor(made$oracle, seq_len(nrow(roster)))), sum, 0, USE.NAMES = FALSE)
+  oracle <- factor(made$oracle, seq_len(nrow(roster)))
+  total <- function(x) vapply(split(x, oracle), sum, 0, USE.NAMES = FALSE)
   summary <- list(
     name = object$name, rows = nrow(object$design$x), labels_per_item = object$labels_per_item,
     budget = object$budget, spent = sum(made$cost[answered]), reserved = sum(made$cost[!answered]),
@@ -84,7 +85,9 @@ add_fit_summary <- function(summary, campaign, fit) {
 error_curves <- function(campaign, fit, labels, space, value) {
   model_var <- if (fit$overlap) fit$sigma^2 else 0
   precision <- (1 - labels$doubt) / pmax(labels$variance - model_var, 1e-12 * labels$variance)
-  row_weights <- function(n) 1 / (model_var + 1 / drop(rowsum(precision[1:n], labels$row[1:n], reorder = FALSE)))
+  row_weights <- function(n) {
+    1 / (model_var + 1 / drop(rowsum(precision[1:n], labels$row[1:n], reorder = FALSE)))
+  }
   error <- function(n) {
     w <- campaign$design$x[unique(labels$row[1:n]), , drop = FALSE] %*% space$map
     basis <- orthogonal_basis(triangular_factor(w * sqrt(row_weights(n))), 1)
@@ -100,11 +103,14 @@ error_curves <- function(campaign, fit, labels, space, value) {
   }
   cost <- campaign$oracles$cost[best]
   now <- max(spent[n], n * cost * (spent[n] == 0))
-  further <- sort(unique(c(0, now * c(0.25, 0.5, 1, 2), Filter(is.finite, max(campaign$budget - spent[n], 0)))))
+  left <- Filter(is.finite, max(campaign$budget - spent[n], 0))
+  further <- sort(unique(c(0, now * c(0.25, 0.5, 1, 2), left)))
   fresh <- length(campaign$design$usable) - length(unique(labels$row))
   added <- value[best] * pmin(further, fresh * cost)
   list(
     history = na.omit(history),
-    forecast = data.frame(spent = spent[n] + further, relative = 1 / sqrt(1 + added / sum(row_weights(n))))
+    forecast = data.frame(
+      spent = spent[n] + further, relative = 1 / sqrt(1 + added / sum(row_weights(n)))
+    )
   )
 }

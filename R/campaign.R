@@ -126,7 +126,9 @@ update.label_campaign <- function(object, ..., oracles, budget, labels_per_item,
   if (!missing(budget)) {
     campaign$budget <- check_number(budget, 0, finite = FALSE)
     if (campaign$budget < committed_cost(campaign)) {
-      stop_arg("budget", "is below the %s already spent or requested.", format(committed_cost(campaign)))
+      stop_arg(
+        "budget", "is below the %s already spent or requested.", format(committed_cost(campaign))
+      )
     }
   }
   if (!missing(range)) {
@@ -206,7 +208,10 @@ read_labels_per_item <- function(labels_per_item, campaign) {
   }
   lost <- setdiff(seq_len(nrow(campaign$design$x)), campaign$design$usable)
   if (length(lost) > 0L) {
-    warn("Rows with a missing predictor will get no label: %s. `~ 1` has all rows labelled.", listing(lost))
+    warn(
+      "Rows with a missing predictor will get no label: %s. `~ 1` has all rows labelled.",
+      listing(lost)
+    )
   }
   count
 }

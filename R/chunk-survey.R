@@ -16,13 +16,14 @@ landmark_rows <- function(data, terms) {
 
 survey_of_chunk <- function(data, chunk, formula, count) {
   terms <- pool_terms(formula, data)
-  absent <- setdiff(all.vars(terms), c(names(data), names(Filter(is.atomic, as.list(environment(terms))))))
+  constants <- Filter(is.atomic, as.list(environment(terms)))
+  absent <- setdiff(all.vars(terms), c(names(data), names(constants)))
   if (length(absent) > 0L) stop("it lacks the column ", listing(absent, "`"), ".")
   survey <- list(rows = nrow(data), terms = terms)
   data <- data[data_variables(terms, data)]
   complete <- complete.cases(data, numeric(nrow(data)))
   if (!all(complete)) data <- data[complete, , drop = FALSE]
-  for (name in names(Filter(function(column) is.numeric(column) && any(is.infinite(column)), data))) {
+  for (name in names(Filter(function(v) is.numeric(v) && any(is.infinite(v)), data))) {
     stop("its column `", name, "` has an infinite value.")
   }
   c(survey, list(
@@ -73,9 +74,10 @@ chunk_blueprint <- function(terms, sample) {
   design <- pool_design(list(formula = formula(terms), data = sample), NULL, "sources")
   rows <- design$usable[evenly_spaced(length(design$usable), 3L)]
   for (row in rows) {
-    alone <- tryCatch(new_matrix(design$blueprint, sample[c(row, row), , drop = FALSE])$x, error = identity)
+    twice <- sample[c(row, row), , drop = FALSE]
+    alone <- tryCatch(new_matrix(design$blueprint, twice)$x, error = identity)
     if (!is.matrix(alone) || !isTRUE(all.equal(alone[1L, ], design$x[row, ]))) {
-      stop_arg("formula", "has a term that depends on the other rows, and so would differ by chunk.")
+      stop_arg("formula", "has a term that depends on the other rows, so would differ by chunk.")
     }
   }
   design$blueprint

@@ -6,7 +6,8 @@ new_chunks <- function(formula, sources, read) {
   check_given(read)
   if (!inherits(formula, "formula")) stop_arg("formula", "must be a formula, such as `~ .`.")
   if (!is.function(read)) stop_arg("read", "must be a function of one source.")
-  if (length(sources) == 0L || is.data.frame(sources) || !(is.atomic(sources) || is.list(sources))) {
+  listed <- is.atomic(sources) || (is.list(sources) && !is.data.frame(sources))
+  if (length(sources) == 0L || !listed) {
     stop_arg("sources", "must have one element for each chunk, not be %s.", describe(sources))
   }
   if (is.atomic(sources) && anyDuplicated(sources)) {
@@ -67,13 +68,15 @@ map_chunks <- function(chunks, task, ...) {
   batches <- split(used, ceiling(seq_along(used) * count / length(used)))
   helpers <- list2env(c(as.list(environment(chunks$formula)), .read = chunks$read))
   parent.env(helpers) <- baseenv()
-  needs <- future::getGlobalsAndPackages(as.call(lapply(c("list", names(helpers)), as.name)), helpers)
+  uses <- as.call(lapply(c("list", names(helpers)), as.name))
+  needs <- future::getGlobalsAndPackages(uses, helpers)
   futures <- lapply(batches, function(at) {
     batch <- list(chunks = at, sources = chunks$sources[at], rows = chunks$rows[at])
-    globals <- c(needs$globals, list(.run = run_batch, .batch = batch, .task = task, .with = list(...)))
+    job <- list(.run = run_batch, .batch = batch, .task = task, .with = list(...))
     future::future(
       quote(.run(.batch, .read, .task, .with)),
-      substitute = FALSE, envir = globalenv(), globals = globals, packages = needs$packages, seed = NULL
+      substitute = FALSE, envir = globalenv(), globals = c(needs$globals, job),
+      packages = needs$packages, seed = NULL
     )
   })
   unname(do.call(c, Map(function(at, running) {

@@ -42,7 +42,7 @@ new_fit <- function(fit, design, fitted, residuals, nobs, call, class,
     x = design$x, y = design$y, rows = design$rows, row_names = design$names,
     offset = design$offset, weights = design$weights,
     blueprint = design$blueprint, terms = design$blueprint$terms,
-    model = design$model, na.action = design$na.action
+    model = design$model, source = design$source, na.action = design$na.action
   )
   structure(c(fit, shared), class = c(class, "labelwise_fit"))
 }
@@ -73,7 +73,7 @@ terms.labelwise_fit <- function(x, ...) x$terms %||% terms(formula(x))
 model.frame.labelwise_fit <- function(formula, ...) {
   check_dots(...)
   fit <- formula
-  frame <- fit$model
+  frame <- fit$model %||% if (!is.null(fit$terms)) source_frame(fit)
   if (is.null(frame)) {
     x <- fit$x[, slope_columns(fit$x), drop = FALSE]
     if (inherits(fit, "oracle_fit")) {

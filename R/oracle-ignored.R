@@ -29,12 +29,14 @@ guessing_oracles <- function(table, step) {
   if (ncol(problem$x) > 1L) {
     fitted <- problem$offset + drop(problem$x %*% found$coef)
     alone <- is.na(others)
-    others[alone] <- problem$centre + problem$scale * fitted[match(table$item[alone], problem$items)]
+    item <- match(table$item[alone], problem$items)
+    others[alone] <- problem$centre + problem$scale * fitted[item]
   }
   size <- function(x) abs(x - by_oracle_median(table, x)[table$oracle])
   spread <- function(x) by_oracle_median(table, size(x))
   own <- spread(table$value)
-  usual <- replace(table$value, own[table$oracle] > 0 & size(table$value) > 4 * own[table$oracle], NA)
+  far <- own[table$oracle] > 0 & size(table$value) > 4 * own[table$oracle]
+  usual <- replace(table$value, far, NA)
   pair <- oracle_moments(table, usual, others)
   strength <- atanh(pmin(oracle_correlation(pair), 0.999))
   margin <- 2.5 / sqrt(pmax(pair$n - 3, 0))

@@ -41,7 +41,7 @@ print_oracles <- function(quality, options, digits) {
     if (!options$bias) "bias", if (!options$slope) "slope", if (!options$robust) "error_rate"
   ))]
   if (nrow(quality) > 15L) {
-    cat(sprintf("The 5 most and least precise of %d oracles; see oracle_quality():\n", nrow(quality)))
+    cat("The 5 most and least precise of", nrow(quality), "oracles; see oracle_quality():\n")
     quality <- quality[order(-quality$weight)[c(1:5, nrow(quality) - 4:0)], ]
   } else {
     cat("Oracles:\n")

@@ -10,8 +10,8 @@
 #'     It is `NA` when no item has two labels.
 #'   * `bias`, `slope` and `error_rate`: 0, 1 and 0 unless the fit estimated them.
 #'   * `weight`: its share of the summed precisions. Copies split one share.
-#'   * `agreement`: the correlation of its labels with the other oracles'
-#'     consensus on the same items, without flagged labels. It is `NA` with fewer
+#'   * `agreement`: the correlation of its labels with the consensus of the
+#'     other oracles on the same items, without flagged labels. It is `NA` with fewer
 #'     than three such labels.
 #' @examples
 #' set.seed(1)

@@ -126,7 +126,8 @@ moments_of_chunk <- function(data, chunk, blueprint) {
   suspect <- find_strays(made$x, seq_along(made$row)) > 0L
   x <- cbind(rep(1, nrow(made$x)), made$x)
   if (any(suspect)) x <- x[!suspect, , drop = FALSE]
-  limits <- vapply(seq_len(ncol(x))[-1L], function(j) c(min(x[, j], Inf), max(x[, j], -Inf)), c(0, 0))
+  ends <- function(column) c(min(column, Inf), max(column, -Inf))
+  limits <- vapply(seq_len(ncol(x))[-1L], function(j) ends(x[, j]), c(0, 0))
   list(
     root = triangular_factor(x), size = nrow(x), low = limits[1L, ], high = limits[2L, ],
     suspects = chunk_rows(made, chunk, which(suspect))
@@ -146,7 +147,9 @@ bind_chunk_rows <- function(parts) {
 chunk_candidates <- function(chunks, pool, size, closed) {
   step <- if (pool$size > size) sample_step(pool, pool$size, size)
   pool <- pool[c("blueprint", "map", "rank", "strays")]
-  bind_chunk_rows(map_chunks(chunks, candidates_of_chunk, pool = pool, step = step, closed = closed))
+  bind_chunk_rows(
+    map_chunks(chunks, candidates_of_chunk, pool = pool, step = step, closed = closed)
+  )
 }
 
 candidates_of_chunk <- function(data, chunk, pool, step, closed) {

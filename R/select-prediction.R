@@ -29,7 +29,8 @@ select_prediction <- function(shortlist, oracle, made, crew = lone_oracle) {
   picks[at[at <= length(picks)]] <- needed[at <= length(picks)]
 
   free <- which(is.na(picks))
-  known <- made$row %in% setdiff(shortlist$usable[positions_in(shortlist$usable, made$row)], shortlist$strays)
+  usable <- shortlist$usable[positions_in(shortlist$usable, made$row)]
+  known <- made$row %in% setdiff(usable, shortlist$strays)
   candidates <- candidate_rows(shortlist, length(free), made$row[known])
   requests <- list(
     row = c(match(made$row[known], candidates$rows), rep(1L, length(free))),

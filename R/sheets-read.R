@@ -3,10 +3,15 @@
 read_label_sheets <- function(files, ..., decimal = NULL) {
   check_dots(...)
   check_given(files)
-  if (!is.character(files) || anyNA(files)) stop_arg("files", "must be paths, not %s.", describe(files))
+  if (!is.character(files) || anyNA(files)) {
+    stop_arg("files", "must be paths, not %s.", describe(files))
+  }
   if (!is.null(decimal)) decimal <- check_choice(decimal, c(".", ","))
   files <- unlist(lapply(unname(files), function(path) {
-    if (dir.exists(path)) list.files(path, "[.]csv$", full.names = TRUE, ignore.case = TRUE) else path
+    if (!dir.exists(path)) {
+      return(path)
+    }
+    list.files(path, "[.]csv$", full.names = TRUE, ignore.case = TRUE)
   }))
   if (length(files) == 0L) stop_arg("files", "holds no sheet.")
   if (!all(file.exists(files))) {
@@ -46,13 +51,16 @@ find_header <- function(lines, file) {
 # starts. Ids and numbers are ASCII, so the file's encoding does not matter.
 sheet_cells <- function(file) {
   lines <- blame("files", readLines(file, warn = FALSE, skipNul = TRUE), "could not be read")
-  lines <- gsub("\u2212", "-", gsub("\ufeff|\u00a0|\u202f|\u200b", "", lines, useBytes = TRUE), useBytes = TRUE)
+  lines <- gsub("\ufeff|\u00a0|\u202f|\u200b", "", lines, useBytes = TRUE)
+  lines <- gsub("\u2212", "-", lines, useBytes = TRUE)
   lines <- iconv(lines, "latin1", "ASCII", "?")
   header <- find_header(lines, file)
   lines <- lines[header$line:length(lines)]
   # Spare columns, so that a row with more cells than the header is still read.
   lines[1L] <- paste0(lines[1L], strrep(header$sep, 20L))
-  refuse <- function(e) stop_sheet(file, header$line, "the table below is malformed: %s", conditionMessage(e))
+  refuse <- function(e) {
+    stop_sheet(file, header$line, "the table below is malformed: %s", conditionMessage(e))
+  }
   problem <- NULL
   cells <- withCallingHandlers(
     as.matrix(data.table::fread(
@@ -77,7 +85,9 @@ read_sheet <- function(file, decimal) {
   sheet <- sheet_cells(file)
   names <- tolower(sheet$cells[1L, ])
   column <- function(name) {
-    if (sum(names == name) != 1L) stop_sheet(file, sheet$first, "there must be one `%s` column.", name)
+    if (sum(names == name) != 1L) {
+      stop_sheet(file, sheet$first, "there must be one `%s` column.", name)
+    }
     sheet$cells[, names == name]
   }
   request <- tolower(column("request"))
@@ -87,7 +97,8 @@ read_sheet <- function(file, decimal) {
   check_sheet_rows(sheet, request, text, match("label", names), file)
   used <- request != ""
   data.frame(
-    request = request[used], label = parse_labels(text[used], sheet$sep, decimal, file, sheet$line[used]),
+    request = request[used],
+    label = parse_labels(text[used], sheet$sep, decimal, file, sheet$line[used]),
     file = rep(file, sum(used)), line = sheet$line[used], row.names = NULL
   )
 }
@@ -104,9 +115,12 @@ check_sheet_rows <- function(sheet, request, text, label_at, file) {
       "a number stands to the right of the label. Is it misplaced, or cut off at a decimal comma?"
     )
   }
-  starts <- which(grepl(sprintf("^\"?%s\"?[%s]", request_pattern, sheet$sep), sheet$lines, ignore.case = TRUE))
+  opening <- sprintf("^\"?%s\"?[%s]", request_pattern, sheet$sep)
+  starts <- grep(opening, sheet$lines, ignore.case = TRUE)
   missed <- setdiff(starts + sheet$first - 1L, sheet$line)
-  if (length(missed) > 0L) stop_sheet(file, missed[1L], "a request lies inside a quote that opens above it.")
+  if (length(missed) > 0L) {
+    stop_sheet(file, missed[1L], "a request lies inside a quote that opens above it.")
+  }
 }
 
 # `mark` is the decimal mark; the other may group thousands.
@@ -127,14 +141,16 @@ parse_labels <- function(text, sep, decimal, file, line) {
   label <- ifelse(is.na(point), comma, point)
   bad <- which(text != "" & !(abs(label) <= largest_value) %in% TRUE)[1L]
   if (!is.na(bad)) {
-    stop_sheet(file, line[bad], "the label \"%s\" is not a number. Correct it, or leave it empty.", text[bad])
+    stop_sheet(
+      file, line[bad], "the label \"%s\" is not a number. Correct it, or leave it empty.", text[bad]
+    )
   }
   # "1,234" and "1.234" read either way. The sheet's other labels may settle it,
   # or else the usual mark for its separator.
   shown <- c(".", ",")[c(any(is.na(comma) & !is.na(point)), any(is.na(point) & !is.na(comma)))]
   usual <- if (sep == ";") "," else "."
   for (i in which(point != comma)) {
-    mark <- decimal %||% if (length(shown) == 1L) shown else if (length(shown) == 0L && grepl(usual, text[i], fixed = TRUE)) usual
+    mark <- decimal %||% if (length(shown) < 2L) c(shown, usual)[1L]
     if (is.null(mark) || (is.null(decimal) && !grepl(mark, text[i], fixed = TRUE))) {
       stop_sheet(
         file, line[i], "the label \"%s\" may be %s or %s. Say which mark is `decimal`.",

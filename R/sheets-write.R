@@ -60,7 +60,10 @@ write_label_sheets <- function(campaign, dir, columns = NULL, ..., overwrite = F
   bom <- any(grepl("[^\001-\177]", text, useBytes = TRUE))
   for (oracle in names(paths)) {
     blame(
-      "dir", data.table::fwrite(sheet[open$oracle == oracle, ], paths[[oracle]], bom = bom, dec = ".", sep = ","),
+      "dir",
+      data.table::fwrite(
+        sheet[open$oracle == oracle, ], paths[[oracle]], bom = bom, dec = ".", sep = ","
+      ),
       "could not be written to"
     )
   }
@@ -78,7 +81,9 @@ sheet_columns <- function(campaign, columns, rows) {
   pool <- as.data.frame(campaign$pool[rows, , drop = FALSE])
   if (!"row" %in% names(pool)) pool$row <- rows
   absent <- setdiff(columns, names(pool))
-  if (length(absent) > 0L) stop_arg("columns", "names %s, which the pool lacks.", listing(absent, "`"))
+  if (length(absent) > 0L) {
+    stop_arg("columns", "names %s, which the pool lacks.", listing(absent, "`"))
+  }
   shown <- as.list(pool[unique(columns)])
   for (name in names(shown)) {
     if (tolower(trimws(name)) %in% c("request", "label")) {

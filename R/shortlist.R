@@ -81,7 +81,7 @@ new_shortlist <- function(design, space) {
   n <- length(leverage)
   sizes <- c(reference_rows, shortlist_rows)
   drawn <- leverage_sample(space, leverage, by, sample_step(space, sum(space$mass %||% n), sizes))
-  if (n <= shortlist_rows) drawn[n <= sizes] <- list(list(at = 1:n, mass = space$mass %||% rep(1, n)))
+  for (k in which(n <= sizes)) drawn[[k]] <- list(at = 1:n, mass = space$mass %||% rep(1, n))
   reference <- drawn[[1L]]
   at <- complete_rank(space$x, space$map, drawn[[2L]]$at)
   model <- misfit_model(space$x[reference$at, , drop = FALSE], reference$mass, space$map)

@@ -33,7 +33,10 @@ simulate.labelwise_fit <- function(object, nsim = 1, seed = NULL, gross_errors =
     if (ncol(y) == 1L) unname(y[, 1L]) else y
   })
   rows <- make.unique(as.character(object$row_names))
-  structure(draws, names = paste0("sim_", seq_len(nsim)), row.names = rows, class = "data.frame", seed = state)
+  structure(
+    draws, names = paste0("sim_", seq_len(nsim)),
+    row.names = rows, class = "data.frame", seed = state
+  )
 }
 
 # For each label: its `cell` of y, `item`, `oracle`, `bias`, `slope`, noise `sd`, its
@@ -67,7 +70,8 @@ draw_from_law <- function(law, gross_errors) {
   for (own in if (gross_errors) split(seq_along(error), law$oracle)) {
     gross <- own[which(runif(length(own)) < mean(law$probability[own]))]
     if (length(gross) > 0L) {
-      error[gross] <- law$error[own[sample.int(length(own), length(gross), TRUE, law$probability[own])]]
+      drawn <- sample.int(length(own), length(gross), TRUE, law$probability[own])
+      error[gross] <- law$error[own[drawn]]
     }
   }
   law$bias + law$slope * truth[law$item] + error

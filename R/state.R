@@ -92,14 +92,12 @@ labelled_design <- function(state, labels = current_labels(state)) {
   )
 }
 
-# Adds the model frame of the labelled rows. Its terms have no left side, so the
-# labels come last.
-with_frame <- function(design, pool) {
-  if (!is.null(design$blueprint$terms)) {
-    design$model <- new_frame(design$blueprint, pool[design$rows, , drop = FALSE], "pool")
-    design$model$`(label)` <- unname(design$y[, 1L])
-  }
-  design
+# The model frame of a fit to a pool's labels, from the `data` and `rows` of its
+# `source`. Its terms have no left side, so the labels come last.
+source_frame <- function(fit) {
+  frame <- whole_frame(fit$terms, fit$source$data, "object")[fit$source$rows, , drop = FALSE]
+  frame$`(label)` <- unname(fit$y[, 1L])
+  frame
 }
 
 # Root mean square over the pool of the standard error of a fitted value. A

@@ -1,4 +1,4 @@
-`%||%` <- function(x, y) if (is.null(x)) y else x
+`%||%` <- function(x, y) if (is.null(x)) y else x # nolint: object_name_linter.
 
 positive_or <- function(x, otherwise) if (isTRUE(x > 0)) x else otherwise
 

@@ -22,7 +22,9 @@ one_run <- function(setting) {
     error(lm(clean[cbind(rows, oracle[rows])] ~ x[rows, ]))
   }
   run_campaign <- function(labels) {
-    campaign <- label_campaign(x, oracles = setNames(setting$cost, names(setting$sd)), budget = budget)
+    campaign <- label_campaign(
+      x, oracles = setNames(setting$cost, names(setting$sd)), budget = budget
+    )
     while (nrow(batch <- open_requests(campaign <- request_labels(campaign, 20))) > 0) {
       batch$label <- labels[cbind(batch$row, match(batch$oracle, colnames(labels)))]
       campaign <- record_labels(campaign, batch)

@@ -34,6 +34,7 @@ publish("chunked-size", by_case(c(10, 100, 1000), function(count) {
   time <- seconds(function() select_rows_chunked(~., seq_len(count), make_chunk, 200), 1)
   list(
     rows = format(1e5 * count, big.mark = ",", scientific = FALSE), `pool, MB` = 16 * count,
-    seconds = time, `peak of a worker, MB` = max(unlist(parallel::clusterCall(cluster, peak_resident)))
+    seconds = time,
+    `peak of a worker, MB` = max(unlist(parallel::clusterCall(cluster, peak_resident)))
   )
 }), digits = 0)

@@ -77,7 +77,9 @@ results <- lapply(experiments, function(case) {
 })
 
 publish("ristovski-r2", by_case(names(experiments), function(name) {
-  cells <- matrix(sprintf("%.3f (%.2f)", results[[name]][, 1:6], experiments[[name]]$paper / 100), 3)
+  cells <- matrix(
+    sprintf("%.3f (%.2f)", results[[name]][, 1:6], experiments[[name]]$paper / 100), 3
+  )
   colnames(cells) <- c("true", "oracle I", "oracle II", "oracle III", "average", "labelwise")
   cbind(
     `data (table)` = c(name, "", ""), exp. = names(trios), cells,

@@ -44,9 +44,13 @@ five_oracles <- function(robust) {
     fixed <- reformulate(names(wide)[1:10], "y")
     list(ours = function() oracle_lm(label ~ ., wide, robust = robust), peers = list(
       nlme = function() {
-        nlme::lme(fixed, long, ~ 1 | item, weights = nlme::varIdent(form = ~ 1 | oracle), method = "ML")
+        nlme::lme(
+          fixed, long, ~ 1 | item, weights = nlme::varIdent(form = ~ 1 | oracle), method = "ML"
+        )
       },
-      glmmTMB = function() glmmTMB::glmmTMB(update(fixed, ~ . + (1 | item)), long, dispformula = ~oracle)
+      glmmTMB = function() {
+        glmmTMB::glmmTMB(update(fixed, ~ . + (1 | item)), long, dispformula = ~oracle)
+      }
     ))
   }
 }
@@ -57,7 +61,9 @@ many_oracles <- function(times = 1) {
   item <- rep(seq_len(n), each = 5)
   oracle <- sample(2000, 5 * n, replace = TRUE)
   truth <- drop(x %*% unit_vector(10)) + rnorm(n, sd = 0.5)
-  long <- data.frame(x[item, ], item, oracle, y = rnorm(5 * n, truth[item], exp(rnorm(2000, sd = 0.5))[oracle]))
+  long <- data.frame(
+    x[item, ], item, oracle, y = rnorm(5 * n, truth[item], exp(rnorm(2000, sd = 0.5))[oracle])
+  )
   list(
     ours = function() oracle_lm(y ~ ., long, item = "item", oracle = "oracle"),
     peers = list(lm = function() lm(y ~ . - item - oracle, long))

@@ -21,8 +21,8 @@ out. With a \code{noise} formula, it is the noise at the mean of those terms.
 It is \code{NA} when no item has two labels.
 \item \code{bias}, \code{slope} and \code{error_rate}: 0, 1 and 0 unless the fit estimated them.
 \item \code{weight}: its share of the summed precisions. Copies split one share.
-\item \code{agreement}: the correlation of its labels with the other oracles'
-consensus on the same items, without flagged labels. It is \code{NA} with fewer
+\item \code{agreement}: the correlation of its labels with the consensus of the
+other oracles on the same items, without flagged labels. It is \code{NA} with fewer
 than three such labels.
 }
 }

@@ -56,11 +56,9 @@ static void by_blocks(lw_matrix a, lw_matrix b, double bandwidth,
                       const lw_matrix *right, bool as_form, double *out) {
   const void *mark = lw_mark();
   const int chunk = KERNEL_ROWS * (1 + 200 / (b.n + 1));
-  job j = {.a = a,
-           .b = b,
-           .rate = -0.5 / lw_square(bandwidth),
-           .as_form = as_form,
-           .out = out};
+  job j = {
+      .a = a, .b = b, .rate = -0.5 / lw_square(bandwidth), .as_form = as_form};
+  j.out = out;
   if (right != NULL) {
     j.right = *right;
     j.workspace = lw_doubles(lw_slots(a.n, chunk) * slot_size(&j));

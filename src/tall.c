@@ -33,7 +33,8 @@ static void copy_chunk(void *data, int slot, int first, int last) {
 }
 
 void lw_copy_matrix(lw_matrix x, double *out) {
-  job j = {.x = x, .out = out};
+  job j = {.x = x};
+  j.out = out;
   lw_for_chunks(x.n, lw_chunk_rows(x.p + 1.0), copy_chunk, &j);
 }
 
@@ -81,7 +82,8 @@ static void product_chunk(void *data, int slot, int first, int last) {
 }
 
 void lw_product(lw_matrix a, lw_matrix b, double *out) {
-  job j = {.x = a, .right = b, .out = out};
+  job j = {.x = a, .right = b};
+  j.out = out;
   lw_for_chunks(a.n, lw_chunk_rows(a.p * (b.p + 3.0) + 1), product_chunk, &j);
 }
 
@@ -97,7 +99,8 @@ static void cross_columns(void *data, int slot, int first, int last) {
 }
 
 void lw_cross(lw_matrix x, const double *v, double *out) {
-  job j = {.x = x, .vector = v, .out = out};
+  job j = {.x = x, .vector = v};
+  j.out = out;
   lw_for_chunks(x.p, 1 + 100000 / (x.n + 1), cross_columns, &j);
 }
 
@@ -116,7 +119,8 @@ static void gram_chunk(void *data, int slot, int first, int last) {
 }
 
 void lw_gram(lw_matrix x, const double *w, double *workspace, double *out) {
-  job j = {.x = x, .vector = w, .workspace = workspace};
+  job j = {.x = x, .vector = w};
+  j.workspace = workspace;
   const int slots = lw_slots(x.n, chunk_rows(x));
   for (int slot = 0; slot < slots; slot++)
     lw_fill(slot_result(&j, slot), (ptrdiff_t)x.p * x.p, 0);
@@ -145,7 +149,9 @@ static void norms_chunk(void *data, int slot, int first, int last) {
 
 void lw_add_mapped_norms(lw_matrix x, lw_matrix map, double *workspace,
                          double *out) {
-  job j = {.x = x, .right = map, .workspace = workspace, .out = out};
+  job j = {.x = x, .right = map};
+  j.workspace = workspace;
+  j.out = out;
   lw_for_chunks(x.n, chunk_rows(x), norms_chunk, &j);
 }
 

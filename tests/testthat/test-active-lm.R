@@ -55,3 +55,12 @@ test_that("bad plans are refused before a label is bought", {
   expect_refusal(active_lm(redwine, never, 50), "`formula`")
   expect_refusal(active_lm(~., redwine, never, 50, labels = 1), "`labels`")
 })
+
+test_that("the model frame holds the labelled rows, also of variables outside the pool", {
+  set.seed(9)
+  data <- mixed_data()
+  outside <- rnorm(80)
+  fit <- active_lm(~ a + outside, data, function(rows) data$y[rows], 20)
+  rows <- label_errors(fit)$row
+  expect_equal(c(model.frame(fit)[-1]), list(outside = outside[rows], `(label)` = data$y[rows]))
+})

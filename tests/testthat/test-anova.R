@@ -3,7 +3,9 @@ test_that("nested least-squares fits give lm()'s F test", {
   data <- mixed_data()
   ours <- anova(oracle_lm(y ~ a, data), oracle_lm(y ~ poly(a, 2) + g, data))
   theirs <- anova(lm(y ~ a, data), lm(y ~ poly(a, 2) + g, data))
-  expect_equal(as.matrix(ours), as.matrix(theirs[names(ours)]), tolerance = 1e-4, ignore_attr = TRUE)
+  expect_equal(
+    as.matrix(ours), as.matrix(theirs[names(ours)]), tolerance = 1e-4, ignore_attr = TRUE
+  )
 })
 
 test_that("a gross error does not sway the test, which matches the t test", {
@@ -17,7 +19,10 @@ test_that("a gross error does not sway the test, which matches the t test", {
   expect_output(print(anova(fit)), "Response: y")
   expect_equal(rownames(anova(robust_lm(as.matrix(data[1:2]), data$y))), c("a", "b", "Residuals"))
   data$noise <- rnorm(80)
-  expect_named(coef(step(robust_lm(y ~ a + b + noise + g, data), trace = 0, k = 8)), c("(Intercept)", "a", "b", "gv", "gw"))
+  expect_named(
+    coef(step(robust_lm(y ~ a + b + noise + g, data), trace = 0, k = 8)),
+    c("(Intercept)", "a", "b", "gv", "gw")
+  )
 
   expect_refusal(anova(fit, update(fit, . ~ a)), "smallest to the largest")
   expect_refusal(anova(fit, update(fit, subset = -1)), "same labels")

@@ -19,7 +19,9 @@ test_that("it continues identically in a new process", {
   campaign <- run_campaign(small_campaign(), rounds = 2)
   file <- normalizePath(tempfile(), "/", mustWork = FALSE)
   saveRDS(campaign, file)
-  script <- sheet_file(sprintf("saveRDS(labelwise::request_labels(readRDS('%s')), '%s')", file, file))
+  script <- sheet_file(
+    sprintf("saveRDS(labelwise::request_labels(readRDS('%s')), '%s')", file, file)
+  )
   system2(file.path(R.home("bin"), "Rscript"), shQuote(script))
   expect_identical(open_requests(readRDS(file)), open_requests(request_labels(campaign)))
 })
@@ -31,7 +33,14 @@ test_that("a stored campaign, sheet and fit of format 1 open whole", {
   expect_equal(as.data.frame(campaign), stored$log)
   expect_equal(open_requests(campaign), stored$open)
   expect_equal(predict(stored$fit, campaign$pool, interval = "confidence"), stored$predicted)
-  expect_equal(oracle_quality(stored$fit)$n, c(table(stored$log$oracle[stored$log$current])), ignore_attr = TRUE)
+  expect_equal(
+    oracle_quality(stored$fit)$n,
+    c(table(stored$log$oracle[stored$log$current])), ignore_attr = TRUE
+  )
+  expect_equal(
+    lapply(stored$others, predict, campaign$pool, se.fit = TRUE), stored$others_predicted
+  )
+  for (fit in c(list(stored$fit), stored$others)) expect_output(print(summary(fit)), "Call")
   campaign <- record_labels(campaign, read_label_sheets(test_path("fixtures", "sheet-1.csv")))
   expect_equal(utils::tail(as.data.frame(campaign)$label, 2), c(4.5, 6))
   expect_equal(coef(campaign_fit(campaign)), coef(stored$fit), tolerance = 0.2)

@@ -7,7 +7,9 @@ test_that("answers come in part, and twice, at no extra charge", {
   whole <- record_labels(part, rbind(batch, batch))
   expect_identical(record_labels(whole, batch[12:1, ]), whole)
   expect_equal(sum(as.data.frame(whole)$cost), sum(c(ann = 2, bob = 1)[batch$oracle]))
-  expect_equal(record_labels(campaign, batch[c("key", "oracle", "label")]), record_labels(campaign, batch))
+  expect_equal(
+    record_labels(campaign, batch[c("key", "oracle", "label")]), record_labels(campaign, batch)
+  )
 })
 
 test_that("a changed answer needs replace, and the old one stays in the log", {

@@ -48,7 +48,9 @@ test_that("a doubtful label gets a second opinion", {
   batch$label[wrong] <- 77
   campaign <- record_labels(campaign, batch)
   second <- open_requests(request_labels(campaign, 5))
-  expect_equal(second$oracle[second$row == batch$row[wrong]], setdiff(c("ann", "bob"), batch$oracle[wrong]))
+  expect_equal(
+    second$oracle[second$row == batch$row[wrong]], setdiff(c("ann", "bob"), batch$oracle[wrong])
+  )
   expect_equal(summary(campaign)$doubtful$key, batch$key[wrong])
 })
 
@@ -63,7 +65,9 @@ test_that("cancelling frees the budget, and the same request comes back last", {
 
   campaign <- small_campaign()
   expect_setequal(open_requests(cancel_requests(campaign, oracles = "ann"))$oracle, "bob")
-  expect_setequal(open_requests(request_labels(cancel_requests(campaign), oracles = "ann"))$oracle, "ann")
+  expect_setequal(
+    open_requests(request_labels(cancel_requests(campaign), oracles = "ann"))$oracle, "ann"
+  )
   batch <- answers(campaign)
   expect_refusal(cancel_requests(record_labels(campaign, batch), batch), "have their label")
   expect_refusal(cancel_requests(campaign, batch[-1]), "request ids")

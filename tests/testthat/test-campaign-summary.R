@@ -20,7 +20,9 @@ test_that("a campaign without labels prints, and a biased oracle shows", {
   expect_refusal(plot(small_campaign()), "too few")
   campaign <- label_campaign(~1, essay_pool(), c("ann", "bob"), labels_per_item = 2)
   campaign <- request_labels(campaign)
-  batch <- transform(answers(campaign, c(ann = 0.3, bob = 0.3)), label = label + 2 * (oracle == "bob"))
+  batch <- transform(
+    answers(campaign, c(ann = 0.3, bob = 0.3)), label = label + 2 * (oracle == "bob")
+  )
   batch$label[1] <- 99
   found <- summary(record_labels(campaign, batch))
   expect_equal(diff(found$oracles$bias), 2, tolerance = 0.05)

@@ -5,7 +5,9 @@ test_that("one oracle and no costs is select_rows() and lm()", {
   rows <- open_requests(campaign)$row
   expect_equal(rows, select_rows(~ u + v, pool, 15))
   campaign <- record_labels(campaign, data.frame(row = rows, label = pool$truth[rows]))
-  expect_equal(coef(campaign_fit(campaign)), coef(lm(truth ~ u + v, pool[rows, ])), tolerance = 1e-6)
+  expect_equal(
+    coef(campaign_fit(campaign)), coef(lm(truth ~ u + v, pool[rows, ])), tolerance = 1e-6
+  )
 })
 
 test_that("the fit is oracle_lm() on the log, with the pool's ids and rows", {

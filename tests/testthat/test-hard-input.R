@@ -13,7 +13,9 @@ hardships <- c(
     `one row` = function(data) head(data, 1),
     `few rows` = function(data) head(data, sample(2:6, 1)),
     `repeated rows` = function(data) data[rep_len(seq_len(min(nrow(data), 5)), nrow(data)), ],
-    `more columns than rows` = function(data) cbind(data, wide = matrix(rnorm(nrow(data) * 45), nrow(data), 45)),
+    `more columns than rows` = function(data) {
+      cbind(data, wide = matrix(rnorm(nrow(data) * 45), nrow(data), 45))
+    },
     `all dummies` = function(data) transform(data, up = 0 + (u > 0), down = 0 + (u <= 0)),
     `constant column` = function(data) transform(data, v = 0 * u + 7),
     `zero columns` = function(data) transform(data, u = 0 * u, v = 0 * v),
@@ -25,9 +27,14 @@ hardships <- c(
     `unequal columns` = function(data) transform(data, u = u * 1e-8, v = v * 1e8),
     `offset labels` = function(data) transform(data, y = y + 1e9, z = z + 1e9),
     `tiny labels` = function(data) transform(data, y = y * 1e-40, z = z * 1e-40),
-    `integer and logical` = function(data) transform(data, u = rank(u, ties.method = "min"), v = v > 0),
+    `integer and logical` = function(data) transform(data, u = order(u), v = v > 0),
     `unused and rare levels` = function(data) {
-      cbind(data, g = factor(rep_len(c("rare", rep(c("p", "q"), 30)), nrow(data)), c("none", "p", "q", "rare")))
+      cbind(
+        data,
+        g = factor(
+          rep_len(c("rare", rep(c("p", "q"), 30)), nrow(data)), c("none", "p", "q", "rare")
+        )
+      )
     }
   ),
   unlist(lapply(c(u = "u", y = "y"), function(column) {
@@ -44,7 +51,11 @@ hard_data <- function(names) {
 
 expect_sound_fit <- function(fit, pool) {
   expect_false(any(is.nan(c(coef(fit), sigma(fit))) | is.infinite(c(coef(fit), sigma(fit)))))
-  expect_true(all(label_errors(fit)$probability >= 0 & label_errors(fit)$probability <= 1 + 1e-9, na.rm = TRUE))
+  expect_true(
+    all(
+      label_errors(fit)$probability >= 0 & label_errors(fit)$probability <= 1 + 1e-9, na.rm = TRUE
+    )
+  )
   expect_output(print(summary(fit)))
   expect_equal(nrow(augment(fit)), length(fitted(fit)))
   expect_equal(nrow(glance(fit)), 1)
@@ -119,10 +130,16 @@ expect_answer_or_refusal <- function(entry, data, case) {
 for (name in names(entry_points)) {
   test_that(paste("hard input gets an answer or a classed error:", name), {
     set.seed(1)
-    pairs <- as.integer(Sys.getenv("LABELWISE_DRAWS", if (Sys.getenv("NOT_CRAN") == "true") 8 else 0))
-    cases <- c(as.list(names(hardships)), lapply(seq_len(pairs), function(i) sample(names(hardships), 2)))
+    pairs <- as.integer(
+      Sys.getenv("LABELWISE_DRAWS", if (Sys.getenv("NOT_CRAN") == "true") 8 else 0)
+    )
+    cases <- c(
+      as.list(names(hardships)), lapply(seq_len(pairs), function(i) sample(names(hardships), 2))
+    )
     if (pairs == 0) cases <- sample(cases, 6)
-    for (case in cases) expect_answer_or_refusal(entry_points[[name]], hard_data(case), toString(case))
+    for (case in cases) {
+      expect_answer_or_refusal(entry_points[[name]], hard_data(case), toString(case))
+    }
   })
 }
 
@@ -130,7 +147,8 @@ test_that("where lm() knows the answer, the fits give it", {
   set.seed(2)
   answerable <- c(
     "all dummies", "constant column", "zero columns", "constant labels", "exact labels", "u.na",
-    "unequal columns", "offset labels", "tiny labels", "integer and logical", "y.nan", "unused and rare levels"
+    "unequal columns", "offset labels", "tiny labels",
+    "integer and logical", "y.nan", "unused and rare levels"
   )
   for (case in answerable) {
     data <- hard_data(case)

@@ -47,10 +47,15 @@ expect_like_lm <- function(ours, theirs, new, tolerance) {
     expect_equal(method(ours), suppressWarnings(method(theirs)), tolerance = tolerance)
   }
   for (method in list(nobs, weights, formula, terms, model.matrix)) {
-    expect_equal(method(ours), method(theirs), ignore_formula_env = TRUE, ignore_attr = "dataClasses")
+    expect_equal(
+      method(ours), method(theirs), ignore_formula_env = TRUE, ignore_attr = "dataClasses"
+    )
   }
   expect_equal(lapply(model.frame(ours), as.vector), lapply(model.frame(theirs), as.vector))
-  expect_equal(attributes(model.frame(ours))[c("row.names", "na.action")], attributes(model.frame(theirs))[c("row.names", "na.action")])
+  expect_equal(
+    attributes(model.frame(ours))[c("row.names", "na.action")],
+    attributes(model.frame(theirs))[c("row.names", "na.action")]
+  )
   expect_identical(is.na(residuals(ours)), is.na(residuals(theirs)))
   expect_identical(is.na(vcov(ours)), is.na(vcov(theirs)))
   expect_identical(dimnames(coef(summary(ours))), dimnames(coef(summary(theirs))))

@@ -22,7 +22,9 @@ test_that("it does not rest on one kind of error", {
     function(toy) within(toy, x[gross, ] <- x[gross, ] + 5)
   )
   for (change in spoil) {
-    expect_lt(error_ratio(function() change(within(toy_problem(200, 0), gross <- 1:200 <= 40))), 1.5)
+    expect_lt(
+      error_ratio(function() change(within(toy_problem(200, 0), gross <- 1:200 <= 40))), 1.5
+    )
   }
 })
 
@@ -35,7 +37,9 @@ test_that("it finds published outliers", {
   expect_true(all(c(11, 20, 30, 34) %in% flagged(log.light ~ log.Te, robustbase::starsCYG)))
   expect_equal(flagged(Y ~ ., robustbase::hbk), 1:10)
   expect_caution(fit <- robust_lm(y ~ ., robustbase::wood), "also plausible")
-  expect_equal(fit$alternative, coef(lm(y ~ ., robustbase::wood[-c(4, 6, 8, 19), ])), tolerance = 0.1)
+  expect_equal(
+    fit$alternative, coef(lm(y ~ ., robustbase::wood[-c(4, 6, 8, 19), ])), tolerance = 0.1
+  )
   expect_output(print(fit), "also plausible")
 })
 

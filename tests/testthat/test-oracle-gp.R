@@ -61,7 +61,9 @@ test_that("a sine curve and its oracles are recovered, at any rank and in any un
   exact <- predict(fit, grid, se.fit = TRUE)
   expect_equal(predict(update(fit, rank = 60), grid, se.fit = TRUE), exact, tolerance = 0.03)
   moved <- oracle_gp(cbind(1e-6 * data$x, 7)[300:1, ], 1e9 + 50 * data[300:1, c(4, 2, 3)])
-  expect_equal((predict(moved, cbind(1e-6 * grid$x, 7)) - 1e9) / 50, unname(exact$fit), tolerance = 1e-3)
+  expect_equal(
+    (predict(moved, cbind(1e-6 * grid$x, 7)) - 1e9) / 50, unname(exact$fit), tolerance = 1e-3
+  )
   expect_equal(update(fit, bandwidth = 0.4)$bandwidth, 0.4)
   expect_equal(update(fit, lambda = 3)$lambda, 3)
   shifted <- oracle_gp(cbind(a, b, c) + x^2 ~ x + offset(x^2), data)

@@ -28,7 +28,11 @@ test_that("it beats the lm engine under cross-validation with wrong labels", {
     model <- parsnip::set_engine(parsnip::linear_reg(), engine)
     mean(sapply(folds$splits, function(split) {
       held_out <- rsample::assessment(split)
-      median(abs(predict(parsnip::fit(model, y ~ ., rsample::analysis(split)), held_out)$.pred - held_out$y))
+      median(
+        abs(
+          predict(parsnip::fit(model, y ~ ., rsample::analysis(split)), held_out)$.pred - held_out$y
+        )
+      )
     }))
   }
   expect_lt(error("labelwise"), 0.35)

@@ -32,7 +32,9 @@ test_that("on a large pool the picks have full rank, and can be continued", {
   picks <- select_rows_chunked(formula, stored$files, readRDS, 8)
   expect_equal(picks$source, stored$files[picks$chunk])
   expect_equal(qr(model.matrix(formula, stored$pool)[pool_rows(picks, stored), ])$rank, 8)
-  more <- select_rows_chunked(formula, stored$files, readRDS, 30, labelled = picks[-1, ], exclude = picks[1, ])
+  more <- select_rows_chunked(
+    formula, stored$files, readRDS, 30, labelled = picks[-1, ], exclude = picks[1, ]
+  )
   expect_equal(anyDuplicated(pool_rows(rbind(picks, more), stored)), 0)
 })
 
@@ -46,7 +48,9 @@ test_that("the test error is within 5% of that of selecting in memory", {
     mean((truth - solver %*% truth[rows])^2) + 0.25 * (1 + mean(rowSums(solver^2)))
   }
   chunked <- pool_rows(select_rows_chunked(~ a + b + g, stored$files, readRDS, 60), stored)
-  expect_lt(expected_error(chunked), 1.05 * expected_error(select_rows(~ a + b + g, stored$pool, 60)))
+  expect_lt(
+    expected_error(chunked), 1.05 * expected_error(select_rows(~ a + b + g, stored$pool, 60))
+  )
 })
 
 test_that("a two-worker cluster gives the same picks, and no chunk travels", {

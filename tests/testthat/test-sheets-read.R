@@ -8,10 +8,18 @@ test_that("a sheet as people save it gives the same labels", {
   sheets <- list(
     c("request,label", paste0(ids, c(",7.5", ",-2", ","))),
     c("\ufeffRequest;title;LABEL", paste0(ids, c(";a,b;7,5", ";\"x;y\";\u22122", ";c;"))),
-    c("Marks, week 1", "", "request\tlabel\tnote", "", paste0(ids, c("\t 7.5 \tok", "\t-2", "\tNA\t"))),
-    c("sep=;", ";;", "\"label\";\"request\"", paste0(c("7,50;", "-2;", ";"), toupper(ids)), ";", ""),
+    c(
+      "Marks, week 1", "", "request\tlabel\tnote", "",
+      paste0(ids, c("\t 7.5 \tok", "\t-2", "\tNA\t"))
+    ),
+    c(
+      "sep=;", ";;", "\"label\";\"request\"", paste0(c("7,50;", "-2;", ";"), toupper(ids)), ";", ""
+    ),
     c("request,label\r", paste0(ids, c(",\"7,5\",,unsure\r", ",-2\r", "\r"))),
-    c("request,t,label", paste0(ids[1], ",caf\xe9,7.5"), "request,t,label", paste0(ids[2:3], c(",,-2", ",,")))
+    c(
+      "request,t,label", paste0(ids[1], ",caf\xe9,7.5"),
+      "request,t,label", paste0(ids[2:3], c(",,-2", ",,"))
+    )
   )
   for (lines in sheets) {
     expect_equal(read_lines(lines)[1:2], data.frame(request = ids, label = c(7.5, -2, NA)))
@@ -31,19 +39,28 @@ test_that("a mark that reads two ways is settled by the sheet, or refused", {
 
 test_that("what is ambiguous names the file, the line and the cause", {
   expect_refusal(
-    read_lines("Title", "request,t,label", paste0(ids[1], ",\"a\nb\",1"), "", paste0(ids[2], ",c,n/a?")),
+    read_lines(
+      "Title", "request,t,label", paste0(ids[1], ",\"a\nb\",1"), "", paste0(ids[2], ",c,n/a?")
+    ),
     "csv\", line 6, the label \"n/a.\" is not a number"
   )
-  for (label in c("7/10", "50%", "Inf", "0x1A", "1e999", "7 8")) expect_refusal(read_labels(label), "not a number")
+  for (label in c("7/10", "50%", "Inf", "0x1A", "1e999", "7 8")) {
+    expect_refusal(read_labels(label), "not a number")
+  }
   expect_refusal(read_labels(c("1", "7,5")), "line 3.*right of the label")
   expect_refusal(read_lines("request,label", ",4"), "no request")
   expect_refusal(read_lines("request,label,Label", "a,1,2"), "one `label` column")
   expect_refusal(read_lines("request,mark"), "no header")
   expect_refusal(read_lines(character()), "no header")
-  expect_refusal(read_lines("request,t,label", paste0(ids, c(",\"a,1", ",b\",2", ",c,3"))), "line 3.*quote")
+  expect_refusal(
+    read_lines("request,t,label", paste0(ids, c(",\"a,1", ",b\",2", ",c,3"))), "line 3.*quote"
+  )
   expect_refusal(read_label_sheets(tempfile()), "does not exist")
   expect_refusal(read_label_sheets(character()), "no sheet")
   expect_refusal(read_label_sheets(1), "paths")
   set.seed(1)
-  expect_refusal(record_labels(small_campaign(), read_lines("request,label", paste0(ids, ",1"))), "csv\", line 2.*another campaign")
+  expect_refusal(
+    record_labels(small_campaign(), read_lines("request,label", paste0(ids, ",1"))),
+    "csv\", line 2.*another campaign"
+  )
 })

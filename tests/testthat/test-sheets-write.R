@@ -18,7 +18,9 @@ test_that("each oracle's sheet shows only the columns named, and comes back", {
 
   expect_refusal(write_label_sheets(campaign, dir), "ann.csv, bob.csv")
   expect_false(anyNA(read_label_sheets(dir)$label))
-  expect_named(read.csv(write_label_sheets(campaign, dir, overwrite = TRUE)[1]), c("request", "key", "label"))
+  expect_named(
+    read.csv(write_label_sheets(campaign, dir, overwrite = TRUE)[1]), c("request", "key", "label")
+  )
   expect_caution(write_label_sheets(back, dir), "no open requests")
   expect_refusal(write_label_sheets(campaign, dir, "essay"), "pool lacks")
   expect_refusal(write_label_sheets(campaign, dir, 1), "names of")

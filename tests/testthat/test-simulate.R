@@ -7,7 +7,9 @@ test_that("one oracle's labels come with its noise and its gross errors", {
   expect_identical(.Random.seed, stream)
   expect_identical(draws, simulate(fit, 20, seed = 5))
   expect_named(draws, paste0("sim_", 1:20))
-  expect_equal(mean(abs(as.matrix(draws) - fitted(fit)) > 2), mean(abs(residuals(fit)) > 2), tolerance = 0.1)
+  expect_equal(
+    mean(abs(as.matrix(draws) - fitted(fit)) > 2), mean(abs(residuals(fit)) > 2), tolerance = 0.1
+  )
   clean <- as.matrix(simulate(fit, 20, gross_errors = FALSE)) - fitted(fit)
   expect_equal(sd(clean), sigma(fit), tolerance = 0.03)
   expect_refusal(simulate(fit, 0), "`nsim`")
@@ -24,7 +26,10 @@ test_that("refitting simulated labels recovers the oracles, wide or long", {
   long$score <- simulate(fit_long(long, slope = TRUE, reference = "a"))$sim_1
   data[c("a", "b", "c")] <- drawn
   shown <- c("sd", "bias", "slope")
-  for (refit in list(fit_wide(data, slope = TRUE, reference = "a"), fit_long(long, slope = TRUE, reference = "a"))) {
+  refits <- list(
+    fit_wide(data, slope = TRUE, reference = "a"), fit_long(long, slope = TRUE, reference = "a")
+  )
+  for (refit in refits) {
     expect_lt(max(abs(oracle_quality(refit)[shown] - oracle_quality(wide)[shown])), 0.1)
     expect_equal(sigma(refit), sigma(wide), tolerance = 0.1)
   }

@@ -25,7 +25,9 @@ test_that("products, factors and kernels match plain R at awkward sizes", {
       expect_equal(.Call(C_mapped_norms, x, right), rowSums((x %*% right)^2))
       expect_equal(crossprod(triangular_factor(x)), crossprod(x))
       kernel <- exp(-apply(right, 2, function(b) colSums((t(x) - b)^2)) / (2 * 0.8^2))
-      expect_equal(.Call(C_kernel_times, x, t(right), 0.8, diag(5)), matrix(kernel, n), tolerance = 1e-13)
+      expect_equal(
+        .Call(C_kernel_times, x, t(right), 0.8, diag(5)), matrix(kernel, n), tolerance = 1e-13
+      )
     }
   }
 })
@@ -34,7 +36,9 @@ test_that("medians and sorting of long vectors match R's", {
   set.seed(3)
   long <- list(rnorm(9000), round(rcauchy(9001), 1), rep_len(c(1:17, 500), 9216), sort(rexp(5000)))
   for (x in long) {
-    table <- list(item = seq_along(x), oracle = rep(1L, length(x)), value = x, items = x, oracles = "a")
+    table <- list(
+      item = seq_along(x), oracle = rep(1L, length(x)), value = x, items = x, oracles = "a"
+    )
     expect_identical(by_oracle_median(table, x), median(x))
   }
   for (x in long[-2]) expect_equal(.Call(C_label_resolution, x), min(diff(sort(unique(x)))))

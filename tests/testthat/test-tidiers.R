@@ -4,7 +4,8 @@ every_fit <- function(data) {
   batch <- open_requests(campaign)
   batch$label <- ifelse(batch$oracle == "a", data$a[batch$row], data$b[batch$row])
   list(
-    robust_lm(a ~ u + v, data), robust_lm(x, data$a), robust_lm(a ~ u + v, data, method = "screened"),
+    robust_lm(a ~ u + v, data), robust_lm(x, data$a),
+    robust_lm(a ~ u + v, data, method = "screened"),
     robust_lm(a ~ u + v, data, components = 1), fit_wide(data), fit_long(as_long(data)),
     oracle_lm(rbind(x, x), c(data$a, data$b), item = rep(1:60, 2), oracle = gl(2, 60)),
     oracle_lm(cbind(a, b) ~ 1, data), oracle_gp(cbind(a, b) ~ u + v, data),
@@ -19,7 +20,9 @@ test_that("every fit answers the tidiers and the model accessors", {
   data <- oracle_data(60)
   for (fit in every_fit(data)) {
     tidied <- tidy(fit, conf.int = TRUE)
-    expect_equal(setNames(tidied$estimate, tidied$term), coef(fit) %||% unlist(fit[c("bandwidth", "lambda")]))
+    expect_equal(
+      setNames(tidied$estimate, tidied$term), coef(fit) %||% unlist(fit[c("bandwidth", "lambda")])
+    )
     expect_equal(glance(fit)[c("sigma", "nobs")], data.frame(sigma = sigma(fit), nobs = nobs(fit)))
     expect_equal(augment(fit)$.fitted, unname(fitted(fit)))
     expect_equal(augment(fit)$.resid, unname(residuals(fit)))
@@ -37,7 +40,9 @@ test_that("the tables hold what the other methods give, row by row", {
   data$y[c(3, 7)] <- c(NA, 99)
   fit <- robust_lm(y ~ a + b + g, data, na.action = na.exclude)
   tidied <- tidy(fit, conf.int = TRUE, conf.level = 0.9)
-  expect_equal(as.matrix(tidied[-1]), cbind(coef(summary(fit)), confint(fit, level = 0.9)), ignore_attr = TRUE)
+  expect_equal(
+    as.matrix(tidied[-1]), cbind(coef(summary(fit)), confint(fit, level = 0.9)), ignore_attr = TRUE
+  )
   expect_equal(unlist(glance(fit)[c("AIC", "n_flagged")]), c(AIC = AIC(fit), n_flagged = 1))
   whole <- augment(fit, data, se_fit = TRUE, interval = "prediction")
   expect_equal(whole[names(data)], data)

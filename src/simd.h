@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 typedef double lw_four __attribute__((vector_size(32), aligned(8), may_alias));
-typedef int64_t lw_four_bits __attribute__((vector_size(32), aligned(8)));
+typedef uint64_t lw_four_bits __attribute__((vector_size(32), aligned(8)));
 
 #define LW_FOUR(pointer) (*(const lw_four *)(pointer))
 #define LW_SET_FOUR(pointer) (*(lw_four *)(pointer))

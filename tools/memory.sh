@@ -9,7 +9,7 @@ guard='CPPFLAGS = -DLW_GUARD_WORKSPACE'
 sanitizers() {
   tools/setup.sh test
   local flags='-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
-  export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0 UBSAN_OPTIONS=print_stacktrace=1
+  export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0
   install_temporary "$guard" "CFLAGS = -g -O1 -fno-omit-frame-pointer $flags" "LDFLAGS = $flags"
   LD_PRELOAD=$(gcc -print-file-name=libasan.so) Rscript tools/run-tests.R |
     sed '$s/^/Under the sanitizers: /'

@@ -55,6 +55,7 @@ test_that("the test error is within 5% of that of selecting in memory", {
 
 test_that("a two-worker cluster gives the same picks, and no chunk travels", {
   skip_on_cran()
+  skip_on_covr() # there, future writes to workers that are busy
   set.seed(4)
   stored <- chunked_pool()
   visits <- tempfile()

@@ -31,6 +31,8 @@
 #' @param formula A formula with the labels on its left; see Label tables. A `.`
 #'   leaves out the label, `item` and `oracle` columns. Or the predictors, as for
 #'   `x`.
+#' @param subset,na.action As for [lm()]. A wide row is dropped only when all its
+#'   labels, or a predictor, are missing.
 #' @param weights A label's noise variance is its oracle's divided by the weight
 #'   of its row.
 #' @param item,oracle For long tables: the names of the columns that say which

@@ -36,6 +36,9 @@ leaves out the label, \code{item} and \code{oracle} columns. Or the predictors, 
 
 \item{data}{A data frame. Or, after predictors, the labels.}
 
+\item{subset, na.action}{As for \code{\link[=lm]{lm()}}. A wide row is dropped only when all its
+labels, or a predictor, are missing.}
+
 \item{weights}{A label's noise variance is its oracle's divided by the weight
 of its row.}
 

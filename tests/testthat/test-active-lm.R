@@ -64,3 +64,13 @@ test_that("the model frame holds the labelled rows, also of variables outside th
   rows <- label_errors(fit)$row
   expect_equal(c(model.frame(fit)[-1]), list(outside = outside[rows], `(label)` = data$y[rows]))
 })
+
+test_that("held labels and update() are checked against the pool", {
+  set.seed(10)
+  data <- mixed_data()
+  data$b[1:40] <- NA
+  fit <- active_lm(~a, data, function(rows) data$y[rows], 30)
+  expect_refusal(update(fit, ~ . + b), "missing predictor")
+  expect_refusal(update(fit, budget = 50), "cannot be updated")
+  expect_refusal(robust_lm(y ~ a, data, offset = b), "in the formula")
+})

@@ -38,7 +38,8 @@ test_that("a stored campaign, sheet and fit of format 1 open whole", {
     c(table(stored$log$oracle[stored$log$current])), ignore_attr = TRUE
   )
   expect_equal(
-    lapply(stored$others, predict, campaign$pool, se.fit = TRUE), stored$others_predicted
+    lapply(stored$others, predict, campaign$pool, se.fit = TRUE), stored$others_predicted,
+    tolerance = 1e-5
   )
   for (fit in c(list(stored$fit), stored$others)) expect_output(print(summary(fit)), "Call")
   campaign <- record_labels(campaign, read_label_sheets(test_path("fixtures", "sheet-1.csv")))

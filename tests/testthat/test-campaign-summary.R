@@ -28,3 +28,12 @@ test_that("a campaign without labels prints, and a biased oracle shows", {
   expect_equal(diff(found$oracles$bias), 2, tolerance = 0.05)
   expect_output(print(found), "Doubtful labels")
 })
+
+test_that("many oracles are printed briefly, and plotted by rank", {
+  set.seed(7)
+  sd <- setNames(runif(40, 0.3, 2), sprintf("o%02d", 1:40))
+  campaign <- small_campaign(names(sd), n = 300)
+  campaign <- record_labels(campaign, answers(campaign, sd))
+  expect_output(print(campaign), "and 20 more")
+  expect_plot(plot(campaign))
+})

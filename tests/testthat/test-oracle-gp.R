@@ -79,3 +79,15 @@ test_that("what cannot be fitted is refused at once", {
   expect_refusal(oracle_gp(a ~ x, data[1:2, ]), "needs three")
   expect_refusal(oracle_gp(a ~ x, data, bandwidth = 0), "`bandwidth`")
 })
+
+test_that("a larger exact fit, tuned at low rank, ends with eq. 25 on every item", {
+  set.seed(8)
+  x <- runif(850, 0, 10)
+  y <- sin(x) + rnorm(850, sd = 0.3)
+  fit <- oracle_gp(x, y)
+  expect_equal(fit$rank, 850)
+  kernel <- exp(-outer(x, x, "-")^2 / (2 * (fit$bandwidth * sd(x))^2))
+  weights <- solve(kernel + diag(fit$lambda * fit$noise_bound^2, 850), y - mean(y))
+  expect_equal(unname(fitted(fit)), mean(y) + drop(kernel %*% weights), tolerance = 1e-4)
+  expect_refusal(confint(fit), "no coefficients")
+})

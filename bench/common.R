@@ -22,6 +22,8 @@ runs <- function(n, run) {
   cores <- if (.Platform$OS.type == "unix") getOption("mc.cores", 2L) else 1L
   results <- parallel::mclapply(seq_len(n), function(i) {
     set.seed(i)
+    old <- options(labelwise.threads = 1L)
+    on.exit(options(old))
     suppressWarnings(run())
   }, mc.cores = cores)
   failed <- Filter(function(result) inherits(result, "try-error"), results)

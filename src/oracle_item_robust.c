@@ -129,7 +129,10 @@ static void add_part(lw_item_label *label, int n, int anchor, belief t,
   }
   const belief own = {t.mean + pull / precision,
                       (1 + doubt / precision) / precision};
-  blend_moments(&item->estimate, &item->estimate_var, own, share);
+  /* If every label is gross, the estimate's variance is vast. A remote chance
+   * of that would widen every standard error without making one more cover. */
+  blend_moments(&item->estimate, &item->estimate_var, own,
+                anchor < n ? share : share * share);
   blend_moments(&item->posterior, &item->posterior_var, t, share);
   blend(&item->information, 1 / (prior_var + 1 / precision), share);
 }

@@ -40,14 +40,14 @@ orthogonal_basis <- function(root, n) {
 # `ridge` is a prior precision for each coefficient; q'q plus the prior is then
 # what is orthogonal.
 regression_basis <- function(x, y, root_weight = 1, ridge = 0) {
-  if (any(root_weight != 1)) x <- x * root_weight
+  weighted <- any(root_weight != 1)
+  if (weighted) x <- x * root_weight
   prior <- if (any(ridge > 0)) diag(sqrt(ridge), ncol(x))
   basis <- orthogonal_basis(rbind(triangular_factor(x), prior), nrow(x))
   basis["ridge"] <- list(if (!is.null(prior)) crossprod(prior %*% basis$map))
   basis$q <- .Call(C_product, x, basis$map)
-  ones <- rep_len(root_weight, nrow(x))
-  basis$constant <- drop(crossprod(basis$q, ones)) / nrow(x)
-  spanned <- max(abs(linear_values(basis$q, basis$constant) - ones)) < 1e-7
+  basis$constant <- colMeans(if (weighted) basis$q * root_weight else basis$q)
+  spanned <- max(abs(linear_values(basis$q, basis$constant) - root_weight)) < 1e-7
   basis$centre <- if (spanned) median(y) else 0
   basis
 }

@@ -16,10 +16,10 @@ cases <- list(
   list("`oracle_gp()` with tuning, 2,000 x 8", 1, kernel(2000))
 )
 
-# Quick calls are repeated more often.
+# Quick calls are repeated more often. A peer that fails is out of the race.
 timed <- function(run) {
-  first <- seconds(run, 1)
-  if (first > 15) first else seconds(run, if (first < 0.2) 21 else 3)
+  first <- tryCatch(seconds(run, 1), error = function(e) Inf)
+  if (first > 10) first else seconds(run, if (first < 0.2) 21 else 3)
 }
 
 saveRDS(by_case(cases, function(case) {

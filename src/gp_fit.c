@@ -1,7 +1,7 @@
 #include "gp_fit.h"
 
 /* Up to this many items, every round of an exact fit is exact. Above it, only
- * the last. */
+ * the last; and the search for the kernel starts at half the rank. */
 #define EXACT_ROUNDS 800
 #define FIRST_ROUNDS 3
 
@@ -130,16 +130,20 @@ void lw_fit_gp(lw_oracle_model *model, lw_matrix points, int rank, lw_gp *gp) {
   read_items(&a, &growth);
   model->data.offset = a.offset;
   if (!a.joint) {
-    tune(&a, points, rank, false);
+    const bool large = n > EXACT_ROUNDS;
+    const int first_rank = large ? lw_imin(rank, LW_TUNING_RANK / 2) : rank;
+    tune(&a, points, first_rank, false);
     /* Once the oracles are better known, so are the targets. A lone oracle's
      * labels are the targets throughout. */
-    if (model->data.table.n_oracles > 1 || model->data.robust) {
+    const bool relearn = model->data.table.n_oracles > 1 || model->data.robust;
+    if (relearn) {
       const void *mark = lw_mark();
-      gp->smoother = lw_smoother_new(points, kernel->bandwidth, working_rank);
+      gp->smoother = lw_smoother_new(points, kernel->bandwidth, first_rank);
       alternate(&a, FIRST_ROUNDS);
       lw_release(mark);
-      tune(&a, points, rank, true);
     }
+    if (relearn || large)
+      tune(&a, points, rank, true);
   }
   gp->smoother = lw_smoother_new(points, kernel->bandwidth, working_rank);
   alternate(&a, model->data.max_iter);

@@ -7,27 +7,48 @@
 #define FCONE
 #endif
 
+/* Up to this size the unblocked routines serve. A threaded BLAS would otherwise
+ * wake its threads, which then spin on the cores that ours need. */
+#define SMALL 400
+
 static const int unit_stride = 1;
 static const double one = 1;
 
 bool lw_cholesky(double *a, int p) {
   int info = 0;
-  if (p > 0)
+  if (p > SMALL)
     F77_CALL(dpotrf)("U", &p, a, &p, &info FCONE);
+  else if (p > 0)
+    F77_CALL(dpotf2)("U", &p, a, &p, &info FCONE);
   return info == 0;
 }
 
 void lw_cholesky_solve(const double *factor, int p, double *b) {
+  if (p == 0)
+    return;
+  F77_CALL(dtrsv)
+  ("U", "T", "N", &p, factor, &p, b, &unit_stride FCONE FCONE FCONE);
+  F77_CALL(dtrsv)
+  ("U", "N", "N", &p, factor, &p, b, &unit_stride FCONE FCONE FCONE);
+}
+
+static void invert_triangle(double *a, int p) {
   int info = 0;
-  if (p > 0)
-    F77_CALL(dpotrs)("U", &p, &unit_stride, factor, &p, b, &p, &info FCONE);
+  if (p > SMALL)
+    F77_CALL(dtrtri)("U", "N", &p, a, &p, &info FCONE FCONE);
+  else if (p > 0)
+    F77_CALL(dtrti2)("U", "N", &p, a, &p, &info FCONE FCONE);
 }
 
 void lw_cholesky_inverse(const double *factor, int p, double *out) {
   int info = 0;
   lw_copy(factor, (ptrdiff_t)p * p, out);
-  if (p > 0)
-    F77_CALL(dpotri)("U", &p, out, &p, &info FCONE);
+  invert_triangle(out, p);
+  lw_check_interrupt();
+  if (p > SMALL)
+    F77_CALL(dlauum)("U", &p, out, &p, &info FCONE);
+  else if (p > 0)
+    F77_CALL(dlauu2)("U", &p, out, &p, &info FCONE);
   for (int j = 0; j < p; j++)
     for (int i = 0; i < j; i++)
       out[lw_at(j, i, p)] = out[lw_at(i, j, p)];
@@ -41,12 +62,10 @@ double lw_log_determinant(const double *factor, int p) {
 }
 
 void lw_triangular_inverse(const double *factor, int p, double *out) {
-  int info = 0;
   lw_fill(out, (ptrdiff_t)p * p, 0);
   for (int j = 0; j < p; j++)
     lw_copy(factor + lw_at(0, j, p), j + 1, out + lw_at(0, j, p));
-  if (p > 0)
-    F77_CALL(dtrtri)("U", "N", &p, out, &p, &info FCONE FCONE);
+  invert_triangle(out, p);
 }
 
 void lw_left_solve(const double *factor, int p, double *b, int count) {

@@ -24,13 +24,23 @@ cases <- list(
   `oracle_gp(), 10,000 x 8` = kernel(1e4),
   `request_labels(), 20 from 100,000 x 10` = campaign
 )
-publish("scale", by_case(names(cases), function(name) {
-  found <- sapply(c(1, 10), function(times) {
+# Seconds, MB and wait of one case. A new R process keeps earlier cases' heap out
+# of the figures, and takes the interrupts.
+measure <- function(times, case) {
+  worker <- parallel::makeCluster(1)
+  on.exit(parallel::stopCluster(worker))
+  parallel::clusterEvalQ(worker, library(labelwise))
+  parallel::clusterExport(worker, ls(globalenv()))
+  parallel::clusterCall(worker, function() {
     set.seed(1)
-    run <- cases[[name]](times)$ours
-    time <- seconds(run)
+    run <- case(times)$ours
+    time <- seconds(run, 5)
     c(time, peak_memory(run) / 1e6, if (times == 10) interrupt_delay(run, time) else NA)
-  })
+  })[[1]]
+}
+publish("scale", by_case(names(cases), function(name) {
+  message(name)
+  found <- sapply(c(1, 10), measure, case = cases[[name]])
   list(
     work = name, seconds = found[1, 1], MB = round(found[2, 1]),
     `time x` = found[1, 2] / found[1, 1], `memory x` = found[2, 2] / found[2, 1],

@@ -13,6 +13,7 @@ reference_rows <- 1000L
 leverage_sample <- function(space, leverage, by, step, start = 0.5) {
   floor <- max(space$rank, 1)
   chance <- (floor + leverage[by]) * (space$mass[by] %||% 1)
+  check_interrupt()
   reached <- cumsum(chance)
   lapply(step, function(step) {
     count <- max(ceiling(reached[length(reached)] / step - start), 0)
@@ -78,6 +79,7 @@ complete_rank <- function(x, map, at) {
 new_shortlist <- function(design, space) {
   leverage <- pool_leverage(space)
   by <- order(leverage)
+  check_interrupt()
   n <- length(leverage)
   sizes <- c(reference_rows, shortlist_rows)
   drawn <- leverage_sample(space, leverage, by, sample_step(space, sum(space$mass %||% n), sizes))

@@ -13,6 +13,10 @@
 #' lists the labels, and passing that table as `labels` carries on from there.
 #' An answer that could not be used is kept as `unrecorded`.
 #'
+#' Every warning or error that follows the first label carries the `labels` so far, in
+#' that same form. So they survive `tryCatch()` and `options(warn = 2)`; an error also
+#' names a temporary file that holds them.
+#'
 #' An `NA` from the oracle skips that row: it is not asked again, costs nothing,
 #' and another takes its place. The loop gives up after `budget` skipped rows.
 #'
@@ -24,7 +28,7 @@
 #'   holds only predictors.
 #' @param pool The unlabelled rows: a data frame or a numeric matrix.
 #' @param ask A function that takes row numbers of `pool` and returns their
-#'   labels, in that order.
+#'   labels: in that order, or named by row, or as a data frame of `row` and `label`.
 #' @param budget How many labels to obtain, not counting those in `labels`.
 #' @param batch_size How many rows to ask for in each round.
 #' @param ... For `active_lm()`, further settings of [robust_lm()], such as
@@ -90,12 +94,11 @@ active_lm <- function(formula, pool, ask, budget, batch_size = 10L, ...,
     total <- state$budget + nrow(state$log)
     check_enough_labels(plan$selector, total, arg = "budget")
   }
-  loop <- run_loop(state, plan)
-  loop$refit <- list(
-    inputs = inputs, arguments = list(..., method = method),
-    components = components
-  )
-  finish_loop(loop, options, match.call())
+  call <- match.call()
+  loop <- list2env(list(state = state, history = NULL, refit = list(
+    inputs = inputs, arguments = list(..., method = method), components = components
+  )))
+  carrying_labels(loop, finish_loop(run_loop(loop, plan), options, call))
 }
 
 read_held_labels <- function(labels, design) {

@@ -1,8 +1,33 @@
 # The rounds of active_lm(). The loop lives in an environment, so that what it
 # holds survives an error or an interrupt.
 
-run_loop <- function(state, plan) {
-  loop <- list2env(list(state = state, history = NULL))
+# Gives the labels to any warning or error that leaves `code`. Under options(warn = 2),
+# R makes a bare error of a warning, so that is given them again.
+carrying_labels <- function(loop, code) {
+  held <- function() {
+    list(labels = current_labels(loop$state)[c("row", "label")], unrecorded = loop$unrecorded)
+  }
+  withCallingHandlers(
+    withCallingHandlers(code, labelwise_warning = function(w) {
+      warning(utils::modifyList(w, held()))
+      invokeRestart("muffleWarning")
+    }),
+    error = function(e) {
+      if (nrow(loop$state$log) == 0L) {
+        return()
+      }
+      file <- normalizePath(tempfile("labels", fileext = ".rds"), "/", mustWork = FALSE)
+      try(saveRDS(held()$labels, file), silent = TRUE)
+      stop_arg(
+        "ask", "gave %s, kept in this error's `labels` and in readRDS(\"%s\"). %s",
+        counted(nrow(loop$state$log), "label"), file, conditionMessage(e), fields = held()
+      )
+    }
+  )
+}
+
+run_loop <- function(loop, plan) {
+  state <- loop$state
   loop$fit <- quietly(fit_labels(labelled_design(state), plan$options))
   bar <- if (plan$progress) {
     cli::cli_progress_bar("Labelling", total = state$budget)
@@ -82,7 +107,7 @@ ask_oracle <- function(loop, ask, rows) {
   answer <- ask(rows)
   suspendInterrupts({
     loop$unrecorded <- list(rows = rows, answer = answer)
-    if (is.data.frame(answer) && ncol(answer) == 1L) answer <- answer[[1L]]
+    answer <- in_asked_order(answer, rows, rownames(state$pool)[rows])
     if (length(answer) != length(rows)) {
       stop_arg(
         "ask", "returned %s for %s.",
@@ -99,6 +124,40 @@ ask_oracle <- function(loop, ask, rows) {
   if (any(infinite)) {
     stop_arg("ask", "returned an infinite label for row %d.", rows[infinite][1L])
   }
+}
+
+# An answer's labels, with the names it gives them.
+named_answer <- function(answer) {
+  if (is.data.frame(answer) && all(c("row", "label") %in% names(answer))) {
+    return(list(label = answer$label, names = value_text(answer$row), by_number = TRUE))
+  }
+  if (is.data.frame(answer) && ncol(answer) == 1L) {
+    return(list(label = answer[[1L]], names = if (.row_names_info(answer) > 0L) rownames(answer)))
+  }
+  list(label = answer, names = if (NCOL(answer) == 1L) names(answer) %||% rownames(answer))
+}
+
+# Names may be the rows' numbers or the pool's `row_names`. Any others, such as the 1, 2,
+# ... that predict() may give, say nothing about the order.
+in_asked_order <- function(answer, rows, row_names) {
+  answer <- named_answer(answer)
+  names <- as_utf8(answer$names)
+  numbers <- value_text(suppressWarnings(as.numeric(names)))
+  readings <- list(match(numbers, value_text(rows)))
+  if (is.null(answer$by_number)) {
+    readings[[2L]] <- match_text(names, row_names)
+    in_order <- vapply(readings, identical, NA, seq_along(rows))
+    counting <- identical(names, as.character(seq_along(names))) && anyNA(readings[[1L]])
+    foreign <- vapply(readings, function(at) sum(is.na(at)) >= length(at) / 2, NA)
+    if (any(in_order) || counting || all(foreign)) {
+      return(answer$label)
+    }
+  }
+  readings <- unique(Filter(function(at) !anyNA(at) && !anyDuplicated(at), readings))
+  if (length(readings) != 1L) {
+    stop_arg("ask", "named its labels %s, which do not tell the rows apart.", listing(names))
+  }
+  answer$label[match(seq_along(rows), readings[[1L]])]
 }
 
 round_summary <- function(state, n_labels, fit, previous, pool_root) {

@@ -1,12 +1,23 @@
 # What a saved campaign and its sheets depend on. To change any of it, raise the
 # version, migrate in check_campaign(), and add a fixture to the tests.
-campaign_format <- 1L
+campaign_format <- 2L
 
 check_campaign <- function(campaign, arg = "campaign") {
   check_class(campaign, "label_campaign", "label_campaign()", arg)
   if (!isTRUE(campaign$format <= campaign_format)) {
     stop_arg(arg, "was saved by a later release of labelwise; update the package.")
   }
+  if (campaign$format == 1L) campaign <- upgrade_campaign_1(campaign)
+  campaign
+}
+
+# Format 2 adds the status "withdrawn", the `capacity` of oracles who join later, and
+# `unnamed`: how many of the first requests and oracles have ids without a name's letters.
+upgrade_campaign_1 <- function(campaign) {
+  capacity <- unique(campaign$oracles$capacity)
+  campaign$capacity <- if (length(capacity) == 1L) capacity else Inf
+  campaign$unnamed <- c(requests = nrow(campaign$requests), oracles = 0L)
+  campaign$format <- 2L
   campaign
 }
 
@@ -32,7 +43,14 @@ portable_blueprint <- function(blueprint, n_rows) {
 # No vowels, so that no code is a word.
 code_letters <- strsplit("bcdfghjkmnpqrstv", "")[[1L]]
 
-request_pattern <- "[a-z]{5}-[0-9]+-[a-z]{3}"
+request_pattern <- "[a-z]{5}-[0-9]+-[a-z]{3}(?:[a-z]{4})?"
+
+is_request_id <- function(x) grepl(sprintf("^%s$", request_pattern), x, perl = TRUE)
+
+in_letters <- function(number, count) {
+  letter <- function(unit) code_letters[number %/% unit %% 16 + 1]
+  do.call(paste0, lapply(16^((count - 1L):0), letter))
+}
 
 # Five letters that stand for the campaign as it was set up. Running the same
 # script again gives the same code, so its sheets still fit.
@@ -48,29 +66,57 @@ campaign_code <- function(campaign) {
 }
 
 # Such as "kqbtd-17-hms": the campaign, the request's number, and a check on its
-# row and oracle. The check exposes a sheet from another copy of the campaign.
-request_ids <- function(campaign, number = seq_len(nrow(campaign$requests))) {
-  asked <- campaign$requests[number, ]
-  oracle <- match(asked$oracle, campaign$oracles$oracle)
-  check <- (1237 * number + 2903 * asked$row + 577 * oracle) %% 4093
-  letter <- function(place) code_letters[check %/% place %% 16 + 1]
-  sprintf("%s-%d-%s%s%s", campaign$code, number, letter(256), letter(16), letter(1))
+# row and oracle. The check exposes a sheet from another copy of the campaign. The code
+# covers only the first oracles, so those who join later add four letters for their name.
+request_ids <- function(campaign, number = seq_len(nrow(campaign$requests)), named = TRUE) {
+  oracle <- match(campaign$requests$oracle[number], campaign$oracles$oracle)
+  check <- (1237 * number + 2903 * campaign$requests$row[number] + 577 * oracle) %% 4093
+  ids <- sprintf("%s-%d-%s", campaign$code, number, in_letters(check, 3L))
+  named <- named & number > campaign$unnamed[["requests"]] & oracle > campaign$unnamed[["oracles"]]
+  hash <- vapply(as_utf8(campaign$oracles$oracle[unique(oracle[named])]), function(name) {
+    Reduce(function(sum, byte) (257 * sum + byte) %% 65521, as.integer(charToRaw(name)), 0)
+  }, 0)
+  letters <- in_letters(hash, 4L)[match(oracle[named], unique(oracle[named]))]
+  replace(ids, named, paste0(ids[named], letters))
 }
 
-# The numbers of the requests with these ids. `where` says where each came from.
-request_numbers <- function(campaign, ids, where, arg) {
-  given <- tolower(trimws(as.character(ids)))
-  number <- match(given, request_ids(campaign))
+# The numbers of the requests with these ids; NA for others. A script that is run again
+# may meet a sheet of format 1, whose ids lack the name: its `file` must then have it.
+match_requests <- function(campaign, ids, file = NULL) {
+  ids <- tolower(trimws(as.character(ids)))
+  number <- match(ids, request_ids(campaign))
+  if (anyNA(number) && !is.null(file)) {
+    old <- match(ids, request_ids(campaign, named = FALSE))
+    oracle <- match(campaign$requests$oracle[old], campaign$oracles$oracle)
+    stem <- tools::file_path_sans_ext(basename(as.character(file)))
+    own <- which(is.na(number) & stem == sheet_stems(campaign$oracles$oracle)[oracle])
+    number[own] <- old[own]
+  }
+  number
+}
+
+# As match_requests(), but all must match. `where` says where each came from.
+request_numbers <- function(campaign, ids, where, arg, file = NULL) {
+  number <- match_requests(campaign, ids, file)
   bad <- which(is.na(number))[1L]
   if (!is.na(bad)) {
-    cause <- if (!grepl(sprintf("^%s$", request_pattern), given[bad])) {
+    given <- tolower(trimws(as.character(ids[bad])))
+    cause <- if (!is_request_id(given)) {
       "is not a request id"
-    } else if (!startsWith(given[bad], campaign$code)) {
+    } else if (!startsWith(given, campaign$code)) {
       "belongs to another campaign"
     } else {
       "was not made by this copy of the campaign; read the copy saved after that request"
     }
-    stop_arg(arg, "cannot be used: in %s, \"%s\" %s.", where[bad], ids[bad], cause)
+    stop_arg(arg, "cannot be used: in %s, \"%s\" %s.", where[bad], text_start(given), cause)
   }
   number
+}
+
+# `requests` are ids, or a data frame with a `request` column.
+given_requests <- function(campaign, requests) {
+  check_given(requests)
+  if (is.data.frame(requests)) requests <- requests[["request"]]
+  if (is.null(requests)) stop_arg("requests", "must be request ids, or have a `request` column.")
+  request_numbers(campaign, requests, paste("entry", seq_along(requests)), "requests")
 }

@@ -1,14 +1,23 @@
-#' Record the labels that came back
+#' Record the labels that came back, or take one back
 #'
 #' Answers may come late, in part and in any order. A missing label leaves its
 #' request open, and recording an answer again adds and charges nothing. If any
-#' answer is at fault, none is recorded.
+#' answer is at fault, none is recorded. So it is with a line whose id is not that of
+#' its request, as when a sheet was sorted in part. An id that a spreadsheet only
+#' reformatted, such as `7` for `007`, is accepted.
+#'
+#' `withdraw_labels()` takes labels out of every fit. They stay in the log, and stay
+#' paid for. Their rows can be requested again, and go to another oracle if there is one.
+#' A new answer to the same request is recorded at no charge; the withdrawn value itself
+#' comes back only with `replace = TRUE`, so that reading an old sheet does no harm.
 #'
 #' @inheritParams request_labels
 #' @param labels A data frame with columns `request` and `label`, such as
 #'   [open_requests()] with a `label` added, or the result of
 #'   [read_label_sheets()]. In place of `request`, it may have `row` (or the
-#'   campaign's `id` column) and `oracle`.
+#'   campaign's `id` column) and `oracle`. Rows whose `current` is `FALSE` are left out.
+#' @param requests Request ids, or a data frame with a `request` column, such as rows of
+#'   the log.
 #' @param replace Whether an answer may change a label already recorded. The old
 #'   one stays in the log.
 #' @return The new campaign.
@@ -17,6 +26,7 @@
 #' batch <- open_requests(campaign)
 #' campaign <- record_labels(campaign, transform(batch, label = c(5, 6, NA, 7)))
 #' campaign <- record_labels(campaign, transform(batch[1, ], label = 4), replace = TRUE)
+#' campaign <- withdraw_labels(campaign, batch$request[2])
 #' as.data.frame(campaign)
 #' @export
 record_labels <- function(campaign, labels, ..., replace = FALSE) {
@@ -26,8 +36,16 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
   label <- label_column(labels)
   where <- label_places(labels)
   number <- answered_requests(campaign, labels, where)
-  check_range(campaign, label, where, "labels")
-  given <- !is.na(label)
+  given <- !is.na(label) & is_current(labels)
+  check_range(campaign, label[given], where[given], "labels")
+  emptied <- which(is.na(label) & campaign$requests$status[number] == "answered" &
+                     !number %in% number[given])
+  if (replace && length(emptied) > 0L) {
+    warn(
+      "An empty label, as in %s, leaves the recorded one in place. Use withdraw_labels().",
+      where[emptied[1L]]
+    )
+  }
   number <- number[given]
   label <- label[given]
   where <- where[given]
@@ -51,6 +69,15 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
     )
   }
   new <- !duplicated(number) & (is.na(old) | seq_along(old) %in% changed)
+  known <- paste(campaign$log$request, campaign$log$label)
+  withdrawn <- which(new & is.na(old) & paste(number, label) %in% known)
+  if (length(withdrawn) > 0L && !replace) {
+    new[withdrawn] <- FALSE
+    warn(
+      "Left out: %s that you withdrew, as in %s. `replace = TRUE` restores such labels.",
+      counted(length(withdrawn), "label"), where[withdrawn[1L]]
+    )
+  }
   if (!any(new)) {
     return(campaign)
   }
@@ -61,6 +88,24 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
   }
   campaign
 }
+
+#' @rdname record_labels
+#' @export
+withdraw_labels <- function(campaign, requests) {
+  campaign <- check_campaign(campaign)
+  number <- given_requests(campaign, requests)
+  unanswered <- number[campaign$requests$status[number] %in% c("open", "cancelled")]
+  if (length(unanswered) > 0L) {
+    stop_arg(
+      "requests", "includes some that have no label: %s. See cancel_requests().",
+      listing(request_ids(campaign, unanswered))
+    )
+  }
+  retire_labels(campaign, number)
+}
+
+# A campaign's log also lists the labels that were replaced or withdrawn.
+is_current <- function(labels) !(labels[["current"]] %||% rep(TRUE, nrow(labels))) %in% FALSE
 
 # A sheet keeps 15 digits.
 differs <- function(a, b) abs(a - b) > 1e-13 * abs(a)
@@ -97,17 +142,19 @@ named_rows <- function(campaign, labels, where) {
     rows <- labels[["row"]]
     return(if (!is.null(rows)) check_rows(rows, nrow(campaign$design$x), "labels$row"))
   }
-  rows <- match(labels[[id]], campaign$pool[[id]])
+  rows <- match(value_text(labels[[id]]), value_text(campaign$pool[[id]]))
+  rows[is.na(rows)] <- match(labels[[id]][is.na(rows)], campaign$pool[[id]])
   bad <- which(is.na(rows))[1L]
   if (!is.na(bad)) {
     stop_arg(
       "labels", "has in %s the id \"%s\", which is not in the pool.",
-      where[bad], format(labels[[id]][bad])
+      where[bad], text_start(value_text(labels[[id]][bad]))
     )
   }
   rows
 }
 
+# Oracles whom the campaign knows come back in its own spelling.
 named_oracles <- function(campaign, labels) {
   if (!"oracle" %in% names(labels) && nrow(campaign$oracles) == 1L) {
     return(rep(campaign$oracles$oracle, nrow(labels)))
@@ -116,17 +163,19 @@ named_oracles <- function(campaign, labels) {
   if (length(oracle) != nrow(labels) || anyNA(oracle)) {
     stop_arg("labels", "needs an `oracle` column that says who gave each label.")
   }
-  oracle
+  at <- match_text(oracle, campaign$oracles$oracle)
+  replace(oracle, !is.na(at), campaign$oracles$oracle[at[!is.na(at)]])
 }
 
 answered_requests <- function(campaign, labels, where) {
   made <- campaign$requests
-  rows <- named_rows(campaign, labels, where)
   if ("request" %in% names(labels)) {
-    number <- request_numbers(campaign, labels[["request"]], where, "labels")
-    oracle <- as.character(labels[["oracle"]] %||% made$oracle[number])
-    rows <- rows %||% made$row[number]
-    bad <- which(rows != made$row[number] | oracle != made$oracle[number])[1L]
+    number <- request_numbers(campaign, labels[["request"]], where, "labels", labels[["file"]])
+    check_shown_items(campaign, labels, made$row[number], where)
+    oracle <- as_utf8(labels[["oracle"]] %||% made$oracle[number])
+    by_id <- isTRUE(campaign$id %in% names(labels))
+    rows <- (if (!by_id) named_rows(campaign, labels, where)) %||% made$row[number]
+    bad <- which(rows != made$row[number] | oracle != as_utf8(made$oracle[number]))[1L]
     if (!is.na(bad)) {
       stop_arg(
         "labels", "has in %s a request that went to \"%s\" for row %d, not as stated there.",
@@ -135,8 +184,9 @@ answered_requests <- function(campaign, labels, where) {
     }
     return(number)
   }
+  rows <- named_rows(campaign, labels, where)
   if (is.null(rows)) stop_arg("labels", "needs a `request` column, as from open_requests().")
-  live_first <- order(made$status == "cancelled")
+  live_first <- order(!made$status %in% c("open", "answered"))
   pairs <- paste(made$row, made$oracle)[live_first]
   number <- live_first[match(paste(rows, named_oracles(campaign, labels)), pairs)]
   if (anyNA(number)) {
@@ -146,20 +196,4 @@ answered_requests <- function(campaign, labels, where) {
     )
   }
   number
-}
-
-bring_labels <- function(campaign, labels) {
-  label <- label_column(labels)
-  where <- label_places(labels)
-  rows <- named_rows(campaign, labels, where)
-  if (is.null(rows)) stop_arg("labels", "needs a `row` column, or the campaign's `id` column.")
-  oracle <- named_oracles(campaign, labels)
-  check_range(campaign, label, where, "labels")
-  known <- campaign$requests[campaign$log$request, ]
-  # The log of another campaign also lists the labels that were replaced.
-  new <- !is.na(label) & !(labels[["current"]] %||% TRUE) %in% FALSE &
-    !paste(rows, oracle, label) %in% paste(known$row, known$oracle, campaign$log$label)
-  check_usable(rows[new], campaign$design, "labels")
-  campaign$oracles <- with_oracles(campaign$oracles, unique(oracle[new]))
-  add_held_labels(campaign, rows[new], oracle[new], label[new])
 }

@@ -60,7 +60,7 @@ request_labels <- function(campaign, n = NULL, ..., oracles = NULL) {
   new <- plan(campaign, n, asked, avoid_cancelled = TRUE)
   round <- max(campaign$requests$round, 0L) + 1L
   campaign <- add_requests(campaign, new$row, campaign$oracles$oracle[new$oracle], round)
-  if (nrow(new) < n && any(campaign$requests$status == "cancelled")) {
+  if (nrow(new) < n && any(campaign$requests$status %in% c("cancelled", "withdrawn"))) {
     new <- plan(campaign, n - nrow(new), asked, avoid_cancelled = FALSE)
     campaign <- add_requests(campaign, new$row, campaign$oracles$oracle[new$oracle], round)
   }
@@ -95,7 +95,7 @@ standing_requests <- function(campaign, avoid_cancelled) {
   made <- campaign$requests
   made$request <- seq_len(nrow(made))
   made$oracle <- match(made$oracle, campaign$oracles$oracle)
-  made$live <- made$status != "cancelled"
+  made$live <- made$status %in% c("open", "answered")
   made[made$live | avoid_cancelled, ]
 }
 
@@ -104,15 +104,18 @@ first_of_pair <- function(made) !duplicated(made$row * (max(made$oracle, 0) + 1)
 
 # How many more requests each oracle can take.
 oracle_room <- function(campaign, made, asked) {
-  count <- function(which) tabulate(made$oracle[which], length(asked))
-  rows <- length(campaign$design$usable) - count(first_of_pair(made))
-  asked * pmax(pmin(campaign$oracles$capacity - count(made$live & made$round > 0L), rows), 0)
+  seen <- tabulate(made$oracle[first_of_pair(made)], length(asked))
+  rows <- length(campaign$design$usable) - seen
+  all <- campaign$requests
+  given <- match(all$oracle[all$status != "cancelled" & all$round > 0L], campaign$oracles$oracle)
+  asked * pmax(pmin(campaign$oracles$capacity - tabulate(given, length(asked)), rows), 0)
 }
 
 #' @rdname request_labels
 #' @export
 open_requests <- function(campaign) {
-  requests <- check_campaign(campaign)$requests
+  campaign <- check_campaign(campaign)
+  requests <- campaign$requests
   open <- which(requests$status == "open")
   list2DF(c(
     list(request = request_ids(campaign, open)), row_columns(campaign, requests$row[open]),
@@ -124,19 +127,21 @@ open_requests <- function(campaign) {
 #' @export
 cancel_requests <- function(campaign, requests, ..., oracles = NULL) {
   check_dots(...)
-  made <- check_campaign(campaign)$requests
+  campaign <- check_campaign(campaign)
+  made <- campaign$requests
   number <- which(made$status == "open")
   if (!missing(requests)) {
-    if (is.data.frame(requests)) requests <- requests[["request"]]
-    if (is.null(requests)) stop_arg("requests", "must be request ids, or have a `request` column.")
-    number <- request_numbers(campaign, requests, paste("entry", seq_along(requests)), "requests")
-    answered <- made$status[number] == "answered"
-    if (any(answered)) {
-      stop_arg("requests", "includes some that have their label: %s.", listing(requests[answered]))
+    number <- given_requests(campaign, requests)
+    answered <- number[made$status[number] %in% c("answered", "withdrawn")]
+    if (length(answered) > 0L) {
+      stop_arg(
+        "requests", "includes some that have their label: %s. See withdraw_labels().",
+        listing(request_ids(campaign, answered))
+      )
     }
   }
   if (!is.null(oracles)) {
-    oracle_positions(oracles, campaign$oracles, "oracles")
+    oracles <- campaign$oracles$oracle[oracle_positions(oracles, campaign$oracles, "oracles")]
     number <- number[made$oracle[number] %in% oracles]
   }
   campaign$requests$status[number] <- "cancelled"

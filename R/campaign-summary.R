@@ -33,17 +33,20 @@
 #' @export
 summary.label_campaign <- function(object, ...) {
   check_dots(...)
-  made <- standing_requests(check_campaign(object, "object"), FALSE)
+  object <- check_campaign(object, "object")
+  made <- standing_requests(object, TRUE)
   roster <- object$oracles
-  answered <- made$status == "answered"
+  open <- made$status == "open"
+  paid <- made$status %in% c("answered", "withdrawn")
   oracle <- factor(made$oracle, seq_len(nrow(roster)))
   total <- function(x) vapply(split(x, oracle), sum, 0, USE.NAMES = FALSE)
   summary <- list(
     name = object$name, rows = nrow(object$design$x), labels_per_item = object$labels_per_item,
-    budget = object$budget, spent = sum(made$cost[answered]), reserved = sum(made$cost[!answered]),
+    budget = object$budget, spent = sum(made$cost[paid]), reserved = sum(made$cost[open]),
     oracles = data.frame(
       roster[c("oracle", "active", "cost")],
-      labels = total(answered), open = total(!answered), spent = total(made$cost * answered),
+      labels = total(made$status == "answered"), open = total(open),
+      spent = total(made$cost * paid),
       sd = NA_real_, error_rate = NA_real_, value = NA_real_
     ),
     expected_error = NA_real_, sigma = NA_real_
@@ -94,7 +97,8 @@ error_curves <- function(campaign, fit, labels, space, value) {
     if (basis$rank == space$rank) sqrt(sum(basis$map^2)) else NA
   }
   n <- nrow(labels)
-  spent <- cumsum(campaign$requests$cost[labels$request])
+  made <- campaign$requests
+  spent <- cumsum(made$cost[labels$request]) + sum(made$cost[made$status == "withdrawn"])
   counts <- unique(round(seq(min(space$rank + 1, n), n, length.out = 25L)))
   history <- data.frame(spent = spent[counts], relative = vapply(counts, error, 0) / error(n))
   best <- which.max(value)

@@ -9,8 +9,12 @@
 #' @section Changing a campaign:
 #' `update()` changes the arguments you name. `oracles` is the new list in full:
 #' those left out get no new requests, but keep their labels and their open
-#' requests. `labels` adds further labels that you hold; one that was brought in
-#' before is not added again.
+#' requests.
+#'
+#' `labels` adds further labels that you hold; one that the campaign has, or has
+#' replaced, is not added again. A label for an open request answers it, at that
+#' request's cost. Given the log of another copy of the campaign, `update()` also takes
+#' over that copy's corrections and withdrawals.
 #'
 #' @section Storage:
 #' Save a campaign with [saveRDS()] whenever it changes, and read it with
@@ -28,8 +32,8 @@
 #' @param ... Must be empty.
 #' @param labels_per_item For a marking job: every row gets this many labels,
 #'   each from a different oracle. By default, rows are chosen for the model.
-#' @param capacity The most requests an oracle may get in all: one number, or
-#'   numbers named by oracle.
+#' @param capacity The most requests an oracle may get in all: one number, which
+#'   also holds for those who join later, or numbers named by oracle.
 #' @param id The name of the pool's column that identifies its rows.
 #' @param range The lowest and highest label to accept.
 #' @param labels Labels already held, which cost nothing: a data frame with
@@ -42,7 +46,7 @@
 #' @inheritParams active_lm
 #' @return A campaign. `as.data.frame()` gives its log, one row per label
 #'   recorded: `request`, `row`, the `id` column, `oracle`, `label`, `cost`,
-#'   `round`, and `current`, which is `FALSE` for a label that was replaced.
+#'   `round`, and `current`, which is `FALSE` for a label that was replaced or withdrawn.
 #' @seealso `vignette("campaigns")`
 #' @examples
 #' set.seed(1)
@@ -75,7 +79,7 @@ label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
   state$pool <- pool
   state$design$blueprint <- portable_blueprint(state$design$blueprint, nrow(pool))
   campaign <- structure(
-    c(list(format = campaign_format, name = name, id = id), state),
+    c(list(format = campaign_format, name = name, id = id, capacity = Inf), state),
     class = "label_campaign"
   )
   campaign <- update(
@@ -84,6 +88,7 @@ label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
     capacity = capacity, range = range
   )
   campaign$code <- campaign_code(campaign)
+  campaign$unnamed <- c(requests = 0L, oracles = nrow(campaign$oracles))
   if (!is.null(labels)) campaign <- bring_labels(campaign, labels)
   if (is.null(labels_per_item)) {
     affordable <- floor(campaign$budget / min(campaign$oracles$cost[campaign$oracles$active]))
@@ -121,8 +126,11 @@ update.label_campaign <- function(object, ..., oracles, budget, labels_per_item,
                                   labels) {
   check_dots(...)
   campaign <- check_campaign(object, "object")
-  if (!missing(oracles)) campaign$oracles <- new_roster(campaign$oracles, oracles)
-  if (!missing(capacity)) campaign$oracles$capacity <- read_capacity(capacity, campaign$oracles)
+  if (!missing(oracles)) campaign$oracles <- new_roster(campaign, oracles)
+  if (!missing(capacity)) {
+    campaign$oracles$capacity <- read_capacity(capacity, campaign$oracles)
+    if (is.null(names(capacity))) campaign$capacity <- campaign$oracles$capacity[1L]
+  }
   if (!missing(budget)) {
     campaign$budget <- check_number(budget, 0, finite = FALSE)
     if (campaign$budget < committed_cost(campaign)) {
@@ -151,7 +159,7 @@ read_costs <- function(oracles) {
   if (is.character(oracles)) oracles <- setNames(rep(1, length(oracles)), oracles)
   cost <- check_numbers(oracles, 0, open = TRUE)
   names <- names(oracles)
-  if (length(names) == 0L || anyNA(names) || !all(nzchar(names)) || anyDuplicated(names)) {
+  if (length(names) == 0L || anyNA(names) || !all(nzchar(names)) || anyDuplicated(as_utf8(names))) {
     stop_arg("oracles", "must give each oracle its own name, as in `c(expert = 10, crowd = 1)`.")
   }
   if (length(cost) > 2000L) stop_arg("oracles", "has %d oracles; the limit is 2,000.", length(cost))
@@ -159,19 +167,20 @@ read_costs <- function(oracles) {
 }
 
 # Every oracle that ever took part stays listed; those who left are not `active`.
-with_oracles <- function(roster, names) {
-  new <- setdiff(names, roster$oracle)
+with_oracles <- function(campaign, names) {
+  new <- names[is.na(match_text(names, campaign$oracles$oracle)) & !duplicated(as_utf8(names))]
   n <- length(new)
-  rbind(roster, data.frame(
-    oracle = new, cost = rep(NA_real_, n), capacity = rep(Inf, n), active = logical(n)
+  rbind(campaign$oracles, data.frame(
+    oracle = new, cost = rep(NA_real_, n), capacity = rep(campaign$capacity, n), active = logical(n)
   ))
 }
 
-new_roster <- function(roster, oracles) {
+new_roster <- function(campaign, oracles) {
   cost <- read_costs(oracles)
-  roster <- with_oracles(roster, names(cost))
-  roster$active <- roster$oracle %in% names(cost)
-  roster$cost[match(names(cost), roster$oracle)] <- cost
+  roster <- with_oracles(campaign, names(cost))
+  at <- match_text(names(cost), roster$oracle)
+  roster$active <- seq_len(nrow(roster)) %in% at
+  roster$cost[at] <- cost
   roster
 }
 
@@ -185,7 +194,7 @@ read_capacity <- function(capacity, roster) {
 }
 
 oracle_positions <- function(names, roster, arg) {
-  at <- match(as.character(names), roster$oracle)
+  at <- match_text(names, roster$oracle)
   if (anyNA(at)) {
     stop_arg(
       arg, "names %s, but the oracles are %s.",
@@ -226,7 +235,8 @@ row_columns <- function(campaign, rows) {
 #' @rdname label_campaign
 #' @export
 as.data.frame.label_campaign <- function(x, row.names = NULL, optional = FALSE, ...) {
-  log <- check_campaign(x, "x")$log
+  x <- check_campaign(x, "x")
+  log <- x$log
   asked <- x$requests[log$request, ]
   list2DF(c(list(request = request_ids(x, log$request)), row_columns(x, asked$row), list(
     oracle = asked$oracle, label = log$label, cost = asked$cost * !duplicated(log$request),

@@ -1,34 +1,47 @@
 #' Send and receive labels by spreadsheet
 #'
-#' `write_label_sheets()` writes each oracle a CSV file of its open requests: the
-#' `request` id, the `columns` you name, and an empty `label`. Text that a
-#' spreadsheet would run as a formula gets a leading apostrophe.
-#' `read_label_sheets()` reads the filled sheets for [record_labels()].
+#' `write_label_sheets()` writes each oracle a file of its open requests: the
+#' `request` id, the `columns` you name, and an empty `label`. It writes all the
+#' sheets or none. `read_label_sheets()` reads the filled sheets, of either format,
+#' for [record_labels()].
+#'
+#' @section Formats:
+#' In a workbook, ids and text are text cells, and only the labels can be edited.
+#' Those must be numbers in the campaign's `range`. There is no password. Workbooks
+#' need the packages writexl and readxl.
+#'
+#' A CSV file is UTF-8. Where a spreadsheet could start a formula, whichever
+#' separator it assumes, the text gets an apostrophe.
 #'
 #' @section Sheets that come back:
-#' Only the `request` and `label` columns are read. Rows may be sorted, removed
-#' or blank, columns added or moved, the header in any case and below a title,
-#' and the separator a comma, semicolon, tab or bar. Labels may have a decimal
-#' comma. An empty label, or `NA`, leaves its request open.
+#' Rows may be sorted, removed or blank, columns added or moved, and the header in
+#' any case and below a title. In a CSV file the separator may be a comma,
+#' semicolon, tab or bar. Labels may have a decimal comma. An empty label, or `NA`,
+#' leaves its request open.
 #'
 #' Anything ambiguous is an error that names the file and line: a label that is
 #' not a number, a label without a request, or one such as `1,234` when the
-#' sheet does not show whether that comma is a decimal mark. Save sheets as CSV;
-#' workbooks and UTF-16 text are not read.
+#' sheet does not show whether that comma is a decimal mark. [record_labels()] also
+#' refuses a line that shows another item than its request's.
+#'
+#' Of a folder, the `.csv` and `.xlsx` files are read, and a warning names all else.
+#' UTF-16 text is not read. The header must lie in the first 200 lines. A file may
+#' hold 50 MB, and a workbook may unpack to 250 MB.
 #'
 #' @inheritParams request_labels
 #' @param dir The folder for the sheets, which is created if needed. Each is
 #'   named after its oracle.
 #' @param columns The pool's columns that oracles see; `"row"` is the position.
 #'   By default, only the campaign's `id`, or else the position.
+#' @param format `"csv"` or `"xlsx"`.
 #' @param overwrite Whether existing sheets may be replaced. Record their labels
 #'   first.
-#' @param files Paths of sheets, or of folders whose `.csv` files are sheets.
+#' @param files Paths of sheets, or of folders that hold them.
 #' @param decimal The decimal mark, `"."` or `","`, for a sheet that leaves it
 #'   open.
 #' @return `write_label_sheets()` returns the paths, named by oracle, invisibly.
-#'   `read_label_sheets()` returns a data frame of `request`, `label`, `file` and
-#'   `line`.
+#'   `read_label_sheets()` returns a data frame of `request`, `label`, `file`,
+#'   `line`, and what else was `shown` on that line.
 #' @examples
 #' campaign <- label_campaign(~ rm + lstat, housing, c("ann", "bob"))
 #' campaign <- request_labels(campaign, n = 6)
@@ -39,68 +52,110 @@
 #' write.csv2(sheet, files[["ann"]], row.names = FALSE, na = "")
 #' record_labels(campaign, read_label_sheets(files))
 #' @export
-write_label_sheets <- function(campaign, dir, columns = NULL, ..., overwrite = FALSE) {
+write_label_sheets <- function(campaign, dir, columns = NULL, ..., format = "csv",
+                               overwrite = FALSE) {
   check_dots(...)
+  campaign <- check_campaign(campaign)
   open <- open_requests(campaign)
   check_string(dir)
+  format <- check_choice(format, c("csv", "xlsx"))
   shown <- sheet_columns(campaign, columns %||% campaign$id %||% "row", open$row)
-  sheet <- list2DF(c(list(request = open$request), shown, list(label = rep(NA, nrow(open)))))
-  paths <- sheet_paths(campaign$oracles$oracle, dir)
-  paths <- paths[names(paths) %in% open$oracle]
+  sheet <- c(list(request = open$request), shown, list(label = rep(NA_real_, nrow(open))))
+  oracles <- campaign$oracles$oracle
+  lines <- split(seq_len(nrow(open)), factor(match(open$oracle, oracles), seq_along(oracles)))
+  paths <- setNames(file.path(dir, paste0(sheet_stems(oracles), ".", format)), oracles)
+  paths <- paths[lengths(lines) > 0L]
+  lines <- lines[lengths(lines) > 0L]
   if (!check_flag(overwrite) && any(file.exists(paths))) {
     stop_arg(
       "dir", "already has %s. Use another folder, or `overwrite = TRUE`.",
       listing(basename(paths[file.exists(paths)]))
     )
   }
-  if (length(paths) == 0L) warn("No sheet was written: there are no open requests.")
-  if (length(paths) > 0L) dir.create(dir, showWarnings = FALSE, recursive = TRUE)
-  # Without a byte-order mark, spreadsheets misread anything beyond ASCII.
-  text <- c(names(sheet), unlist(Filter(is.character, sheet)))
-  bom <- any(grepl("[^\001-\177]", text, useBytes = TRUE))
-  for (oracle in names(paths)) {
-    blame(
-      "dir",
-      data.table::fwrite(
-        sheet[open$oracle == oracle, ], paths[[oracle]], bom = bom, dec = ".", sep = ","
-      ),
-      "could not be written to"
-    )
+  if (length(paths) == 0L) {
+    warn("No sheet was written: there are no open requests.")
+    return(invisible(paths))
   }
+  write <- if (format == "csv") csv_writer(sheet) else workbook_writer(sheet, campaign$range)
+  write_all_or_none(paths, function(k, path) {
+    write(lines[[k]], path)
+    if (too_large(path)) stop(size_limit_note, " Show fewer `columns`.")
+  })
   invisible(paths)
 }
 
-as_inert_text <- function(x) {
-  x <- enc2utf8(as.character(x))
-  active <- grepl("^[[:space:]]*[-=+@]|^[\t\r]", x, useBytes = TRUE)
-  replace(x, active, paste0("'", x[active]))
+# The pool's columns at these rows, with their position as `row`.
+pool_columns <- function(campaign, rows) {
+  pool <- as.list(as.data.frame(campaign$pool[rows, , drop = FALSE]))
+  if (!"row" %in% names(pool)) pool$row <- rows
+  setNames(pool, as_utf8(names(pool)))
 }
 
+is_one_column <- function(x) is.atomic(x) && NCOL(x) == 1L
+
+# Each column is text, or numbers that a spreadsheet can hold.
 sheet_columns <- function(campaign, columns, rows) {
   if (!is.character(columns)) stop_arg("columns", "must be names of the pool's columns.")
-  pool <- as.data.frame(campaign$pool[rows, , drop = FALSE])
-  if (!"row" %in% names(pool)) pool$row <- rows
+  columns <- unique(as_utf8(columns))
+  pool <- pool_columns(campaign, rows)
   absent <- setdiff(columns, names(pool))
   if (length(absent) > 0L) {
     stop_arg("columns", "names %s, which the pool lacks.", listing(absent, "`"))
   }
-  shown <- as.list(pool[unique(columns)])
-  for (name in names(shown)) {
+  Map(function(name, x) {
     if (tolower(trimws(name)) %in% c("request", "label")) {
       stop_arg("columns", "names `%s`, which the sheet needs for itself.", name)
     }
-    if (!is.atomic(shown[[name]]) || NCOL(shown[[name]]) > 1L) {
+    if (!is_one_column(x)) {
       stop_arg("columns", "names `%s`, which has more than one value per row.", name)
     }
-    if (!is.numeric(shown[[name]])) shown[[name]] <- as_inert_text(shown[[name]])
-  }
-  setNames(shown, as_inert_text(names(shown)))
+    measured <- is_plain_number(x) && !name %in% as_utf8(campaign$id) &&
+      all(abs(x) < 1e15, na.rm = TRUE)
+    if (measured) as.double(unclass(x)) else value_text(x)
+  }, columns, pool[columns])
 }
 
-# File names that are safe, and differ even where case is ignored.
-sheet_paths <- function(oracles, dir) {
-  stem <- substr(gsub("[^[:alnum:]_-]", "_", oracles), 1L, 100L)
+# File names that every system allows, and that differ even where case is ignored.
+sheet_stems <- function(oracles) {
+  stem <- substr(gsub("[^\\p{L}\\p{M}\\p{N}_-]", "_", as_utf8(oracles), perl = TRUE), 1L, 100L)
+  long <- nchar(stem, "bytes") > 240L
+  stem[long] <- substr(stem[long], 1L, 60L)
+  stem <- iconv(stem, "UTF-8", "", sub = "_")
+  stem <- sub("^(con|prn|aux|nul|com[0-9]|lpt[0-9])$", "\\1_", stem, ignore.case = TRUE)
   clash <- duplicated(tolower(stem))
-  stem[clash] <- paste0(stem[clash], ".", which(clash))
-  setNames(file.path(dir, paste0(stem, ".csv")), oracles)
+  replace(stem, clash, paste0(stem[clash], ".", which(clash)))
+}
+
+# `write(k, path)` makes file k. The files are made aside and then moved into place;
+# if a step fails, the files that they replaced move back.
+write_all_or_none <- function(paths, write) {
+  aside <- tempfile(".labelwise", dirname(paths[1L]))
+  new <- file.path(aside, basename(paths))
+  old <- paste0(new, ".old")
+  moved <- integer()
+  on.exit({
+    unlink(paths[moved], expand = FALSE)
+    file.rename(old[file.exists(old)], paths[file.exists(old)])
+    unlink(aside, recursive = TRUE, expand = FALSE)
+  })
+  attempt <- function(k, code) {
+    problem <- tryCatch(is.null(code), error = identity, warning = identity)
+    if (inherits(problem, "condition")) {
+      stop_arg(
+        "dir", "could not be written to, so no sheet was written. For \"%s\": %s",
+        basename(paths[k]), conditionMessage(problem)
+      )
+    }
+  }
+  attempt(1L, dir.create(aside, recursive = TRUE))
+  for (k in seq_along(paths)) attempt(k, write(k, new[k]))
+  for (k in seq_along(paths)) {
+    attempt(k, {
+      if (dir.exists(paths[k])) stop("a folder has that name.")
+      if (file.exists(paths[k])) file.rename(paths[k], old[k])
+      file.rename(new[k], paths[k])
+      moved[k] <- k
+    })
+  }
+  on.exit(unlink(aside, recursive = TRUE, expand = FALSE))
 }

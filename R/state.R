@@ -1,9 +1,9 @@
 # The state of a labelling loop, shared by active_lm() and campaigns: the pool,
 # the requests made and the log of labels. It is plain data.
 #
-# A request's number is its position. Its `status` is "open", "answered" or
-# "cancelled"; open and answered requests count against the budget. The log
-# only grows: a label that was replaced stays, with `current` FALSE.
+# A request's number is its position. Its `status` is "open", "answered", "withdrawn"
+# or "cancelled"; all but the last count against the budget. The log only grows: a
+# label that was replaced or withdrawn stays, with `current` FALSE.
 
 new_state <- function(inputs, components, oracles, budget, screen = TRUE) {
   list(
@@ -52,11 +52,17 @@ add_requests <- function(state, row, oracle, round = max(state$requests$round, 0
 latest_requests <- function(state, n) nrow(state$requests) - n + seq_len(n)
 
 store_labels <- function(state, request, label) {
-  state$log$current[state$log$request %in% request] <- FALSE
+  state <- retire_labels(state, request)
   state$log <- rbind(state$log, data.frame(
     request = request, label = label, current = rep(TRUE, length(request))
   ))
   state$requests$status[request] <- "answered"
+  state
+}
+
+retire_labels <- function(state, request) {
+  state$log$current[state$log$request %in% request] <- FALSE
+  state$requests$status[request] <- "withdrawn"
   state
 }
 

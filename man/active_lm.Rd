@@ -34,7 +34,7 @@ holds only predictors.}
 \item{pool}{The unlabelled rows: a data frame or a numeric matrix.}
 
 \item{ask}{A function that takes row numbers of \code{pool} and returns their
-labels, in that order.}
+labels: in that order, or named by row, or as a data frame of \code{row} and \code{label}.}
 
 \item{budget}{How many labels to obtain, not counting those in \code{labels}.}
 
@@ -96,6 +96,10 @@ If \code{ask} fails or you interrupt, the fit to the labels so far comes back wi
 a warning; its coefficients are \code{NA} if those are too few. \code{label_errors()}
 lists the labels, and passing that table as \code{labels} carries on from there.
 An answer that could not be used is kept as \code{unrecorded}.
+
+Every warning or error that follows the first label carries the \code{labels} so far, in
+that same form. So they survive \code{tryCatch()} and \code{options(warn = 2)}; an error also
+names a temporary file that holds them.
 
 An \code{NA} from the oracle skips that row: it is not asked again, costs nothing,
 and another takes its place. The loop gives up after \code{budget} skipped rows.

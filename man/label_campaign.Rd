@@ -44,8 +44,8 @@ requests count against it.}
 \item{labels_per_item}{For a marking job: every row gets this many labels,
 each from a different oracle. By default, rows are chosen for the model.}
 
-\item{capacity}{The most requests an oracle may get in all: one number, or
-numbers named by oracle.}
+\item{capacity}{The most requests an oracle may get in all: one number, which
+also holds for those who join later, or numbers named by oracle.}
 
 \item{id}{The name of the pool's column that identifies its rows.}
 
@@ -71,7 +71,7 @@ that are otherwise the same.}
 \value{
 A campaign. \code{as.data.frame()} gives its log, one row per label
 recorded: \code{request}, \code{row}, the \code{id} column, \code{oracle}, \code{label}, \code{cost},
-\code{round}, and \code{current}, which is \code{FALSE} for a label that was replaced.
+\code{round}, and \code{current}, which is \code{FALSE} for a label that was replaced or withdrawn.
 }
 \description{
 A campaign asks real people for labels over days, within a budget. It is a
@@ -84,8 +84,12 @@ plain value: each verb returns a new campaign, which you assign. The cycle is
 
 \code{update()} changes the arguments you name. \code{oracles} is the new list in full:
 those left out get no new requests, but keep their labels and their open
-requests. \code{labels} adds further labels that you hold; one that was brought in
-before is not added again.
+requests.
+
+\code{labels} adds further labels that you hold; one that the campaign has, or has
+replaced, is not added again. A label for an open request answers it, at that
+request's cost. Given the log of another copy of the campaign, \code{update()} also takes
+over that copy's corrections and withdrawals.
 }
 
 \section{Storage}{

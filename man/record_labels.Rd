@@ -2,9 +2,12 @@
 % Please edit documentation in R/campaign-record.R
 \name{record_labels}
 \alias{record_labels}
-\title{Record the labels that came back}
+\alias{withdraw_labels}
+\title{Record the labels that came back, or take one back}
 \usage{
 record_labels(campaign, labels, ..., replace = FALSE)
+
+withdraw_labels(campaign, requests)
 }
 \arguments{
 \item{campaign}{A campaign from \code{\link[=label_campaign]{label_campaign()}}.}
@@ -12,12 +15,15 @@ record_labels(campaign, labels, ..., replace = FALSE)
 \item{labels}{A data frame with columns \code{request} and \code{label}, such as
 \code{\link[=open_requests]{open_requests()}} with a \code{label} added, or the result of
 \code{\link[=read_label_sheets]{read_label_sheets()}}. In place of \code{request}, it may have \code{row} (or the
-campaign's \code{id} column) and \code{oracle}.}
+campaign's \code{id} column) and \code{oracle}. Rows whose \code{current} is \code{FALSE} are left out.}
 
 \item{...}{Must be empty.}
 
 \item{replace}{Whether an answer may change a label already recorded. The old
 one stays in the log.}
+
+\item{requests}{Request ids, or a data frame with a \code{request} column, such as rows of
+the log.}
 }
 \value{
 The new campaign.
@@ -25,12 +31,21 @@ The new campaign.
 \description{
 Answers may come late, in part and in any order. A missing label leaves its
 request open, and recording an answer again adds and charges nothing. If any
-answer is at fault, none is recorded.
+answer is at fault, none is recorded. So it is with a line whose id is not that of
+its request, as when a sheet was sorted in part. An id that a spreadsheet only
+reformatted, such as \code{7} for \code{007}, is accepted.
+}
+\details{
+\code{withdraw_labels()} takes labels out of every fit. They stay in the log, and stay
+paid for. Their rows can be requested again, and go to another oracle if there is one.
+A new answer to the same request is recorded at no charge; the withdrawn value itself
+comes back only with \code{replace = TRUE}, so that reading an old sheet does no harm.
 }
 \examples{
 campaign <- request_labels(label_campaign(~alcohol, redwine, range = c(0, 10)), n = 4)
 batch <- open_requests(campaign)
 campaign <- record_labels(campaign, transform(batch, label = c(5, 6, NA, 7)))
 campaign <- record_labels(campaign, transform(batch[1, ], label = 4), replace = TRUE)
+campaign <- withdraw_labels(campaign, batch$request[2])
 as.data.frame(campaign)
 }

@@ -7,10 +7,17 @@
 \usage{
 read_label_sheets(files, ..., decimal = NULL)
 
-write_label_sheets(campaign, dir, columns = NULL, ..., overwrite = FALSE)
+write_label_sheets(
+  campaign,
+  dir,
+  columns = NULL,
+  ...,
+  format = "csv",
+  overwrite = FALSE
+)
 }
 \arguments{
-\item{files}{Paths of sheets, or of folders whose \code{.csv} files are sheets.}
+\item{files}{Paths of sheets, or of folders that hold them.}
 
 \item{...}{Must be empty.}
 
@@ -25,31 +32,47 @@ named after its oracle.}
 \item{columns}{The pool's columns that oracles see; \code{"row"} is the position.
 By default, only the campaign's \code{id}, or else the position.}
 
+\item{format}{\code{"csv"} or \code{"xlsx"}.}
+
 \item{overwrite}{Whether existing sheets may be replaced. Record their labels
 first.}
 }
 \value{
 \code{write_label_sheets()} returns the paths, named by oracle, invisibly.
-\code{read_label_sheets()} returns a data frame of \code{request}, \code{label}, \code{file} and
-\code{line}.
+\code{read_label_sheets()} returns a data frame of \code{request}, \code{label}, \code{file},
+\code{line}, and what else was \code{shown} on that line.
 }
 \description{
-\code{write_label_sheets()} writes each oracle a CSV file of its open requests: the
-\code{request} id, the \code{columns} you name, and an empty \code{label}. Text that a
-spreadsheet would run as a formula gets a leading apostrophe.
-\code{read_label_sheets()} reads the filled sheets for \code{\link[=record_labels]{record_labels()}}.
+\code{write_label_sheets()} writes each oracle a file of its open requests: the
+\code{request} id, the \code{columns} you name, and an empty \code{label}. It writes all the
+sheets or none. \code{read_label_sheets()} reads the filled sheets, of either format,
+for \code{\link[=record_labels]{record_labels()}}.
 }
+\section{Formats}{
+
+In a workbook, ids and text are text cells, and only the labels can be edited.
+Those must be numbers in the campaign's \code{range}. There is no password. Workbooks
+need the packages writexl and readxl.
+
+A CSV file is UTF-8. Where a spreadsheet could start a formula, whichever
+separator it assumes, the text gets an apostrophe.
+}
+
 \section{Sheets that come back}{
 
-Only the \code{request} and \code{label} columns are read. Rows may be sorted, removed
-or blank, columns added or moved, the header in any case and below a title,
-and the separator a comma, semicolon, tab or bar. Labels may have a decimal
-comma. An empty label, or \code{NA}, leaves its request open.
+Rows may be sorted, removed or blank, columns added or moved, and the header in
+any case and below a title. In a CSV file the separator may be a comma,
+semicolon, tab or bar. Labels may have a decimal comma. An empty label, or \code{NA},
+leaves its request open.
 
 Anything ambiguous is an error that names the file and line: a label that is
 not a number, a label without a request, or one such as \verb{1,234} when the
-sheet does not show whether that comma is a decimal mark. Save sheets as CSV;
-workbooks and UTF-16 text are not read.
+sheet does not show whether that comma is a decimal mark. \code{\link[=record_labels]{record_labels()}} also
+refuses a line that shows another item than its request's.
+
+Of a folder, the \code{.csv} and \code{.xlsx} files are read, and a warning names all else.
+UTF-16 text is not read. The header must lie in the first 200 lines. A file may
+hold 50 MB, and a workbook may unpack to 250 MB.
 }
 
 \examples{

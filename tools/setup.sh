@@ -5,9 +5,9 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 
 programs=(Rscript:r-base-dev gfortran:r-base-dev)
-packages=(cli data.table generics)
+packages=(cli generics)
 job=${1:-run}
-tests=(testthat MASS nlme quantreg robustbase glmmTMB future tibble)
+tests=(testthat MASS nlme quantreg robustbase glmmTMB future tibble data.table readxl writexl)
 tidymodels=(rsample ggplot2 prettyunits parsnip)
 case $job in
 test) packages+=("${tests[@]}") ;;

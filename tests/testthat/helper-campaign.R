@@ -29,3 +29,26 @@ sheet_file <- function(lines) {
   writeLines(lines, file, useBytes = TRUE)
   file
 }
+
+# A marking job with one label for each of these ids, all requested.
+id_job <- function(ids, oracles = "ann", ...) {
+  pool <- data.frame(essay = ids, title = sprintf("On topic %d", seq_along(ids)))
+  request_labels(label_campaign(~1, pool, oracles, labels_per_item = 1, id = "essay", ...))
+}
+
+# Writes the sheet, lets `edit` change it as text, and records it.
+through_sheet <- function(campaign, edit, ...) {
+  file <- write_label_sheets(campaign, tempfile(), ...)
+  sheet <- read.csv(file, colClasses = "character", encoding = "UTF-8", check.names = FALSE)
+  names(sheet)[1] <- "request"
+  sheet$label <- seq_len(nrow(sheet))
+  sheet <- edit(sheet)
+  lines <- do.call(paste, c(sheet, sep = "\t"))
+  writeLines(c(paste(names(sheet), collapse = "\t"), lines), file, useBytes = TRUE)
+  record_labels(campaign, read_label_sheets(file))
+}
+
+labels_now <- function(campaign) {
+  log <- as.data.frame(campaign)
+  log$label[log$current][order(log$row[log$current])]
+}

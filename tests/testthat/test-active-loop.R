@@ -49,3 +49,41 @@ test_that("the loop stops when coefficients settle, or rows run out", {
   expect_caution(fit <- active_lm(~alcohol, redwine[1:20, ], ask, 20), "no row")
   expect_setequal(fit$skipped, 1:3)
 })
+
+test_that("labels that are named by row land on those rows", {
+  set.seed(1)
+  pool <- redwine[sample(1599, 300), ]
+  truth <- pool$alcohol + pool$pH
+  sorted <- function(shape) function(rows) shape(sort(rows))
+  asks <- list(
+    sorted(function(rows) setNames(truth[rows], rows)),
+    sorted(function(rows) setNames(truth[rows], rownames(pool)[rows])),
+    sorted(function(rows) data.frame(y = truth, row.names = rownames(pool))[rows, , drop = FALSE]),
+    sorted(function(rows) data.frame(row = rows, label = truth[rows])),
+    function(rows) tapply(truth[rows], rows, mean),
+    function(rows) setNames(truth[rows], rows)[-1],
+    function(rows) setNames(truth[rows], seq_along(rows)),
+    function(rows) setNames(truth[rows], letters[seq_along(rows)])
+  )
+  for (ask in asks) {
+    labels <- label_errors(suppressWarnings(active_lm(~alcohol, pool, ask, 20)))
+    expect_gt(nrow(labels), 17)
+    expect_equal(labels$label, truth[labels$row])
+  }
+  muddled <- function(rows) setNames(truth[rows], c(rev(rows)[-1], 9999))
+  expect_refusal(active_lm(~alcohol, pool, muddled, 20), "do not tell the rows apart")
+})
+
+test_that("conditions carry the labels, also when warnings are errors", {
+  failing <- function() run(failing_oracle(function(rows) stop("server down")))
+  caught <- tryCatch(failing(), warning = identity)
+  expect_equal(caught$labels$label, redwine$quality[caught$labels$row])
+  expect_equal(nrow(caught$labels), 20)
+  before <- options(warn = 2)
+  on.exit(options(before))
+  error <- tryCatch(failing(), error = identity)
+  expect_s3_class(error, "labelwise_error")
+  expect_match(conditionMessage(error), "20 labels.*server down")
+  expect_equal(error$labels, caught$labels)
+  expect_equal(readRDS(sub(".*readRDS\\(\"(.*)\"\\).*", "\\1", error$message)), caught$labels)
+})

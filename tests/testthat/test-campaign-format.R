@@ -47,3 +47,18 @@ test_that("a stored campaign, sheet and fit of format 1 open whole", {
   expect_equal(coef(campaign_fit(campaign)), coef(stored$fit), tolerance = 0.2)
   expect_gt(nrow(open_requests(request_labels(campaign, 5))), 4)
 })
+
+test_that("sheets of format 1 with rounded ids and a late oracle are recorded", {
+  stored <- readRDS(test_path("fixtures", "joined-1.rds"))
+  sheets <- read_label_sheets(test_path("fixtures", "joined-1"))
+  expect_setequal(open_requests(stored)$request, sheets$request)
+  expect_equal(labels_now(record_labels(stored, sheets)), rep(1:3, each = 2))
+  joined <- update(cancel_requests(stored), oracles = "dee")
+  expect_caution(request_labels(joined), "lacks 3 labels")
+
+  rerun <- label_campaign(~1, stored$pool, "ann", labels_per_item = 1, id = "essay", capacity = 3)
+  with_cy <- request_labels(update(rerun, oracles = c("ann", "cy")))
+  expect_equal(labels_now(record_labels(with_cy, sheets)), rep(1:3, each = 2))
+  with_dee <- request_labels(update(rerun, oracles = c("ann", "dee")))
+  expect_refusal(record_labels(with_dee, sheets), "cy.csv.*this copy")
+})

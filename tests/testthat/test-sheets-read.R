@@ -64,3 +64,67 @@ test_that("what is ambiguous names the file, the line and the cause", {
     "csv\", line 2.*another campaign"
   )
 })
+
+test_that("a damaged sheet is read rightly, or refused at the damaged line", {
+  set.seed(1)
+  requests <- sprintf("bcdfg-%d-bbb", 1:150)
+  harmless <- list(
+    function(id, label) c(id, "\"big\" one", label),
+    function(id, label) c(id, "5\" nail", label),
+    function(id, label) c(id, "\"two\nlines, \"\"quoted\"\";\"", label),
+    function(id, label) c(id, "caf\xe9", label),
+    function(id, label) c(id, "a", label, rep(c("", "note"), 15)),
+    function(id, label) c(toupper(id), "", paste0(" ", label, "\u00a0")),
+    function(id, label) c(paste0("\n\n", id), strrep(" ", 1000), label)
+  )
+  harmful <- list(
+    function(id, label) c(id, "\"open", label),
+    function(id, label) c(id, "a", "b", label),
+    function(id, label) c(id, "a", "", label),
+    function(id, label) c("", id, "a", label),
+    function(id, label) c(substr(id, 2, 99), "a", label),
+    function(id, label) c(id, "a", paste0(label, "?")),
+    function(id, label) paste(id, "a", label)
+  )
+  for (trial in 1:120) {
+    sep <- sample(c(",", ";", "\t"), 1)
+    labels <- sample(99, 150, TRUE)
+    rows <- Map(function(id, label) c(id, "a", label), requests, labels)
+    at <- sample(150, 5)
+    damage <- c(sample(harmless, 4, TRUE), sample(if (trial %% 3 == 0) harmless else harmful, 1))
+    rows[at] <- Map(function(f, i) f(requests[i], labels[i]), damage, at)
+    lines <- vapply(c(list("Title", c("request", "t", "label")), rows), paste, "", collapse = sep)
+    breaks <- lengths(lapply(lines, function(line) which(charToRaw(line) == 10)))
+    true_line <- (cumsum(breaks + 1) - breaks + 2 * startsWith(lines, "\n"))[-(1:2)]
+    found <- tryCatch(read_lines(lines), labelwise_error = identity)
+    if (is.data.frame(found)) {
+      right <- data.frame(request = requests, label = labels, line = unname(true_line))
+      expect_equal(found[names(right)], right)
+    } else {
+      expect_true(trial %% 3 != 0)
+      expect_equal(found$line, unname(true_line[at[5]]))
+    }
+  }
+})
+
+test_that("long cells are quoted in part, and huge files refused", {
+  said <- tryCatch(read_labels(paste0("x", strrep(" ", 1e5), "y")), error = conditionMessage)
+  expect_match(said, "line 2.*not a number")
+  expect_lt(nchar(said), 400)
+  file <- tempfile(fileext = ".csv")
+  on.exit(unlink(file))
+  connection <- file(file, "wb")
+  seek(connection, 51e6, rw = "write")
+  writeBin(as.raw(10), connection)
+  close(connection)
+  expect_refusal(read_label_sheets(file), "limit of 50 MB")
+})
+
+test_that("every file of a folder that is not read is named", {
+  dir <- dirname(write_label_sheets(id_job(1:3), tempfile()))
+  file.create(file.path(dir, c("bob.ods", "~$cy.xlsx")))
+  dir.create(file.path(dir, "late"))
+  for (name in c("bob.ods", "cy.xlsx", "late")) expect_caution(read_label_sheets(dir), name)
+  unlink(file.path(dir, "ann.csv"))
+  expect_refusal(read_label_sheets(dir), "no sheet.*bob.ods")
+})

@@ -1,0 +1,112 @@
+# Sheets as Excel workbooks.
+
+need_package <- function(package, arg, version = "0") {
+  if (!requireNamespace(package, quietly = TRUE) || utils::packageVersion(package) < version) {
+    stop_arg(
+      arg, "involves a workbook, which needs the current %s: run install.packages(\"%s\").",
+      package, package
+    )
+  }
+}
+
+most_cell_characters <- 32767L
+widest_column <- 80L
+line_height <- 15
+
+# In points, up to Excel's limit. Not every spreadsheet fits a row to its wrapped text.
+row_heights <- function(texts) {
+  lines <- lapply(texts, function(x) {
+    breaks <- nchar(x) - nchar(gsub("\n", "", x, fixed = TRUE))
+    breaks + ceiling(nchar(x, "width") / (widest_column - 3L))
+  })
+  pmin(line_height * do.call(pmax, c(unname(lines), 1, na.rm = TRUE)), 409)
+}
+
+# Returns a function that writes some of the sheet's rows to a path.
+workbook_writer <- function(sheet, range) {
+  need_package("writexl", "format", "2.0.0")
+  need_package("readxl", "format")
+  longest <- vapply(sheet, function(x) {
+    max(nchar(if (is.character(x)) x else signif(x, 10L), "width"), 0L, na.rm = TRUE)
+  }, 0L)
+  if (any(longest > most_cell_characters)) {
+    stop_arg(
+      "columns", "names `%s`, whose text is past the 32,767 characters of a workbook's cell.",
+      names(sheet)[which.max(longest)]
+    )
+  }
+  width <- pmin(pmax(longest, nchar(names(sheet), "width"), 8L) + 3L, widest_column)
+  label <- length(sheet)
+  columns <- lapply(seq_along(sheet), function(j) {
+    writexl::xl_col_spec(j, width = width[[j]], format = writexl::xl_format(
+      writexl::xl_align(vertical = "top", wrap = TRUE),
+      writexl::xl_num_format(if (is.character(sheet[[j]])) "@" else "General"),
+      writexl::xl_protection(locked = j != label)
+    ))
+  })
+  ends <- pmin(pmax(range, -largest_value), largest_value)
+  rule <- paste0(
+    "Enter a number", if (is.finite(range[1L])) paste(" from", value_text(range[1L])),
+    if (is.finite(range[2L])) paste(" up to", value_text(range[2L])), ", or leave the cell empty."
+  )
+  height <- row_heights(Filter(is.character, sheet))
+  function(rows, path) {
+    tall <- split(seq_along(rows), replace(height[rows], height[rows] == line_height, NA))
+    writexl::write_xlsx(list(labels = writexl::xl_sheet(
+      list2DF(lapply(sheet, `[`, rows)), cols = columns, freeze = "A2",
+      rows = if (length(tall) > 0L) unname(Map(writexl::xl_row_spec, tall, as.double(names(tall)))),
+      protect = list(format_columns = TRUE, format_rows = TRUE),
+      validation = writexl::xl_validation(
+        list(rows = seq_along(rows), cols = label), "decimal",
+        min = ends[1L], max = ends[2L], error_message = rule
+      )
+    )), path)
+    # The library does not report every failure to write.
+    written <- tryCatch(readxl::read_xlsx(path, progress = FALSE)$request, error = identity)
+    if (!identical(written, sheet$request[rows])) stop("it was cut short. Is the disk full?")
+  }
+}
+
+is_workbook <- function(file) grepl("[.]xlsx$", file, ignore.case = TRUE)
+
+# The cells as `text`, and the `number` of those that hold one. A date is text, and so
+# cannot pass for a label.
+worksheet_cells <- function(file, worksheet, last) {
+  cells <- readxl::read_xlsx(
+    file, worksheet, readxl::cell_limits(c(1L, 1L), last),
+    col_names = FALSE, col_types = "list", progress = FALSE, .name_repair = "minimal"
+  )
+  values <- unlist(cells, recursive = FALSE, use.names = FALSE)
+  numeric <- vapply(values, is.numeric, NA)
+  dated <- vapply(values, is.object, NA)
+  number <- replace(rep(NA_real_, length(values)), numeric, unlist(values[numeric]))
+  text <- value_text(number, exact = FALSE)
+  text[dated] <- format(.POSIXct(as.double(unlist(values[dated])), "UTC"))
+  text[!numeric & !dated] <- vapply(values[!numeric & !dated], as.character, "")
+  lapply(list(text = replace(text, is.na(text), ""), number = number), matrix, nrow(cells))
+}
+
+# A table for each worksheet that has the header, as read_table_labels() takes it.
+workbook_tables <- function(file) {
+  need_package("readxl", "files")
+  unreadable <- sprintf("has \"%s\", which could not be read as a workbook", file)
+  worksheets <- blame("files", readxl::excel_sheets(file), unreadable)
+  tables <- lapply(worksheets, function(worksheet) {
+    cells <- function(last) blame("files", worksheet_cells(file, worksheet, last), unreadable)
+    place <- if (length(worksheets) > 1L) sprintf("%s [%s]", file, worksheet) else file
+    top <- cells(c(most_title_lines, NA))$text
+    top[] <- tolower(trim_text(top))
+    first <- which(rowSums(top == "request") > 0L & rowSums(top == "label") > 0L)[1L]
+    if (is.na(first)) {
+      if (any(is_request_id(top))) stop_sheet(place, 1L, no_header_note)
+      return(NULL)
+    }
+    whole <- cells(c(NA, max(which(top[first, ] != "")) + 1L))
+    line <- first:nrow(whole$text)
+    list(
+      cells = whole$text[line, , drop = FALSE], number = whole$number[line, , drop = FALSE],
+      line = line, usual_mark = ".", place = place
+    )
+  })
+  Filter(Negate(is.null), tables)
+}

@@ -3,10 +3,10 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 read -ra flags <<<"$(R CMD config --cppflags | sed 's/-I/-isystem /g') \
-  $(sed -n 's/^PKG_CPPFLAGS = //p' src/Makevars)"
+  $(sed -n 's/^PKG_CPPFLAGS = -I[.]/-Isrc/p' src/Makevars)"
 
-clang-format --dry-run --Werror src/*.c src/*.h
-printf '%s\n' src/*.c | xargs -P 2 -I{} clang-tidy --quiet {} -- "${flags[@]}" 2>&1 |
+clang-format --dry-run --Werror src/*/*.[ch]
+printf '%s\n' src/*/*.c | xargs -P 2 -I{} clang-tidy --quiet {} -- "${flags[@]}" 2>&1 |
   sed '/warnings\? generated/d'
 
 # This build also shows that OpenMP is optional.

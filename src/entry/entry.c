@@ -1,0 +1,79 @@
+#include "entry/entry.h"
+
+#include <string.h>
+
+void lw_require(bool condition, const char *what) {
+  if (!condition)
+    Rf_error("internal: need %s", what);
+}
+
+lw_matrix lw_as_matrix(SEXP x) {
+  lw_require(Rf_isReal(x) && Rf_isMatrix(x), "a double matrix");
+  return (lw_matrix){REAL(x), Rf_nrows(x), Rf_ncols(x)};
+}
+
+const double *lw_as_doubles(SEXP x, R_xlen_t n) {
+  lw_require(Rf_isReal(x) && Rf_xlength(x) == n, "doubles of matching length");
+  return REAL(x);
+}
+
+int *lw_as_positions(SEXP x, int limit) {
+  lw_require(TYPEOF(x) == INTSXP, "integer positions");
+  const int n = Rf_length(x), *given = INTEGER(x);
+  int *position = lw_ints(n);
+  for (int i = 0; i < n; i++) {
+    lw_require(given[i] >= 1 && given[i] <= limit, "positions in range");
+    position[i] = given[i] - 1;
+  }
+  return position;
+}
+
+SEXP lw_from_positions(const int *position, int n) {
+  SEXP out = Rf_allocVector(INTSXP, n);
+  for (int i = 0; i < n; i++)
+    INTEGER(out)[i] = position[i] + 1;
+  return out;
+}
+
+static R_xlen_t slot(SEXP list, const char *name) {
+  lw_require(TYPEOF(list) == VECSXP, "a list");
+  SEXP names = Rf_getAttrib(list, R_NamesSymbol);
+  for (R_xlen_t i = 0; i < Rf_xlength(names); i++)
+    if (strcmp(CHAR(STRING_ELT(names, i)), name) == 0)
+      return i;
+  Rf_error("internal: need an element named %s", name);
+}
+
+SEXP lw_field(SEXP list, const char *name) {
+  return VECTOR_ELT(list, slot(list, name));
+}
+
+double lw_number(SEXP list, const char *name) {
+  return Rf_asReal(lw_field(list, name));
+}
+
+double *lw_put_doubles(SEXP list, const char *name, R_xlen_t n) {
+  const R_xlen_t at = slot(list, name);
+  double *value = REAL(SET_VECTOR_ELT(list, at, Rf_allocVector(REALSXP, n)));
+  lw_fill(value, n, 0);
+  return value;
+}
+
+double *lw_put_matrix(SEXP list, const char *name, int n, int p) {
+  const R_xlen_t at = slot(list, name);
+  double *value = REAL(SET_VECTOR_ELT(list, at, Rf_allocMatrix(REALSXP, n, p)));
+  lw_fill(value, (ptrdiff_t)n * p, 0);
+  return value;
+}
+
+int *lw_put_ints(SEXP list, const char *name, R_xlen_t n) {
+  const R_xlen_t at = slot(list, name);
+  int *value = INTEGER(SET_VECTOR_ELT(list, at, Rf_allocVector(INTSXP, n)));
+  for (R_xlen_t i = 0; i < n; i++)
+    value[i] = 0;
+  return value;
+}
+
+void lw_put_number(SEXP list, const char *name, double value) {
+  *lw_put_doubles(list, name, 1) = value;
+}

@@ -1,0 +1,72 @@
+/* The .Call entry points, and the conversions they share. R checks the user's
+ * input first, so an error raised here is a bug in the package. */
+#ifndef LW_ENTRY_H
+#define LW_ENTRY_H
+
+#include "label/label_table.h"
+#include "numeric/tall.h"
+
+#include <R_ext/Rdynload.h>
+#include <Rinternals.h>
+
+void R_init_labelwise(DllInfo *dll);
+
+void lw_require(bool condition, const char *what);
+lw_matrix lw_as_matrix(SEXP x);
+const double *lw_as_doubles(SEXP x, R_xlen_t n);
+
+/* A copy of R's positions, each from 1 to `limit`, counting from 0. */
+int *lw_as_positions(SEXP x, int limit);
+SEXP lw_from_positions(const int *position, int n);
+
+/* Elements of a named list. */
+SEXP lw_field(SEXP list, const char *name);
+double lw_number(SEXP list, const char *name);
+
+/* Fill the named slot of a protected list; arrays come back zeroed. */
+double *lw_put_doubles(SEXP list, const char *name, R_xlen_t n);
+double *lw_put_matrix(SEXP list, const char *name, int n, int p);
+int *lw_put_ints(SEXP list, const char *name, R_xlen_t n);
+void lw_put_number(SEXP list, const char *name, double value);
+
+/* matrix.c */
+SEXP scan_columns(SEXP x, SEXP limit);
+SEXP set_threads(SEXP count);
+SEXP first_difference(SEXP x, SEXP rows, SEXP others);
+SEXP copy_columns(SEXP x, SEXP intercept);
+SEXP product(SEXP a, SEXP b);
+SEXP triangular_factor(SEXP x);
+SEXP mapped_norms(SEXP x, SEXP map);
+SEXP find_strays(SEXP x, SEXP most, SEXP gap);
+SEXP kernel_times(SEXP a, SEXP b, SEXP bandwidth, SEXP right);
+SEXP label_resolution(SEXP label);
+
+/* error_model.c */
+SEXP error_rate(SEXP skill, SEXP noise_sd);
+SEXP skill(SEXP rate, SEXP noise_sd);
+SEXP screening_threshold(SEXP errors, SEXP target);
+
+/* robust.c */
+SEXP fit_suppression(SEXP problem, SEXP method, SEXP settings);
+SEXP fit_mixture(SEXP problem);
+
+/* label_table.c */
+lw_label_table lw_as_label_table(SEXP table);
+SEXP oracle_links(SEXP table);
+SEXP others_mean(SEXP table, SEXP weight);
+SEXP oracle_medians(SEXP table, SEXP value);
+SEXP oracle_moments(SEXP table, SEXP first, SEXP second);
+
+/* oracle.c */
+SEXP fit_oracle_lm(SEXP problem);
+SEXP fit_oracle_gp(SEXP problem, SEXP kernel);
+SEXP kernel_values(SEXP points, SEXP kernel, SEXP with_variance);
+
+/* select.c */
+SEXP select_prediction(SEXP shortlist, SEXP crew, SEXP requests,
+                       SEXP precision);
+SEXP assign_markers(SEXP job, SEXP requests, SEXP live);
+SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count);
+SEXP p_alice_variance(SEXP x, SEXP weight);
+
+#endif

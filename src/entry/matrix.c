@@ -1,0 +1,97 @@
+#include "entry/entry.h"
+#include "mean/regression.h"
+#include "numeric/columns.h"
+#include "numeric/kernel.h"
+
+SEXP scan_columns(SEXP x, SEXP limit) {
+  const lw_matrix m = lw_as_matrix(x);
+  const char *names[] = {"incomplete", "too_large", ""};
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
+  int *incomplete = lw_put_ints(out, "incomplete", m.n);
+  lw_put_number(out, "too_large",
+                lw_scan_columns(m, Rf_asReal(limit), incomplete));
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP set_threads(SEXP count) {
+  return Rf_ScalarInteger(lw_set_threads(Rf_asInteger(count)));
+}
+
+/* The pair and the column of a difference, counting from 1; the pair is 0 if
+ * there is none. */
+SEXP first_difference(SEXP x, SEXP rows, SEXP others) {
+  const lw_matrix m = lw_as_matrix(x);
+  lw_require(Rf_length(rows) == Rf_length(others), "pairs of rows");
+  const int *a = lw_as_positions(rows, m.n), *b = lw_as_positions(others, m.n);
+  int at[2] = {-1, -1};
+  while (at[0] < 0 && ++at[1] < m.p) {
+    at[0] = lw_first_difference(m.value + lw_at(0, at[1], m.n), m.n, a, b,
+                                Rf_length(rows));
+    lw_check_interrupt();
+  }
+  return lw_from_positions(at, 2);
+}
+
+SEXP copy_columns(SEXP x, SEXP intercept) {
+  const lw_matrix m = lw_as_matrix(x);
+  const int ones = Rf_asLogical(intercept) == 1;
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, m.n, m.p + ones));
+  lw_fill(REAL(out), lw_at(0, ones, m.n), 1);
+  lw_copy_matrix(m, REAL(out) + lw_at(0, ones, m.n));
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP product(SEXP a, SEXP b) {
+  const lw_matrix left = lw_as_matrix(a), right = lw_as_matrix(b);
+  lw_require(left.p == right.n, "conforming matrices");
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, left.n, right.p));
+  lw_product(left, right, REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP triangular_factor(SEXP x) {
+  const lw_matrix m = lw_as_matrix(x);
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, m.p, m.p));
+  lw_triangular_factor(m, REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP mapped_norms(SEXP x, SEXP map) {
+  const lw_matrix m = lw_as_matrix(x), t = lw_as_matrix(map);
+  lw_require(t.n == m.p, "one row of the map per column");
+  SEXP out = PROTECT(Rf_allocVector(REALSXP, m.n));
+  lw_mapped_norms(m, t, REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP find_strays(SEXP x, SEXP most, SEXP gap) {
+  const lw_matrix m = lw_as_matrix(x);
+  const int count = Rf_asInteger(most);
+  lw_require(count > 0 && count < m.n, "fewer strays than rows");
+  const char *names[] = {"column", ""};
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
+  lw_find_strays(m, count, Rf_asReal(gap), lw_put_ints(out, "column", m.n));
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP kernel_times(SEXP a, SEXP b, SEXP bandwidth, SEXP right) {
+  const lw_matrix from = lw_as_matrix(a), to = lw_as_matrix(b),
+                  r = lw_as_matrix(right);
+  lw_require(from.p == to.p && r.n == to.n, "conforming matrices");
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, from.n, r.p));
+  lw_kernel_times(from, to, Rf_asReal(bandwidth), r, REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP label_resolution(SEXP label) {
+  const int n = Rf_length(label);
+  lw_require(n > 0, "a label");
+  return Rf_ScalarReal(lw_label_resolution(lw_as_doubles(label, n), n));
+}

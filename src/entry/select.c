@@ -1,0 +1,85 @@
+#include "entry/entry.h"
+#include "papers/p_alice.h"
+#include "papers/select_correlation.h"
+#include "select/marking.h"
+#include "select/select_prediction.h"
+
+/* One flag per row, set for the `closed` positions. */
+static int *closed_flags(SEXP closed, int n, int count) {
+  const int *position = lw_as_positions(closed, n);
+  lw_require(count >= 0 && count <= n - Rf_length(closed), "enough open rows");
+  int *flag = lw_ints(n);
+  for (int k = 0; k < Rf_length(closed); k++)
+    flag[position[k]] = 1;
+  return flag;
+}
+
+static lw_shortlist as_shortlist(SEXP list) {
+  const lw_matrix w = lw_as_matrix(lw_field(list, "w"));
+  const lw_shortlist rows = {w,
+                             lw_as_matrix(lw_field(list, "points")),
+                             lw_as_matrix(lw_field(list, "linear")),
+                             lw_as_doubles(lw_field(list, "noise"), w.n),
+                             lw_number(list, "bandwidth"),
+                             lw_number(list, "amplitude")};
+  lw_require(rows.points.n == w.n && rows.linear.n == w.n &&
+                 rows.linear.p == w.p,
+             "conforming matrices");
+  return rows;
+}
+
+/* Each request has a `row` and an `oracle`. Those still to choose are 1. */
+static lw_requests as_requests(SEXP list, int n_made, int n_rows,
+                               int n_oracles) {
+  const int n = Rf_length(lw_field(list, "row"));
+  lw_require(Rf_length(lw_field(list, "oracle")) == n && n_made <= n,
+             "an oracle for each row");
+  return (lw_requests){n_made, n, n_oracles,
+                       lw_as_positions(lw_field(list, "row"), n_rows),
+                       lw_as_positions(lw_field(list, "oracle"), n_oracles)};
+}
+
+SEXP select_prediction(SEXP shortlist, SEXP crew, SEXP requests,
+                       SEXP precision) {
+  const lw_shortlist rows = as_shortlist(shortlist);
+  const int n_oracles = Rf_length(lw_field(crew, "precision")),
+            n_made = Rf_length(precision);
+  const lw_crew oracles = {
+      lw_number(crew, "model_var"),
+      lw_as_doubles(lw_field(crew, "precision"), n_oracles),
+      lw_ints(n_oracles)};
+  for (int k = 0; k < n_oracles; k++)
+    oracles.to_share[k] = (int)lw_number(crew, "to_share");
+  lw_requests all = as_requests(requests, n_made, rows.w.n, n_oracles);
+  lw_select_prediction(rows, oracles, lw_as_doubles(precision, n_made), &all);
+  return lw_from_positions(all.row + n_made, all.n - n_made);
+}
+
+SEXP assign_markers(SEXP job, SEXP requests, SEXP live) {
+  const int n_oracles = Rf_length(lw_field(job, "quota")),
+            n_made = Rf_length(live);
+  const int n_rows = (int)lw_number(job, "n_rows");
+  lw_require(n_rows > 0, "a row");
+  lw_requests all = as_requests(requests, n_made, n_rows, n_oracles);
+  lw_assign_markers(n_rows, lw_as_doubles(live, n_made),
+                    lw_as_doubles(lw_field(job, "quota"), n_oracles),
+                    lw_as_doubles(lw_field(job, "room"), n_oracles), &all);
+  return lw_from_positions(all.oracle + n_made, all.n - n_made);
+}
+
+SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count) {
+  const lw_matrix x = lw_as_matrix(lw_field(pool, "x"));
+  const lw_matrix map = lw_as_matrix(lw_field(pool, "map"));
+  const lw_matrix root = lw_as_matrix(lw_field(pool, "root"));
+  lw_require(map.n == x.p && root.p == x.p, "conforming matrices");
+  const int n = Rf_asInteger(count);
+  int *flag = closed_flags(closed, x.n, n), *picks = lw_ints(n);
+  lw_select_correlation(x, map, root, lw_as_positions(labelled, x.n),
+                        Rf_length(labelled), flag, n, picks);
+  return lw_from_positions(picks, n);
+}
+
+SEXP p_alice_variance(SEXP x, SEXP weight) {
+  const lw_matrix m = lw_as_matrix(x);
+  return Rf_ScalarReal(lw_p_alice_variance(m, lw_as_doubles(weight, m.n)));
+}

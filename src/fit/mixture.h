@@ -1,0 +1,30 @@
+/* Regression through gross errors by the mixture of gross_error.h: searches
+ * from several starts, guards against bad leverage points, and averages the
+ * best fit with least squares by their evidence. */
+#ifndef LW_MIXTURE_H
+#define LW_MIXTURE_H
+
+#include "label/gross_error.h"
+#include "mean/regression.h"
+
+typedef struct {
+  double *coef;        /* p */
+  double *covariance;  /* p x p */
+  double *probability; /* n: of a gross error */
+  double *rival;       /* p: a quite different fit that is also plausible */
+  bool has_rival;
+  lw_error_law law; /* of the best fit; its rate is 0 for least squares */
+  double share;     /* the mixture's weight in the average */
+  double sigma, df, loglik;
+  int iterations;
+  bool converged;
+} lw_mixture;
+
+lw_mixture lw_mixture_new(lw_matrix x);
+
+/* label[n] holds the labels as given, and distance[n] each row's distance from
+ * the bulk of the predictors (lw_row_distances). */
+void lw_fit_mixture(const lw_regression *problem, const double *label,
+                    const double *distance, lw_mixture *fit);
+
+#endif

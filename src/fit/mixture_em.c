@@ -1,0 +1,293 @@
+#include "fit/mixture_em.h"
+
+/* Log prior odds against gross errors: the price of their three parameters. */
+#define MIXTURE_PRICE 3.0
+
+/* The flat part reaches at least four noise sds to either side. */
+#define FLAT_WIDTH 8.0
+
+/* On large data, X'WX is factorised again only when it has drifted this far. */
+#define LARGE_ROWS_PER_COEFFICIENT 100
+#define MOST_DRIFT 0.1
+#define CHUNK_ROWS 4096
+
+lw_em lw_em_new(const lw_regression *problem, const double *label) {
+  const int n = problem->x.n;
+  const double sd = lw_median_sd(problem, problem->y, NULL);
+  return (lw_em){problem,
+                 label,
+                 lw_label_range(problem->y, n, problem->resolution),
+                 sd * sd,
+                 lw_wls_new(problem->x),
+                 lw_doubles(n)};
+}
+
+lw_candidate lw_candidate_new(lw_matrix x) {
+  return (lw_candidate){.coef = lw_doubles(x.p),
+                        .residual = lw_doubles(x.n),
+                        .clean = lw_doubles(x.n),
+                        .weight = lw_doubles(x.n),
+                        .leverage = lw_doubles(x.n),
+                        .score = -INFINITY};
+}
+
+static bool is_trusted(const lw_candidate *fit, int i) {
+  return fit->trusted == NULL || fit->trusted[i] > 0;
+}
+
+static double split_weight(const lw_error_law *law, const lw_error_split *s) {
+  return s->clean + s->wide * s->wide_precision * law->noise_var;
+}
+
+void lw_em_start(lw_em *em, lw_candidate *fit) {
+  const lw_regression *problem = em->problem;
+  lw_residuals(problem->x, problem->y, fit->coef, fit->residual);
+  fit->law.range = em->range;
+  for (int i = 0; i < problem->x.n; i++) {
+    const lw_error_split s = lw_split_error(&fit->law, fit->residual[i], 0);
+    fit->clean[i] = is_trusted(fit, i) ? s.clean : 0;
+    fit->weight[i] = is_trusted(fit, i) ? split_weight(&fit->law, &s) : 0;
+  }
+  fit->converged = false;
+}
+
+/* The M-step for the coefficients and the noise. Unless `afresh`, it keeps the
+ * last factorisation and variances. */
+static void refit(lw_em *em, lw_candidate *fit, bool afresh) {
+  const lw_regression *problem = em->problem;
+  if (afresh) {
+    lw_wls_fit(&em->wls, fit->weight, problem->y, fit->coef, fit->residual);
+    lw_wls_variances(&em->wls, em->variance);
+  } else {
+    lw_wls_step(&em->wls, fit->weight, problem->y, fit->coef, fit->residual);
+  }
+  double squares = 0;
+  fit->df = 0;
+  for (int i = 0; i < problem->x.n; i++) {
+    squares += fit->clean[i] * lw_square(fit->residual[i]);
+    fit->leverage[i] = fit->weight[i] * em->variance[i];
+    fit->df += fit->clean[i] * (1 - fit->leverage[i]);
+  }
+  fit->sigma = sqrt(squares / lw_max(fit->df, 1e-3));
+  fit->law.noise_var = lw_square(lw_max(fit->sigma, problem->resolution));
+  fit->law.range = lw_max(em->range, FLAT_WIDTH * sqrt(fit->law.noise_var));
+  fit->law.wide_var =
+      lw_max(fit->law.wide_var, lw_square(LW_GROSS_WIDTH) * fit->law.noise_var);
+}
+
+/* What an E-step adds up. `change` is the largest step of a weight, and `drift`
+ * bounds the relative change in X'WX. */
+typedef struct {
+  double count, wide, flat, squares, change, drift;
+} tally;
+
+typedef struct {
+  const lw_em *em;
+  lw_candidate *fit;
+  tally slot[LW_SLOTS];
+} e_step;
+
+static void reweigh_rows(void *data, int slot, int first, int last) {
+  e_step *job = data;
+  lw_candidate *fit = job->fit;
+  const lw_error_law law = fit->law;
+  const double *variance = job->em->variance,
+               slowing = 1 + fit->iterations / 30.0;
+  tally sum = job->slot[slot];
+  for (int i = first; i < last; i++) {
+    if (!is_trusted(fit, i))
+      continue;
+    const double inflation = 1 / lw_max(1 - fit->leverage[i], 1e-8);
+    const double residual = fit->residual[i] * inflation;
+    const lw_error_split s =
+        lw_split_error(&law, residual, law.noise_var * variance[i] * inflation);
+    sum.count++;
+    sum.wide += s.wide;
+    sum.flat += s.flat;
+    sum.squares += s.wide * s.wide_precision * residual * residual;
+    /* Rows that sway each other's residuals would flip in step, so a row moves
+     * more slowly the more it can sway the fit, and all slow down in time. */
+    const double step = 1 / (slowing + lw_min(4 * variance[i], 1));
+    const double move = step * (split_weight(&law, &s) - fit->weight[i]);
+    sum.change = lw_max(sum.change, fabs(move));
+    sum.drift += fabs(move) * variance[i];
+    fit->weight[i] += move;
+    fit->clean[i] += step * (s.clean - fit->clean[i]);
+  }
+  job->slot[slot] = sum;
+}
+
+/* The E-step, and the M-step for the gross errors. Each share has half a prior
+ * count on either side. */
+static tally reweigh(const lw_em *em, lw_candidate *fit) {
+  e_step job = {.em = em, .fit = fit};
+  lw_for_chunks(em->problem->x.n, CHUNK_ROWS, reweigh_rows, &job);
+  tally sum = {0};
+  for (const tally *part = job.slot; part < job.slot + LW_SLOTS; part++) {
+    sum.count += part->count;
+    sum.wide += part->wide;
+    sum.flat += part->flat;
+    sum.squares += part->squares;
+    sum.drift += part->drift;
+    sum.change = lw_max(sum.change, part->change);
+  }
+  lw_error_law *law = &fit->law;
+  law->rate = (sum.wide + sum.flat + 0.5) / (sum.count + 1);
+  law->flat = (sum.flat + 0.5) / (sum.wide + sum.flat + 1);
+  law->wide_var = lw_min(law->wide_var * (sum.squares + 0.1) / (sum.wide + 0.1),
+                         lw_square(law->range));
+  return sum;
+}
+
+double lw_em_loglik(const lw_em *em, const lw_candidate *fit,
+                    const double *keep) {
+  const lw_error_law *law = &fit->law;
+  double sum = 0;
+  for (int i = 0; i < em->problem->x.n; i++) {
+    const double r = fit->residual[i];
+    if (keep != NULL && keep[i] <= 0)
+      continue;
+    sum +=
+        law->rate > 0
+            ? log(lw_split_error(law, r, 0).density)
+            : -(log(LW_TWO_PI * law->noise_var) + r * r / law->noise_var) / 2;
+  }
+  return sum;
+}
+
+/* Whether one label value holds nine tenths of the clean weight. Such a value
+ * wins a weighted majority vote, which takes one pass to find. */
+static bool fits_one_value(const lw_em *em, const lw_candidate *fit) {
+  const int n = em->problem->x.n;
+  double value = 0, lead = 0, held = 0, total = 0;
+  for (int i = 0; i < n; i++) {
+    lead += em->label[i] == value ? fit->clean[i] : -fit->clean[i];
+    if (lead < 0) {
+      value = em->label[i];
+      lead = -lead;
+    }
+  }
+  int ties = 0;
+  for (int i = 0; i < n; i++) {
+    total += fit->clean[i];
+    held += em->label[i] == value ? fit->clean[i] : 0;
+    ties += em->label[i] == value;
+  }
+  return held > 0.9 * total && ties < 0.9 * n;
+}
+
+/* Whether most labels are called guesses by a fit that predicts little. Bounded
+ * labels, such as ranks, offer one wherever they happen to bunch. */
+static bool fits_a_bunch(const lw_em *em, const lw_candidate *fit) {
+  const int n = em->problem->x.n;
+  double sum = 0, squares = 0;
+  for (int i = 0; i < n; i++) {
+    const double fitted = em->problem->y[i] - fit->residual[i];
+    sum += fitted;
+    squares += fitted * fitted;
+  }
+  return fit->law.rate * fit->law.flat > 0.5 &&
+         squares / n - lw_square(sum / n) <
+             2 * fit->law.noise_var + lw_square(em->range / 10);
+}
+
+double lw_em_light_tails(const lw_em *em, const lw_candidate *fit) {
+  const double sd = sqrt(fit->law.noise_var);
+  double count = 0, low = 0, high = 0, powers = 0;
+  for (int i = 0; i < em->problem->x.n; i++)
+    if (is_trusted(fit, i)) {
+      count++;
+      low = lw_min(low, fit->residual[i]);
+      high = lw_max(high, fit->residual[i]);
+      powers += lw_square(lw_square(lw_square(fit->residual[i] / sd)));
+    }
+  const double power_width =
+      2 * tgamma(1.125) * sd * pow(8 * exp(1) * powers / count, 0.125);
+  const double width = lw_min(lw_min(high - low, em->range), power_width);
+  return lw_max(-count * log(lw_max(width, sqrt(12) * sd)) - fit->loglik, 0);
+}
+
+/* Laplace's approximation to the evidence, with a normal prior on the
+ * coefficients that is as wide as they and the labels suggest. */
+static void score(const lw_em *em, lw_candidate *fit) {
+  const int p = em->problem->x.p;
+  const double prior_var = lw_dot(fit->coef, fit->coef, p) + em->spread;
+  fit->loglik = lw_em_loglik(em, fit, fit->trusted);
+  fit->score = fit->loglik + p * log(fit->law.noise_var / prior_var) / 2 -
+               lw_log_determinant(em->wls.factor, p) / 2;
+}
+
+void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit) {
+  fit->converged = false;
+  const bool large =
+      em->problem->x.n > LARGE_ROWS_PER_COEFFICIENT * em->problem->x.p;
+  double drift = 0;
+  refit(em, fit, true);
+  for (int step = 0; step < steps && !fit->converged; step++) {
+    const tally moved = reweigh(em, fit);
+    fit->converged = moved.change < tol;
+    drift += moved.drift;
+    const bool afresh = !large || drift > MOST_DRIFT;
+    refit(em, fit, afresh);
+    drift = afresh ? 0 : drift;
+    fit->iterations++;
+    lw_check_interrupt();
+  }
+  score(em, fit);
+  fit->score -= MIXTURE_PRICE;
+  if (!(fit->df >= 1) || isnan(fit->score) || fits_one_value(em, fit) ||
+      fits_a_bunch(em, fit))
+    fit->score = -INFINITY;
+}
+
+void lw_em_least_squares(lw_em *em, lw_candidate *fit) {
+  const int n = em->problem->x.n;
+  for (int i = 0; i < n; i++)
+    fit->clean[i] = fit->weight[i] = is_trusted(fit, i);
+  fit->law = (lw_error_law){.range = em->range};
+  refit(em, fit, true);
+  score(em, fit);
+
+  fit->converged = true;
+}
+
+void lw_em_covariance(lw_em *em, const lw_candidate *fit, double *out) {
+  const void *mark = lw_mark();
+  const lw_matrix x = em->problem->x;
+  const int p = x.p;
+  const ptrdiff_t size = (ptrdiff_t)p * p;
+  double *meat_weight = lw_doubles(x.n), *bread = lw_doubles(size);
+  double *meat = lw_doubles(size), *half = lw_doubles(size);
+  lw_wls_factor(&em->wls, fit->weight);
+  lw_wls_variances(&em->wls, em->variance);
+  /* A label's influence falls off as its residual grows. The mean slope of the
+   * influence, relative to the mean weight, corrects the bread for that. */
+  double slope = 0, total = 0;
+  for (int i = 0; i < x.n; i++) {
+    const double w = fit->weight[i], h = lw_min(w * em->variance[i], 1);
+    /* HC3 to first order, but still defined at a leverage of one. */
+    meat_weight[i] = (1 + 2 * h) * lw_square(w * fit->residual[i]) +
+                     w * lw_square(h * fit->sigma);
+    total += w;
+    if (fit->law.rate == 0)
+      slope += w;
+    else if (is_trusted(fit, i)) {
+      const double inflation = 1 / lw_max(1 - h, 1e-8);
+      const double extra = em->variance[i] * inflation;
+      const lw_error_split s = lw_split_error(
+          &fit->law, fit->residual[i] * inflation, fit->law.noise_var * extra);
+      slope += s.curvature * s.clean_var;
+    }
+  }
+  lw_cholesky_inverse(em->wls.factor, p, bread);
+  lw_gram(x, meat_weight, em->wls.block, meat);
+  const double correction = lw_square(total / lw_max(slope, total / 3));
+  for (int j = 0; j < p; j++)
+    for (int i = 0; i <= j; i++) {
+      meat[lw_at(i, j, p)] *= correction;
+      meat[lw_at(j, i, p)] = meat[lw_at(i, j, p)];
+    }
+  lw_product((lw_matrix){bread, p, p}, (lw_matrix){meat, p, p}, half);
+  lw_product((lw_matrix){half, p, p}, (lw_matrix){bread, p, p}, out);
+  lw_release(mark);
+}

@@ -1,0 +1,58 @@
+/* One run of the mixture's EM iteration, from one start. Each label is judged
+ * by its leave-one-out residual, so that no row can vouch for itself. */
+#ifndef LW_MIXTURE_EM_H
+#define LW_MIXTURE_EM_H
+
+#include "label/gross_error.h"
+#include "mean/regression.h"
+#include "numeric/wls.h"
+
+typedef struct {
+  const lw_regression *problem;
+  const double *label; /* n: as given, to recognise ties */
+  double range;        /* of the flat part */
+  double spread;       /* robust variance of the labels */
+  lw_wls wls;
+  double *variance; /* n: scratch */
+} lw_em;
+
+typedef struct {
+  lw_error_law law;
+  double *coef;          /* p */
+  double *residual;      /* n */
+  double *clean;         /* n: probability that the label has no gross error */
+  double *weight;        /* n: in least squares */
+  double *leverage;      /* n: in that weighted fit */
+  const double *trusted; /* n, or NULL for all: rows at 0 are held gross */
+  double sigma;          /* noise sd, without the floor that law has */
+  double df;             /* its degrees of freedom */
+  double loglik;
+  double score; /* log evidence; -Inf for a degenerate fit */
+  int iterations;
+  bool converged;
+} lw_candidate;
+
+lw_em lw_em_new(const lw_regression *problem, const double *label);
+lw_candidate lw_candidate_new(lw_matrix x);
+
+/* Sets the first weights from fit->coef and fit->law. */
+void lw_em_start(lw_em *em, lw_candidate *fit);
+
+/* Iterates until no weight moves by `tol`, or for `steps`; then scores. */
+void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit);
+
+/* The candidate without gross errors among its trusted rows. */
+void lw_em_least_squares(lw_em *em, lw_candidate *fit);
+
+/* For that candidate: by how much the log-likelihood rises if the noise has
+ * light tails, either exp(-|r / scale|^8) or flat. */
+double lw_em_light_tails(const lw_em *em, const lw_candidate *fit);
+
+/* Log-likelihood of the rows with keep > 0 (NULL: all). */
+double lw_em_loglik(const lw_em *em, const lw_candidate *fit,
+                    const double *keep);
+
+/* out[p x p]: the sandwich covariance of the coefficients. */
+void lw_em_covariance(lw_em *em, const lw_candidate *fit, double *out);
+
+#endif

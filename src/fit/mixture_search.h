@@ -1,0 +1,17 @@
+/* The search for the mixture's best local maxima. */
+#ifndef LW_MIXTURE_SEARCH_H
+#define LW_MIXTURE_SEARCH_H
+
+#include "fit/mixture_em.h"
+
+/* Fills found[0] with the best candidate on the trusted rows (NULL: all), and
+ * found[1] with the best one that differs from it. Neither is fully converged.
+ * A score of -Inf means there is none. */
+void lw_mixture_search(lw_em *em, const double *distance, const double *trusted,
+                       lw_candidate found[2]);
+
+/* Root mean square difference of two fits' fitted values, in noise sds of the
+ * first. */
+double lw_candidate_gap(const lw_candidate *a, const lw_candidate *b, int p);
+
+#endif

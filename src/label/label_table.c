@@ -1,0 +1,165 @@
+#include "label/label_table.h"
+
+static int *group_starts(const int *group, int n, int n_groups) {
+  int *start = lw_ints((ptrdiff_t)n_groups + 1);
+  for (int j = 0; j < n; j++)
+    start[group[j] + 1]++;
+  for (int k = 0; k < n_groups; k++)
+    start[k + 1] += start[k];
+  return start;
+}
+
+lw_label_table lw_label_table_new(int n_labels, int n_items, int n_oracles,
+                                  const int *item, const int *oracle,
+                                  const double *value) {
+  const int *item_start = group_starts(item, n_labels, n_items);
+  const int *oracle_start = group_starts(oracle, n_labels, n_oracles);
+  int *by_oracle = lw_ints(n_labels), *placed = lw_ints(n_oracles), most = 0;
+  for (int j = 0; j < n_labels; j++)
+    by_oracle[oracle_start[oracle[j]] + placed[oracle[j]]++] = j;
+  for (int i = 0; i < n_items; i++)
+    most = lw_imax(most, item_start[i + 1] - item_start[i]);
+  return (lw_label_table){n_labels, n_items,    n_oracles,    item,      oracle,
+                          value,    item_start, oracle_start, by_oracle, most};
+}
+
+void lw_others_mean(const lw_label_table *table, const double *weight,
+                    double *out) {
+  double *own_weight = lw_doubles(table->n_oracles);
+  double *own_sum = lw_doubles(table->n_oracles);
+  for (int i = 0; i < table->n_items; i++) {
+    const int first = table->item_start[i], last = table->item_start[i + 1];
+    double total = 0, sum = 0;
+    for (int j = first; j < last; j++) {
+      total += weight[j];
+      sum += weight[j] * table->value[j];
+      own_weight[table->oracle[j]] += weight[j];
+      own_sum[table->oracle[j]] += weight[j] * table->value[j];
+    }
+    for (int j = first; j < last; j++) {
+      const int k = table->oracle[j];
+      const double rest = total - own_weight[k];
+      out[j] = rest > 1e-13 * total ? (sum - own_sum[k]) / rest : NAN;
+    }
+    for (int j = first; j < last; j++)
+      own_weight[table->oracle[j]] = own_sum[table->oracle[j]] = 0;
+  }
+}
+
+void lw_oracle_medians(const lw_label_table *table, const double *value,
+                       double *out) {
+  const void *mark = lw_mark();
+  double *own = lw_doubles(table->n_labels);
+  for (int k = 0; k < table->n_oracles; k++) {
+    int count = 0;
+    for (int at = table->oracle_start[k]; at < table->oracle_start[k + 1]; at++)
+      if (!isnan(value[table->by_oracle[at]]))
+        own[count++] = value[table->by_oracle[at]];
+    out[k] = count > 0 ? lw_median(own, count) : NAN;
+  }
+  lw_release(mark);
+}
+
+static int find_root(int *parent, int k) {
+  while (parent[k] != k) {
+    parent[k] = parent[parent[k]];
+    k = parent[k];
+  }
+  return k;
+}
+
+void lw_oracle_groups(const lw_label_table *table, int *group) {
+  for (int k = 0; k < table->n_oracles; k++)
+    group[k] = k;
+  for (int j = 1; j < table->n_labels; j++)
+    if (table->item[j] == table->item[j - 1]) {
+      const int a = find_root(group, table->oracle[j]);
+      const int b = find_root(group, table->oracle[j - 1]);
+      group[lw_imax(a, b)] = lw_imin(a, b);
+    }
+  for (int k = 0; k < table->n_oracles; k++)
+    group[k] = find_root(group, k);
+}
+
+/* How oracle k's labels compare with each lower oracle's. Repeats are compared
+ * in order, first with first. */
+typedef struct {
+  int *shared, *differ, *seen_at, *repeat, *met, n_met;
+} comparison;
+
+static void compare_oracle(const lw_label_table *table, int k, comparison *c) {
+  for (int m = 0; m < c->n_met; m++)
+    c->shared[c->met[m]] = c->differ[c->met[m]] = 0;
+  c->n_met = 0;
+  int alive = 0, own_repeat = 0;
+  for (int at = table->oracle_start[k]; at < table->oracle_start[k + 1]; at++) {
+    const int j = table->by_oracle[at], i = table->item[j];
+    const bool again = at > table->oracle_start[k] &&
+                       table->item[table->by_oracle[at - 1]] == i;
+    own_repeat = again ? own_repeat + 1 : 0;
+    for (int l = table->item_start[i]; l < table->item_start[i + 1]; l++) {
+      const int other = table->oracle[l];
+      c->repeat[other] = c->seen_at[other] == j + 1 ? c->repeat[other] + 1 : 0;
+      c->seen_at[other] = j + 1;
+      if (other >= k || c->repeat[other] != own_repeat)
+        continue;
+      if (c->shared[other]++ == 0) {
+        c->met[c->n_met++] = other;
+        alive++;
+      }
+      if (table->value[l] != table->value[j] && c->differ[other]++ == 0)
+        alive--;
+    }
+    if (alive == 0 && c->n_met == k)
+      break; /* it has differed from every lower oracle */
+  }
+}
+
+void lw_find_copies(const lw_label_table *table, int *original) {
+  const int n = table->n_oracles;
+  comparison c = {lw_ints(n), lw_ints(n), lw_ints(n),
+                  lw_ints(n), lw_ints(n), 0};
+  int *agreed = lw_ints(n);
+  double compared = 2, tied = 0.5, pairs = 0;
+  for (int k = 0; k < n; k++) {
+    compare_oracle(table, k, &c);
+    original[k] = k;
+    for (int m = 0; m < c.n_met; m++) {
+      const int other = c.met[m];
+      if (c.differ[other] == 0 && c.shared[other] > agreed[k]) {
+        agreed[k] = c.shared[other];
+        original[k] = other;
+      }
+      /* Very many shared items without a difference are no guide to chance. */
+      if (c.differ[other] > 0 || c.shared[other] < 4) {
+        compared += c.shared[other];
+        tied += c.shared[other] - c.differ[other];
+      }
+    }
+    pairs += c.n_met;
+    lw_check_interrupt();
+  }
+  /* Good oracles tie more often than the average pair: hence the square root.
+   */
+  const double chance = sqrt(tied / compared);
+  for (int k = 0; k < n; k++)
+    original[k] =
+        pairs * pow(chance, agreed[k]) < 0.01 ? original[original[k]] : k;
+}
+
+void lw_oracle_moments(const lw_label_table *table, const double *a,
+                       const double *b, double *out) {
+  lw_fill(out, (ptrdiff_t)LW_N_MOMENTS * table->n_oracles, 0);
+  for (int j = 0; j < table->n_labels; j++) {
+    if (isnan(a[j]) || isnan(b[j]))
+      continue;
+    double *own = out + lw_at(0, table->oracle[j], LW_N_MOMENTS);
+    const double step_a = a[j] - own[1], step_b = b[j] - own[2];
+    own[0]++;
+    own[1] += step_a / own[0];
+    own[2] += step_b / own[0];
+    own[3] += step_a * (a[j] - own[1]);
+    own[4] += step_b * (b[j] - own[2]);
+    own[5] += step_a * (b[j] - own[2]);
+  }
+}

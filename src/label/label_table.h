@@ -1,0 +1,50 @@
+/* Labels from several oracles, as a list sorted by item. Every routine costs in
+ * proportion to the labels, never to items x oracles. */
+#ifndef LW_LABEL_TABLE_H
+#define LW_LABEL_TABLE_H
+
+#include "numeric/order.h"
+
+typedef struct {
+  int n_labels, n_items, n_oracles;
+  const int *item, *oracle; /* n_labels, counting from 0 */
+  const double *value;      /* n_labels */
+  const int *item_start;    /* n_items + 1: item i has labels from start[i] */
+  const int *oracle_start;  /* n_oracles + 1: the same, within by_oracle */
+  const int *by_oracle;     /* n_labels: the labels, sorted by oracle */
+  int most_per_item;
+} lw_label_table;
+
+/* Indexes labels that are already sorted by item. */
+lw_label_table lw_label_table_new(int n_labels, int n_items, int n_oracles,
+                                  const int *item, const int *oracle,
+                                  const double *value);
+
+static inline int lw_oracle_count(const lw_label_table *table, int k) {
+  return table->oracle_start[k + 1] - table->oracle_start[k];
+}
+
+/* out[n_labels]: the weighted mean of the labels that other oracles gave the
+ * same item; NaN if there are none. */
+void lw_others_mean(const lw_label_table *table, const double *weight,
+                    double *out);
+
+/* out[n_oracles]: the median of each oracle's values; NaN if it has none. */
+void lw_oracle_medians(const lw_label_table *table, const double *value,
+                       double *out);
+
+/* For each oracle, over its labels where a and b are both known: their number,
+ * the means of a and b, and the centred sums of aa, bb and ab. Fills
+ * out[LW_N_MOMENTS x n_oracles]. */
+#define LW_N_MOMENTS 6
+void lw_oracle_moments(const lw_label_table *table, const double *a,
+                       const double *b, double *out);
+
+/* group[n_oracles]: the lowest oracle linked to each by shared items. */
+void lw_oracle_groups(const lw_label_table *table, int *group);
+
+/* original[n_oracles]: a lower oracle that each agrees with on every shared
+ * item, more often than chance allows; or else the oracle itself. */
+void lw_find_copies(const lw_label_table *table, int *original);
+
+#endif

@@ -1,0 +1,100 @@
+#include "numeric/columns.h"
+
+int lw_scan_columns(lw_matrix x, double limit, int *incomplete) {
+  for (int j = 0; j < x.p; j++) {
+    const double *column = x.value + lw_at(0, j, x.n);
+    for (int i = 0; i < x.n; i++)
+      if (!(fabs(column[i]) <= limit)) {
+        if (!isnan(column[i]))
+          return j + 1;
+        incomplete[i] = 1;
+      }
+    lw_check_interrupt();
+  }
+  return 0;
+}
+
+int lw_first_difference(const double *column, int n, const int *a, const int *b,
+                        int count) {
+  double low = INFINITY, high = -INFINITY;
+  for (int i = 0; i < n; i++) {
+    low = lw_min(low, column[i]);
+    high = lw_max(high, column[i]);
+  }
+  for (int k = 0; k < count; k++)
+    if (fabs(column[a[k]] - column[b[k]]) > 1e-10 * (high - low))
+      return k;
+  return -1;
+}
+
+static bool has_three_values(const double *column, int n) {
+  double second = column[0];
+  for (int i = 1; i < n; i++)
+    if (column[i] != column[0] && column[i] != second) {
+      if (second != column[0])
+        return true;
+      second = column[i];
+    }
+  return false;
+}
+
+void lw_row_distances(lw_matrix x, double *out) {
+  double *size = lw_doubles(x.n);
+  lw_fill(out, x.n, 0);
+  for (int j = 0; j < x.p; j++) {
+    const double *column = x.value + lw_at(0, j, x.n);
+    if (!has_three_values(column, x.n))
+      continue;
+    const double centre = lw_median(column, x.n);
+    for (int i = 0; i < x.n; i++)
+      size[i] = fabs(column[i] - centre);
+    const double sd = lw_median(size, x.n) / LW_NORMAL_MAD;
+    for (int i = 0; i < x.n && sd > 0; i++)
+      out[i] += lw_square(size[i] / sd);
+    lw_check_interrupt();
+  }
+  for (int i = 0; i < x.n; i++)
+    out[i] = sqrt(out[i]);
+}
+
+/* The `count` largest of sign * column[n], in descending order. */
+static void extremes(const double *column, int n, double sign, int count,
+                     double *top) {
+  lw_fill(top, count, -INFINITY);
+  for (int i = 0; i < n; i++) {
+    const double value = sign * column[i];
+    int k = count - 1;
+    if (!(value > top[k]))
+      continue;
+    for (; k > 0 && top[k - 1] < value; k--)
+      top[k] = top[k - 1];
+    top[k] = value;
+  }
+}
+
+/* The largest value that is not stray. -bottom[most] is the bulk's other end.
+ */
+static double bulk_limit(const double *top, const double *bottom, int most,
+                         double gap) {
+  for (int k = most; k > 0; k--) {
+    const double range = top[k] + bottom[most];
+    if (range > 0 && top[k - 1] - top[k] > gap * range)
+      return top[k];
+  }
+  return top[0];
+}
+
+void lw_find_strays(lw_matrix x, int most, double gap, int *column_of) {
+  double *high = lw_doubles(most + 1), *low = lw_doubles(most + 1);
+  for (int j = x.p - 1; j >= 0; j--) {
+    const double *column = x.value + lw_at(0, j, x.n);
+    extremes(column, x.n, 1, most + 1, high);
+    extremes(column, x.n, -1, most + 1, low);
+    const double upper = bulk_limit(high, low, most, gap);
+    const double lower = -bulk_limit(low, high, most, gap);
+    for (int i = 0; i < x.n && (upper < high[0] || lower > -low[0]); i++)
+      if (column[i] > upper || column[i] < lower)
+        column_of[i] = j + 1;
+    lw_check_interrupt();
+  }
+}

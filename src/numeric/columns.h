@@ -1,0 +1,25 @@
+/* Checks and robust summaries of the columns of a model matrix. */
+#ifndef LW_COLUMNS_H
+#define LW_COLUMNS_H
+
+#include "numeric/tall.h"
+
+/* Sets incomplete[n] to 1 for rows with a NaN. Returns the first column,
+ * counting from 1, with a value beyond +-limit; 0 if there is none. */
+int lw_scan_columns(lw_matrix x, double limit, int *incomplete);
+
+/* The first k below `count` for which column[a[k]] and column[b[k]] differ by
+ * more than rounding, or -1. The column has n values. */
+int lw_first_difference(const double *column, int n, const int *a, const int *b,
+                        int count);
+
+/* out[n] = sqrt(sum(((x - median) / MAD)^2)) over the columns whose MAD is
+ * positive and that take more than two values. */
+void lw_row_distances(lw_matrix x, double *out);
+
+/* Finds up to `most` values at each end of each column that lie `gap` ranges of
+ * the rest beyond it, as from a slipped decimal point. Sets column_of[n] to the
+ * column, counting from 1, for rows that have one. NaNs are passed over. */
+void lw_find_strays(lw_matrix x, int most, double gap, int *column_of);
+
+#endif

@@ -1,0 +1,41 @@
+/* Dense linear algebra: the only caller of BLAS and LAPACK.
+ * Matrices are column-major. A "factor" is upper triangular, p x p. */
+#ifndef LW_LINALG_H
+#define LW_LINALG_H
+
+#include "numeric/runtime.h"
+
+typedef struct {
+  const double *value;
+  int n, p;
+} lw_matrix;
+
+/* Overwrites the upper triangle of A by R, where A = R'R.
+ * False if A is not positive definite. */
+bool lw_cholesky(double *a, int p);
+
+/* b[p] = (R'R)^-1 b */
+void lw_cholesky_solve(const double *factor, int p, double *b);
+
+/* out[p x p] = (R'R)^-1, both triangles. */
+void lw_cholesky_inverse(const double *factor, int p, double *out);
+
+/* out[p x p] = R^-1, with zeros below the diagonal. */
+void lw_triangular_inverse(const double *factor, int p, double *out);
+
+/* B[p x count] = R^-1 B */
+void lw_left_solve(const double *factor, int p, double *b, int count);
+
+/* Factorises the rows pivot[rank] of a semidefinite A, leaving out those with
+ * less than `tol` unexplained. Returns the rank; R is rank x rank, at `a`. */
+int lw_pivoted_cholesky(double *a, int p, double tol, int *pivot);
+
+/* A = Q T Q', from the upper triangle of A, which is destroyed. Fills T's two
+ * diagonals, and overwrites v[p] by Q'v. */
+void lw_tridiagonalise(double *a, int p, double *v, double *diagonal,
+                       double *off_diagonal);
+
+/* log det(R'R) */
+double lw_log_determinant(const double *factor, int p);
+
+#endif

@@ -1,0 +1,18 @@
+/* Order statistics. */
+#ifndef LW_ORDER_H
+#define LW_ORDER_H
+
+#include "numeric/runtime.h"
+
+/* The k-th smallest of x[n], counting from 0. */
+double lw_kth(const double *x, int n, int k);
+double lw_median(const double *x, int n);
+
+/* The positions of x[n] in ascending order of value. */
+int *lw_order(const double *x, int n);
+
+/* `count` positions of x[n], evenly spaced in that order: a sample that needs
+ * no random numbers and does not depend on the order of the rows. */
+int *lw_spaced_positions(const double *x, int n, int count);
+
+#endif

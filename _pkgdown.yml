@@ -9,7 +9,13 @@ reference:
   - title: Fit through wrong labels
     contents: [robust_lm, label_errors]
   - title: Learn from several oracles
-    contents: [oracle_lm, oracle_gp, oracle_quality, consensus_labels, plot.oracle_fit]
+    contents:
+      - oracle_fit
+      - oracle_lm
+      - oracle_gp
+      - oracle_quality
+      - consensus_labels
+      - plot.oracle_fit
   - title: Run a labelling campaign
     contents:
       - label_campaign

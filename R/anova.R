@@ -16,6 +16,7 @@
 #' anova(update(fit, . ~ alcohol), fit)
 #' @export
 anova.labelwise_fit <- function(object, ...) {
+  object <- current_fit(object)
   if (...length() == 0L) {
     return(term_tests(object))
   }
@@ -26,8 +27,9 @@ anova.labelwise_fit <- function(object, ...) {
       stop_arg("...", "must be fits to the same labels as `object`, by the same function.")
     }
   }
+  fits <- lapply(fits, current_fit, "...")
   kinds <- lapply(fits, function(fit) {
-    list(fit$options[c("bias", "slope", "robust")], colnames(fit$noise_coefficients))
+    list(fit$options[c("bias", "slope", "robust", "transform")], colnames(fit$noise_coefficients))
   })
   by_wald <- inherits(object, "labelwise_linear") && length(unique(kinds)) == 1L
   calls <- vapply(fits, function(fit) deparse1(if (by_wald) formula(fit) else fit$call), "")
@@ -105,7 +107,10 @@ ratio_tests <- function(fits) {
   )
   table$Df <- c(NA, diff(table$npar))
   if (any(table$Df[-1L] < 0)) stop_arg("...", "must go from the smallest fit to the largest.")
-  table$Chisq <- c(NA, pmax(2 * diff(table$logLik), 0))
+  table$Chisq <- c(NA, 2 * diff(table$logLik))
+  if (any(table$Chisq < -pmax(table$Df, 1) & table$Df > 0, na.rm = TRUE)) {
+    warn("A larger fit has a lower likelihood, so the fits are not nested; compare them by AIC.")
+  }
   df <- replace(table$Df, table$Df == 0, NA)
   table$`Pr(>Chisq)` <- pchisq(table$Chisq, df, lower.tail = FALSE)
   table

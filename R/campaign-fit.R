@@ -1,7 +1,8 @@
 #' Fit the labels of a campaign
 #'
 #' An [oracle_lm()] fit to the campaign's current labels. Its items are named by
-#' the campaign's `id`, and a `row` is a position in the pool.
+#' the campaign's `id`, and a `row` is a position in the pool. `oracle_fit(campaign)`
+#' gives the same with the options chosen for you.
 #'
 #' @inheritParams request_labels
 #' @inheritParams oracle_lm
@@ -20,15 +21,23 @@ campaign_fit <- function(campaign, ..., bias = FALSE, slope = FALSE, robust = FA
                          reference = NULL, shrink = TRUE, tol = 1e-5, max_iter = 1000L) {
   check_dots(...)
   options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter)
-  design <- campaign_design(check_campaign(campaign))
+  design <- campaign_fit_design(check_campaign(campaign), parent.frame())
+  fit_linear_oracles(design, options, match.call(), c("oracle_lm", "oracle_fit"))
+}
+
+# The design of a fit that the user keeps, whose formula lives in `env`.
+campaign_fit_design <- function(campaign, env) {
+  design <- campaign_design(campaign)
   if (nrow(design$x) == 0L) stop_arg("campaign", "has no labels yet; see record_labels().")
   if (!is.null(design$blueprint$terms)) {
-    environment(design$blueprint$terms) <- parent.frame()
+    environment(design$blueprint$terms) <- env
     data <- campaign$pool[design$rows, design$blueprint$variables, drop = FALSE]
     design$source <- list(data = as.data.frame(data), rows = seq_along(design$rows))
   }
-  fit_oracle_lm(design, options, match.call())
+  design
 }
+
+campaign_range <- function(campaign) if (any(is.finite(campaign$range))) campaign$range
 
 campaign_design <- function(campaign) {
   labels <- current_labels(campaign)
@@ -40,22 +49,16 @@ campaign_design <- function(campaign) {
   design
 }
 
-# The fit behind a campaign's choices and summaries: robust, and with biases or
-# slopes if the labels plainly ask for them. NULL while the labels are too few.
+# The fit behind a campaign's choices and summaries, which speak in the labels' own units.
+# NULL while the labels are too few.
 working_fit <- function(campaign) {
   design <- campaign_design(campaign)
   rank <- orthogonal_basis(triangular_factor(design$x), 1)$rank
   if (rank == 0L || length(unique(design$rows)) < rank + 2L) {
     return(NULL)
   }
-  asks <- character()
-  fit <- function() {
-    options <- oracle_options("bias" %in% asks, "slope" %in% asks, TRUE, NULL, TRUE, 1e-2, 200L)
-    withCallingHandlers(fit_oracle_lm(design, options, NULL), labelwise_warning = function(w) {
-      asks <<- c(asks, w$asks)
-      invokeRestart("muffleWarning")
-    })
-  }
-  first <- fit()
-  if (length(asks) > 0L) fit() else first
+  options <- oracle_options(
+    NULL, NULL, NULL, NULL, TRUE, 0.05, 200L, "none", campaign_range(campaign), choosing = TRUE
+  )
+  quietly(fit_linear_oracles(design, options, NULL, "oracle_fit"))
 }

@@ -7,71 +7,71 @@ second_opinion_share <- 0.02
 
 plan_labels <- function(campaign, n, asked, avoid_cancelled) {
   made <- standing_requests(campaign, avoid_cancelled)
-  purse <- list(
+  limits <- list(
     room = oracle_room(campaign, made, asked), left = budget_left(campaign),
     cost = campaign$oracles$cost
   )
-  if (n == 0 || !any(can_pay(purse))) {
+  if (n == 0 || !any(can_pay(limits))) {
     return(data.frame(row = integer(), oracle = integer()))
   }
   beliefs <- oracle_beliefs(campaign)
-  made$doubt <- beliefs$doubt[match(made$request, beliefs$request)]
-  checks <- second_opinions(made, beliefs, purse, n)
-  for (k in checks$oracle) purse <- pay(purse, k)
+  made$probability <- beliefs$probability[match(made$request, beliefs$request)]
+  checks <- second_opinions(made, beliefs, limits, n)
+  for (k in checks$oracle) limits <- pay(limits, k)
   tried <- tabulate(c(made$oracle[made$live], checks$oracle), length(asked))
-  oracle <- choose_oracles(n - nrow(checks), beliefs, purse, tried)
+  oracle <- choose_oracles(n - nrow(checks), beliefs, limits, tried)
 
   several <- sum(campaign$oracles$active | tried > 0L) > 1L
-  crew <- if (several) c(beliefs$crew, to_share = shared_rows) else lone_oracle
-  trusted <- c(made$live & (is.na(made$doubt) | made$doubt <= 0.5), rep(TRUE, nrow(checks)))
+  noise <- if (several) c(beliefs$noise, to_share = shared_rows) else lone_oracle
+  trusted <- c(made$live & (is.na(made$probability) | made$probability <= 0.5), rep(TRUE, nrow(checks)))
   made <- rbind(made[c("row", "oracle")], checks)
-  made$precision <- trusted * crew$precision[if (several) made$oracle else 1L]
-  crew$precision <- rep_len(crew$precision, length(asked))
+  made$precision <- trusted * noise$precision[if (several) made$oracle else 1L]
+  noise$precision <- rep_len(noise$precision, length(asked))
   shortlist <- new_shortlist(campaign$design, pool_space(campaign$design))
-  new <- data.frame(row = select_prediction(shortlist, oracle, made, crew), oracle = oracle)
+  new <- data.frame(row = select_prediction(shortlist, oracle, made, noise), oracle = oracle)
   rbind(checks, new[!is.na(new$row), ])
 }
 
-can_pay <- function(purse) purse$room > 0 & purse$cost <= purse$left
+can_pay <- function(limits) limits$room > 0 & limits$cost <= limits$left
 
-pay <- function(purse, k) {
-  purse$room[k] <- purse$room[k] - 1
-  purse$left <- purse$left - purse$cost[k]
-  purse
+pay <- function(limits, k) {
+  limits$room[k] <- limits$room[k] - 1
+  limits$left <- limits$left - limits$cost[k]
+  limits
 }
 
 # For doubtful labels that stand alone on their row, the least certain first.
-second_opinions <- function(made, beliefs, purse, n) {
+second_opinions <- function(made, beliefs, limits, n) {
   checks <- data.frame(row = integer(), oracle = integer())
   live <- made[made$live, ]
-  doubtful <- live$doubt > 0.3 & !is.na(live$doubt)
+  doubtful <- live$probability > 0.3 & !is.na(live$probability)
   later <- duplicated(live$row)
   spent <- sum(live$cost[later & live$row %in% live$row[doubtful & !later]])
   allowed <- second_opinion_share * sum(live$cost)
   alone <- live[doubtful & !live$row %in% live$row[duplicated(live$row)], ]
-  for (row in utils::head(alone$row[order(alone$doubt)], min(ceiling(n / 2), nrow(alone)))) {
-    others <- setdiff(which(can_pay(purse)), made$oracle[made$row == row])
+  for (row in utils::head(alone$row[order(alone$probability)], min(ceiling(n / 2), nrow(alone)))) {
+    others <- setdiff(which(can_pay(limits)), made$oracle[made$row == row])
     if (length(others) == 0L) next
     k <- others[which.max(beliefs$value[others])]
-    if (spent > 0 && spent + purse$cost[k] > allowed) break
+    if (spent > 0 && spent + limits$cost[k] > allowed) break
     checks[nrow(checks) + 1L, ] <- c(row, k)
-    spent <- spent + purse$cost[k]
-    purse <- pay(purse, k)
+    spent <- spent + limits$cost[k]
+    limits <- pay(limits, k)
   }
   checks
 }
 
 # Multiples of the golden ratio fill any shares evenly, whatever the batch size.
-choose_oracles <- function(n, beliefs, purse, tried) {
+choose_oracles <- function(n, beliefs, limits, tried) {
   oracle <- integer()
   able <- NULL
   # A trial may not use more than an oracle's share of half the budget.
-  affordable <- purse$left / (2 * sum(can_pay(purse)) * purse$cost)
+  affordable <- limits$left / (2 * sum(can_pay(limits)) * limits$cost)
   trial <- pmin(trial_labels, tried + pmax(affordable, tried == 0L))
-  while (length(oracle) < n && any(can_pay(purse))) {
-    if (!identical(able, which(can_pay(purse)))) {
-      able <- which(can_pay(purse))
-      reach <- cumsum(spending_shares(beliefs, able) / purse$cost[able])
+  while (length(oracle) < n && any(can_pay(limits))) {
+    if (!identical(able, which(can_pay(limits)))) {
+      able <- which(can_pay(limits))
+      reach <- cumsum(spending_shares(beliefs, able) / limits$cost[able])
     }
     untried <- able[tried[able] + 1 <= trial[able]]
     k <- if (length(untried) > 0L) {
@@ -81,7 +81,7 @@ choose_oracles <- function(n, beliefs, purse, tried) {
     }
     oracle[length(oracle) + 1L] <- k
     tried[k] <- tried[k] + 1L
-    purse <- pay(purse, k)
+    limits <- pay(limits, k)
   }
   oracle
 }

@@ -32,9 +32,7 @@ print_campaign <- function(x, digits) {
       )
     },
     if (NROW(x$doubtful) > 0L) {
-      sprintf(
-        "%s; use `robust = TRUE` in campaign_fit().", counted(nrow(x$doubtful), "doubtful label")
-      )
+      sprintf("%s, which oracle_fit() allows for.", counted(nrow(x$doubtful), "doubtful label"))
     }
   ))
 }

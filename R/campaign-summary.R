@@ -2,8 +2,8 @@
 #'
 #' `print()` shows a campaign's spending, its oracles and its expected error.
 #' `summary()` adds the doubtful labels and a forecast, and `plot()` draws the
-#' error against spending beside each oracle's value. All rest on a robust fit,
-#' with biases or slopes if the labels plainly ask for them.
+#' error against spending beside each oracle's value. All rest on [oracle_fit()],
+#' without logs.
 #'
 #' The expected error is the root mean square, over the pool, of a fitted value's
 #' standard error. It leaves out the model's own noise, which no label can
@@ -60,12 +60,14 @@ add_fit_summary <- function(summary, campaign, fit) {
   quality <- oracle_quality(fit)
   shown <- c("sd", "error_rate", if (fit$options$bias) "bias", if (fit$options$slope) "slope")
   summary$oracles[shown] <- quality[shown]
-  labels <- judged_labels(campaign, fit)
-  value <- (1 - quality$error_rate) / campaign$oracles$cost /
-    labels$variance[match(seq_len(nrow(quality)), labels$oracle)]
+  scatter <- oracle_scatter(fit)
+  labels <- current_labels(campaign)
+  labels$variance <- scatter[match(labels$oracle, campaign$oracles$oracle)]
+  labels$probability <- fit$labels$probability
+  value <- (1 - quality$error_rate) / campaign$oracles$cost / scatter
   best <- max(value, 0, na.rm = TRUE)
   summary$oracles$value <- if (best > 0) value / best else value
-  doubtful <- which(labels$doubt > 0.5)
+  doubtful <- which(labels$probability > 0.5)
   summary$doubtful <- list2DF(c(
     list(request = request_ids(campaign, labels$request[doubtful])),
     row_columns(campaign, labels$row[doubtful]),
@@ -87,7 +89,7 @@ add_fit_summary <- function(summary, campaign, fit) {
 # to come. Today's estimates of the noise serve throughout.
 error_curves <- function(campaign, fit, labels, space, value) {
   model_var <- if (fit$overlap) fit$sigma^2 else 0
-  precision <- (1 - labels$doubt) / pmax(labels$variance - model_var, 1e-12 * labels$variance)
+  precision <- (1 - labels$probability) / pmax(labels$variance - model_var, 1e-12 * labels$variance)
   row_weights <- function(n) {
     1 / (model_var + 1 / drop(rowsum(precision[1:n], labels$row[1:n], reorder = FALSE)))
   }

@@ -74,8 +74,8 @@ chunk_blueprint <- function(terms, sample) {
   design <- pool_design(list(formula = formula(terms), data = sample), NULL, "sources")
   rows <- design$usable[evenly_spaced(length(design$usable), 3L)]
   for (row in rows) {
-    twice <- sample[c(row, row), , drop = FALSE]
-    alone <- tryCatch(new_matrix(design$blueprint, twice)$x, error = identity)
+    doubled <- sample[c(row, row), , drop = FALSE]
+    alone <- tryCatch(new_matrix(design$blueprint, doubled)$x, error = identity)
     if (!is.matrix(alone) || !isTRUE(all.equal(alone[1L, ], design$x[row, ]))) {
       stop_arg("formula", "has a term that depends on the other rows, so would differ by chunk.")
     }

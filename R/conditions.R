@@ -17,13 +17,8 @@ stop_arg <- function(arg, cause, ..., fields = list()) {
   stop(condition)
 }
 
-# `asks` names the argument that would remove the cause.
-warn <- function(message, ..., asks = NULL) {
-  warning(warningCondition(
-    sprintf(message, ...),
-    asks = asks,
-    class = "labelwise_warning", call = user_call()
-  ))
+warn <- function(message, ...) {
+  warning(warningCondition(sprintf(message, ...), class = "labelwise_warning", call = user_call()))
 }
 
 # Evaluates `code`, and blames a foreign error in it on the argument.
@@ -37,13 +32,23 @@ blame <- function(arg, code, cause = "could not be used") {
 
 quietly <- function(code) suppressWarnings(code, classes = "labelwise_warning")
 
-warn_unconverged <- function(fit) {
-  if (!fit$converged) {
-    warn(
-      "The fit did not converge in %d iterations; raise `max_iter`.",
-      fit$iterations
-    )
+warn_unconverged <- function(fit, max_iter) {
+  if (fit$converged) {
+    return(invisible())
   }
+  if (fit$iterations >= max_iter) {
+    return(warn("The fit did not converge in %d iterations; raise `max_iter`.", fit$iterations))
+  }
+  sizes <- abs(fit$labels$label[fit$labels$label != 0])
+  warn(
+    "The fit did not converge: after %s, no step raised the likelihood. %s",
+    counted(fit$iterations, "iteration"),
+    if (max(sizes, 0) > 1e6 * median(sizes) && !identical(fit$scale$transform, "log")) {
+      "The labels differ too much in size for this scale; use `transform = \"log\"`."
+    } else {
+      "The labels may not tell all its options apart; try fewer."
+    }
+  )
 }
 
 # "a, b, c and 4 more"

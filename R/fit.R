@@ -38,7 +38,7 @@ new_fit <- function(fit, design, fitted, residuals, nobs, call, class,
   names <- as.character(names)
   shared <- list(
     fitted.values = setNames(fitted, names),
-    residuals = setNames(residuals, names), nobs = nobs, call = call,
+    residuals = setNames(residuals, names), nobs = nobs, call = call, format = fit_format,
     x = design$x, y = design$y, rows = design$rows, row_names = design$names,
     offset = design$offset, weights = design$weights,
     blueprint = design$blueprint, terms = design$blueprint$terms,
@@ -49,11 +49,11 @@ new_fit <- function(fit, design, fitted, residuals, nobs, call, class,
 
 #' @rdname labelwise_fit
 #' @export
-nobs.labelwise_fit <- function(object, ...) object$nobs
+nobs.labelwise_fit <- function(object, ...) current_fit(object)$nobs
 
 #' @rdname labelwise_fit
 #' @export
-sigma.labelwise_fit <- function(object, ...) object$sigma
+sigma.labelwise_fit <- function(object, ...) current_fit(object)$sigma
 
 #' @rdname labelwise_fit
 #' @export
@@ -72,7 +72,7 @@ terms.labelwise_fit <- function(x, ...) x$terms %||% terms(formula(x))
 #' @export
 model.frame.labelwise_fit <- function(formula, ...) {
   check_dots(...)
-  fit <- formula
+  fit <- current_fit(formula)
   frame <- fit$model %||% if (!is.null(fit$terms)) source_frame(fit)
   if (is.null(frame)) {
     x <- fit$x[, slope_columns(fit$x), drop = FALSE]
@@ -92,6 +92,7 @@ model.frame.labelwise_fit <- function(formula, ...) {
 #' @export
 model.matrix.labelwise_fit <- function(object, ...) {
   check_dots(...)
+  object <- current_fit(object)
   x <- object$x
   rownames(x) <- names(object$fitted.values)
   blueprint <- if (is.null(object$blueprint$rotation)) object$blueprint
@@ -110,6 +111,7 @@ extractAIC.labelwise_fit <- function(fit, scale = 0, k = 2, ...) {
 #' @export
 logLik.labelwise_fit <- function(object, ...) {
   check_dots(...)
+  object <- current_fit(object)
   if (is.null(object$loglik)) {
     stop_arg(
       "object", "was fitted by method \"%s\", which has no likelihood.",
@@ -138,6 +140,7 @@ covariance_root <- function(fit) {
 #' @export
 vcov.labelwise_linear <- function(object, complete = TRUE, ...) {
   check_dots(...)
+  object <- current_fit(object)
   aliased <- is.na(object$coefficients)
   root <- covariance_root(object)
   root[aliased, ] <- NA

@@ -16,7 +16,7 @@
 #' @export
 label_errors <- function(fit) {
   check_class(fit, "labelwise_fit", "a fitting function of labelwise")
-  fit$labels
+  current_fit(fit)$labels
 }
 
 label_table <- function(row, oracle, label, expected, probability) {

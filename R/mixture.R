@@ -1,4 +1,4 @@
-# The default method of robust_lm(); src/mixture.h describes it.
+# The default method of robust_lm(); src/fit/mixture.h describes it.
 fit_mixture <- function(problem) {
   found <- .Call(C_fit_mixture, problem)
   basis <- problem$basis

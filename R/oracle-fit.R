@@ -1,99 +1,77 @@
-# What oracle_lm() and oracle_gp() share: from a design to a fit.
-
-oracle_options <- function(bias, slope, robust, reference, shrink, tol, max_iter) {
-  options <- c(
-    list(
-      bias = check_flag(bias), slope = check_flag(slope),
-      robust = check_flag(robust), shrink = check_flag(shrink),
-      reference = reference
-    ),
-    check_control(tol, max_iter)
+#' A consensus and a regression from several oracles, with the model chosen for you
+#'
+#' The general fit for labels from several raters, instruments or models. It reads labels as
+#' they were given: rounded, heaped on favourite values, and clipped at the ends of a scale.
+#' From the labels it decides whether oracles differ in bias or scale, whether they make gross
+#' errors, and whether they err in proportion to the value. `print()` says what it chose, and any
+#' choice can be made for it.
+#'
+#' @inheritSection oracle_lm Label tables
+#' @section The scale:
+#' * A label at an end of `range` means "this or beyond", as in a censored regression. The
+#'   consensus and the predictions are then what the panel would say on average, each oracle
+#'   counting by its sound labels, so they stay within the ends. Coefficients, `sigma()` and the
+#'   oracles' sds describe the unclipped value behind the labels.
+#' * Without `range`, an end is the least or greatest value if labels pile up there. An oracle's
+#'   own detection limit is found in the same way.
+#' * The rounding step is always inferred. A value that one oracle uses far more than its
+#'   neighbours, such as 0 or 50, counts as an interval about it.
+#' * With `transform = "log"`, the consensus and the predictions come back in the labels' units.
+#'   Coefficients, biases and sds are on the log scale, where 0.1 is about 10%.
+#'
+#' @section How it chooses:
+#' * Logs, if the scatter of an item's labels plainly grows in proportion to their level, and
+#'   the likelihood is higher for them.
+#' * Gross errors, if the labels favour them by a Bayes factor of ten. Where labels are tied, they must
+#'   also plainly improve the prediction of labels that are held out.
+#' * Slopes, and then biases, by the same measure.
+#'
+#' Oracles who pile their labels on the same values can agree without being right. If held-out
+#' labels then plainly ask for it, the consensus is drawn towards the plain mean, and says so.
+#'
+#' @section Cost:
+#' Choosing takes up to four fits, each in proportion to the number of labels.
+#'
+#' @param formula A formula with the labels on its left; see Label tables. Or the predictors, as
+#'   for `x`. Or a campaign, whose current labels are fitted within its `range`.
+#' @param bias,slope,robust As in [oracle_lm()]. `NULL` decides from the labels.
+#' @param transform `"none"` or `"log"`: the scale on which oracles err. `NULL` decides.
+#' @inheritParams oracle_lm
+#' @return A fit of class `oracle_fit`, which answers all that an [oracle_lm()] fit does. Its
+#'   `options` hold the choices, and `chosen` names those that it made itself.
+#' @examples
+#' set.seed(1)
+#' essays <- data.frame(quality = rnorm(200, 3.5))
+#' mark <- function(reading) pmin(pmax(round(reading + rnorm(200, sd = 0.5)), 1), 5)
+#' essays$ann <- mark(essays$quality)
+#' essays$bob <- mark(essays$quality - 0.7)
+#' essays$cat <- mark(6 - essays$quality) # read the scale backwards
+#' essays$dan <- mark(essays$quality)
+#'
+#' fit <- oracle_fit(cbind(ann, bob, cat, dan) ~ 1, essays, range = c(1, 5))
+#' fit
+#' head(consensus_labels(fit))
+#' @export
+oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na.action"), ...,
+                       item = NULL, oracle = NULL, range = NULL, bias = NULL, slope = NULL,
+                       robust = NULL, transform = NULL, reference = NULL, noise = NULL,
+                       components = NULL, tol = 1e-3, max_iter = 1000L, threads = NULL, x, y,
+                       intercept = TRUE) {
+  check_dots(...)
+  local_threads(threads)
+  call <- match.call()
+  if (!missing(formula) && inherits(formula, "label_campaign")) {
+    of_data <- c("data", "subset", "weights", "item", "oracle", "noise", "x", "y", "intercept")
+    for (arg in intersect(of_data, names(call))) stop_arg(arg, "does not go with a campaign.")
+    campaign <- check_campaign(formula, "formula")
+    design <- campaign_fit_design(campaign, parent.frame())
+    range <- range %||% campaign_range(campaign)
+  } else {
+    inputs <- read_inputs(formula, data, x, y, intercept)
+    design <- oracle_design(inputs, call, parent.frame(), na.action, item, oracle, noise)
+  }
+  options <- oracle_options(
+    bias, slope, robust, reference, TRUE, tol, max_iter, transform, range, choosing = TRUE
   )
-  # A scale without an offset would depend on where the labels' zero is.
-  options$bias <- bias || slope
-  if (!is.null(reference) && !options$bias) {
-    stop_arg("reference", "needs `bias = TRUE` or `slope = TRUE`.")
-  }
-  options
-}
-
-reference_index <- function(reference, table, fitted) {
-  if (is.null(reference)) {
-    return(0L)
-  }
-  names <- as.character(table$oracles)
-  index <- match(table$original[match(as.character(reference), names)], fitted)
-  if (length(index) != 1L || is.na(index)) {
-    stop_arg(
-      "reference", "must name one oracle with usable labels: %s.",
-      listing(names[fitted], "\"")
-    )
-  }
-  index
-}
-
-# The counted labels, renumbered, and scaled for the C routines.
-oracle_problem <- function(table, design, options) {
-  kept <- if (all(table$counted)) identity else function(x) x[table$counted]
-  oracle <- table$original[kept(table$oracle)]
-  oracles <- which(tabulate(oracle, length(table$oracles)) > 0L)
-  items <- which(tabulate(kept(table$item), length(table$items)) > 0L)
-  renumber <- function(old, used) replace(integer(max(used)), used, seq_along(used))[old]
-  value <- kept(table$value)
-  spread <- positive_or(sd(value), positive_or(abs(value[1L]), 1))
-  scale <- if (options$robust) positive_or(mad(value), spread) else spread
-  some <- value[evenly_spaced(length(value), 1e5)]
-  tied <- length(unique(some)) <= length(some) / 2
-  mean_weight <- mean(kept(table$weight))
-  weight <- kept(table$weight) / mean_weight
-  z <- design$z[kept(table$source), , drop = FALSE] %||% matrix(0, length(value), 0L)
-  problem <- list(
-    item = renumber(kept(table$item), items), oracle = renumber(oracle, oracles),
-    n_items = length(items), n_oracles = length(oracles), items = items,
-    oracles = oracles, rows = table$first[items], label = value, scale = scale,
-    mean_weight = mean_weight, weight = weight, log_weight = log(weight), z = standardise(z),
-    resolution = if (tied) .Call(C_label_resolution, value) / scale else 0,
-    overlap = length(value) > length(items)
-  )
-  options$reference <- reference_index(options$reference, table, oracles)
-  c(problem, options)
-}
-
-standardise <- function(x) {
-  spread <- vapply(seq_len(ncol(x)), function(j) positive_or(sd(x[, j]), Inf), 0)
-  if (ncol(x) == 0L) x else scale(x, scale = spread)
-}
-
-# Adds the labels and the offset, both less their centres. The regression must
-# be able to absorb `shift`, which is the difference of the two.
-centre_labels <- function(problem, offset, shift) {
-  problem$centre <- shift + median(offset)
-  problem$value <- (problem$label - problem$centre) / problem$scale
-  problem$offset <- (offset - median(offset)) / problem$scale
-  problem
-}
-
-# `regress(problem)` fits the regression. It returns the C routine's result as
-# `found`, the completed `problem`, and the `parts` that predict() needs.
-fit_oracles <- function(design, options, regress, call, class, table = oracle_table(design)) {
-  table <- link_oracles(table)
-  if (options$robust) table <- ignore_oracles(table, constant_oracles(table), options)
-  step <- regress(oracle_problem(table, design, options))
-  if (options$robust) {
-    checked <- ignore_oracles(table, guessing_oracles(table, step), options)
-    if (!identical(checked$counted, table$counted)) {
-      table <- checked
-      step <- regress(oracle_problem(table, design, options))
-    }
-  }
-  fit <- c(step$parts, list(
-    options = options, loglik = step$found$loglik -
-      length(step$problem$label) * log(step$problem$scale),
-    iterations = as.integer(step$found$iterations),
-    converged = step$found$converged == 1, overlap = step$problem$overlap
-  ))
-  fit <- assemble_oracle_fit(fit, step$found, step$problem, table, design, call, class)
-  warn_unconverged(fit)
-  warn_about_oracles(fit, step)
-  fit
+  fit_linear_oracles(design, options, call, "oracle_fit", components = components)
 }

@@ -43,7 +43,8 @@
 oracle_gp <- function(formula, data, subset, weights,
                       na.action = getOption("na.action"), ..., item = NULL,
                       oracle = NULL, bias = FALSE, slope = FALSE, robust = FALSE,
-                      reference = NULL, shrink = TRUE, bandwidth = NULL,
+                      reference = NULL, shrink = TRUE, range = NULL,
+                      transform = "none", bandwidth = NULL,
                       lambda = NULL, standardise = TRUE, rank = NULL, tol = NULL,
                       max_iter = 500L, threads = NULL, x, y) {
   check_dots(...)
@@ -51,7 +52,7 @@ oracle_gp <- function(formula, data, subset, weights,
   call <- match.call()
   joint <- !is.null(bandwidth) && !is.null(lambda)
   tol <- tol %||% if (joint) 1e-6 else 2e-3
-  options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter)
+  options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter, transform, range)
   kernel <- list(
     bandwidth = if (is.null(bandwidth)) NA else check_number(bandwidth, 0, open = TRUE),
     lambda = if (is.null(lambda)) NA else check_number(lambda, 0, open = TRUE),
@@ -59,70 +60,11 @@ oracle_gp <- function(formula, data, subset, weights,
     rank = if (is.null(rank) || identical(rank, Inf)) rank else check_count(rank)
   )
   inputs <- read_inputs(formula, data, x, y, TRUE)
-  design <- model_design(inputs, call, parent.frame(), na.action, oracle_keys(item, oracle))
-  regress <- function(problem) regress_kernel(problem, design, kernel)
-  fit_oracles(design, options, regress, call, "oracle_gp")
+  design <- oracle_design(inputs, call, parent.frame(), na.action, item, oracle)
+  fit_oracles(design, options, kernel_mean(design, kernel), call, c("oracle_gp", "oracle_fit"))
 }
 
 #' @export
 vcov.oracle_gp <- function(object, ...) {
   stop_arg("object", "is a kernel fit, which has no coefficients; predict() gives intervals.")
-}
-
-kernel_rank <- function(rank, n) {
-  rank <- min(rank %||% if (n <= 2000) n else 400, n)
-  if (rank > 5000) {
-    stop_arg(
-      "rank", "asks for a kernel of rank %d, past the limit of 5,000; try `rank = 400`.", rank
-    )
-  }
-  if (rank * as.double(n) > 2.5e8) {
-    stop_arg(
-      "rank", "of %d on %s would need over 2 GB; use `rank = %d` or fewer items.",
-      rank, counted(n, "item"), max(2.5e8 %/% n, 1)
-    )
-  }
-  rank
-}
-
-regress_kernel <- function(problem, design, kernel) {
-  x <- design$x[problem$rows, , drop = FALSE]
-  kernel$rank <- kernel_rank(kernel$rank, nrow(x))
-  if (nrow(x) < 3L) {
-    stop_arg(design$arg, "has %s; a curve needs three.", counted(nrow(x), "labelled item"))
-  }
-  means <- colMeans(x)
-  spreads <- apply(x, 2L, sd)
-  columns <- which(spreads > 1e-12 * abs(means))
-  if (length(columns) == 0L) {
-    stop_arg(design$arg, "has no predictor that varies; for a consensus use oracle_lm().")
-  }
-  scaling <- list(
-    columns = columns, means = means[columns],
-    spreads = if (kernel$standardise) spreads[columns] else 1
-  )
-  offset <- design$offset[problem$rows]
-  shift <- median(problem$label) - median(offset)
-  problem <- centre_labels(problem, offset, shift)
-  problem[c("x", "constant", "ridge")] <- list(matrix(0, nrow(x), 0L), numeric(), NULL)
-  kernel$points <- kernel_points(x, scaling)
-  kernel$amplitude <- 1 / (kernel$lambda * problem$scale^2)
-  found <- .Call(C_fit_oracle_gp, problem, kernel)
-  fitted <- c(found$kernel, scaling, list(scale = problem$scale, shift = shift))
-  parts <- list(
-    kernel = fitted, bandwidth = fitted$bandwidth,
-    lambda = 1 / (fitted$amplitude * problem$scale^2), rank = nrow(fitted$anchors),
-    df.residual = nrow(x) - fitted$df,
-    n_parameters = 1L + is.na(kernel$bandwidth) + is.na(kernel$lambda)
-  )
-  list(found = found, problem = problem, parts = parts)
-}
-
-# Eq. 25, and its standard error.
-kernel_at <- function(kernel, x, se) {
-  found <- .Call(C_kernel_values, kernel_points(x, kernel), kernel, se)
-  list(
-    value = kernel$shift + kernel$scale * (kernel$centre + found$value),
-    se = if (se) kernel$scale * sqrt(pmax(kernel$amplitude - found$reduction, 0))
-  )
 }

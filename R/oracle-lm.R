@@ -4,7 +4,8 @@
 #' with no ground truth (Ristovski et al.). An item's true value is the
 #' regression plus the model's noise; a label is that value plus the oracle's
 #' own noise. Oracles are taken to err independently: if they share their
-#' mistakes, the intervals are too narrow.
+#' mistakes, the intervals are too narrow. [oracle_fit()] is the same model with its
+#' options chosen for you, and is the better start on real raters.
 #'
 #' @section Label tables:
 #' *Wide:* one row per item and one column per oracle, as `cbind(a, b, c) ~ .`,
@@ -13,7 +14,7 @@
 #' than once. `~ 1` gives a consensus alone.
 #'
 #' @section What the fit does for you:
-#' * It warns when the labels plainly ask for `bias`, `slope` or `robust`. An
+#' * It warns when the labels plainly ask for `bias`, `slope`, `robust` or logs. An
 #'   oracle that gives middling scores without looking seems the most precise to
 #'   this model; the warning names it, and `slope = TRUE` takes its weight away.
 #' * Oracles that agree exactly on every shared item, beyond chance, are copies.
@@ -21,6 +22,9 @@
 #' * If no item has two labels, the oracles' noise cannot be told from the
 #'   model's. Both are then `NA`, and prediction intervals are those of the best
 #'   oracle's labels, which are too wide for the true value.
+#' * With `robust = TRUE` it reads steps, heaps and ends as [oracle_fit()] does, so that
+#'   none passes for precision or for gross errors.
+#' * It warns when groups of oracles share no item.
 #' * A variance whose estimate is as low as it can go is listed in `boundary`.
 #'
 #' @section Cost:
@@ -48,6 +52,10 @@
 #'   their rounding noise. `FALSE` gives the paper's maximum likelihood.
 #' @param noise A one-sided formula. Each oracle's log variance is then its own
 #'   linear function of these terms, held in `noise_coefficients`.
+#' @param range The lowest and highest label of the scale; either may be infinite. Or a list
+#'   of such pairs, named by oracle. A label at an end means "this or beyond". One outside is a
+#'   gross error, with a warning. `c(-Inf, Inf)` says that there are no ends.
+#' @param transform `"log"` if oracles err in proportion to the value; see [oracle_fit()].
 #' @param lambda The precision of a normal prior on the coefficients (eq. 12),
 #'   in the columns' own units. The intercept has no prior.
 #' @param tol,max_iter Iteration stops within `tol` standard errors of the
@@ -79,86 +87,15 @@ oracle_lm <- function(formula, data, subset, weights,
                       na.action = getOption("na.action"), ..., item = NULL,
                       oracle = NULL, bias = FALSE, slope = FALSE, robust = FALSE,
                       reference = NULL, shrink = TRUE, noise = NULL, lambda = 0,
+                      range = NULL, transform = "none",
                       components = NULL, tol = 1e-5, max_iter = 1000L,
                       threads = NULL, x, y, intercept = TRUE) {
   check_dots(...)
   local_threads(threads)
   call <- match.call()
-  options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter)
+  options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter, transform, range)
   lambda <- check_number(lambda, 0)
   inputs <- read_inputs(formula, data, x, y, intercept)
-  z <- noise_matrix(noise, inputs)
-  keys <- oracle_keys(item, oracle, noise = if (!is.null(z)) rowSums(z))
-  design <- model_design(inputs, call, parent.frame(), na.action, keys)
-  design$z <- z[design$rows, , drop = FALSE]
-  fit_oracle_lm(design, options, call, lambda, components)
-}
-
-oracle_keys <- function(item, oracle, ...) {
-  keys <- list(
-    item = blame("item", item, "must be a column name in quotes"),
-    oracle = blame("oracle", oracle, "must be a column name in quotes"), ...
-  )
-  Filter(Negate(is.null), keys)
-}
-
-noise_matrix <- function(noise, inputs) {
-  if (is.null(noise)) {
-    return(NULL)
-  }
-  if (!inherits(noise, "formula") || length(noise) != 2L || "." %in% all.vars(noise)) {
-    stop_arg("noise", "must be a one-sided formula that names its terms, such as `~ z`.")
-  }
-  if (length(all.vars(noise)) == 0L) {
-    return(NULL)
-  }
-  data <- inputs$data %||% if (!is.null(inputs$x)) as.data.frame(inputs$x)
-  z <- frame_matrix(whole_frame(update(noise, ~ . + 1), data, "noise"), "noise")$x
-  incomplete_rows(z, "noise")
-  z[, -1L, drop = FALSE]
-}
-
-# One robust oracle with one label per item is the model of robust_lm(), whose
-# search for the best fit is more thorough.
-fit_linear_oracles <- function(problem) {
-  alone <- problem$robust && problem$n_oracles == 1L && !problem$overlap &&
-    ncol(problem$z) == 0L && is.null(problem$ridge) && all(problem$weight == 1)
-  if (!alone || ncol(problem$x) == 0L) {
-    return(.Call(C_fit_oracle_lm, problem))
-  }
-  found <- .Call(C_fit_oracle_lm, replace(problem, "max_iter", 0L))
-  mixture <- .Call(C_fit_mixture, replace(problem, c("y", "resolution", "tol"), list(
-    problem$value - problem$offset, .Call(C_label_resolution, problem$label) / problem$scale,
-    max(problem$tol, 1e-4)
-  )))
-  shared <- c("coef", "covariance", "loglik", "iterations", "converged")
-  found[shared] <- mixture[shared]
-  found$var <- max(mixture$sigma^2, 1e-16)
-  found$clean <- 1 - mixture$probability
-  found$rate <- mean(mixture$probability)
-  found
-}
-
-fit_oracle_lm <- function(design, options, call, lambda = 0, components = NULL) {
-  table <- oracle_table(design)
-  design <- with_components(design, components, table$first)
-  regress <- function(problem) {
-    x <- take_rows(design$x, problem$rows)
-    offset <- design$offset[problem$rows]
-    ridge <- lambda * problem$scale^2 * (colnames(x) != "(Intercept)")
-    basis <- regression_basis(x, problem$label - median(offset), ridge = ridge)
-    if (lambda == 0) check_enough_labels(basis, nrow(x), "labelled item", design$arg)
-    problem <- centre_labels(problem, offset, basis$centre)
-    problem[c("x", "constant", "ridge")] <- basis[c("q", "constant", "ridge")]
-    problem$columns <- x
-    found <- fit_linear_oracles(problem)
-    parts <- linear_parts(
-      basis, problem$scale * found$coef, problem$scale^2 * found$covariance, colnames(x)
-    )
-    used <- basis$rank - sum(found$covariance * basis$ridge)
-    parts$df.residual <- nrow(x) - used
-    parts$n_parameters <- used
-    list(found = found, problem = problem, parts = parts)
-  }
-  fit_oracles(design, options, regress, call, c("oracle_lm", "labelwise_linear"), table)
+  design <- oracle_design(inputs, call, parent.frame(), na.action, item, oracle, noise)
+  fit_linear_oracles(design, options, call, c("oracle_lm", "oracle_fit"), lambda, components)
 }

@@ -4,7 +4,7 @@
 #' shows each oracle's labels against the other oracles' consensus, or against
 #' the fitted value for an item that no other oracle labelled.
 #'
-#' @param x A fit from [oracle_lm()] or [oracle_gp()].
+#' @param x A fit from [oracle_fit()], [oracle_lm()] or [oracle_gp()].
 #' @param which Which plots to draw: 1, 2 or both.
 #' @param oracles The oracles of the second plot, at most 12. By default, those
 #'   that agree least with the others.
@@ -17,7 +17,8 @@
 #' @export
 plot.oracle_fit <- function(x, which = 1:2, oracles = NULL, ...) {
   which <- check_rows(which, 2L)
-  quality <- oracle_quality(x)
+  fit <- current_fit(x)
+  quality <- oracle_quality(fit)
   shown <- panel_oracles(quality, oracles)
   if (!any(is.finite(quality$sd))) {
     if (!2L %in% which) stop_arg("x", "has no oracle noise to plot: no item has two labels.")
@@ -27,8 +28,8 @@ plot.oracle_fit <- function(x, which = 1:2, oracles = NULL, ...) {
     asked <- grDevices::devAskNewPage(TRUE)
     on.exit(grDevices::devAskNewPage(asked))
   }
-  if (1L %in% which) draw_noise(quality, ...)
-  if (2L %in% which) draw_agreement(x, shown, ...)
+  if (1L %in% which) draw_noise(quality, fit$scale$transform == "log", ...)
+  if (2L %in% which) draw_agreement(fit, shown, ...)
   invisible(x)
 }
 
@@ -44,7 +45,7 @@ panel_oracles <- function(quality, oracles) {
   shown
 }
 
-draw_noise <- function(quality, ..., main = "Oracle noise, with 95% intervals") {
+draw_noise <- function(quality, in_logs, ..., main = "Oracle noise, with 95% intervals") {
   quality <- quality[is.finite(quality$sd), ]
   quality <- quality[order(-quality$sd), ]
   at <- seq_len(nrow(quality))
@@ -61,7 +62,8 @@ draw_noise <- function(quality, ..., main = "Oracle noise, with 95% intervals") 
   draw(list(
     x = quality$sd, y = at, xlim = limits, ylim = range(at) + c(-0.5, 0.5), yaxt = "n",
     log = if (logged) "x" else "", pch = 16L, cex = if (named) 1.2 else 0.4,
-    col = colours[["clean"]], main = main, ylab = "", xlab = "Noise sd (label units)"
+    col = colours[["clean"]], main = main, ylab = "",
+    xlab = sprintf("Noise sd (%s)", if (in_logs) "log scale" else "label units")
   ), ...)
   graphics::segments(
     pmax(quality$sd_low, limits[1L]), at, pmin(quality$sd_high, 2 * limits[2L]), at,
@@ -76,15 +78,16 @@ draw_noise <- function(quality, ..., main = "Oracle noise, with 95% intervals") 
 
 draw_agreement <- function(fit, shown, ...) {
   table <- fit$table
-  others <- others_consensus(fit)
+  others <- in_user_units(others_consensus(fit), fit)$value
+  logged <- fit$scale$transform == "log"
   others[is.na(others)] <- fit$fitted.values[table$item[is.na(others)]]
   layout <- rev(grDevices::n2mfrow(length(shown)))
   old <- split_panels(layout[1L], layout[2L], mar = c(2.5, 2.5, 2, 0.5), oma = c(2, 2, 2.5, 0.5))
   on.exit(graphics::par(old))
   for (k in shown) {
-    own <- table$oracle == k
+    own <- table$oracle == k & !(logged & table$value <= 0)
     draw_labels(others[own], table$value[own], table$clean[own] < 0.5, list(
-      main = as.character(table$oracles[k]), xlab = "", ylab = "",
+      main = as.character(table$oracles[k]), xlab = "", ylab = "", log = if (logged) "xy" else "",
       xlim = range(others, finite = TRUE),
       ylim = range(table$value[own], others[own], finite = TRUE)
     ), ...)

@@ -1,6 +1,6 @@
 #' How good is each oracle?
 #'
-#' @param fit A fit from [oracle_lm()] or [oracle_gp()].
+#' @param fit A fit from [oracle_fit()], [oracle_lm()] or [oracle_gp()].
 #' @param level The coverage of the interval for `sd`.
 #' @return A data frame with one row per oracle:
 #'   * `oracle`, and `n`: how many labels it gave.
@@ -19,7 +19,7 @@
 #' oracle_quality(oracle_lm(labels ~ rm + lstat, housing))
 #' @export
 oracle_quality <- function(fit, level = 0.95) {
-  check_oracle_fit(fit)
+  fit <- check_oracle_fit(fit)
   tails <- (1 + c(1, -1) * check_level(level)) / 2
   oracles <- fit$oracles
   table <- fit$table
@@ -40,8 +40,8 @@ oracle_quality <- function(fit, level = 0.95) {
   }
   precision <- (1 - oracles$error_rate) * oracles$slope^2 / oracles$variance /
     tabulate(table$original)[table$original]
-  precision[is.na(precision)] <- 0
-  kept <- replace(table$value, table$clean < 0.5 & table$counted, NA)
+  precision[is.na(precision) | all_flagged(fit)] <- 0
+  kept <- replace(readings(fit), table$clean < 0.5 & table$counted, NA)
   data.frame(
     oracle = table$oracles, n = oracles$n, sd = on_true_scale(oracles$variance),
     sd_low = limit(tails[1L], pmin), sd_high = limit(tails[2L], pmax), bias = oracles$bias,
@@ -52,7 +52,25 @@ oracle_quality <- function(fit, level = 0.95) {
 }
 
 check_oracle_fit <- function(fit) {
-  check_class(fit, "oracle_fit", "oracle_lm() or oracle_gp()", "fit")
+  check_class(fit, "oracle_fit", "oracle_fit(), oracle_lm() or oracle_gp()", "fit")
+  current_fit(fit)
+}
+
+# The oracles with no sound label, beside others that have some.
+all_flagged <- function(fit) {
+  sound <- tabulate(fit$table$oracle[fit$table$clean >= 0.5], nrow(fit$oracles))
+  fit$oracles$n > 0L & sound == 0L & any(sound > 0L)
+}
+
+# The labels on the model's scale.
+readings <- function(fit) {
+  reading <- to_model_scale(fit$table$value, fit$scale)
+  if (any(fit$scale$outside)) replace(reading, fit$scale$outside, NA) else reading
+}
+
+true_scale_labels <- function(fit) {
+  oracle <- fit$table$oracle
+  (readings(fit) - fit$oracles$bias[oracle]) / fit$oracles$slope[oracle]
 }
 
 # For each label, eq. 16 on the item's other oracles.
@@ -60,7 +78,7 @@ others_consensus <- function(fit) {
   table <- fit$table
   slope <- fit$oracles$slope[table$oracle]
   weight <- table$precision * slope^2 * (table$clean >= 0.5)
-  corrected <- (table$value - fit$oracles$bias[table$oracle]) / slope
+  corrected <- true_scale_labels(fit)
   unused <- is.na(weight) | !is.finite(corrected)
   others_mean(table, replace(corrected, unused, 0), replace(weight, unused, 0))
 }
@@ -86,6 +104,5 @@ others_consensus <- function(fit) {
 #' head(consensus_labels(oracle_lm(labels ~ 1)))
 #' @export
 consensus_labels <- function(fit) {
-  check_oracle_fit(fit)
-  fit$consensus
+  check_oracle_fit(fit)$consensus
 }

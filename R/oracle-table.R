@@ -33,11 +33,13 @@ oracle_table <- function(design) {
   oracle <- if (is.null(keys$oracle)) col(y)[at] else match(keys$oracle, design$oracles)[source]
   sorted <- order(item_of_row[source], oracle)
   source <- source[sorted]
-  list(
+  oracles <- if (is.null(keys$oracle)) colnames(y) else design$oracles
+  table <- list(
     source = source, item = item_of_row[source], oracle = oracle[sorted],
     value = y[at[sorted]], weight = weights[source], first = first, items = ids[first],
-    oracles = if (is.null(keys$oracle)) colnames(y) else design$oracles
+    oracles = oracles, n_items = length(first), n_oracles = length(oracles)
   )
+  c(table, oracle_links(table))
 }
 
 # Each of `rows` must have the predictors of its item's `first` row.
@@ -54,40 +56,32 @@ check_item_predictors <- function(design, rows, first) {
   }
 }
 
-# The form the C routines take.
-indexed <- function(table) {
-  c(
-    table[c("item", "oracle", "value")],
-    list(n_items = length(table$items), n_oracles = length(table$oracles))
-  )
-}
-
 label_keys <- function(table, oracle) table$item * (length(table$oracles) + 1) + oracle
 
 # Two identical oracles would look perfect, so a copy counts as its `original`,
 # and the labels they share count once. Also finds the groups of oracles.
-link_oracles <- function(table) {
-  links <- .Call(C_oracle_links, indexed(table))
-  table$original <- links$original
-  table$groups <- length(unique(links$group[tabulate(table$oracle, length(links$group)) > 0L]))
-  table$counted <- rep(TRUE, length(table$value))
-  copies <- which(links$original != seq_along(links$original))
+oracle_links <- function(table) {
+  links <- .Call(C_oracle_links, table)
+  original <- links$original
+  copies <- which(original != seq_along(original))
+  counted <- rep(TRUE, length(table$value))
   if (length(copies) > 0L) {
     names <- as.character(table$oracles)
     warn(
       "Oracles gave identical labels, which count once: %s.",
-      listing(sprintf("%s and %s", names[links$original[copies]], names[copies]))
+      listing(sprintf("%s and %s", names[original[copies]], names[copies]))
     )
-    keys <- label_keys(table, table$original[table$oracle])
-    table$counted <- table$oracle == table$oracle[match(keys, keys)]
+    keys <- label_keys(table, original[table$oracle])
+    counted <- table$oracle == table$oracle[match(keys, keys)]
   }
-  table
+  active <- tabulate(table$oracle, length(original)) > 0L
+  list(original = original, groups = length(unique(links$group[active])), counted = counted)
 }
 
 # For each oracle: how many of its labels have both `a` and `b`, and their
 # means, variances and covariance there.
 oracle_moments <- function(table, a, b = a) {
-  sums <- .Call(C_oracle_moments, indexed(table), a, b)
+  sums <- .Call(C_oracle_moments, table, a, b)
   n <- sums[1L, ]
   df <- ifelse(n > 1, n - 1, NA)
   list(
@@ -96,7 +90,7 @@ oracle_moments <- function(table, a, b = a) {
   )
 }
 
-by_oracle_median <- function(table, x) .Call(C_oracle_medians, indexed(table), x)
+by_oracle_median <- function(table, x) .Call(C_oracle_medians, table, x)
 
 oracle_correlation <- function(moments) {
   r <- moments$cov / sqrt(moments$var_a * moments$var_b)
@@ -107,7 +101,6 @@ oracle_correlation <- function(moments) {
 
 # For each label, the mean of `value` over the item's other oracles.
 others_mean <- function(table, value, weight) {
-  table$value <- value
-  table$oracle <- table$original[table$oracle]
-  .Call(C_others_mean, indexed(table), as.double(weight))
+  pooled <- replace(table, c("value", "oracle"), list(value, table$original[table$oracle]))
+  .Call(C_others_mean, pooled, as.double(weight))
 }

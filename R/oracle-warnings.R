@@ -1,57 +1,65 @@
-# Warnings for labels that plainly ask for `bias`, `slope` or `robust`. Each
-# needs an effect that is both large and far beyond chance. They compare labels
-# with the plain mean of the other oracles, since a misled fit's weights would
-# hide the culprit.
+# Warnings for labels that plainly ask for an option that the user has ruled out. Each
+# needs an effect that is both large and far beyond chance. They compare labels with the
+# plain mean of the other oracles, since a misled fit's weights would hide the culprit.
 
-warn_about_oracles <- function(fit, step) {
-  table <- fit$table
-  options <- fit$options
-  if (options$bias && table$groups > 1L) {
+warn_about_oracles <- function(fit) {
+  if (fit$table$groups > 1L && (fit$overlap || fit$options$bias)) {
     warn(
-      "The oracles form %d groups that share no item. Biases between groups %s",
-      table$groups, "hold only if the groups labelled similar items."
+      "The oracles form %d groups that share no item. %s %s", fit$table$groups,
+      "A group's harshness cannot be told from its items' quality, so items are comparable",
+      "only within a group. Have some items labelled across groups."
     )
   }
-  fitted <- unname(fit$fitted.values)[table$item]
-  value <- replace(table$value, table$clean < 0.5, NA)
-  others <- others_mean(table, table$value, table$counted * (table$clean >= 0.5))
+  off <- c(
+    transform = fit$options$transform == "none" && is.null(fit$noise_coefficients),
+    !unlist(fit$options[c("slope", "bias", "robust")])
+  )
+  open <- setdiff(names(which(off)), c(fit$chosen, if (fit$robust_declined) "robust"))
+  if ("transform" %in% open && is.null(fit$curve) && errors_grow(fit$table)) {
+    warn("The labels scatter in proportion to their size. Use `transform = \"log\"`.")
+  } else if (length(setdiff(open, "transform")) > 0L) {
+    advise_options(fit, open)
+  }
+}
+
+advise_options <- function(fit, open) {
+  table <- fit$table
+  fitted <- fit$latent$mean[table$item]
+  sound <- table$clean >= 0.5
+  value <- readings(fit)
+  if (!all(sound)) value[!sound] <- 0
+  others <- others_mean(table, value, table$counted & sound)
+  if (!all(sound)) value[!sound] <- NA
   beyond_chance <- 3 + sqrt(2 * log(length(table$oracles) + 1))
-  complain <- function(found, asks, cause) {
-    names <- as.character(table$oracles[which(found)])
+  complain <- function(option, found, cause) {
+    names <- if (option %in% open) as.character(table$oracles[which(found)])
     if (length(names) > 0L) {
       warn(
         "The labels of %s %s %s. Use `%s = TRUE`.", if (length(names) > 1L) "oracles" else "oracle",
-        listing(names, "\""), cause, asks,
-        asks = asks
+        listing(names, "\""), cause, option
       )
     }
     length(names) > 0L
   }
   pair <- oracle_moments(table, value, others)
-  if (!options$slope) {
-    lazy <- complain(
-      ignores_items(pair, beyond_chance), "slope",
-      "hardly agree with the others, yet look precise because they hardly vary"
-    )
-    scaled <- lazy || complain(
-      off_scale(pair, oracle_moments(table, value - others, fitted), beyond_chance),
-      "slope", "are on a different scale from the others"
-    )
-    if (scaled) {
-      return(invisible())
-    }
+  scaled <- complain(
+    "slope", ignores_items(pair, beyond_chance),
+    "hardly agree with the others, yet look precise because they hardly vary"
+  ) || complain(
+    "slope", off_scale(pair, oracle_moments(table, value - others, fitted), beyond_chance),
+    "are on a different scale from the others"
+  )
+  if (scaled) {
+    return(invisible())
   }
-  if (!options$bias && sum(fit$oracles$n > 0L) > 1L) {
-    shift <- oracle_moments(table, value - if (fit$overlap) others else fitted)
-    size <- abs(shift$mean_a) / sqrt(shift$var_a)
-    complain(
-      shift$n >= 10 & size > 0.3 & size * sqrt(shift$n) > beyond_chance,
-      "bias", "lie consistently above or below the others"
-    )
-  }
-  if (!options$robust) {
-    complain(makes_gross_errors(fit, step), "robust", "include some far outside the usual noise")
-  }
+  shift <- oracle_moments(table, value - if (fit$overlap) others else fitted)
+  size <- abs(shift$mean_a) / sqrt(shift$var_a)
+  complain(
+    "bias", sum(fit$oracles$n > 0L) > 1L & shift$n >= 10 & size > 0.3 &
+      size * sqrt(shift$n) > beyond_chance,
+    "lie consistently above or below the others"
+  )
+  complain("robust", makes_gross_errors(fit), "include some far outside the usual noise")
 }
 
 ignores_items <- function(pair, beyond_chance) {
@@ -77,21 +85,17 @@ off_scale <- function(pair, trend, beyond_chance) {
 
 # Errors of over six robust sds in 2% of an oracle's labels, or any of twelve.
 # Whole-number scores must also be several steps off.
-makes_gross_errors <- function(fit, step) {
+makes_gross_errors <- function(fit) {
   table <- fit$table
-  problem <- step$problem
-  var <- table$variance / problem$scale^2
   slope <- fit$oracles$slope[table$oracle]
-  item <- match(table$item, problem$items)
-  truth <- if (fit$overlap) fit$consensus$posterior else fit$fitted.values
-  error <- table$value - fit$oracles$bias[table$oracle] - slope * truth[table$item]
-  own <- pmax(1 - slope^2 * step$found$posterior_var[item] / var, 1e-8)
-  left_out <- unname(error) / (own * problem$scale)
-  z <- left_out * sqrt(own / var)
+  posterior_var <- if (fit$overlap) fit$latent$posterior_se[table$item]^2 else 0
+  own <- pmax(1 - slope^2 * posterior_var / table$variance, 1e-8)
+  left_out <- (readings(fit) - expected_readings(fit)) / own
+  z <- left_out * sqrt(own / table$variance)
   medians <- function(x) by_oracle_median(table, x)[table$oracle]
   size <- abs(z - medians(z))
-  sds <- size / (1.4826 * medians(size)) *
-    (abs(left_out) > max(4 * problem$resolution, 1e-4))
+  least <- max(4 * fit$scale$step * (fit$scale$transform == "none"), 1e-4 * fit$sigma, na.rm = TRUE)
+  sds <- size / (1.4826 * medians(size)) * (abs(left_out) > least)
   n <- fit$oracles$n
   count <- function(limit) tabulate(table$oracle[which(sds > limit)], length(n))
   n >= 25 & (count(6) >= pmax(0.02 * n, 3) | count(12) > 0)

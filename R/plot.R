@@ -40,7 +40,7 @@ draw_error_key <- function() {
 #' @rdname labelwise_fit
 #' @export
 plot.robust_lm <- function(x, ...) {
-  labels <- x$labels
+  labels <- current_fit(x)$labels
   old <- split_panels(1L, 2L)
   on.exit(graphics::par(old))
   draw_labels(labels$expected, labels$label, labels$flagged, list(
@@ -70,6 +70,7 @@ draw_curve <- function(spent, error, xlab, ...) {
 #' @rdname active_lm
 #' @export
 plot.active_lm <- function(x, ...) {
+  x <- current_fit(x)
   history <- x$history[which(x$history$expected_error > 0), ]
   if (NROW(history) == 0L) {
     stop_arg("x", "has no round with an expected error to plot.")

@@ -7,7 +7,8 @@
 #' @param interval `"confidence"` covers the regression; `"prediction"` covers a
 #'   new row's true value, free of gross errors.
 #' @param level The intervals' coverage.
-#' @param type Only `"response"`.
+#' @param type `"response"` is in the labels' units. `"link"` is the regression itself, which
+#'   differs for a fit on logs or on a scale with ends; see [oracle_fit()].
 #' @param ... Must be empty.
 #' @return As from [predict.lm()], with one value per row of `newdata`. The
 #'   value is `NA` where a predictor is missing, or where the row has a pool
@@ -19,7 +20,8 @@
 predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
                                   interval = "none", level = 0.95, type = "response", ...) {
   check_dots(...)
-  check_choice(type, "response")
+  object <- current_fit(object)
+  type <- check_choice(type, c("response", "link"))
   local_threads()
   interval <- check_choice(interval, c("none", "confidence", "prediction"))
   own <- is.null(newdata)
@@ -29,16 +31,18 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
   fit <- replace(found$value + rows$offset, rows$incomplete, NA)
   names(fit) <- if (own) names(object$fitted.values) else rownames(rows$x)
   se <- found$se + 0 * fit
+  slope <- if (type == "response" && se.fit) in_user_units(fit, object)$slope else 1
   if (interval != "none") {
     reach <- interval_reach(object, se, interval, level)
     fit <- cbind(fit = fit, lwr = fit - reach, upr = fit + reach)
   }
+  if (type == "response") fit <- in_user_units(fit, object)$value
   omitted <- if (own) object$na.action
   if (!se.fit) {
     return(napredict(omitted, fit))
   }
   list(
-    fit = napredict(omitted, fit), se.fit = napredict(omitted, se),
+    fit = napredict(omitted, fit), se.fit = napredict(omitted, slope * se),
     df = object$df.residual, residual.scale = object$sigma
   )
 }

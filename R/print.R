@@ -58,6 +58,7 @@ print_notes <- function(notes) writeLines(strwrap(notes, exdent = 2L))
 #' @export
 print.labelwise_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
                                 ...) {
+  x <- current_fit(x)
   print_call(x$call)
   if (length(x$coefficients) > 0L) {
     cat("Coefficients:\n")
@@ -83,6 +84,7 @@ coefficient_table <- function(fit) {
 #' @export
 summary.labelwise_fit <- function(object, ...) {
   check_dots(...)
+  object <- current_fit(object)
   linear <- inherits(object, "labelwise_linear")
   aliased <- is.na(object$coefficients)
   notes <- c(

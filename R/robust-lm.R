@@ -174,7 +174,7 @@ fit_robust <- function(design, options, call) {
     fit$loglik <- fit$loglik + sum(log(sqrt(weights[used]) / unit))
   }
   fit$method <- options$method
-  warn_unconverged(fit)
+  warn_unconverged(fit, options$control$max_iter)
   new_fit(
     fit, design, fitted, label - fitted, sum(used), call,
     c("robust_lm", "labelwise_linear")

@@ -1,6 +1,6 @@
 # The "prediction" rule, for select_rows(), active_lm() and campaigns alike.
 
-# One oracle whose noise equals the model's; see src/select_prediction.h.
+# One oracle whose noise equals the model's; see src/select/select_prediction.h.
 lone_oracle <- list(model_var = 0.5, precision = 2, to_share = 0)
 
 # The shortlist with the `asked` rows, and enough others for n picks.
@@ -21,7 +21,7 @@ candidate_rows <- function(shortlist, n, asked) {
 
 # A row for each entry of `oracle`, or NA where that oracle has had them all.
 # `made` lists earlier requests: their `row`, `oracle` and label's `precision`.
-select_prediction <- function(shortlist, oracle, made, crew = lone_oracle) {
+select_prediction <- function(shortlist, oracle, made, noise = lone_oracle) {
   picks <- rep(NA_integer_, length(oracle))
   # Strays that are needed for full rank follow the other rows that are.
   needed <- setdiff(shortlist$needed, made$row)
@@ -36,7 +36,7 @@ select_prediction <- function(shortlist, oracle, made, crew = lone_oracle) {
     row = c(match(made$row[known], candidates$rows), rep(1L, length(free))),
     oracle = c(made$oracle[known], oracle[free])
   )
-  chosen <- .Call(C_select_prediction, candidates, crew, requests, made$precision[known])
+  chosen <- .Call(C_select_prediction, candidates, noise, requests, made$precision[known])
   picks[free] <- c(NA, candidates$rows)[chosen + 1L]
 
   for (k in unique(oracle[is.na(picks)])) {

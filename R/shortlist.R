@@ -42,8 +42,8 @@ misfit_model <- function(x, mass, map) {
   smoothed <- .Call(
     C_kernel_times, model$reference, model$reference, model$bandwidth, model$projection
   )
-  model$twice <- crossprod(model$projection, smoothed)
-  share <- 1 - sum(mass * w * (2 * smoothed - w %*% model$twice))
+  model$projected_kernel <- crossprod(model$projection, smoothed)
+  share <- 1 - sum(mass * w * (2 * smoothed - w %*% model$projected_kernel))
   model$amplitude <- if (share > 1e-6) 1 / share else 0
 
   # Rare levels have high leverage too, but are no noisier for it.
@@ -61,7 +61,7 @@ describe_rows <- function(model, x) {
   distance <- mapped_norms(points[, model$graded, drop = FALSE], model$graded_map)
   relative <- (1 + distance) / (1 + ncol(model$graded_map))
   list(
-    w = w, points = points, linear = smoothed - w %*% model$twice / 2,
+    w = w, points = points, linear = smoothed - w %*% model$projected_kernel / 2,
     noise = 1 + pmin((relative / 3)^2, 1e4)
   )
 }

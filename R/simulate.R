@@ -1,7 +1,8 @@
 #' Simulate new labels from a fit
 #'
 #' Draws labels for the same rows and oracles: the fitted value, the model's noise,
-#' and each oracle's bias, slope and noise. Gross errors come at each oracle's
+#' and each oracle's bias, slope and noise, rounded and clipped as the fit read
+#' them. Gross errors come at each oracle's
 #' estimated rate, and are resampled from those that it made.
 #'
 #' @param object A fit.
@@ -26,10 +27,11 @@ simulate.labelwise_fit <- function(object, nsim = 1, seed = NULL, gross_errors =
     blame("seed", set.seed(seed))
     state <- structure(seed, kind = as.list(RNGkind()))
   }
+  object <- current_fit(object)
   law <- label_law(object)
   draws <- replicate(nsim, simplify = FALSE, {
     y <- object$y * NA_real_
-    y[law$cell] <- draw_from_law(law, gross_errors)
+    y[law$cell] <- law$report(draw_from_law(law, gross_errors))
     if (ncol(y) == 1L) unname(y[, 1L]) else y
   })
   rows <- make.unique(as.character(object$row_names))
@@ -41,6 +43,7 @@ simulate.labelwise_fit <- function(object, nsim = 1, seed = NULL, gross_errors =
 
 # For each label: its `cell` of y, `item`, `oracle`, `bias`, `slope`, noise `sd`, its
 # `error` and the `probability` that this is gross. For each item, the `mean`.
+# `report()` turns readings into labels.
 label_law <- function(fit) {
   mean <- unname(fit$fitted.values)
   if (!inherits(fit, "oracle_fit")) {
@@ -49,18 +52,24 @@ label_law <- function(fit) {
     return(list(
       mean = mean, model_sd = 0, cell = used, item = used, oracle = rep(1L, length(used)),
       bias = 0, slope = 1, sd = fit$sigma / sqrt(weights[used]), error = fit$residuals[used],
-      probability = fit$labels$probability
+      probability = fit$labels$probability, report = identity
     ))
   }
   table <- fit$table
   known_or <- function(x, otherwise) replace(x, is.na(x), otherwise)
-  labels <- fit$labels[order(order(table$source, table$oracle)), ]
+  step <- fit$scale$coarse * fit$scale$step[table$oracle]
+  rounding <- (step / if (fit$scale$transform == "log") table$value else 1)^2 / 12
+  on_grid <- function(value) {
+    ifelse(step > 0, table$value + step * round((value - table$value) / step), value)
+  }
+  error <- to_model_scale(table$value, fit$scale) - expected_readings(fit)
   list(
-    mean = mean, model_sd = known_or(fit$sigma, 0), item = table$item, oracle = table$oracle,
-    cell = cbind(table$source, if (ncol(fit$y) > 1L) table$oracle else 1L),
+    mean = fit$latent$mean, model_sd = known_or(fit$sigma, 0), item = table$item,
+    oracle = table$oracle, cell = cbind(table$source, if (ncol(fit$y) > 1L) table$oracle else 1L),
     bias = known_or(fit$oracles$bias, 0)[table$oracle],
-    slope = known_or(fit$oracles$slope, 1)[table$oracle], sd = sqrt(table$variance),
-    error = labels$label - labels$expected, probability = labels$probability
+    slope = known_or(fit$oracles$slope, 1)[table$oracle],
+    sd = sqrt(pmax(known_or(table$variance, 0) - rounding, 0)), error = error,
+    probability = 1 - table$clean, report = function(reading) on_grid(as_reported(reading, fit))
   )
 }
 

@@ -43,6 +43,7 @@ generics::augment
 #' @export
 tidy.labelwise_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
   check_dots(...)
+  x <- current_fit(x)
   table <- if (inherits(x, "labelwise_linear")) {
     coefficient_table(x)
   } else {
@@ -61,6 +62,7 @@ tidy.labelwise_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
 #' @export
 glance.labelwise_fit <- function(x, ...) {
   check_dots(...)
+  x <- current_fit(x)
   by_likelihood <- function(measure) if (is.null(x$loglik)) NA_real_ else as.double(measure(x))
   data.frame(
     sigma = x$sigma, logLik = by_likelihood(logLik), AIC = by_likelihood(AIC),
@@ -75,6 +77,7 @@ glance.labelwise_fit <- function(x, ...) {
 augment.labelwise_fit <- function(x, data = NULL, newdata = NULL, se_fit = FALSE,
                                   interval = "none", conf.level = 0.95, ...) {
   check_dots(...)
+  x <- current_fit(x)
   x$na.action <- NULL
   added <- predicted_columns(x, newdata, check_flag(se_fit), interval, check_level(conf.level))
   if (!is.null(newdata)) {

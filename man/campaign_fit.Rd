@@ -45,7 +45,8 @@ A fit of class \code{oracle_lm}. To fit another formula, or a curve, join
 }
 \description{
 An \code{\link[=oracle_lm]{oracle_lm()}} fit to the campaign's current labels. Its items are named by
-the campaign's \code{id}, and a \code{row} is a position in the pool.
+the campaign's \code{id}, and a \code{row} is a position in the pool. \code{oracle_fit(campaign)}
+gives the same with the options chosen for you.
 }
 \examples{
 set.seed(1)

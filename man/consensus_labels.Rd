@@ -7,7 +7,7 @@
 consensus_labels(fit)
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
+\item{fit}{A fit from \code{\link[=oracle_fit]{oracle_fit()}}, \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
 }
 \value{
 A data frame with one row per item:

@@ -18,6 +18,8 @@ oracle_gp(
   robust = FALSE,
   reference = NULL,
   shrink = TRUE,
+  range = NULL,
+  transform = "none",
   bandwidth = NULL,
   lambda = NULL,
   standardise = TRUE,
@@ -60,6 +62,12 @@ slope 1 in place of the average.}
 \item{shrink}{Whether an oracle with few labels is drawn towards the others,
 variances allow for the fitted coefficients, and tied scores keep at least
 their rounding noise. \code{FALSE} gives the paper's maximum likelihood.}
+
+\item{range}{The lowest and highest label of the scale; either may be infinite. Or a list
+of such pairs, named by oracle. A label at an end means "this or beyond". One outside is a
+gross error, with a warning. \code{c(-Inf, Inf)} says that there are no ends.}
+
+\item{transform}{\code{"log"} if oracles err in proportion to the value; see \code{\link[=oracle_fit]{oracle_fit()}}.}
 
 \item{bandwidth}{The kernel's width (eq. 26), on the standardised columns.}
 

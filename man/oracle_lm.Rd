@@ -20,6 +20,8 @@ oracle_lm(
   shrink = TRUE,
   noise = NULL,
   lambda = 0,
+  range = NULL,
+  transform = "none",
   components = NULL,
   tol = 1e-05,
   max_iter = 1000L,
@@ -67,6 +69,12 @@ linear function of these terms, held in \code{noise_coefficients}.}
 \item{lambda}{The precision of a normal prior on the coefficients (eq. 12),
 in the columns' own units. The intercept has no prior.}
 
+\item{range}{The lowest and highest label of the scale; either may be infinite. Or a list
+of such pairs, named by oracle. A label at an end means "this or beyond". One outside is a
+gross error, with a warning. \code{c(-Inf, Inf)} says that there are no ends.}
+
+\item{transform}{\code{"log"} if oracles err in proportion to the value; see \code{\link[=oracle_fit]{oracle_fit()}}.}
+
 \item{components}{Work on this many principal components of the standardised
 predictors. Use it when there are more columns than labels, as with
 spectra.}
@@ -97,7 +105,8 @@ Learns a regression, each oracle's noise and each item's true value together,
 with no ground truth (Ristovski et al.). An item's true value is the
 regression plus the model's noise; a label is that value plus the oracle's
 own noise. Oracles are taken to err independently: if they share their
-mistakes, the intervals are too narrow.
+mistakes, the intervals are too narrow. \code{\link[=oracle_fit]{oracle_fit()}} is the same model with its
+options chosen for you, and is the better start on real raters.
 }
 \section{Label tables}{
 
@@ -110,7 +119,7 @@ than once. \code{~ 1} gives a consensus alone.
 \section{What the fit does for you}{
 
 \itemize{
-\item It warns when the labels plainly ask for \code{bias}, \code{slope} or \code{robust}. An
+\item It warns when the labels plainly ask for \code{bias}, \code{slope}, \code{robust} or logs. An
 oracle that gives middling scores without looking seems the most precise to
 this model; the warning names it, and \code{slope = TRUE} takes its weight away.
 \item Oracles that agree exactly on every shared item, beyond chance, are copies.
@@ -118,6 +127,9 @@ Their labels count once, with a warning.
 \item If no item has two labels, the oracles' noise cannot be told from the
 model's. Both are then \code{NA}, and prediction intervals are those of the best
 oracle's labels, which are too wide for the true value.
+\item With \code{robust = TRUE} it reads steps, heaps and ends as \code{\link[=oracle_fit]{oracle_fit()}} does, so that
+none passes for precision or for gross errors.
+\item It warns when groups of oracles share no item.
 \item A variance whose estimate is as low as it can go is listed in \code{boundary}.
 }
 }

@@ -7,7 +7,7 @@
 oracle_quality(fit, level = 0.95)
 }
 \arguments{
-\item{fit}{A fit from \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
+\item{fit}{A fit from \code{\link[=oracle_fit]{oracle_fit()}}, \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
 
 \item{level}{The coverage of the interval for \code{sd}.}
 }

@@ -7,7 +7,7 @@
 \method{plot}{oracle_fit}(x, which = 1:2, oracles = NULL, ...)
 }
 \arguments{
-\item{x}{A fit from \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
+\item{x}{A fit from \code{\link[=oracle_fit]{oracle_fit()}}, \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
 
 \item{which}{Which plots to draw: 1, 2 or both.}
 

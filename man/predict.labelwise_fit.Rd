@@ -27,7 +27,8 @@ new row's true value, free of gross errors.}
 
 \item{level}{The intervals' coverage.}
 
-\item{type}{Only \code{"response"}.}
+\item{type}{\code{"response"} is in the labels' units. \code{"link"} is the regression itself, which
+differs for a fit on logs or on a scale with ends; see \code{\link[=oracle_fit]{oracle_fit()}}.}
 
 \item{...}{Must be empty.}
 }

@@ -21,7 +21,8 @@ columns. With wide labels each column is a matrix, with the same gaps.
 }
 \description{
 Draws labels for the same rows and oracles: the fitted value, the model's noise,
-and each oracle's bias, slope and noise. Gross errors come at each oracle's
+and each oracle's bias, slope and noise, rounded and clipped as the fit read
+them. Gross errors come at each oracle's
 estimated rate, and are resampled from those that it made.
 }
 \examples{

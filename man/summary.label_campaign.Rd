@@ -35,8 +35,8 @@
 \description{
 \code{print()} shows a campaign's spending, its oracles and its expected error.
 \code{summary()} adds the doubtful labels and a forecast, and \code{plot()} draws the
-error against spending beside each oracle's value. All rest on a robust fit,
-with biases or slopes if the labels plainly ask for them.
+error against spending beside each oracle's value. All rest on \code{\link[=oracle_fit]{oracle_fit()}},
+without logs.
 }
 \details{
 The expected error is the root mean square, over the pool, of a fitted value's

@@ -34,6 +34,8 @@ calls <- quote({
   oracle_lm(x, y, noise = ~V1)
   oracle_lm(x, y, slope = TRUE, robust = TRUE)
   oracle_lm(x[c(1:60, 1:9), ], y[1:69], item = c(1:60, 1:9), oracle = gl(2, 35, 69), robust = TRUE)
+  oracle_fit(x, pmax(round(y), -1))
+  scatter_loglik(oracle_lm(x, y), matrix(1, 2, 3))
   for (rank in c(10, Inf)) {
     regression_at(oracle_gp(x, y, robust = TRUE, rank = rank, max_iter = 2), cbind(1, x), TRUE)
   }

@@ -3,7 +3,7 @@
 #ifndef LW_ENTRY_H
 #define LW_ENTRY_H
 
-#include "label/label_table.h"
+#include "label/table.h"
 #include "numeric/tall.h"
 
 #include <R_ext/Rdynload.h>
@@ -18,6 +18,9 @@ const double *lw_as_doubles(SEXP x, R_xlen_t n);
 /* A copy of R's positions, each from 1 to `limit`, counting from 0. */
 int *lw_as_positions(SEXP x, int limit);
 SEXP lw_from_positions(const int *position, int n);
+
+/* lw_row_distances() of a matrix of n rows. */
+const double *lw_as_distances(SEXP x, int n);
 
 /* Elements of a named list. */
 SEXP lw_field(SEXP list, const char *name);
@@ -56,14 +59,19 @@ SEXP oracle_links(SEXP table);
 SEXP others_mean(SEXP table, SEXP weight);
 SEXP oracle_medians(SEXP table, SEXP value);
 SEXP oracle_moments(SEXP table, SEXP first, SEXP second);
+SEXP label_spread(SEXP value);
+SEXP oracle_heaps(SEXP table, SEXP reach);
+SEXP noise_loglik(SEXP residual, SEXP uncertainty, SEXP variance, SEXP gross);
 
 /* oracle.c */
-SEXP fit_oracle_lm(SEXP problem);
-SEXP fit_oracle_gp(SEXP problem, SEXP kernel);
+SEXP fit_linear(SEXP labels, SEXP columns, SEXP settings);
+SEXP fit_kernel(SEXP labels, SEXP columns, SEXP settings, SEXP kernel);
+SEXP evaluate_labels(SEXP labels, SEXP columns, SEXP settings, SEXP point,
+                     SEXP extra_var);
 SEXP kernel_values(SEXP points, SEXP kernel, SEXP with_variance);
 
 /* select.c */
-SEXP select_prediction(SEXP shortlist, SEXP crew, SEXP requests,
+SEXP select_prediction(SEXP shortlist, SEXP noise, SEXP requests,
                        SEXP precision);
 SEXP assign_markers(SEXP job, SEXP requests, SEXP live);
 SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count);

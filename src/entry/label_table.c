@@ -1,4 +1,6 @@
 #include "entry/entry.h"
+#include "label/error_law.h"
+#include "label/heaps.h"
 
 lw_label_table lw_as_label_table(SEXP table) {
   const int n_items = (int)lw_number(table, "n_items");
@@ -52,4 +54,37 @@ SEXP oracle_moments(SEXP table, SEXP first, SEXP second) {
                     lw_as_doubles(second, t.n_labels), REAL(out));
   UNPROTECT(1);
   return out;
+}
+
+SEXP oracle_heaps(SEXP table, SEXP reach) {
+  const lw_label_table t = lw_as_label_table(table);
+  const char *names[] = {"width", "kind", ""};
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
+  double *width = lw_put_doubles(out, "width", t.n_labels);
+  int *kind = lw_put_ints(out, "kind", t.n_labels);
+  lw_oracle_heaps(&t, *lw_as_doubles(reach, 1), width, kind);
+  for (int j = 0; j < t.n_labels; j++)
+    kind[j]++;
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP noise_loglik(SEXP residual, SEXP uncertainty, SEXP variance, SEXP gross) {
+  const int n = Rf_length(residual), count = Rf_length(variance);
+  const double *r = lw_as_doubles(residual, n),
+               *u = lw_as_doubles(uncertainty, n);
+  const double *var = lw_as_doubles(variance, count);
+  const double rate = lw_number(gross, "rate"),
+               wide_var = lw_number(gross, "wide_var");
+  SEXP out = PROTECT(Rf_allocVector(REALSXP, count));
+  for (int g = 0; g < count; g++)
+    REAL(out)[g] = lw_noise_loglik(var[g], rate, wide_var, r, u, n);
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP label_spread(SEXP value) {
+  const int n = Rf_length(value);
+  lw_require(n > 0, "a label");
+  return Rf_ScalarReal(lw_label_spread(lw_as_doubles(value, n), n));
 }

@@ -1,118 +1,167 @@
 #include "entry/entry.h"
-#include "fit/gp_fit.h"
+#include "fit/gp.h"
 #include "numeric/columns.h"
 
-static lw_oracle_data as_oracle_data(SEXP problem) {
-  lw_oracle_data data = {.table = lw_as_label_table(problem)};
-  const int n = data.table.n_labels;
-  data.weight = lw_as_doubles(lw_field(problem, "weight"), n);
-  data.log_weight = lw_as_doubles(lw_field(problem, "log_weight"), n);
-  data.z = lw_as_matrix(lw_field(problem, "z"));
-  data.x = lw_as_matrix(lw_field(problem, "x"));
-  data.offset = lw_as_doubles(lw_field(problem, "offset"), data.table.n_items);
-  SEXP ridge = lw_field(problem, "ridge");
-  if (!Rf_isNull(ridge))
-    data.ridge = lw_as_doubles(ridge, (R_xlen_t)data.x.p * data.x.p);
-  data.bias = lw_number(problem, "bias") != 0;
-  data.slope = lw_number(problem, "slope") != 0;
-  data.robust = lw_number(problem, "robust") != 0;
-  data.shrink = lw_number(problem, "shrink") != 0;
-  data.reference = (int)lw_number(problem, "reference") - 1;
-  if (data.robust && data.x.p > 0) {
-    const lw_matrix columns = lw_as_matrix(lw_field(problem, "columns"));
-    lw_require(columns.n == data.x.n, "the original columns of each item");
-    double *distance = lw_doubles(columns.n);
-    lw_row_distances(columns, distance);
-    data.distance = distance;
-  }
-  data.resolution = lw_number(problem, "resolution");
-  data.tol = lw_number(problem, "tol");
-  data.max_iter = (int)lw_number(problem, "max_iter");
-  lw_require(data.z.n == n && data.x.n == data.table.n_items &&
-                 data.reference < data.table.n_oracles,
-             "matrices and a reference that match the labels");
-  for (int i = 0; i < data.table.n_items; i++)
-    lw_require(data.table.item_start[i + 1] > data.table.item_start[i],
+static const double *optional_doubles(SEXP list, const char *name, R_xlen_t n) {
+  SEXP x = lw_field(list, name);
+  return Rf_isNull(x) ? NULL : lw_as_doubles(x, n);
+}
+
+static lw_labels as_labels(SEXP given, SEXP settings) {
+  lw_labels labels = {.table = lw_as_label_table(given)};
+  const int n = labels.table.n_labels;
+  labels.low = optional_doubles(given, "low", n);
+  labels.high = optional_doubles(given, "high", n);
+  labels.weight = lw_as_doubles(lw_field(given, "weight"), n);
+  labels.habit = optional_doubles(given, "habit", n);
+  labels.z = lw_as_matrix(lw_field(given, "z"));
+  labels.step = lw_as_doubles(lw_field(given, "step"), labels.table.n_oracles);
+  labels.reference = (int)lw_number(given, "reference") - 1;
+  labels.n_kinds = (int)lw_number(given, "n_kinds");
+  SEXP kind = lw_field(given, "kind");
+  labels.kind =
+      labels.n_kinds > 0 ? lw_as_positions(kind, labels.n_kinds) : NULL;
+  labels.bias = lw_number(settings, "bias") != 0;
+  labels.slope = lw_number(settings, "slope") != 0;
+  labels.robust = lw_number(settings, "robust") != 0;
+  labels.shrink = lw_number(settings, "shrink") != 0;
+  lw_require(labels.z.n == n && labels.reference < labels.table.n_oracles &&
+                 (labels.kind == NULL || Rf_length(kind) == n) &&
+                 (labels.low == NULL) == (labels.high == NULL) &&
+                 (labels.habit != NULL || !labels.robust) &&
+                 (labels.bias || !labels.slope),
+             "settings that match the labels");
+  return labels;
+}
+
+static lw_engine as_engine(SEXP given, SEXP mean, SEXP settings) {
+  const lw_labels labels = as_labels(given, settings);
+  const lw_label_table *table = &labels.table;
+  lw_columns columns = {.x = lw_as_matrix(lw_field(mean, "x"))};
+  const int n = columns.x.n, p = columns.x.p;
+  columns.constant = lw_as_doubles(lw_field(mean, "constant"), p);
+  columns.ridge = optional_doubles(mean, "ridge", (R_xlen_t)p * p);
+  columns.offset = lw_as_doubles(lw_field(mean, "offset"), n);
+  lw_require(n == table->n_items, "a row for every item");
+  if (labels.robust && p > 0)
+    columns.distance = lw_as_distances(lw_field(mean, "columns"), n);
+  return lw_engine_new(&labels, &columns, lw_number(settings, "most_share"),
+                       (int)lw_number(settings, "max_iter"));
+}
+
+static lw_engine started_engine(SEXP given, SEXP mean, SEXP settings) {
+  lw_engine e = as_engine(given, mean, settings);
+  const lw_label_table *table = &e.model.labels.table;
+  for (int i = 0; i < table->n_items; i++)
+    lw_require(table->item_start[i + 1] > table->item_start[i],
                "a label for every item");
-  for (int k = 0; k < data.table.n_oracles; k++)
-    lw_require(lw_oracle_count(&data.table, k) > 0,
-               "a label from every oracle");
-  return data;
+  for (int k = 0; k < table->n_oracles; k++)
+    lw_require(lw_oracle_count(table, k) > 0, "a label from every oracle");
+  lw_engine_start(&e);
+  return e;
 }
 
 static void put_copy(SEXP out, const char *name, const double *x, int n) {
   lw_copy(x, n, lw_put_doubles(out, name, n));
 }
 
-static void put_oracles(SEXP out, const lw_oracle_model *m) {
-  const int n = m->data.table.n_oracles;
+static void put_oracles(SEXP out, const lw_engine *e) {
+  const lw_label_model *m = &e->model;
+  const int n = m->labels.table.n_oracles, q = m->labels.z.p;
   double *var = lw_put_doubles(out, "var", n);
   double *bias = lw_put_doubles(out, "bias", n);
   double *slope = lw_put_doubles(out, "slope", n);
   double *rate = lw_put_doubles(out, "rate", n);
+  double *gamma = lw_put_matrix(out, "gamma", n, q);
   for (int k = 0; k < n; k++) {
-    var[k] = m->law[k].noise_var;
-    bias[k] = lw_oracle_bias(m, m->theta, k);
-    slope[k] = lw_oracle_slope(m, m->theta, k);
+    var[k] = lw_total_var(m, k);
+    bias[k] = lw_bias(m, e->theta, k);
+    slope[k] = lw_slope(m, e->theta, k);
     rate[k] = m->law[k].rate;
+    for (int c = 0; c < q; c++)
+      gamma[lw_at(k, c, n)] = e->theta[m->at.gamma + lw_at(k, c, n + 1)];
   }
-  put_copy(out, "gamma", m->theta + m->at.gamma, m->at.rate - m->at.gamma);
-  put_copy(out, "root", m->theta + m->at.model_sd, n + 1);
+  put_copy(out, "share", e->unit_share, n);
+  put_copy(out, "origin_share", e->origin_share, n);
   double *var_se = lw_put_doubles(out, "var_se", n + 1);
-  lw_variance_errors(m, var_se, lw_put_doubles(out, "shrunk_by", n + 1));
+  lw_variance_errors(m, e->theta, e->extra_var, var_se,
+                     lw_put_doubles(out, "shrunk_by", n + 1));
 }
 
-static void put_items(SEXP out, const lw_oracle_model *m) {
-  const int n = m->data.table.n_items;
-  double *estimate = lw_put_doubles(out, "estimate", n);
-  double *estimate_var = lw_put_doubles(out, "estimate_var", n);
+static void put_items(SEXP out, const lw_engine *e) {
+  const lw_label_model *m = &e->model;
+  const int n = m->labels.table.n_items;
+  double *response = lw_put_doubles(out, "response", n);
+  double *response_var = lw_put_doubles(out, "response_var", n);
   double *posterior = lw_put_doubles(out, "posterior", n);
   double *posterior_var = lw_put_doubles(out, "posterior_var", n);
   for (int i = 0; i < n; i++) {
-    estimate[i] = m->item[i].estimate;
-    estimate_var[i] = m->item[i].estimate_var;
+    lw_item_estimate(e, i, response + i, response_var + i);
     posterior[i] = m->item[i].posterior;
     posterior_var[i] = m->item[i].posterior_var;
   }
+  put_copy(out, "clean", m->clean, m->labels.table.n_labels);
+  put_copy(out, "label_var", m->label_var, m->labels.table.n_labels);
+  lw_put_number(out, "loglik", m->loglik);
 }
 
+#define ITEM_NAMES                                                             \
+  "response", "response_var", "posterior", "posterior_var", "clean",           \
+      "label_var", "loglik"
+
 /* Not protected. Its `kernel` slot is left empty. */
-static SEXP model_result(lw_oracle_model *m, SEXP problem,
-                         lw_progress progress) {
+static SEXP fit_result(lw_engine *e, lw_progress progress) {
   const char *names[] = {
-      "coef",       "covariance",   "model_var",    "var",
-      "var_se",     "shrunk_by",    "root",         "bias",
-      "slope",      "slope_se",     "rate",         "gamma",
-      "estimate",   "estimate_var", "posterior",    "posterior_var",
-      "clean",      "label_var",    "label_weight", "loglik",
-      "iterations", "converged",    "kernel",       ""};
-  const int p = m->data.x.p, n = m->data.table.n_labels;
-  const double *constant = lw_as_doubles(lw_field(problem, "constant"), p);
+      ITEM_NAMES, "coef",     "theta",     "covariance",   "model_var",
+      "var",      "var_se",   "shrunk_by", "share",        "bias",
+      "slope",    "slope_se", "bias_se",   "origin_share", "evidence",
+      "rate",     "gamma",    "mean",      "iterations",   "converged",
+      "kernel",   ""};
+  const int p = e->columns.x.p;
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  put_copy(out, "coef", m->theta, p);
-  double *slope_se = lw_put_doubles(out, "slope_se", m->data.table.n_oracles);
-  lw_oracle_covariance(m, constant, slope_se,
-                       lw_put_matrix(out, "covariance", p, p));
-  put_oracles(out, m);
-  put_items(out, m);
-  put_copy(out, "clean", m->label_clean, n);
-  put_copy(out, "label_var", m->label_var, n);
-  put_copy(out, "label_weight", m->label_weight, n);
-  lw_put_number(out, "model_var", m->model_var);
-  lw_put_number(out, "loglik", m->loglik);
+  put_copy(out, "coef", e->coef, p);
+  put_copy(out, "theta", e->theta, e->model.at.size);
+  put_copy(out, "mean", e->mean, e->columns.x.n);
+  put_oracles(out, e);
+  put_items(out, e);
+  put_copy(out, "slope_se", e->slope_se, e->model.labels.table.n_oracles);
+  put_copy(out, "bias_se", e->bias_se, e->model.labels.table.n_oracles);
+  lw_copy(e->covariance, (ptrdiff_t)p * p,
+          lw_put_matrix(out, "covariance", p, p));
+  lw_put_number(out, "evidence",
+                e->model.loglik + e->model.log_prior +
+                    lw_occam_factor(&e->model));
+  lw_put_number(out, "model_var", e->model.model_var);
   lw_put_number(out, "iterations", progress.iterations);
   lw_put_number(out, "converged", progress.converged);
   UNPROTECT(1);
   return out;
 }
 
-SEXP fit_oracle_lm(SEXP problem) {
-  const lw_oracle_data data = as_oracle_data(problem);
-  lw_oracle_model model = lw_oracle_model_new(&data);
-  lw_oracle_start(&model);
-  const lw_progress progress =
-      lw_oracle_restart(&model, lw_oracle_fit(&model, data.tol));
-  return model_result(&model, problem, progress);
+SEXP fit_linear(SEXP labels, SEXP columns, SEXP settings) {
+  const double tol = lw_number(settings, "tol");
+  lw_engine e = started_engine(labels, columns, settings);
+  const double *point = optional_doubles(settings, "point", e.size);
+  const double *share = optional_doubles(
+      settings, "share", 2 * (R_xlen_t)e.model.labels.table.n_oracles);
+  lw_require((point == NULL) == (share == NULL), "a point with its shares");
+  return fit_result(&e, lw_engine_solve(&e, point, share, tol));
+}
+
+/* The engine at a given point, which is the coefficients and then theta. */
+SEXP evaluate_labels(SEXP labels, SEXP columns, SEXP settings, SEXP point,
+                     SEXP extra_var) {
+  lw_engine e = as_engine(labels, columns, settings);
+  const int n = e.columns.x.n;
+  lw_copy(lw_as_doubles(extra_var, n), n, e.extra_var);
+  const char *names[] = {ITEM_NAMES, "loss", "gradient", ""};
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
+  double *gradient = lw_put_doubles(out, "gradient", e.size);
+  lw_put_number(out, "loss",
+                lw_engine_loss(&e, lw_as_doubles(point, e.size), gradient));
+  put_items(out, &e);
+  UNPROTECT(1);
+  return out;
 }
 
 static SEXP kernel_result(const lw_gp *gp) {
@@ -135,22 +184,23 @@ static SEXP kernel_result(const lw_gp *gp) {
   return out;
 }
 
-SEXP fit_oracle_gp(SEXP problem, SEXP kernel) {
-  const lw_oracle_data data = as_oracle_data(problem);
+SEXP fit_kernel(SEXP labels, SEXP columns, SEXP settings, SEXP kernel) {
+  lw_engine e = started_engine(labels, columns, settings);
   const lw_matrix points = lw_as_matrix(lw_field(kernel, "points"));
   const double bandwidth = lw_number(kernel, "bandwidth");
   const double amplitude = lw_number(kernel, "amplitude");
   const int rank = (int)lw_number(kernel, "rank");
-  lw_require(data.x.p == 0 && points.n == data.x.n && points.p > 0 && rank > 0,
+  lw_require(e.columns.x.p == 0 && points.n == e.columns.x.n && points.p > 0 &&
+                 rank > 0,
              "one point per item, and no linear columns");
   lw_gp gp = {.kernel = {bandwidth, isnan(amplitude) ? 1 : amplitude, 1,
-                         !isnan(bandwidth), !isnan(amplitude)}};
-  lw_oracle_model model = lw_oracle_model_new(&data);
-  lw_oracle_start(&model);
-  lw_oracle_fit(&model, 1e-2);
-  lw_fit_gp(&model, points, rank, &gp);
-  model.loglik = gp.loglik;
-  SEXP out = PROTECT(model_result(&model, problem, gp.progress));
+                         !isnan(bandwidth), !isnan(amplitude)},
+              .tol = lw_number(settings, "tol")};
+  lw_engine_fit(&e, 1e-2);
+  lw_fit_gp(&e, points, rank, &gp);
+  lw_engine_covariance(&e);
+  e.model.loglik = gp.loglik;
+  SEXP out = PROTECT(fit_result(&e, gp.progress));
   SET_VECTOR_ELT(out, Rf_xlength(out) - 1, kernel_result(&gp));
   UNPROTECT(1);
   return out;

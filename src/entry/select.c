@@ -39,17 +39,17 @@ static lw_requests as_requests(SEXP list, int n_made, int n_rows,
                        lw_as_positions(lw_field(list, "oracle"), n_oracles)};
 }
 
-SEXP select_prediction(SEXP shortlist, SEXP crew, SEXP requests,
+SEXP select_prediction(SEXP shortlist, SEXP noise, SEXP requests,
                        SEXP precision) {
   const lw_shortlist rows = as_shortlist(shortlist);
-  const int n_oracles = Rf_length(lw_field(crew, "precision")),
+  const int n_oracles = Rf_length(lw_field(noise, "precision")),
             n_made = Rf_length(precision);
-  const lw_crew oracles = {
-      lw_number(crew, "model_var"),
-      lw_as_doubles(lw_field(crew, "precision"), n_oracles),
+  const lw_oracle_noise oracles = {
+      lw_number(noise, "model_var"),
+      lw_as_doubles(lw_field(noise, "precision"), n_oracles),
       lw_ints(n_oracles)};
   for (int k = 0; k < n_oracles; k++)
-    oracles.to_share[k] = (int)lw_number(crew, "to_share");
+    oracles.to_share[k] = (int)lw_number(noise, "to_share");
   lw_requests all = as_requests(requests, n_made, rows.w.n, n_oracles);
   lw_select_prediction(rows, oracles, lw_as_doubles(precision, n_made), &all);
   return lw_from_positions(all.row + n_made, all.n - n_made);

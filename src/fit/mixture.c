@@ -8,9 +8,8 @@
 #define GUARD_PRICE 6.0
 /* Two fits are rivals if their evidence is within a factor of e^RIVAL_ODDS, and
  * their fitted values differ by RIVAL_GAP noise sds. */
-#define RIVAL_ODDS 2.5
+#define RIVAL_ODDS 3.0
 #define RIVAL_GAP 1.5
-#define POSING_RATE 0.4
 
 /* The fits to one set of trusted rows. */
 typedef struct {
@@ -27,12 +26,6 @@ static solution solve(lw_em *em, const double *distance,
   for (int k = 0; k < 2; k++)
     if (s.mixture[k].score > lw_max(s.mixture[0].score, s.plain.score) - 8)
       lw_em_run(em, problem->max_iter, problem->tol, s.mixture + k);
-  /* A large share of flat errors can pose as light-tailed noise, and so must
-   * explain the labels better than such noise does. */
-  const double light_tails = lw_em_light_tails(em, &s.plain);
-  for (int k = 0; k < 2; k++)
-    if (s.mixture[k].law.rate > POSING_RATE)
-      s.mixture[k].score -= light_tails;
   if (s.mixture[1].score > s.mixture[0].score) {
     const lw_candidate swap = s.mixture[0];
     s.mixture[0] = s.mixture[1];

@@ -1,10 +1,10 @@
-/* Regression through gross errors by the mixture of gross_error.h: searches
+/* Regression through gross errors by the mixture of error_law.h: searches
  * from several starts, guards against bad leverage points, and averages the
  * best fit with least squares by their evidence. */
 #ifndef LW_MIXTURE_H
 #define LW_MIXTURE_H
 
-#include "label/gross_error.h"
+#include "label/error_law.h"
 #include "mean/regression.h"
 
 typedef struct {

@@ -1,7 +1,10 @@
 #include "fit/mixture_em.h"
 
-/* Log prior odds against gross errors: the price of their three parameters. */
-#define MIXTURE_PRICE 3.0
+#include "label/heaps.h"
+
+/* Log prior odds against gross errors: the price of their three parameters.
+ * The upper tail of the rate's Beta prior adds to it. */
+#define MIXTURE_PRICE 2.0
 
 /* The flat part reaches at least four noise sds to either side. */
 #define FLAT_WIDTH 8.0
@@ -11,11 +14,21 @@
 #define MOST_DRIFT 0.1
 #define CHUNK_ROWS 4096
 
+/* A heap is as likely, at best, as an even spread over its width. */
+static const double *heap_variances(const double *label, int n, double step) {
+  double *var = lw_doubles(n);
+  lw_heap_widths(label, n, lw_label_spread(label, n), var, lw_ints(n));
+  for (int i = 0; i < n; i++)
+    var[i] = var[i] > 2 * step ? lw_square(var[i]) / LW_TWO_PI : 0;
+  return var;
+}
+
 lw_em lw_em_new(const lw_regression *problem, const double *label) {
   const int n = problem->x.n;
   const double sd = lw_median_sd(problem, problem->y, NULL);
   return (lw_em){problem,
                  label,
+                 heap_variances(label, n, problem->resolution),
                  lw_label_range(problem->y, n, problem->resolution),
                  sd * sd,
                  lw_wls_new(problem->x),
@@ -44,7 +57,8 @@ void lw_em_start(lw_em *em, lw_candidate *fit) {
   lw_residuals(problem->x, problem->y, fit->coef, fit->residual);
   fit->law.range = em->range;
   for (int i = 0; i < problem->x.n; i++) {
-    const lw_error_split s = lw_split_error(&fit->law, fit->residual[i], 0);
+    const lw_error_split s =
+        lw_split_error(&fit->law, fit->residual[i], em->heap_var[i]);
     fit->clean[i] = is_trusted(fit, i) ? s.clean : 0;
     fit->weight[i] = is_trusted(fit, i) ? split_weight(&fit->law, &s) : 0;
   }
@@ -78,7 +92,7 @@ static void refit(lw_em *em, lw_candidate *fit, bool afresh) {
 /* What an E-step adds up. `change` is the largest step of a weight, and `drift`
  * bounds the relative change in X'WX. */
 typedef struct {
-  double count, wide, flat, squares, change, drift;
+  double count, wide, guess, squares, change, drift;
 } tally;
 
 typedef struct {
@@ -99,11 +113,12 @@ static void reweigh_rows(void *data, int slot, int first, int last) {
       continue;
     const double inflation = 1 / lw_max(1 - fit->leverage[i], 1e-8);
     const double residual = fit->residual[i] * inflation;
-    const lw_error_split s =
-        lw_split_error(&law, residual, law.noise_var * variance[i] * inflation);
+    const lw_error_split s = lw_split_error(
+        &law, residual,
+        law.noise_var * variance[i] * inflation + job->em->heap_var[i]);
     sum.count++;
     sum.wide += s.wide;
-    sum.flat += s.flat;
+    sum.guess += s.guess;
     sum.squares += s.wide * s.wide_precision * residual * residual;
     /* Rows that sway each other's residuals would flip in step, so a row moves
      * more slowly the more it can sway the fit, and all slow down in time. */
@@ -126,14 +141,14 @@ static tally reweigh(const lw_em *em, lw_candidate *fit) {
   for (const tally *part = job.slot; part < job.slot + LW_SLOTS; part++) {
     sum.count += part->count;
     sum.wide += part->wide;
-    sum.flat += part->flat;
+    sum.guess += part->guess;
     sum.squares += part->squares;
     sum.drift += part->drift;
     sum.change = lw_max(sum.change, part->change);
   }
   lw_error_law *law = &fit->law;
-  law->rate = (sum.wide + sum.flat + 0.5) / (sum.count + 1);
-  law->flat = (sum.flat + 0.5) / (sum.wide + sum.flat + 1);
+  law->rate = (sum.wide + sum.guess + 0.5) / (sum.count + 1);
+  law->guess = (sum.guess + 0.5) / (sum.wide + sum.guess + 1);
   law->wide_var = lw_min(law->wide_var * (sum.squares + 0.1) / (sum.wide + 0.1),
                          lw_square(law->range));
   return sum;
@@ -147,51 +162,16 @@ double lw_em_loglik(const lw_em *em, const lw_candidate *fit,
     const double r = fit->residual[i];
     if (keep != NULL && keep[i] <= 0)
       continue;
-    sum +=
-        law->rate > 0
-            ? log(lw_split_error(law, r, 0).density)
-            : -(log(LW_TWO_PI * law->noise_var) + r * r / law->noise_var) / 2;
+    const double var = law->noise_var + em->heap_var[i];
+    sum += law->rate > 0 ? log(lw_split_error(law, r, em->heap_var[i]).density)
+                         : -(log(LW_TWO_PI * var) + r * r / var) / 2;
   }
   return sum;
 }
 
-/* Whether one label value holds nine tenths of the clean weight. Such a value
- * wins a weighted majority vote, which takes one pass to find. */
-static bool fits_one_value(const lw_em *em, const lw_candidate *fit) {
-  const int n = em->problem->x.n;
-  double value = 0, lead = 0, held = 0, total = 0;
-  for (int i = 0; i < n; i++) {
-    lead += em->label[i] == value ? fit->clean[i] : -fit->clean[i];
-    if (lead < 0) {
-      value = em->label[i];
-      lead = -lead;
-    }
-  }
-  int ties = 0;
-  for (int i = 0; i < n; i++) {
-    total += fit->clean[i];
-    held += em->label[i] == value ? fit->clean[i] : 0;
-    ties += em->label[i] == value;
-  }
-  return held > 0.9 * total && ties < 0.9 * n;
-}
-
-/* Whether most labels are called guesses by a fit that predicts little. Bounded
- * labels, such as ranks, offer one wherever they happen to bunch. */
-static bool fits_a_bunch(const lw_em *em, const lw_candidate *fit) {
-  const int n = em->problem->x.n;
-  double sum = 0, squares = 0;
-  for (int i = 0; i < n; i++) {
-    const double fitted = em->problem->y[i] - fit->residual[i];
-    sum += fitted;
-    squares += fitted * fitted;
-  }
-  return fit->law.rate * fit->law.flat > 0.5 &&
-         squares / n - lw_square(sum / n) <
-             2 * fit->law.noise_var + lw_square(em->range / 10);
-}
-
-double lw_em_light_tails(const lw_em *em, const lw_candidate *fit) {
+/* By how much the log-likelihood of least squares rises if the noise is
+ * exp(-|r / scale|^8), or flat. */
+static double light_tail_gain(const lw_em *em, const lw_candidate *fit) {
   const double sd = sqrt(fit->law.noise_var);
   double count = 0, low = 0, high = 0, powers = 0;
   for (int i = 0; i < em->problem->x.n; i++)
@@ -234,9 +214,8 @@ void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit) {
     lw_check_interrupt();
   }
   score(em, fit);
-  fit->score -= MIXTURE_PRICE;
-  if (!(fit->df >= 1) || isnan(fit->score) || fits_one_value(em, fit) ||
-      fits_a_bunch(em, fit))
+  fit->score += LW_RATE_SHAPE_2 * log1p(-fit->law.rate) - MIXTURE_PRICE;
+  if (!(fit->df >= 1) || isnan(fit->score))
     fit->score = -INFINITY;
 }
 
@@ -247,7 +226,7 @@ void lw_em_least_squares(lw_em *em, lw_candidate *fit) {
   fit->law = (lw_error_law){.range = em->range};
   refit(em, fit, true);
   score(em, fit);
-
+  fit->score += lw_max(light_tail_gain(em, fit) - MIXTURE_PRICE, 0);
   fit->converged = true;
 }
 
@@ -274,8 +253,9 @@ void lw_em_covariance(lw_em *em, const lw_candidate *fit, double *out) {
     else if (is_trusted(fit, i)) {
       const double inflation = 1 / lw_max(1 - h, 1e-8);
       const double extra = em->variance[i] * inflation;
-      const lw_error_split s = lw_split_error(
-          &fit->law, fit->residual[i] * inflation, fit->law.noise_var * extra);
+      const lw_error_split s =
+          lw_split_error(&fit->law, fit->residual[i] * inflation,
+                         fit->law.noise_var * extra + em->heap_var[i]);
       slope += s.curvature * s.clean_var;
     }
   }

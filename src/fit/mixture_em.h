@@ -3,15 +3,16 @@
 #ifndef LW_MIXTURE_EM_H
 #define LW_MIXTURE_EM_H
 
-#include "label/gross_error.h"
+#include "label/error_law.h"
 #include "mean/regression.h"
 #include "numeric/wls.h"
 
 typedef struct {
   const lw_regression *problem;
-  const double *label; /* n: as given, to recognise ties */
-  double range;        /* of the flat part */
-  double spread;       /* robust variance of the labels */
+  const double *label;    /* n: as given */
+  const double *heap_var; /* n: added to the noise of a label in a heap */
+  double range;           /* of the flat part */
+  double spread;          /* robust variance of the labels */
   lw_wls wls;
   double *variance; /* n: scratch */
 } lw_em;
@@ -41,12 +42,9 @@ void lw_em_start(lw_em *em, lw_candidate *fit);
 /* Iterates until no weight moves by `tol`, or for `steps`; then scores. */
 void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit);
 
-/* The candidate without gross errors among its trusted rows. */
+/* The candidate without gross errors among its trusted rows. Its noise may have
+ * light tails, as that of bounded labels has. */
 void lw_em_least_squares(lw_em *em, lw_candidate *fit);
-
-/* For that candidate: by how much the log-likelihood rises if the noise has
- * light tails, either exp(-|r / scale|^8) or flat. */
-double lw_em_light_tails(const lw_em *em, const lw_candidate *fit);
 
 /* Log-likelihood of the rows with keep > 0 (NULL: all). */
 double lw_em_loglik(const lw_em *em, const lw_candidate *fit,

@@ -46,7 +46,7 @@ static lw_error_law start_law(const lw_regression *problem,
                         .rate = rate,
                         .wide_var =
                             lw_square(lw_max(wide, LW_GROSS_WIDTH * sd)),
-                        .flat = 0.3};
+                        .guess = 0.3};
 }
 
 static void make_starts(lw_em *em, const double *distance,

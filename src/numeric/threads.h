@@ -6,6 +6,9 @@
 
 #define LW_SLOTS 8
 
+/* Doubles by which to pad what two threads write. */
+#define LW_CACHE_LINE 16
+
 /* Handles rows from `first` to before `last`. It must call neither R nor BLAS.
  * Calls that run at once have different slots, for scratch and partial sums. */
 typedef void (*lw_chunk_job)(void *data, int slot, int first, int last);

@@ -83,8 +83,8 @@ void lw_add_label(lw_pool_error *s, int chosen, double weight, double noise) {
   const int n = rows->w.n, p = rows->w.p;
   const lw_matrix solved = {s->solved, n, p}, cross = {s->cross, n, p};
   double *shift = s->work, *covariance = shift + n, *product = covariance + n;
-  double *w = product + n, *u = w + p, *g = u + p, *h = g + p, *pull = h + p;
-  double *point = pull + p;
+  double *w = product + n, *u = w + p, *g = u + p, *h = g + p, *shared = h + p;
+  double *point = shared + p;
   lw_row(rows->w, chosen, w);
   lw_row(solved, chosen, u);
   lw_row(cross, chosen, g);
@@ -99,10 +99,10 @@ void lw_add_label(lw_pool_error *s, int chosen, double weight, double noise) {
   lw_times(rows->linear, w, product);
   for (int i = 0; i < n; i++)
     covariance[i] = rows->amplitude * (covariance[i] - product[i]);
-  lw_times((lw_matrix){s->error, p, p}, w, pull);
-  lw_axpy(1, g, p, pull);
-  lw_axpy(rows->amplitude, h, p, pull);
-  lw_times(rows->w, pull, product);
+  lw_times((lw_matrix){s->error, p, p}, w, shared);
+  lw_axpy(1, g, p, shared);
+  lw_axpy(rows->amplitude, h, p, shared);
+  lw_times(rows->w, shared, product);
   lw_axpy(-1, product, n, covariance);
   lw_times(cross, w, product);
   lw_axpy(-1, product, n, covariance);

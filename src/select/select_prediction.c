@@ -2,7 +2,7 @@
 
 typedef struct {
   lw_pool_error error;
-  lw_crew crew;
+  lw_oracle_noise oracles;
   double *precision; /* per row: summed over its labels */
   int *labels;       /* per row: how many */
   int *last_oracle;  /* per row */
@@ -10,7 +10,7 @@ typedef struct {
 } chooser;
 
 static double row_weight(const chooser *c, double precision) {
-  return precision / (1 + c->crew.model_var * precision);
+  return precision / (1 + c->oracles.model_var * precision);
 }
 
 static double added_weight(const chooser *c, int i, double precision) {
@@ -22,7 +22,7 @@ static double added_weight(const chooser *c, int i, double precision) {
 /* pool_error.h counts variances in halves of ours. A label's variance, one over
  * its weight, holds the misfit, which is at most half of the main oracle's. */
 static double label_noise(const chooser *c, double weight) {
-  return lw_max(2 / weight - lw_min(2 * c->crew.model_var, 1), 0.5 / weight);
+  return lw_max(2 / weight - lw_min(2 * c->oracles.model_var, 1), 0.5 / weight);
 }
 
 static void add_precision(chooser *c, int i, double precision) {
@@ -33,17 +33,17 @@ static void add_precision(chooser *c, int i, double precision) {
 
 static void count_label(chooser *c, int i, int oracle) {
   if (c->labels[i]++ == 1)
-    c->crew.to_share[c->last_oracle[i]]--;
+    c->oracles.to_share[c->last_oracle[i]]--;
   if (c->labels[i] > 1)
-    c->crew.to_share[oracle]--;
+    c->oracles.to_share[oracle]--;
   c->last_oracle[i] = oracle;
 }
 
 static int best_row(const chooser *c, int request, int oracle) {
-  const double precision = c->crew.precision[oracle];
+  const double precision = c->oracles.precision[oracle];
   const double fresh = row_weight(c, precision),
                fresh_noise = label_noise(c, fresh);
-  const bool sharing = c->crew.to_share[oracle] > 0;
+  const bool sharing = c->oracles.to_share[oracle] > 0;
   int best = -1, best_urgency = -1;
   double most = 0;
   for (int i = 0; i < c->error.rows.w.n; i++) {
@@ -65,14 +65,14 @@ static int best_row(const chooser *c, int request, int oracle) {
   return best;
 }
 
-void lw_select_prediction(lw_shortlist rows, lw_crew crew,
+void lw_select_prediction(lw_shortlist rows, lw_oracle_noise oracles,
                           const double *precision, lw_requests *requests) {
   const int n = rows.w.n;
   int *row = requests->row;
   const int *oracle = requests->oracle;
-  rows.amplitude *= lw_min(2 * crew.model_var, 1);
+  rows.amplitude *= lw_min(2 * oracles.model_var, 1);
   chooser c = {lw_pool_error_new(rows),
-               crew,
+               oracles,
                lw_doubles(n),
                lw_ints(n),
                lw_ints(n),
@@ -92,7 +92,7 @@ void lw_select_prediction(lw_shortlist rows, lw_crew crew,
         c.barred[row[earlier]] = r + 1;
     row[r] = best_row(&c, r, oracle[r]);
     if (row[r] >= 0) {
-      add_precision(&c, row[r], crew.precision[oracle[r]]);
+      add_precision(&c, row[r], oracles.precision[oracle[r]]);
       count_label(&c, row[r], oracle[r]);
     }
   }

@@ -12,12 +12,12 @@ typedef struct {
   double model_var;
   const double *precision; /* n_oracles: of one label */
   int *to_share; /* n_oracles: labels still wanted on another oracle's rows */
-} lw_crew;
+} lw_oracle_noise;
 
 /* The first n_made requests are made already, and their labels have the given
  * precision, 0 if lost. Chooses a row for each later one, never the same twice
  * for one oracle; -1 if none is left. Rows that raise the rank come first. */
-void lw_select_prediction(lw_shortlist rows, lw_crew crew,
+void lw_select_prediction(lw_shortlist rows, lw_oracle_noise oracles,
                           const double *precision, lw_requests *requests);
 
 #endif

@@ -91,6 +91,7 @@ entry_points <- c(
     components = fitting(robust_lm, "y", components = 1),
     oracle_lm = fitting(oracle_lm, c("y", "z")),
     `oracle_lm, all options` = fitting(oracle_lm, c("y", "z"), slope = TRUE, robust = TRUE),
+    oracle_fit = fitting(oracle_fit, c("y", "z")),
     oracle_gp = fitting(oracle_gp, c("y", "z")),
     `oracle_gp, robust` = fitting(oracle_gp, c("y", "z"), robust = TRUE, max_iter = 30),
     active_lm = function(data, pool) {

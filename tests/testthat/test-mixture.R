@@ -31,7 +31,7 @@ test_that("it does not rest on one kind of error", {
 test_that("it finds published outliers", {
   skip_if_not_installed("MASS")
   skip_if_not_installed("robustbase")
-  flagged <- function(...) which(label_errors(robust_lm(...))$flagged)
+  flagged <- function(...) which(label_errors(quietly(robust_lm(...)))$flagged)
   phones <- flagged(calls ~ year, as.data.frame(MASS::phones))
   expect_true(all(15:20 %in% phones) && all(phones %in% 14:21))
   expect_true(all(c(11, 20, 30, 34) %in% flagged(log.light ~ log.Te, robustbase::starsCYG)))
@@ -100,4 +100,15 @@ test_that("bounded labels with little signal are not taken for guesses", {
 test_that("a poor model's ordinary residuals are not flagged, and uneven noise is named", {
   expect_false(any(label_errors(robust_lm(Sepal.Length ~ Sepal.Width, iris))$flagged))
   expect_output(print(robust_lm(weight ~ Time * Diet, ChickWeight)), "follow the fitted value")
+})
+
+test_that("heaped labels are not taken for an exact fit, nor a common code for the truth", {
+  set.seed(13)
+  for (run in 1:5) {
+    x <- rnorm(500)
+    y <- 40 + 3 * x + rnorm(500, 0, 3)
+    heaped <- ifelse(runif(500) < 0.6, round(y / 10) * 10, round(y))
+    expect_equal(coef(robust_lm(heaped ~ x)), coef(lm(heaped ~ x)), tolerance = 0.005)
+    expect_equal(coef(robust_lm(replace(y, 1:225, 999) ~ x))[[2]], 3, tolerance = 0.2)
+  }
 })

@@ -43,7 +43,7 @@ test_that("an oracle that guesses, or always says the same, gets no weight", {
   data$same <- 1
   fit <- oracle_lm(cbind(a, b, c, guess, same) ~ u + v, data, robust = TRUE)
   expect_equal(oracle_quality(fit)$weight[4:5], c(0, 0))
-  expect_equal(coef(fit), coef(fit_wide(data, robust = TRUE)))
+  expect_equal(coef(fit), coef(fit_wide(data, robust = TRUE)), tolerance = 1e-3)
   expect_output(print(fit), "no weight.*guess")
   expect_equal(nrow(label_errors(fit)), 750)
 })

@@ -44,15 +44,17 @@ test_that("identical oracles count once", {
   expect_equal(coef(two), coef(lm(b ~ u + v, wide)), tolerance = 1e-6)
 })
 
-test_that("groups that share no item are fitted, and named when it matters", {
+test_that("groups that share no item are fitted, and named by every fit", {
   set.seed(4)
   wide <- oracle_data(600, c(0.3, 0.6, 0.4, 0.8))
   wide[1:300, c("a", "b")] <- NA
   wide[301:600, c("c", "d")] <- NA
-  fit <- oracle_lm(cbind(a, b, c, d) ~ u + v, wide)
+  expect_caution(fit <- oracle_lm(cbind(a, b, c, d) ~ u + v, wide), "2 groups")
   expect_equal(oracle_quality(fit)$sd, c(0.3, 0.6, 0.4, 0.8), tolerance = 0.15)
   expect_output(print(fit), "2 groups")
   expect_caution(update(fit, bias = TRUE), "2 groups")
+  expect_caution(oracle_fit(cbind(a, b, c, d) ~ 1, wide), "2 groups")
+  expect_caution(oracle_gp(cbind(a, b, c, d) ~ u, wide[251:350, ]), "2 groups")
 })
 
 test_that("bad tables are named", {

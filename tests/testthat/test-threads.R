@@ -37,7 +37,8 @@ test_that("medians and sorting of long vectors match R's", {
   long <- list(rnorm(9000), round(rcauchy(9001), 1), rep_len(c(1:17, 500), 9216), sort(rexp(5000)))
   for (x in long) {
     table <- list(
-      item = seq_along(x), oracle = rep(1L, length(x)), value = x, items = x, oracles = "a"
+      item = seq_along(x), oracle = rep(1L, length(x)), value = x,
+      n_items = length(x), n_oracles = 1L
     )
     expect_identical(by_oracle_median(table, x), median(x))
   }

@@ -9,7 +9,7 @@
 #ifndef LW_GP_FIT_H
 #define LW_GP_FIT_H
 
-#include "label/oracle_model.h"
+#include "fit/engine.h"
 #include "mean/gp_smoother.h"
 #include "mean/gp_tune.h"
 
@@ -17,11 +17,11 @@ typedef struct {
   lw_kernel_settings kernel;
   lw_smoother smoother;
   double centre; /* of the estimates: eq. 25 has no intercept */
-  double loglik;
+  double tol, loglik;
   lw_progress progress;
 } lw_gp;
 
-/* `model` has no columns, and has been fitted. */
-void lw_fit_gp(lw_oracle_model *model, lw_matrix points, int rank, lw_gp *gp);
+/* `engine` has no columns, and has been fitted. */
+void lw_fit_gp(lw_engine *engine, lw_matrix points, int rank, lw_gp *gp);
 
 #endif

@@ -1,4 +1,4 @@
-#include "fit/gp_fit.h"
+#include "fit/gp.h"
 
 /* Up to this many items, every round of an exact fit is exact. Above it, only
  * the last; and the search for the kernel starts at half the rank. */
@@ -6,32 +6,29 @@
 #define FIRST_ROUNDS 3
 
 typedef struct {
-  lw_oracle_model *model;
+  lw_engine *engine;
   lw_gp *gp;
   bool joint;
   double *target, *noise;      /* n_items */
   const double *given;         /* n_items: the user's offset */
   double *offset;              /* n_items: the prior mean that the model sees */
-  double *previous, *gradient; /* model->at.size */
+  double *previous, *gradient; /* engine->size */
 } alternation;
 
-/* The normal label that would pull on the curve as item i's labels do. Without
- * gross errors it is their weighted mean, eq. 16. */
 static double working_label(const alternation *a, int i) {
-  const lw_oracle_model *m = a->model;
-  return m->mean[i] - m->item[i].d_mean / m->item_weight[i] - a->given[i];
+  return lw_working_response(a->engine, i) - a->given[i];
 }
 
 /* Reads the items' estimates. Returns how far they moved, in standard
  * deviations, and sets `growth` to the mean change in log noise. */
 static double read_items(alternation *a, double *growth) {
-  const lw_oracle_model *m = a->model;
-  const int n = m->data.table.n_items;
+  const lw_engine *e = a->engine;
+  const int n = e->model.labels.table.n_items;
   double total = 0, sum = 0, moved = 0;
   *growth = 0;
   for (int i = 0; i < n; i++) {
     /* The floor keeps the kernel matrix positive definite. */
-    const double noise = lw_max(1 / m->item_weight[i] - m->extra_var[i],
+    const double noise = lw_max(1 / e->weight[i] - e->extra_var[i],
                                 1e-9 * a->gp->kernel.amplitude);
     const double change = log(noise / a->noise[i]);
     moved += change * change;
@@ -55,14 +52,14 @@ static void smooth(alternation *a) {
   for (int i = 0; i < s->points.n; i++) {
     a->offset[i] = a->given[i] + a->gp->centre +
                    (a->joint ? s->fitted[i] : s->left_mean[i]);
-    a->model->extra_var[i] = a->joint ? 0 : s->left_var[i];
+    a->engine->extra_var[i] = a->joint ? 0 : s->left_var[i];
   }
 }
 
 static void alternate(alternation *a, int rounds) {
-  lw_oracle_model *m = a->model;
+  lw_engine *e = a->engine;
   lw_gp *gp = a->gp;
-  const double tol = m->data.tol;
+  const double tol = gp->tol;
   double damping = 1, last_growth = 0, last_df = 0;
   gp->progress.converged = false;
   for (int round = 0; round < rounds && !gp->progress.converged; round++) {
@@ -70,15 +67,15 @@ static void alternate(alternation *a, int rounds) {
     const double df = gp->smoother.df;
     if (!gp->kernel.fixed_amplitude) /* MacKay's update */
       gp->kernel.amplitude = lw_max(gp->smoother.norm / df, 1e-10);
-    lw_copy(m->theta, m->at.size, a->previous);
-    lw_oracle_fit(m, lw_max(tol, 1e-6));
-    for (int j = 0; j < m->at.size; j++) {
-      const bool root = j >= m->at.model_sd && j < m->at.centre;
+    lw_copy(e->theta, e->size, a->previous);
+    lw_engine_maximise(e, lw_max(tol, 1e-6));
+    for (int j = 0; j < e->size; j++) {
+      const bool root = j <= e->model.labels.table.n_oracles;
       const double from = root ? fabs(a->previous[j]) : a->previous[j];
-      m->theta[j] =
-          from + damping * ((root ? fabs(m->theta[j]) : m->theta[j]) - from);
+      e->theta[j] =
+          from + damping * ((root ? fabs(e->theta[j]) : e->theta[j]) - from);
     }
-    lw_oracle_evaluate(m, m->theta, a->gradient);
+    lw_engine_loss(e, e->theta, a->gradient);
     double growth = 0;
     const double moved = read_items(a, &growth);
     gp->progress.iterations++;
@@ -97,45 +94,46 @@ static void alternate(alternation *a, int rounds) {
 
 /* Tunes the kernel, and passes the noise scale that it found to the model. */
 static void tune(alternation *a, lw_matrix points, int rank, bool nearby) {
-  lw_oracle_model *m = a->model;
+  lw_engine *e = a->engine;
   lw_tune_kernel(points, a->target, a->noise, rank, nearby, &a->gp->kernel);
   const double scale = a->gp->kernel.noise_scale;
-  if (lw_oracle_overlap(m)) {
+  if (lw_overlap(&e->model)) {
     const double noise = lw_median(a->noise, points.n);
-    m->theta[m->at.model_sd] =
-        sqrt(lw_max(m->model_var + (scale - 1) * noise, 0.05 * scale * noise));
+    e->theta[0] = sqrt(
+        lw_max(e->model.model_var + (scale - 1) * noise, 0.05 * scale * noise));
   } else {
-    for (int k = 0; k < m->data.table.n_oracles; k++)
-      m->theta[m->at.sd + k] *= sqrt(scale);
+    for (int k = 0; k < e->model.labels.table.n_oracles; k++)
+      e->theta[e->model.at.sd + k] *= sqrt(scale);
   }
   for (int i = 0; i < points.n; i++)
     a->noise[i] = lw_max(scale * a->noise[i], 1e-9 * a->gp->kernel.amplitude);
 }
 
-void lw_fit_gp(lw_oracle_model *model, lw_matrix points, int rank, lw_gp *gp) {
+void lw_fit_gp(lw_engine *engine, lw_matrix points, int rank, lw_gp *gp) {
   const int n = points.n;
   lw_kernel_settings *kernel = &gp->kernel;
-  alternation a = {model,
+  alternation a = {engine,
                    gp,
                    kernel->fixed_bandwidth && kernel->fixed_amplitude,
                    lw_doubles(n),
                    lw_filled(n, 1),
-                   model->data.offset,
+                   engine->columns.offset,
                    lw_doubles(n),
-                   lw_doubles(model->at.size),
-                   lw_doubles(model->at.size)};
+                   lw_doubles(engine->size),
+                   lw_doubles(engine->size)};
   const int working_rank =
       !a.joint && rank >= n && n > EXACT_ROUNDS ? LW_TUNING_RANK : rank;
   double growth = 0;
   read_items(&a, &growth);
-  model->data.offset = a.offset;
+  engine->columns.offset = a.offset;
   if (!a.joint) {
     const bool large = n > EXACT_ROUNDS;
     const int first_rank = large ? lw_imin(rank, LW_TUNING_RANK / 2) : rank;
     tune(&a, points, first_rank, false);
     /* Once the oracles are better known, so are the targets. A lone oracle's
      * labels are the targets throughout. */
-    const bool relearn = model->data.table.n_oracles > 1 || model->data.robust;
+    const bool relearn =
+        engine->model.labels.table.n_oracles > 1 || engine->model.labels.robust;
     if (relearn) {
       const void *mark = lw_mark();
       gp->smoother = lw_smoother_new(points, kernel->bandwidth, first_rank);
@@ -146,15 +144,15 @@ void lw_fit_gp(lw_oracle_model *model, lw_matrix points, int rank, lw_gp *gp) {
       tune(&a, points, rank, true);
   }
   gp->smoother = lw_smoother_new(points, kernel->bandwidth, working_rank);
-  alternate(&a, model->data.max_iter);
+  alternate(&a, engine->max_iter);
   if (working_rank != rank)
     gp->smoother = lw_smoother_new(points, kernel->bandwidth, rank);
   smooth(&a);
-  lw_oracle_evaluate(model, model->theta, a.gradient);
+  lw_engine_loss(engine, engine->theta, a.gradient);
   /* The labels' likelihood given the estimates, times the estimates'. */
-  gp->loglik = gp->smoother.loglik + model->loglik;
+  gp->loglik = gp->smoother.loglik + engine->model.loglik;
   for (int i = 0; i < n; i++) {
-    const double var = a.noise[i] + model->extra_var[i];
+    const double var = a.noise[i] + engine->extra_var[i];
     const double miss = a.target[i] + a.given[i] + gp->centre - a.offset[i];
     gp->loglik += (log(LW_TWO_PI * var) + miss * miss / var) / 2;
   }

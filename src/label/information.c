@@ -1,5 +1,6 @@
-/* Standard errors of the oracle model, from its expected information. */
-#include "label/oracle_model.h"
+/* Standard errors of the label model, from its expected information. */
+#include "label/model.h"
+#include "numeric/tiles.h"
 
 /* Past these sizes only the diagonal of the variances' information is used.
  * With so many oracles, any two share too few items to matter. */
@@ -9,23 +10,22 @@
 /* Adds an item's terms, (V^-1)_jl^2 / 2 for its labels' covariance V, to the
  * information on model_var (row 0) and the oracles' variances. A label counts
  * as far as it is clean. */
-static void add_item(const lw_oracle_model *m, int i, bool dense,
-                     double *information) {
-  const lw_label_table *table = &m->data.table;
+static void add_item(const lw_label_model *m, const double *theta,
+                     double extra_var, int i, bool dense, double *information) {
+  const lw_label_table *table = &m->labels.table;
   const int first = table->item_start[i], last = table->item_start[i + 1];
   const int size = table->n_oracles + 1, stride = dense ? size : 0;
-  const double var = m->model_var + m->extra_var[i];
+  const double var = m->model_var + extra_var;
   double precision = 0;
   for (int j = first; j < last; j++)
-    precision += m->label_clean[j] / m->label_var[j] *
-                 lw_square(lw_oracle_slope(m, m->theta, table->oracle[j]));
+    precision += m->clean[j] / m->label_var[j] *
+                 lw_square(lw_slope(m, theta, table->oracle[j]));
   const double shrink = 1 / (1 + var * precision);
   information[0] += lw_square(precision * shrink) / 2;
   for (int j = first; j < last; j++) {
     const int k = table->oracle[j];
-    const double clean = m->label_clean[j], own_var = m->law[k].noise_var;
-    const double u =
-        lw_square(lw_oracle_slope(m, m->theta, k)) / m->label_var[j];
+    const double clean = m->clean[j], own_var = lw_total_var(m, k);
+    const double u = lw_square(lw_slope(m, theta, k)) / m->label_var[j];
     const double own = shrink * (1 + var * (precision - clean * u));
     information[lw_at(k + 1, k + 1, stride)] +=
         lw_square(clean * own / own_var) / 2;
@@ -35,12 +35,11 @@ static void add_item(const lw_oracle_model *m, int i, bool dense,
         lw_square(clean * shrink) * u / own_var / 2;
     for (int l = first; l < last; l++) {
       const int o = table->oracle[l];
-      const double v =
-          lw_square(lw_oracle_slope(m, m->theta, o)) / m->label_var[l];
+      const double v = lw_square(lw_slope(m, theta, o)) / m->label_var[l];
       if (l != j && k <= o)
         information[lw_at(k + 1, o + 1, size)] +=
-            lw_square(clean * m->label_clean[l] * var * shrink) * u * v /
-            (2 * own_var * m->law[o].noise_var);
+            lw_square(clean * m->clean[l] * var * shrink) * u * v /
+            (2 * own_var * lw_total_var(m, o));
     }
   }
 }
@@ -56,11 +55,11 @@ static double mixture_efficiency(const lw_error_law *law, double uncertainty,
   for (int node = -40; node < 100; node++) {
     const double r = sqrt(var) * exp(node * step);
     const lw_error_split s = lw_split_error(law, r, uncertainty);
-    const double flat = r < law->range / 2 ? 0 : s.flat;
+    const double flat = r < law->range / 2 ? 0 : s.guess;
     const double mass = 2 * count * s.density * (1 - flat) * r * step;
     const double score[4] = {
         1 - s.clean - law->rate, s.wide * (r * r * s.wide_precision - 1) / 2,
-        s.flat - (1 - s.clean) * law->flat, s.clean * (r * r / var - 1) / 2};
+        s.guess - (1 - s.clean) * law->guess, s.clean * (r * r / var - 1) / 2};
     for (int j = 0; j < 4; j++)
       lw_axpy(mass * score[j], score, 4, information + lw_at(0, j, 4));
     counted += mass * lw_square(s.clean) / 2;
@@ -70,36 +69,39 @@ static double mixture_efficiency(const lw_error_law *law, double uncertainty,
              : 1;
 }
 
-static double oracle_efficiency(const lw_oracle_model *m, int k) {
-  const lw_label_table *table = &m->data.table;
+static double oracle_efficiency(const lw_label_model *m, int k) {
+  const lw_label_table *table = &m->labels.table;
   const int count = lw_oracle_count(table, k);
   lw_error_law law = m->law[k];
+  law.noise_var = lw_total_var(m, k);
+  law.range = sqrt(LW_TWO_PI * (1 + law.wide_var));
   law.wide_var += lw_square(LW_GROSS_WIDTH) * law.noise_var;
   /* The typical variance of a label given its item's other labels. */
   double precision = 0;
   for (int at = table->oracle_start[k]; at < table->oracle_start[k + 1]; at++) {
     const int j = table->by_oracle[at];
     const double var = m->item[table->item[j]].posterior_var / m->label_var[j];
-    precision += lw_max(1 - m->label_clean[j] * var, 0.01) /
-                 (1 + (1 - m->label_clean[j]) * var);
+    precision +=
+        lw_max(1 - m->clean[j] * var, 0.01) / (1 + (1 - m->clean[j]) * var);
   }
   return mixture_efficiency(&law, law.noise_var * (count / precision - 1),
                             count);
 }
 
-void lw_variance_errors(const lw_oracle_model *m, double *var_se,
+void lw_variance_errors(const lw_label_model *m, const double *theta,
+                        const double *extra_var, double *var_se,
                         double *shrunk_by) {
-  const lw_label_table *table = &m->data.table;
+  const lw_label_table *table = &m->labels.table;
   const int size = table->n_oracles + 1;
   const bool dense =
-      lw_oracle_overlap(m) && size <= MOST_ORACLES &&
+      lw_overlap(m) && size <= MOST_ORACLES &&
       (double)table->n_labels * table->most_per_item <= MOST_PAIRS;
   const int stride = dense ? size : 0;
   double *information = lw_doubles(lw_at(size, size, stride));
   for (int i = 0; i < table->n_items; i++)
-    add_item(m, i, dense, information);
+    add_item(m, theta, extra_var[i], i, dense, information);
   for (int k = 0; k < size; k++) {
-    shrunk_by[k] = k > 0 ? -lw_shrinkage_pull(m, k - 1) : 0;
+    shrunk_by[k] = k > 0 ? -lw_prior_by_var(m, theta, k - 1) : 0;
     var_se[k] = 1 / sqrt(information[lw_at(k, k, stride)]);
     information[lw_at(k, k, stride)] *= 1 + 1e-9;
   }
@@ -112,30 +114,27 @@ void lw_variance_errors(const lw_oracle_model *m, double *var_se,
     for (int k = 0; k < size; k++)
       shrunk_by[k] *= lw_square(var_se[k]);
   }
-  for (int k = 1; k < size && m->data.robust; k++) {
+  for (int k = 1; k < size && m->labels.robust; k++) {
     const double efficiency = oracle_efficiency(m, k - 1);
     var_se[k] /= sqrt(efficiency);
     shrunk_by[k] /= efficiency;
   }
 }
 
-/* The true value's origin and scale are set by the average oracle, or by the
- * reference. That is known less well than the precision-weighted average, which
- * least squares assumes. Returns the excess variance of the origin, or of the
- * scale, and fills each oracle's own standard error. */
-static double gauge_variance(const lw_oracle_model *m, bool scale, double *se) {
-  const lw_label_table *table = &m->data.table;
+double lw_average_variance(const lw_label_model *m, const double *theta,
+                           const double *share, bool scale, double *se) {
+  const lw_label_table *table = &m->labels.table;
   double total = 0, variance = 0;
   for (int k = 0; k < table->n_oracles; k++) {
     const double unseen =
         lw_max(1 - (double)lw_oracle_count(table, k) / table->n_items, 0);
-    const double slope = lw_oracle_slope(m, m->theta, k);
+    const double slope = lw_slope(m, theta, k);
     double information = 1e-3;
     for (int at = table->oracle_start[k]; at < table->oracle_start[k + 1];
          at++) {
       const int j = table->by_oracle[at];
       const lw_item *item = m->item + table->item[j];
-      const double w = m->label_clean[j] / m->label_var[j];
+      const double w = m->clean[j] / m->label_var[j];
       const double others =
           item->posterior_var /
           lw_max(1 - w * slope * slope * item->posterior_var, 1e-8);
@@ -144,29 +143,7 @@ static double gauge_variance(const lw_oracle_model *m, bool scale, double *se) {
     }
     se[k] = 1 / sqrt(information);
     total += information;
-    variance += lw_square(lw_oracle_gauge(m, k)) / information;
+    variance += lw_square(share[k]) / information;
   }
   return lw_max(variance - 1 / total, 0);
-}
-
-void lw_oracle_covariance(lw_oracle_model *m, const double *constant,
-                          double *slope_se, double *covariance) {
-  const int p = m->data.x.p;
-  double *bias_se = lw_doubles(m->data.table.n_oracles);
-  const double origin = m->data.bias ? gauge_variance(m, false, bias_se) : 0;
-  const double scale = m->data.slope ? gauge_variance(m, true, slope_se) : 0;
-  lw_wls_factor(&m->wls, m->item_weight);
-  lw_cholesky_inverse(m->wls.factor, p, covariance);
-  /* Not knowing which labels are clean costs information. */
-  double known = 0, actual = 0;
-  for (int i = 0; i < m->data.table.n_items; i++) {
-    known += m->item[i].information;
-    actual += m->item[i].curvature;
-  }
-  for (ptrdiff_t at = 0; at < (ptrdiff_t)p * p; at++)
-    covariance[at] *= known / lw_max(actual, known / 3);
-  for (int j = 0; j < p; j++) {
-    lw_axpy(origin * constant[j], constant, p, covariance + lw_at(0, j, p));
-    lw_axpy(scale * m->theta[j], m->theta, p, covariance + lw_at(0, j, p));
-  }
 }

@@ -1,0 +1,33 @@
+# A fit carries the number of its format, and every method reads it through current_fit().
+#
+# 1: labelwise 0.1.0, which stored no number.
+# 2: fits of several oracles gain `scale`, `curve`, `latent` and `chosen`.
+fit_format <- 2L
+
+current_fit <- function(fit, arg = deparse(substitute(fit))) {
+  format <- fit[["format"]] %||% 1L
+  if (format > fit_format) {
+    stop_arg(arg, "was saved by a later labelwise, in format %d; please upgrade.", format)
+  }
+  if (format == 1L) fit <- fit_from_format_1(fit)
+  fit
+}
+
+fit_from_format_1 <- function(fit) {
+  fit$format <- 2L
+  if (!inherits(fit, "oracle_fit")) {
+    return(fit)
+  }
+  k <- nrow(fit$oracles)
+  fit$options$transform <- "none"
+  fit$chosen <- character()
+  fit$scale <- list(
+    transform = "none", coarse = FALSE, step = numeric(k),
+    ends = matrix(c(-Inf, Inf), k, 2L, byrow = TRUE), outside = logical(length(fit$table$value))
+  )
+  fit$latent <- data.frame(
+    mean = unname(fit$fitted.values), fit$consensus[c("estimate", "se", "posterior", "posterior_se")]
+  )
+  fit$table[c("n_items", "n_oracles")] <- list(length(fit$table$items), k)
+  fit
+}

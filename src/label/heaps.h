@@ -1,0 +1,22 @@
+/* People favour some values: 0, 50, a multiple of ten. Such a heap says only
+ * that the reading lay near it, and must not pass for precision. */
+#ifndef LW_HEAPS_H
+#define LW_HEAPS_H
+
+#include "label/table.h"
+
+/* A robust sd, to which ties at the median count only by their share. */
+double lw_label_spread(const double *value, int n);
+
+/* width[n]: for each value, the length of scale that would hold its ties, at
+ * the density of the values within `reach` of it. Ties count by (sqrt(count) -
+ * 1)^2, which leaves out those of chance. kind[n] numbers the distinct values,
+ * and their count is returned. */
+int lw_heap_widths(const double *value, int n, double reach, double *width,
+                   int *kind);
+
+/* The same within each oracle's labels. */
+int lw_oracle_heaps(const lw_label_table *table, double reach, double *width,
+                    int *kind);
+
+#endif

@@ -1,0 +1,159 @@
+choices <- function(fit) unlist(fit$options[c("bias", "slope", "robust")], use.names = FALSE)
+
+consensus_error <- function(fit, truth) sqrt(mean((consensus_labels(fit)$estimate - truth)^2))
+
+assays <- function(n = 300) {
+  x <- rlnorm(n, 2, 1)
+  read <- function(sd) x * exp(rnorm(n, 0, sd))
+  data.frame(A = read(0.05), B = 1.1 * read(0.1), C = 0.9 * read(0.15), x = x, lx = log(x))
+}
+
+test_that("it chooses the options that made the labels, and gives their fit", {
+  set.seed(1)
+  clean <- oracle_data(300)
+  spoil <- function(data) within(data, a[1:30] <- a[1:30] + rnorm(30, sd = 20))
+  cases <- list(
+    list(clean, c(FALSE, FALSE, FALSE)), list(spoil(clean), c(FALSE, FALSE, TRUE)),
+    list(transform(clean, b = b + 1), c(TRUE, FALSE, FALSE)),
+    list(spoil(transform(clean, b = 1.5 * b)), c(TRUE, TRUE, TRUE))
+  )
+  for (case in cases) {
+    expect_silent(fit <- oracle_fit(cbind(a, b, c) ~ u + v, case[[1]]))
+    right <- case[[2]]
+    expect_identical(choices(fit), right)
+    by_hand <- fit_wide(case[[1]], bias = right[1], slope = right[2], robust = right[3])
+    expect_equal(consensus_labels(fit), consensus_labels(by_hand), tolerance = 0.02)
+  }
+  expect_output(print(fit), "Chose bias = TRUE, slope = TRUE, robust = TRUE, transform = \"none\"")
+})
+
+test_that("the user's choices are kept", {
+  set.seed(2)
+  data <- transform(oracle_data(), b = b + 2)
+  expect_caution(fit <- oracle_fit(cbind(a, b, c) ~ u, data, bias = FALSE), "`bias = TRUE`")
+  expect_identical(choices(fit), c(FALSE, FALSE, FALSE))
+  fit <- oracle_fit(data["u"], data[c("a", "b", "c")], robust = TRUE, reference = "a")
+  expect_identical(choices(fit), c(TRUE, FALSE, TRUE))
+  expect_identical(oracle_quality(fit)$bias[1], 0)
+  expect_output(print(fit), "Chose slope = FALSE, transform")
+  expect_refusal(oracle_fit(a ~ u, data, robust = "yes"), "`robust` must be TRUE or FALSE")
+  expect_refusal(oracle_fit(a ~ u, data, transform = "sqrt"), "`transform` must be one of")
+  expect_refusal(oracle_fit(a ~ u, data, rnage = 1:2), "`rnage` is not an argument")
+})
+
+test_that("reversed, rescaled, guessing and constant oracles do no harm", {
+  set.seed(3)
+  data <- oracle_data(200, c(0.5, 0.5, 0.5, 0.3))
+  alone <- consensus_error(oracle_fit(cbind(a, b, c) ~ 1, data), data$truth)
+  odd <- list(2 - data$d, 50 + 20 * data$d, runif(200, -3, 5), rep(1, 200), rep(999, 200))
+  for (k in seq_along(odd)) {
+    fit <- oracle_fit(cbind(a, b, c, odd = odd[[k]]) ~ 1, data)
+    expect_lt(consensus_error(fit, data$truth), alone * if (k <= 2) 0.8 else 1.05)
+  }
+})
+
+test_that("units, row order and oracle order do not matter, and no random number is used", {
+  set.seed(4)
+  y <- rnorm(150, 3.6) + matrix(rnorm(600, rep(c(0, 0.5, -0.5, 0), each = 150), 0.6), 150)
+  y <- pmin(pmax(round(y), 1), 5)
+  seed <- .Random.seed
+  fit <- oracle_fit(y ~ 1)
+  expect_identical(.Random.seed, seed)
+  moved <- oracle_fit(I(1000 + 0.1 * y[150:1, 4:1]) ~ 1)
+  expect_identical(choices(moved), choices(fit))
+  expect_equal(
+    10 * (rev(consensus_labels(moved)$estimate) - 1000), consensus_labels(fit)$estimate,
+    tolerance = 1e-3
+  )
+})
+
+test_that("errors in proportion to the value are fitted on logs, in the user's units", {
+  set.seed(5)
+  data <- assays()
+  fit <- oracle_fit(cbind(A, B, C) ~ 1, data, reference = "A")
+  logged <- oracle_lm(log(cbind(A, B, C)) ~ 1, data, bias = TRUE, reference = "A")
+  ours <- consensus_labels(fit)
+  expect_equal(log(ours$estimate), consensus_labels(logged)$estimate, tolerance = 1e-4)
+  expect_equal(ours$se / ours$estimate, consensus_labels(logged)$se, tolerance = 1e-2)
+  limits <- function(fit) predict(fit, interval = "confidence")
+  expect_equal(limits(fit), exp(limits(logged)), tolerance = 1e-4)
+  expect_equal(c(logLik(fit)), c(logLik(logged)) - sum(log(data[1:3])), tolerance = 1e-5)
+  expect_plot(plot(fit))
+  additive <- data$x + 3 + matrix(rnorm(900, sd = 0.5), 300)
+  expect_identical(oracle_fit(additive ~ 1)$options$transform, "none")
+})
+
+test_that("noise that grows with a skewed value does not collapse onto one oracle", {
+  set.seed(6)
+  covered <- replicate(8, {
+    data <- assays()
+    fit <- oracle_lm(cbind(A, B, C) ~ 1, data, slope = TRUE, reference = "A", noise = ~lx)
+    with(consensus_labels(fit), mean(abs(estimate - data$x) < 1.96 * se))
+  })
+  expect_gt(mean(covered), 0.92)
+})
+
+test_that("one label from a passer-by moves nothing, and is flagged", {
+  set.seed(7)
+  z <- rnorm(100, 50, 10)
+  data <- data.frame(
+    id = c(rep(1:100, 3), 1), u = runif(100)[c(rep(1:100, 3), 1)], label = c(z + rnorm(300), 999),
+    rater = c(rep(c("a", "b", "c"), each = 100), "visitor")
+  )
+  for (f in c(oracle_lm, oracle_gp, oracle_fit)) {
+    fit <- f(label ~ u, data, item = "id", oracle = "rater", bias = TRUE, robust = TRUE)
+    expect_lt(consensus_error(fit, z), 0.7)
+    expect_identical(which(label_errors(fit)$flagged), 301L)
+  }
+})
+
+test_that("following each piece of advice helps", {
+  set.seed(8)
+  data <- oracle_data(300, c(0.5, 0.5, 0.5))
+  data[c("truth", "a", "b", "c")] <- data[c("truth", "a", "b", "c")] - mean(data$truth)
+  cases <- list(
+    bias = within(data, {
+      b <- replace(b + 1.5, 1:150, NA)
+      c <- c - 1.5
+    }),
+    slope = transform(data, b = 1.6 * b, c = 0.4 * c),
+    slope = transform(data, c = rnorm(300, sd = 0.2), b = replace(b, 1:200, NA)),
+    robust = within(data, b[1:10] <- 60 * (-1)^(1:10)),
+    transform = with(assays(), data.frame(a = A, b = B / 1.1, c = C / 0.9, truth = x))
+  )
+  for (k in seq_along(cases)) {
+    option <- names(cases)[k]
+    fit <- function(...) oracle_lm(cbind(a, b, c) ~ 1, cases[[k]], ...)
+    expect_caution(before <- fit(), paste0("Use `", option))
+    advice <- setNames(list(if (option == "transform") "log" else TRUE), option)
+    expect_silent(after <- do.call(fit, advice))
+    error <- function(fit) {
+      estimate <- consensus_labels(fit)$estimate
+      truth <- cases[[k]]$truth
+      if (option == "transform") sd(log(estimate / truth)) else 1 - cor(estimate, truth)
+    }
+    expect_lt(error(after), error(before))
+  }
+})
+
+test_that("a fit that stalls names the cause", {
+  fit <- list(converged = FALSE, iterations = 0L, labels = list(label = c(3, 50, 700, 6e18)))
+  expect_caution(warn_unconverged(fit, 1000L), "no step raised.*transform = \"log\"")
+  expect_caution(warn_unconverged(replace(fit, "iterations", 9L), 9L), "raise `max_iter`")
+})
+
+test_that("a campaign is fitted within its range", {
+  set.seed(9)
+  pool <- essay_pool(150)
+  campaign <- request_labels(
+    label_campaign(~1, pool, c("ann", "bob"), labels_per_item = 2, id = "key", range = c(3, 7))
+  )
+  batch <- answers(campaign, c(ann = 0.5, bob = 0.5))
+  batch$label <- pmin(pmax(round(batch$label + (batch$oracle == "bob")), 3), 7)
+  fit <- oracle_fit(record_labels(campaign, batch))
+  by_hand <- oracle_fit(label ~ 1, batch, item = "key", oracle = "oracle", range = c(3, 7))
+  expect_equal(consensus_labels(fit), consensus_labels(by_hand))
+  expect_equal(diff(oracle_quality(fit)$bias), 1, tolerance = 0.2)
+  expect_refusal(oracle_fit(campaign), "no labels yet")
+  expect_refusal(oracle_fit(campaign, pool), "`data` does not go with a campaign")
+})

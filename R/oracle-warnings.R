@@ -94,7 +94,8 @@ makes_gross_errors <- function(fit) {
   z <- left_out * sqrt(own / table$variance)
   medians <- function(x) by_oracle_median(table, x)[table$oracle]
   size <- abs(z - medians(z))
-  least <- max(4 * fit$scale$step * (fit$scale$transform == "none"), 1e-4 * fit$sigma, na.rm = TRUE)
+  spread <- label_spread(readings(fit)[!fit$scale$outside])
+  least <- max(4 * fit$scale$step * (fit$scale$transform == "none"), 1e-4 * spread)
   sds <- size / (1.4826 * medians(size)) * (abs(left_out) > least)
   n <- fit$oracles$n
   count <- function(limit) tabulate(table$oracle[which(sds > limit)], length(n))

@@ -45,7 +45,8 @@ table <- by_case(names(panel_ranges), function(name) {
     lapply(found, function(estimate) panel_rmse(panel, estimate) / plain)
   )
 })
-publish("panels", rbind(table, c(list("geometric mean", NA), lapply(table[-(1:2)], geometric_mean))))
+table[nrow(table) + 1L, ] <- c(list("geometric mean", NA), lapply(table[-(1:2)], geometric_mean))
+publish("panels", table)
 
 population <- read_panel("population")
 took <- system.time(fit <- fit_panel(population))[["elapsed"]]

@@ -80,7 +80,8 @@ static void move_together(const lw_label_model *m, int block, double *v) {
     force += pooling[k] * v[block + k];
     left -= pooling[k] > 0 ? lw_square(pooling[k]) / information[k] : 0;
   }
-  v[block + n] = left > 0 ? force / left : 0;
+  /* A logit has no curvature in its tails, and would be sent far into them. */
+  v[block + n] = force / lw_max(left, 1);
   for (int k = 0; k < n; k++)
     v[block + k] +=
         pooling[k] > 0 ? pooling[k] / information[k] * v[block + n] : 0;

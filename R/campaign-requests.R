@@ -56,15 +56,18 @@ request_labels <- function(campaign, n = NULL, ..., oracles = NULL) {
   if (!is.null(oracles)) {
     asked <- asked & seq_along(asked) %in% oracle_positions(oracles, campaign$oracles, "oracles")
   }
-  plan <- if (marking) plan_marking else plan_labels
-  new <- plan(campaign, n, asked, avoid_cancelled = TRUE)
+  planner <- if (marking) plan_marking else plan_labels
+  plan <- function(campaign, ...) planner(without_known_rows(campaign), ...)
   round <- max(campaign$requests$round, 0L) + 1L
+  checks <- plan_checks(campaign, n, asked)
+  checked <- add_requests(campaign, checks$row, campaign$oracles$oracle[checks$oracle], round)
+  new <- interleave(plan(checked, n - nrow(checks), asked, avoid_cancelled = TRUE), checks)
   campaign <- add_requests(campaign, new$row, campaign$oracles$oracle[new$oracle], round)
   if (nrow(new) < n && any(campaign$requests$status %in% c("cancelled", "withdrawn"))) {
     new <- plan(campaign, n - nrow(new), asked, avoid_cancelled = FALSE)
     campaign <- add_requests(campaign, new$row, campaign$oracles$oracle[new$oracle], round)
   }
-  warn_shortfall(campaign, n, sum(campaign$requests$round == round), asked)
+  warn_shortfall(without_known_rows(campaign), n, sum(campaign$requests$round == round), asked)
   campaign
 }
 
@@ -104,7 +107,8 @@ first_of_pair <- function(made) !duplicated(made$row * (max(made$oracle, 0) + 1)
 
 # How many more requests each oracle can take.
 oracle_room <- function(campaign, made, asked) {
-  seen <- tabulate(made$oracle[first_of_pair(made)], length(asked))
+  seen <- first_of_pair(made) & !made$row %in% known_rows(campaign)
+  seen <- tabulate(made$oracle[seen], length(asked))
   rows <- length(campaign$design$usable) - seen
   all <- campaign$requests
   given <- match(all$oracle[all$status != "cancelled" & all$round > 0L], campaign$oracles$oracle)

@@ -58,7 +58,10 @@ summary.label_campaign <- function(object, ...) {
 
 add_fit_summary <- function(summary, campaign, fit) {
   quality <- oracle_quality(fit)
-  shown <- c("sd", "error_rate", if (fit$options$bias) "bias", if (fit$options$slope) "slope")
+  shown <- c(
+    "sd", "error_rate", if (any(quality$bias != 0, na.rm = TRUE)) "bias",
+    if (any(quality$slope != 1, na.rm = TRUE)) "slope"
+  )
   summary$oracles[shown] <- quality[shown]
   scatter <- oracle_scatter(fit)
   labels <- current_labels(campaign)

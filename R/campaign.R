@@ -39,6 +39,10 @@
 #' @param labels Labels already held, which cost nothing: a data frame with
 #'   columns `row` (or the `id` column), `label` and, with several oracles,
 #'   `oracle`. That may name an oracle who is not in `oracles`.
+#' @param truth True values that are known exactly: the name of a column of the pool, or a vector,
+#'   with `NA` elsewhere. Those rows need no labels, and [oracle_fit()] uses them as its `truth`.
+#' @param checks How many known rows each oracle gets among its first requests, at the usual cost.
+#'   Its sheet does not show which they are. They grade it against the truth, in the summary.
 #' @param name A name to print. It also tells apart the sheets of two campaigns
 #'   that are otherwise the same.
 #' @param object,x A campaign.
@@ -65,16 +69,15 @@
 label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
                            labels_per_item = NULL, capacity = Inf, id = NULL,
                            range = c(-Inf, Inf), labels = NULL, components = NULL,
-                           name = NULL, intercept = TRUE) {
+                           name = NULL, intercept = TRUE, truth = NULL, checks = 0L) {
   check_dots(...)
   inputs <- pool_inputs(formula, pool, intercept)
   pool <- inputs$data %||% inputs$x
   if (!is.null(id) || !is.matrix(pool)) pool <- as.data.frame(pool)
   if (!is.null(name)) check_string(name)
-  if (!is.null(id)) {
-    check_id(id, pool)
-    inputs <- without_id(inputs, pool, id)
-  }
+  if (!is.null(id)) check_id(id, pool)
+  reserved <- c(id, if (is.character(truth)) truth)
+  if (length(reserved) > 0L) inputs <- without_columns(inputs, as.data.frame(pool), reserved)
   state <- new_state(inputs, components, NULL, Inf, is.null(labels_per_item))
   state$pool <- pool
   state$design$blueprint <- portable_blueprint(state$design$blueprint, nrow(pool))
@@ -85,7 +88,7 @@ label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
   campaign <- update(
     campaign,
     oracles = oracles, budget = budget, labels_per_item = labels_per_item,
-    capacity = capacity, range = range
+    capacity = capacity, range = range, truth = truth, checks = checks
   )
   campaign$code <- campaign_code(campaign)
   campaign$unnamed <- c(requests = 0L, oracles = nrow(campaign$oracles))
@@ -110,8 +113,8 @@ check_id <- function(id, pool) {
   }
 }
 
-without_id <- function(inputs, pool, id) {
-  others <- pool[names(pool) != id]
+without_columns <- function(inputs, pool, reserved) {
+  others <- pool[!names(pool) %in% reserved]
   if (is.null(inputs$formula)) {
     inputs$x <- others
   } else {
@@ -123,7 +126,7 @@ without_id <- function(inputs, pool, id) {
 #' @rdname label_campaign
 #' @export
 update.label_campaign <- function(object, ..., oracles, budget, labels_per_item, capacity, range,
-                                  labels) {
+                                  labels, truth, checks) {
   check_dots(...)
   campaign <- check_campaign(object, "object")
   if (!missing(oracles)) campaign$oracles <- new_roster(campaign, oracles)
@@ -140,16 +143,16 @@ update.label_campaign <- function(object, ..., oracles, budget, labels_per_item,
     }
   }
   if (!missing(range)) {
-    campaign$range <- check_numbers(range, finite = FALSE)
-    if (length(range) != 2L || range[1L] >= range[2L]) {
-      stop_arg("range", "must be the lowest label and then the highest.")
-    }
+    campaign$range <- check_ends(range)
     held <- current_labels(campaign)
     check_range(campaign, held$label, sprintf("row %d of the pool", held$row), "range")
   }
   if (!missing(labels_per_item)) {
     campaign["labels_per_item"] <- list(read_labels_per_item(labels_per_item, campaign))
   }
+  if (!missing(truth)) campaign$truth <- campaign_truth(campaign, truth)
+  if (!missing(checks)) campaign$checks <- check_count(checks, 0L)
+  if (isTRUE(campaign$checks > 0L) && is.null(campaign$truth)) stop_arg("checks", "needs `truth`.")
   if (!missing(labels)) campaign <- bring_labels(campaign, labels)
   campaign
 }

@@ -1,8 +1,9 @@
 # The labels as the engine takes them (src/label/model.h): those that count, renumbered,
 # on the model's scale, and centred and scaled to a spread of about 1.
 
-engine_labels <- function(table, scale, z, reference) {
-  used <- table$counted & !scale$outside
+# `group` numbers each oracle's group, or is 0; the labels that are `set_aside` do not count.
+engine_labels <- function(table, scale, design, reference, group = 0L, set_aside = FALSE) {
+  used <- table$counted & !scale$outside & !set_aside
   kept <- if (all(used)) identity else function(x) x[used]
   own <- kept(table$oracle)
   oracle <- table$original[own]
@@ -14,21 +15,29 @@ engine_labels <- function(table, scale, z, reference) {
   centre <- median(reading)
   unit <- positive_or(label_spread(reading), positive_or(abs(centre), 1))
   weight <- kept(table$weight)
+  columns <- function(x) {
+    standardise(x[kept(table$source), , drop = FALSE] %||% matrix(0, length(given), 0L))
+  }
   # The model's units in one of the user's, at each label.
   stretch <- if (scale$transform == "log") 1 / (given * unit) else 1 / unit
   labels <- list(
     item = renumber(kept(table$item), items), oracle = renumber(oracle, oracles),
     value = (reading - centre) / unit, n_items = length(items), n_oracles = length(oracles),
-    weight = weight / mean(weight),
-    z = standardise(z[kept(table$source), , drop = FALSE] %||% matrix(0, length(given), 0L)),
+    weight = weight / mean(weight), z = columns(design[["z"]]), w = columns(design[["w"]]),
+    group = 1L + rep_len(group, table$n_oracles)[oracles],
     reference = reference_index(reference, table, oracles), used = used, items = items,
     oracles = oracles, rows = table$first[items], centre = centre, unit = unit,
     mean_weight = mean(weight), overlap = length(given) > length(items)
   )
-  at_end <- if (any(is.finite(scale$ends))) {
+  labels$of_item <- vapply(seq_len(ncol(labels$w)), function(j) {
+    as.double(all(diff(labels$w[, j])[diff(labels$item) == 0L] == 0))
+  }, 0)
+  # A shared error has its closed form only for labels that are points.
+  points <- any(group > 0L)
+  at_end <- if (any(is.finite(scale$ends)) && !points) {
     (given == scale$ends[own, 2L]) - (given == scale$ends[own, 1L])
   }
-  cells <- label_cells(labels, scale$step[oracles], stretch, at_end, scale$coarse)
+  cells <- label_cells(labels, scale$step[oracles], stretch, at_end, scale$coarse && !points)
   cells$log_jacobian <- cells$log_jacobian + length(given) * mean(cells$sized * log(stretch))
   c(labels, cells, list(habit = if (scale$coarse) label_habits(labels, cells)))
 }
@@ -51,6 +60,14 @@ reference_index <- function(reference, table, fitted) {
     )
   }
   index
+}
+
+# The labels at positions `at`, which then belong to `item`, and keep their oracles' numbers.
+take_labels <- function(labels, at, item) {
+  vectors <- c("oracle", "value", "low", "high", "weight", "habit", "kind")
+  labels[vectors] <- lapply(labels[vectors], `[`, at)
+  labels[c("z", "w")] <- lapply(labels[c("z", "w")], function(x) x[at, , drop = FALSE])
+  replace(labels, c("item", "n_items"), list(item, max(item)))
 }
 
 # The interval from `low` to `high` that each label stands for: the rest of the scale if it
@@ -88,7 +105,7 @@ label_cells <- function(labels, step, stretch, at_end, coarse) {
   if (all(low == high)) {
     return(cells)
   }
-  alike <- ncol(labels$z) == 0L && all(labels$weight == labels$weight[1L])
+  alike <- ncol(labels$z) + ncol(labels$w) == 0L && all(labels$weight == labels$weight[1L])
   cells[c("low", "high", "kind", "n_kinds", "log_jacobian", "sized")] <- list(
     low, high, heaps$kind, if (alike && max(heaps$kind) < n / 4) max(heaps$kind) else 0L,
     # A label at the end of a scale without steps has a probability, and no density.

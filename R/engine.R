@@ -5,14 +5,16 @@
 
 # `bias`, `slope`, `robust` and `transform` stay NULL where they are still to be chosen.
 oracle_options <- function(bias, slope, robust, reference, shrink, tol, max_iter,
-                           transform = "none", range = NULL, choosing = FALSE) {
+                           transform = "none", range = NULL, choosing = FALSE,
+                           groups = NULL) {
+  if (inherits(bias, "formula")) bias <- TRUE
   flag <- function(x, arg) if (!choosing || !is.null(x)) check_flag(x, arg)
   options <- c(
     list(
       bias = flag(bias, "bias"), slope = flag(slope, "slope"), robust = flag(robust, "robust"),
       shrink = check_flag(shrink), reference = reference, range = range,
       transform = if (!choosing || !is.null(transform)) check_choice(transform, c("none", "log")),
-      choosing = choosing
+      choosing = choosing, groups = groups
     ),
     check_control(tol, max_iter)
   )
@@ -33,8 +35,13 @@ oracle_problem <- function(table, design, options, transform, mean_model) {
   scale <- label_scale(table, options$range %||% if (!infer) c(-Inf, Inf), transform, coarse,
     shrink = options$shrink
   )
-  labels <- engine_labels(table, scale, design$z, options$reference)
-  list(table = table, scale = scale, labels = labels, mean = mean_model(labels))
+  labels <- engine_labels(table, scale, design, options$reference)
+  # The same problem, where the oracles of each `group` share an error.
+  regroup <- function(group, set_aside) {
+    labels <- engine_labels(table, scale, design, options$reference, group, set_aside)
+    list(table = table, scale = scale, labels = labels, mean = mean_model(labels))
+  }
+  list(table = table, scale = scale, labels = labels, mean = mean_model(labels), regroup = regroup)
 }
 
 engine_settings <- function(options, bias = options$bias, slope = options$slope,
@@ -98,10 +105,10 @@ marginal_prior <- function(found) {
 
 fit_oracles <- function(design, options, mean_model, call, class, table = oracle_table(design)) {
   pose <- function(transform) oracle_problem(table, design, options, transform, mean_model)
-  chosen <- choose_model(table, options, pose)
-  fit <- new_oracle_fit(chosen$problem, chosen$found, options, design, call, class)
+  chosen <- with_groups(choose_model(table, options, pose), options)
+  fit <- new_oracle_fit(chosen, options, design, call, class)
   warn_outside(fit)
   warn_unconverged(fit, options$max_iter)
   warn_about_oracles(fit)
-  fit
+  if (is.null(table$known)) fit else with_truth(fit)
 }

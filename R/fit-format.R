@@ -20,13 +20,15 @@ fit_from_format_1 <- function(fit) {
   }
   k <- nrow(fit$oracles)
   fit$options$transform <- "none"
+  fit$oracles[c("shared", "group", "bias_error", "slope_error")] <- list(0, 0L, NA_real_, NA_real_)
   fit$chosen <- character()
   fit$scale <- list(
     transform = "none", coarse = FALSE, step = numeric(k),
     ends = matrix(c(-Inf, Inf), k, 2L, byrow = TRUE), outside = logical(length(fit$table$value))
   )
   fit$latent <- data.frame(
-    mean = unname(fit$fitted.values), fit$consensus[c("estimate", "se", "posterior", "posterior_se")]
+    df = Inf, mean = unname(fit$fitted.values),
+    fit$consensus[c("estimate", "se", "posterior", "posterior_se")]
   )
   fit$table[c("n_items", "n_oracles")] <- list(length(fit$table$items), k)
   fit

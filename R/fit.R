@@ -125,6 +125,9 @@ logLik.labelwise_fit <- function(object, ...) {
 }
 
 no_interval_note <- function(fit) {
+  if (!is.null(fit$known)) {
+    return("The known values are too few for the coefficients' standard errors.")
+  }
   sprintf(
     "Method \"%s\" has no valid standard errors; \"mixture\" has.", fit$method
   )

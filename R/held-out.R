@@ -10,12 +10,7 @@ held_out_labels <- function(labels, most = 3e5) {
   origin <- labels$item[held]
   at <- sequence(count[origin], (cumsum(count) - count + 1L)[origin])
   at <- at[at != rep(held, count[origin])]
-  per_label <- c("oracle", "value", "low", "high", "weight", "habit", "kind")
-  rest <- labels
-  rest[per_label] <- lapply(labels[per_label], `[`, at)
-  rest[c("item", "n_items", "z")] <- list(
-    rep(seq_along(held), size[held]), length(held), labels$z[at, , drop = FALSE]
-  )
+  rest <- take_labels(labels, at, rep(seq_along(held), size[held]))
   list(rest = rest, origin = origin, oracle = labels$oracle[held], value = labels$value[held])
 }
 
@@ -47,7 +42,7 @@ sound_span <- function(labels, found) {
 # Each item's plain mean, without the labels beyond `span`.
 plain_means <- function(labels, span) {
   weight <- labels$weight * (labels$value >= span[1L] & labels$value <= span[2L])
-  as.vector(rowsum(weight * labels$value, labels$item) / rowsum(weight, labels$item))
+  item_sums(weight * labels$value, labels) / item_sums(weight, labels)
 }
 
 # Oracles who pile their labels on the same values agree without being right, and the model

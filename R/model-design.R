@@ -166,27 +166,31 @@ read_table <- function(inputs, reserved) {
 
 # `call` and `env` are the fitting function's own call and its caller. `keys`
 # are further columns, by name or value, that are no predictors but must be
-# known for a row to count.
-model_design <- function(inputs, call, env, na_action, keys = list()) {
+# known for a row to count. `known` are the same, but may be missing; a row with
+# the first of them counts even without a label.
+model_design <- function(inputs, call, env, na_action, keys = list(), known = list()) {
   by_name <- is.null(inputs$x)
-  table <- read_table(inputs, if (by_name) unlist(Filter(is.character, keys)))
+  table <- read_table(inputs, if (by_name) unlist(Filter(is.character, c(keys, known))))
   n <- nrow(table$y)
   if (by_name) env <- environment(inputs$formula) %||% env
   lookup <- function(arg) blame(arg, eval(call[[arg]], inputs$data, env))
   weights <- read_weights(lookup("weights"), n)
   keys <- Map(read_key, keys, names(keys), MoreArgs = list(inputs$data, n))
-  complete <- table$complete & rowSums(!is.na(table$y)) > 0L &
+  known <- Map(read_key, known, names(known), MoreArgs = list(inputs$data, n))
+  labelled <- rowSums(!is.na(table$y)) > 0L
+  complete <- table$complete & (labelled | !is.na(unlist(known[1L], use.names = FALSE) %||% NA)) &
     do.call(complete.cases, c(list(numeric(n), weights), unname(keys)))
   rows <- subset_rows(lookup("subset"), n, table$names)
   design <- apply_na_action(rows, complete, table$names, na_action)
   rows <- design$rows
   arg <- if (by_name) "data" else "x"
-  if (!any((weights[rows] %||% rows) > 0)) {
+  if (!any((weights[rows] %||% rows) > 0 & labelled[rows])) {
     stop_arg(arg, "has no row with a label and all its predictors.")
   }
   c(design, design_matrix(table, rows, arg), list(
     y = take_rows(table$y, rows), weights = weights[rows],
     names = table$names[rows] %||% rows, keys = lapply(keys, `[`, rows),
+    known = lapply(known, `[`, rows),
     oracles = if (!is.null(keys$oracle)) oracle_names(keys$oracle), arg = arg
   ))
 }

@@ -33,11 +33,7 @@ errors_grow <- function(table, range = NULL) {
     return(FALSE)
   }
   logs <- log(replace(table$value, table$value <= 0, NA))
-  by_item <- list(
-    item = rep(1L, length(logs)), oracle = table$item, value = logs,
-    n_items = 1L, n_oracles = table$n_items
-  )
-  level <- by_oracle_median(by_item, logs)[table$item]
+  level <- by_oracle_median(by_item(table), logs)[table$item]
   apart <- replace(logs - level, logs == level, NA)
   residual <- apart
   for (pass in 1:2) {
@@ -76,7 +72,10 @@ choose_errors <- function(problem, options) {
   found <- fit(levels[[1L]], isTRUE(options$robust))
   if (is.null(options$robust)) {
     robust <- fit(levels[[1L]], TRUE)
-    if (beats(robust, found) && robust_gain(problem$labels, found, robust) > 3) found <- robust
+    if (beats(robust, found) && !merely_hard(problem$labels, found, robust) &&
+          robust_gain(problem$labels, found, robust) > 3) {
+      found <- robust
+    }
   } else if (options$robust && problem$labels$tied) {
     # Gross errors that were asked for are given up only if they leave a fit that the mean betters.
     if (plain_mean_share(problem, found) > 0) {
@@ -94,6 +93,11 @@ choose_errors <- function(problem, options) {
 
 # By a Bayes factor of ten.
 beats <- function(larger, smaller) isTRUE(larger$evidence - smaller$evidence > log(10))
+
+# Whether items that differ in difficulty explain the labels better than gross errors do.
+merely_hard <- function(labels, plain, robust) {
+  isTRUE(item_difficulty(plain, labels)$gain > robust$loglik - plain$loglik)
+}
 
 # Where labels are tied, the likelihood rewards a spike on a common value. Errors within the span of
 # the sound labels are then judged by the prediction of labels that are held out. This is by how

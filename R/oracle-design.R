@@ -1,27 +1,31 @@
-# model_design() for the fits of several oracles, with the matrix `z` of the `noise` terms.
-oracle_design <- function(inputs, call, env, na_action, item, oracle, noise = NULL) {
-  z <- noise_matrix(noise, inputs)
+# model_design() for the fits of several oracles, with the matrices `z` of the `noise` terms and
+# `w` of the `bias` terms. `known` holds `truth` and `truth_weights`.
+oracle_design <- function(inputs, call, env, na_action, item, oracle, noise = NULL, bias = NULL,
+                          known = list()) {
+  z <- term_matrix(noise, inputs, "noise")
+  w <- if (inherits(bias, "formula")) term_matrix(bias, inputs, "bias")
   keys <- Filter(Negate(is.null), list(
     item = blame("item", item, "must be a column name in quotes"),
     oracle = blame("oracle", oracle, "must be a column name in quotes"),
-    noise = if (!is.null(z)) rowSums(z)
+    noise = if (!is.null(z)) rowSums(z), bias = if (!is.null(w)) rowSums(w)
   ))
-  design <- model_design(inputs, call, env, na_action, keys)
-  c(design, list(z = z[design$rows, , drop = FALSE]))
+  design <- model_design(inputs, call, env, na_action, keys, known)
+  c(design, list(z = z[design$rows, , drop = FALSE], w = w[design$rows, , drop = FALSE]))
 }
 
-noise_matrix <- function(noise, inputs) {
-  if (is.null(noise)) {
+# The columns of a one-sided formula, without the intercept; NULL if it has none.
+term_matrix <- function(terms, inputs, arg) {
+  if (is.null(terms)) {
     return(NULL)
   }
-  if (!inherits(noise, "formula") || length(noise) != 2L || "." %in% all.vars(noise)) {
-    stop_arg("noise", "must be a one-sided formula that names its terms, such as `~ z`.")
+  if (!inherits(terms, "formula") || length(terms) != 2L || "." %in% all.vars(terms)) {
+    stop_arg(arg, "must be a one-sided formula that names its terms, such as `~ z`.")
   }
-  if (length(all.vars(noise)) == 0L) {
+  if (length(all.vars(terms)) == 0L) {
     return(NULL)
   }
   data <- inputs$data %||% if (!is.null(inputs$x)) as.data.frame(inputs$x)
-  z <- frame_matrix(whole_frame(update(noise, ~ . + 1), data, "noise"), "noise")$x
-  incomplete_rows(z, "noise")
+  z <- frame_matrix(whole_frame(update(terms, ~ . + 1), data, arg), arg)$x
+  incomplete_rows(z, arg)
   z[, -1L, drop = FALSE]
 }

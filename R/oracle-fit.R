@@ -29,12 +29,43 @@
 #' Oracles who pile their labels on the same values can agree without being right. If held-out
 #' labels then plainly ask for it, the consensus is drawn towards the plain mean, and says so.
 #'
+#' @section Known true values:
+#' `truth` gives the values that are known exactly, such as an expert's scores on a random sample
+#' of the items. They are kept as given, and change what the fit means:
+#' * The consensus of the other items is calibrated on them. A line, a bend, each oracle's weight
+#'   and the predictors enter as far as the known values support them. Its intervals are
+#'   conformal, so they hold whatever errors the oracles share; at 95% they need 19 known values.
+#' * The coefficients estimate what [lm()] would give if every item's truth were known. They are
+#'   the regression of the calibrated consensus, corrected by its errors on the known items
+#'   (Angelopoulos, Duchi and Zrnic, *PPI++: Efficient Prediction-Powered Inference*), and are valid
+#'   however biased the oracles are. The known items must be a random draw; it warns if they
+#'   plainly are not.
+#' * [oracle_quality()] and `bias_effects` are measured against the truth.
+#'
+#' @section Shared errors and hard items:
+#' Oracles that copy each other agree, and so look precise. The oracles of a group read the true
+#' value plus one shared error per item, which bounds their joint weight. Without `groups`, it
+#' looks for them among the 12 busiest oracles, given 50 items. If the labels fit copying and its absence alike,
+#' as with one oracle outside the group, it gives the plain mean and names the suspects. In a fit
+#' with groups, labels count as points, and gross errors are found first and set aside.
+#'
+#' If some items draw more disagreement than others, beyond chance, each item's `se` follows its
+#' own.
+#'
 #' @section Cost:
 #' Choosing takes up to four fits, each in proportion to the number of labels.
 #'
 #' @param formula A formula with the labels on its left; see Label tables. Or the predictors, as
 #'   for `x`. Or a campaign, whose current labels are fitted within its `range`.
-#' @param bias,slope,robust As in [oracle_lm()]. `NULL` decides from the labels.
+#' @param bias,slope,robust As in [oracle_lm()]. `NULL` decides from the labels. `bias` may be a
+#'   one-sided formula, of columns of the item or of the single label. Each oracle's effects are
+#'   then in `bias_effects` and the summary. Without `truth`, an item's column has effects that
+#'   average zero. An oracle's `bias` is then that at the terms' means.
+#' @param truth,truth_weights Column names, or vectors with a value per row. `truth` is `NA`
+#'   where it is not known. If the known items had unequal chances of being drawn, each one's
+#'   weight is one over its chance.
+#' @param groups A list of the oracles that share their mistakes, as in
+#'   `list(models = c("j1", "j2"))`. `list()` says that there are none.
 #' @param transform `"none"` or `"log"`: the scale on which oracles err. `NULL` decides.
 #' @inheritParams oracle_lm
 #' @return A fit of class `oracle_fit`, which answers all that an [oracle_lm()] fit does. Its
@@ -55,23 +86,28 @@
 oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na.action"), ...,
                        item = NULL, oracle = NULL, range = NULL, bias = NULL, slope = NULL,
                        robust = NULL, transform = NULL, reference = NULL, noise = NULL,
-                       components = NULL, tol = 1e-3, max_iter = 1000L, threads = NULL, x, y,
-                       intercept = TRUE) {
+                       truth = NULL, truth_weights = NULL, groups = NULL, components = NULL,
+                       tol = 1e-3, max_iter = 1000L, threads = NULL, x, y, intercept = TRUE) {
   check_dots(...)
   local_threads(threads)
   call <- match.call()
   if (!missing(formula) && inherits(formula, "label_campaign")) {
-    of_data <- c("data", "subset", "weights", "item", "oracle", "noise", "x", "y", "intercept")
+    of_data <- c(
+      "data", "subset", "weights", "item", "oracle", "truth", "truth_weights", "x", "y", "intercept"
+    )
     for (arg in intersect(of_data, names(call))) stop_arg(arg, "does not go with a campaign.")
     campaign <- check_campaign(formula, "formula")
-    design <- campaign_fit_design(campaign, parent.frame())
+    design <- campaign_fit_design(campaign, parent.frame(), TRUE, noise, bias)
     range <- range %||% campaign_range(campaign)
   } else {
     inputs <- read_inputs(formula, data, x, y, intercept)
-    design <- oracle_design(inputs, call, parent.frame(), na.action, item, oracle, noise)
+    known <- truth_columns(truth, truth_weights)
+    design <- oracle_design(
+      inputs, call, parent.frame(), na.action, item, oracle, noise, bias, known
+    )
   }
   options <- oracle_options(
-    bias, slope, robust, reference, TRUE, tol, max_iter, transform, range, choosing = TRUE
+    bias, slope, robust, reference, TRUE, tol, max_iter, transform, range, TRUE, groups
   )
   fit_linear_oracles(design, options, call, "oracle_fit", components = components)
 }

@@ -60,7 +60,7 @@ oracle_gp <- function(formula, data, subset, weights,
     rank = if (is.null(rank) || identical(rank, Inf)) rank else check_count(rank)
   )
   inputs <- read_inputs(formula, data, x, y, TRUE)
-  design <- oracle_design(inputs, call, parent.frame(), na.action, item, oracle)
+  design <- oracle_design(inputs, call, parent.frame(), na.action, item, oracle, bias = bias)
   fit_oracles(design, options, kernel_mean(design, kernel), call, c("oracle_gp", "oracle_fit"))
 }
 

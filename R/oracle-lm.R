@@ -24,6 +24,8 @@
 #'   oracle's labels, which are too wide for the true value.
 #' * With `robust = TRUE` it reads steps, heaps and ends as [oracle_fit()] does, so that
 #'   none passes for precision or for gross errors.
+#' * It warns when oracles seem to share their mistakes, and widens an item's `se` if items
+#'   plainly differ in difficulty.
 #' * It warns when groups of oracles share no item.
 #' * A variance whose estimate is as low as it can go is listed in `boundary`.
 #'
@@ -41,7 +43,8 @@
 #'   of its row.
 #' @param item,oracle For long tables: the names of the columns that say which
 #'   item was labelled and by whom, or vectors of them.
-#' @param bias Whether each oracle has its own offset. Offsets average zero.
+#' @param bias Whether each oracle has its own offset. Offsets average zero. Or a
+#'   formula, as in [oracle_fit()].
 #' @param slope Whether each oracle has its own scale too, so that a label is
 #'   `bias + slope * true value + noise`. Slopes average one. Implies `bias`.
 #' @param robust Whether each oracle also makes gross errors, at its own rate.
@@ -96,6 +99,6 @@ oracle_lm <- function(formula, data, subset, weights,
   options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter, transform, range)
   lambda <- check_number(lambda, 0)
   inputs <- read_inputs(formula, data, x, y, intercept)
-  design <- oracle_design(inputs, call, parent.frame(), na.action, item, oracle, noise)
+  design <- oracle_design(inputs, call, parent.frame(), na.action, item, oracle, noise, bias)
   fit_linear_oracles(design, options, call, c("oracle_lm", "oracle_fit"), lambda, components)
 }

@@ -2,10 +2,11 @@
 #'
 #' The first plot shows each oracle's noise with its 95% interval. The second
 #' shows each oracle's labels against the other oracles' consensus, or against
-#' the fitted value for an item that no other oracle labelled.
+#' the fitted value for an item that no other oracle labelled. The third, for a fit with
+#' `truth`, shows each known value against the consensus that its item would have had without it.
 #'
 #' @param x A fit from [oracle_fit()], [oracle_lm()] or [oracle_gp()].
-#' @param which Which plots to draw: 1, 2 or both.
+#' @param which Which plots to draw.
 #' @param oracles The oracles of the second plot, at most 12. By default, those
 #'   that agree least with the others.
 #' @param ... Graphical parameters for the points.
@@ -15,21 +16,24 @@
 #' labels <- sapply(c(a = 1, b = 3, c = 6), simulate_oracle, truth = housing$medv)
 #' plot(oracle_lm(labels ~ rm + lstat, housing))
 #' @export
-plot.oracle_fit <- function(x, which = 1:2, oracles = NULL, ...) {
-  which <- check_rows(which, 2L)
+plot.oracle_fit <- function(x, which = 1:3, oracles = NULL, ...) {
+  which <- check_rows(which, 3L)
   fit <- current_fit(x)
   quality <- oracle_quality(fit)
   shown <- panel_oracles(quality, oracles)
-  if (!any(is.finite(quality$sd))) {
-    if (!2L %in% which) stop_arg("x", "has no oracle noise to plot: no item has two labels.")
-    which <- 2L
+  possible <- c(any(is.finite(quality$sd)), TRUE, !is.null(fit$known))
+  if (length(which) > 0L && !any(possible[which])) {
+    if (1L %in% which) stop_arg("x", "has no oracle noise to plot: no item has two labels.")
+    stop_arg("x", "has no known values to plot; see `truth` in oracle_fit().")
   }
+  which <- which[possible[which]]
   if (length(which) > 1L && grDevices::dev.interactive(TRUE)) {
     asked <- grDevices::devAskNewPage(TRUE)
     on.exit(grDevices::devAskNewPage(asked))
   }
   if (1L %in% which) draw_noise(quality, fit$scale$transform == "log", ...)
-  if (2L %in% which) draw_agreement(fit, shown, ...)
+  if (2L %in% which) draw_agreement(panel_fit(fit), shown, ...)
+  if (3L %in% which) draw_known(fit$known$items, ...)
   invisible(x)
 }
 
@@ -103,4 +107,18 @@ draw_agreement <- function(fit, shown, ...) {
     outer = TRUE
   )
   graphics::mtext("Label", 2L, 0.5, outer = TRUE)
+}
+
+draw_known <- function(items, ..., main = "Known values against the consensus") {
+  limits <- range(items[c("truth", "panel", "left_out")], finite = TRUE)
+  draw(list(
+    x = items$left_out, y = items$truth, xlim = limits, ylim = limits, pch = 16L,
+    col = colours[["clean"]], main = main, xlab = "Consensus", ylab = "Known value"
+  ), ...)
+  graphics::points(items$panel, items$truth, col = colours[["guide"]])
+  graphics::abline(0, 1, col = colours[["guide"]])
+  graphics::legend(
+    "topleft", c("calibrated on the other known values", "oracles alone"),
+    pch = c(16L, 1L), col = colours[c("clean", "guide")], bty = "n"
+  )
 }

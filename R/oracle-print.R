@@ -17,20 +17,24 @@ oracle_notes <- function(fit, digits) {
         fit$rank, number(fit$bandwidth), number(fit$lambda)
       )
     },
-    if (!fit$overlap) {
+    if (!is.null(fit$known)) {
+      truth_notes(fit, digits)
+    } else if (!fit$overlap) {
       "The oracles' noise cannot be told from the model's: no item has two labels."
     } else if ("model" %in% fit$boundary) {
       "The model's noise is estimated at its boundary, zero."
     } else {
       sprintf("The model's noise has sd %s.", number(fit$sigma))
     },
+    if (any(is.finite(fit$latent$df))) "Items differ in difficulty; their intervals allow for it.",
     if (length(at_boundary) > 0L) {
       sprintf("Noise estimated at its lower boundary for: %s.", listing(at_boundary))
     },
     if (fit$overlap && fit$table$groups > 1L) {
       sprintf("The oracles form %d groups that share no item.", fit$table$groups)
     },
-    if (isTRUE(fit$mean_share > 0)) {
+    group_note(fit),
+    if (isTRUE(fit$mean_share > 0) && is.null(fit$suspects)) {
       sprintf(
         "The plain mean makes up %.0f%% of the consensus, as held-out labels ask.",
         100 * fit$mean_share
@@ -72,7 +76,9 @@ scale_note <- function(scale, active, digits) {
 # The columns that the fit estimated. Of many oracles, the extremes.
 print_oracles <- function(quality, options, digits) {
   quality <- quality[setdiff(names(quality), c(
-    if (!options$bias) "bias", if (!options$slope) "slope", if (!options$robust) "error_rate"
+    if (!options$bias && all(quality$bias %in% c(0, NA))) "bias",
+    if (!options$slope && all(quality$slope %in% c(1, NA))) "slope", if (!options$robust) "error_rate",
+    "bias_low", "bias_high", "slope_low", "slope_high", if (all(is.na(quality$group))) "group"
   ))]
   if (nrow(quality) > 15L) {
     cat("The 5 most and least precise of", nrow(quality), "oracles; see oracle_quality():\n")

@@ -1,7 +1,7 @@
 #' How good is each oracle?
 #'
 #' @param fit A fit from [oracle_fit()], [oracle_lm()] or [oracle_gp()].
-#' @param level The coverage of the interval for `sd`.
+#' @param level The coverage of the intervals.
 #' @return A data frame with one row per oracle:
 #'   * `oracle`, and `n`: how many labels it gave.
 #'   * `sd`, from `sd_low` to `sd_high`: its noise on the true value's scale,
@@ -13,6 +13,12 @@
 #'   * `agreement`: the correlation of its labels with the consensus of the
 #'     other oracles on the same items, without flagged labels. It is `NA` with fewer
 #'     than three such labels.
+#'   * `bias_low` to `bias_high`, and `slope_low` to `slope_high`: their intervals. They are
+#'     `NA` for a fit saved by labelwise 0.1.0.
+#'   * `group`: the group whose error it shares, or `NA`. Its `sd` includes that error.
+#'
+#'   With `truth`, `sd`, `bias` and `slope` are measured against the known values, and so include
+#'   what all the oracles share.
 #' @examples
 #' set.seed(1)
 #' labels <- sapply(c(a = 1, b = 3, c = 6), simulate_oracle, truth = housing$medv)
@@ -21,16 +27,18 @@
 oracle_quality <- function(fit, level = 0.95) {
   fit <- check_oracle_fit(fit)
   tails <- (1 + c(1, -1) * check_level(level)) / 2
-  oracles <- fit$oracles
+  oracles <- fit$anchored %||% fit$oracles
+  identified <- fit$overlap || !is.null(fit$anchored)
+  fit <- panel_fit(fit)
   table <- fit$table
   # A variance behaves as a chi-square variable less a constant, the share of
   # the other oracles' noise; its standard error says how large that is.
-  n <- pmax(oracles$n * (1 - oracles$error_rate), 1)
+  n <- pmax((oracles[["df"]] %||% oracles$n) * (1 - oracles$error_rate), 1)
   slope_se <- 2 * oracles$variance * oracles$slope_se / oracles$slope
   total <- sqrt((oracles$variance_se^2 + slope_se^2) * n / 2)
   n <- pmax(n * fit$df.residual / fit$nobs, 1)
   on_true_scale <- function(variance) {
-    if (fit$overlap) sqrt(pmax(variance, 0)) / abs(oracles$slope) else NA_real_
+    if (identified) sqrt(pmax(variance, 0)) / abs(oracles$slope) else NA_real_
   }
   # The interval is that of the oracle's own labels, without the shrinkage.
   own_total <- pmax(total - oracles$shrunk_by, total / 2)
@@ -38,16 +46,25 @@ oracle_quality <- function(fit, level = 0.95) {
     end <- oracles$variance - oracles$shrunk_by + own_total * (n / qchisq(tail, n) - 1)
     on_true_scale(outer(end, oracles$variance))
   }
-  precision <- (1 - oracles$error_rate) * oracles$slope^2 / oracles$variance /
+  precision <- (1 - oracles$error_rate) * oracles$slope^2 / (oracles$variance - oracles$shared) /
     tabulate(table$original)[table$original]
+  # A group's precision is bounded by the error that it shares.
+  together <- ave(precision, oracles$group, FUN = function(x) sum(x, na.rm = TRUE))
+  precision <- precision / (1 + together * oracles$shared / pmax(oracles$slope^2, 1e-300))
   precision[is.na(precision) | all_flagged(fit)] <- 0
   kept <- replace(readings(fit), table$clean < 0.5 & table$counted, NA)
+  reach <- qt(tails[1L], pmax(n - 1, 1))
   data.frame(
     oracle = table$oracles, n = oracles$n, sd = on_true_scale(oracles$variance),
     sd_low = limit(tails[1L], pmin), sd_high = limit(tails[2L], pmax), bias = oracles$bias,
     slope = oracles$slope, error_rate = oracles$error_rate,
     weight = precision / sum(precision),
-    agreement = oracle_correlation(oracle_moments(table, kept, others_consensus(fit)))
+    agreement = oracle_correlation(oracle_moments(table, kept, others_consensus(fit))),
+    bias_low = oracles$bias - reach * oracles$bias_error,
+    bias_high = oracles$bias + reach * oracles$bias_error,
+    slope_low = oracles$slope - reach * oracles$slope_error,
+    slope_high = oracles$slope + reach * oracles$slope_error,
+    group = c(NA_character_, fit$group_names)[oracles$group + 1L]
   )
 }
 
@@ -69,8 +86,7 @@ readings <- function(fit) {
 }
 
 true_scale_labels <- function(fit) {
-  oracle <- fit$table$oracle
-  (readings(fit) - fit$oracles$bias[oracle]) / fit$oracles$slope[oracle]
+  (readings(fit) - label_biases(fit)) / fit$oracles$slope[fit$table$oracle]
 }
 
 # For each label, eq. 16 on the item's other oracles.
@@ -81,28 +97,4 @@ others_consensus <- function(fit) {
   corrected <- true_scale_labels(fit)
   unused <- is.na(weight) | !is.finite(corrected)
   others_mean(table, replace(corrected, unused, 0), replace(weight, unused, 0))
-}
-
-#' Each item's consensus label
-#'
-#' @inheritParams oracle_quality
-#' @return A data frame with one row per item:
-#'   * `item`: its id as given, or else its position in your data.
-#'   * `estimate`, `se`: the weighted mean of its own labels, corrected for bias
-#'     and gross errors (Ristovski et al., eq. 16). It is fair as a final mark.
-#'     To train another learner, use it as the label, with weight
-#'     `1 / (se^2 + sigma(fit)^2)`.
-#'   * `n`: how many labels it has.
-#'   * `posterior`, `posterior_se`: the best guess at its true value, which also
-#'     draws on the regression.
-#'
-#'   When no item has two labels, only `estimate` can be known. Standard errors
-#'   take the oracles to err independently.
-#' @examples
-#' set.seed(1)
-#' labels <- sapply(c(a = 1, b = 3, c = 6), simulate_oracle, truth = housing$medv)
-#' head(consensus_labels(oracle_lm(labels ~ 1)))
-#' @export
-consensus_labels <- function(fit) {
-  check_oracle_fit(fit)$consensus
 }

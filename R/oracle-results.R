@@ -1,10 +1,14 @@
 # From the engine's scaled results to a fit in the user's terms.
 
-new_oracle_fit <- function(problem, found, options, design, call, class) {
+# `chosen` holds the `problem`, what the engine `found`, and any `suspects` of copying.
+new_oracle_fit <- function(chosen, options, design, call, class) {
+  problem <- chosen$problem
+  found <- chosen$found
   labels <- problem$labels
   table <- problem$table
   unit <- labels$unit
   choices <- c(found$settings[c("bias", "slope", "robust")], problem$scale["transform"])
+  choices$robust <- choices$robust || isTRUE(chosen$robust)
   oracles <- oracle_parameters(found, labels, table)
   fit <- c(problem$mean$parts(found), list(
     options = replace(options, names(choices), choices),
@@ -20,19 +24,26 @@ new_oracle_fit <- function(problem, found, options, design, call, class) {
     noise_coefficients = noise_coefficients(found, labels, table),
     boundary = boundary_names(found, labels, table),
     curve = consensus_curve(problem, found),
-    mean_share = if (labels$tied) plain_mean_share(problem, found) else 0
+    bias_effects = bias_effects(found, labels, table), suspects = chosen$suspects,
+    group_names = chosen$group_names,
+    mean_share = chosen$mean_share %||% if (labels$tied) plain_mean_share(problem, found) else 0
   ))
   k <- labels$n_oracles
-  fit$n_parameters <- fit$n_parameters + labels$overlap +
-    k * (1L + ncol(labels$z) + 3L * choices$robust) + (k - 1L) * (choices$bias + choices$slope)
+  fit$n_parameters <- fit$n_parameters + labels$overlap + length(found$shared) - sum(labels$of_item) +
+    k * (1L + ncol(labels$z) + ncol(labels$w) + 3L * choices$robust) + (k - 1L) * (choices$bias + choices$slope)
 
   first <- table$first
   items <- replace(design, c("x", "offset"), list(take_rows(design$x, first), design$offset[first]))
   regression <- quietly(regression_at(c(fit, design["blueprint"]), items$x, is.null(fit$kernel)))
   fit$latent <- item_values(found, labels, table, regression$value + items$offset, regression$se)
+  if (options$shrink) fit$latent <- with_difficulty(fit$latent, found, labels)
   if (fit$mean_share > 0) fit$latent <- towards_plain_mean(fit, found, labels)
   fit$consensus <- item_consensus(fit, table)
   fit$table <- c(table, list(
+    shift = if (ncol(labels$w) > 0L) {
+      shifts <- rowSums(labels$w * found$effect[labels$oracle, , drop = FALSE])
+      by_label(table, labels$used, unit * shifts, 0)
+    },
     clean = by_label(table, labels$used, found$clean, 0),
     precision = replace(numeric(length(labels$used)), labels$used, found$clean / found$label_var),
     variance = by_label(table, labels$used, unit^2 * found$label_var, NA)
@@ -77,11 +88,17 @@ oracle_parameters <- function(found, labels, table) {
   bias <- replace(found$bias[k], k %in% labels$reference, 0)
   n <- tabulate(table$oracle, length(k))
   outside <- tabulate(table$oracle[table$counted & !labels$used], length(k)) / pmax(n, 1L)
+  group <- labels$group[k] - 1L
+  # An oracle's noise includes what it shares with its group.
+  shared <- function(x) labels$unit^2 * slope^2 * c(0, x)[group + 1L]
   list2DF(list(
-    n = n, variance = unit * found$var[k],
-    variance_se = unit * found$var_se[k + 1L], shrunk_by = unit * found$shrunk_by[k + 1L],
+    n = n, variance = unit * found$var[k] + shared(found$shared), shared = shared(found$shared),
+    variance_se = sqrt((unit * found$var_se[k + 1L])^2 + shared(found$shared_se)^2),
+    shrunk_by = unit * found$shrunk_by[k + 1L], group = group,
     bias = labels$unit * bias + labels$centre * (1 - slope),
-    slope = slope, slope_se = found$slope_se[k],
+    slope = slope, slope_se = found$slope_se[k], slope_error = found$effect_se[k, 2L],
+    bias_error = sqrt((labels$unit * found$effect_se[k, 1L])^2 +
+      (labels$centre * found$effect_se[k, 2L])^2),
     error_rate = ifelse(outside == 1, 1, outside + (1 - outside) * found$rate[k])
   ))
 }
@@ -104,7 +121,7 @@ item_values <- function(found, labels, table, mean, mean_se) {
   # A linear fit's posterior takes the coefficients as known; it leans on them by this share.
   leaning <- pmin(found$posterior_var[at] / found$model_var, 1)
   list2DF(list(
-    mean = mean, estimate = labels$centre + unit * estimate[at],
+    df = rep(Inf, length(at)), mean = mean, estimate = labels$centre + unit * estimate[at],
     se = known * unit * sqrt(own$response_var[at]),
     posterior = known * (labels$centre + unit * found$posterior[at]),
     posterior_se = known * sqrt(unit^2 * found$posterior_var[at] + (leaning * mean_se %||% 0)^2)
@@ -119,7 +136,12 @@ towards_plain_mean <- function(fit, found, labels) {
     label <- label + fit$mean_share * replace(plain - label, is.na(plain), 0)
     truth_behind(label, fit$curve)
   }
-  replace(fit$latent, c("estimate", "posterior"), lapply(fit$latent[c("estimate", "posterior")], blend))
+  latent <- fit$latent
+  latent[c("estimate", "posterior")] <- lapply(latent[c("estimate", "posterior")], blend)
+  # If the model is right, its estimate is the best, and any step away from it is further error.
+  further <- mean((latent$estimate - fit$latent$estimate)^2, na.rm = TRUE)
+  latent[c("se", "posterior_se")] <- sqrt(latent[c("se", "posterior_se")]^2 + further)
+  latent
 }
 
 item_consensus <- function(fit, table) {
@@ -133,12 +155,14 @@ item_consensus <- function(fit, table) {
   ))
 }
 
+label_biases <- function(fit) fit$oracles$bias[fit$table$oracle] + fit$table[["shift"]] %||% 0
+
 # What each label's oracle reads at its item's likeliest true value, on the model's scale.
 expected_readings <- function(fit) {
   table <- fit$table
   truth <- fit$latent$posterior
   truth <- replace(truth, is.na(truth), fit$latent$mean[is.na(truth)])[table$item]
-  reading <- fit$oracles$bias[table$oracle] + fit$oracles$slope[table$oracle] * truth
+  reading <- label_biases(fit) + fit$oracles$slope[table$oracle] * truth
   if (anyNA(reading)) ifelse(is.na(reading), truth, reading) else reading
 }
 

@@ -2,7 +2,8 @@
 # true value's scale.
 
 oracle_scatter <- function(fit) {
-  scatter <- fit$oracles$variance / fit$oracles$slope^2 + if (fit$overlap) fit$sigma^2 else 0
+  oracles <- fit$anchored %||% fit$oracles
+  scatter <- oracles$variance / oracles$slope^2 + if (fit$overlap) fit$sigma^2 else 0
   replace(scatter, is.na(scatter), Inf)
 }
 
@@ -34,7 +35,7 @@ left_out_means <- function(fit) {
   latent <- fit$latent
   var <- quietly(regression_at(fit, fit$x, TRUE))$se^2
   precision <- fit$table$clean * fit$oracles$slope[fit$table$oracle]^2 / fit$table$variance
-  precision <- drop(rowsum(replace(precision, is.na(precision), 0), fit$table$item))
+  precision <- item_sums(precision, fit$table)
   leverage <- pmin(var / (1 / precision + if (fit$overlap) fit$sigma^2 else 0), 0.999)
   list(
     mean = latent$mean - (latent$estimate - latent$mean) * leverage / (1 - leverage),

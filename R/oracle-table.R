@@ -23,7 +23,7 @@ oracle_table <- function(design) {
   }
   weights <- design$weights %||% rep(1, nrow(y))
   given <- !is.na(y) & weights > 0
-  rows <- which(rowSums(given) > 0L)
+  rows <- which(rowSums(given) > 0L | !is.na(design$known[["truth"]] %||% NA))
   ids <- keys$item %||% design$rows
   first <- rows[!duplicated(ids[rows])]
   item_of_row <- match(ids, ids[first])
@@ -39,7 +39,7 @@ oracle_table <- function(design) {
     value = y[at[sorted]], weight = weights[source], first = first, items = ids[first],
     oracles = oracles, n_items = length(first), n_oracles = length(oracles)
   )
-  c(table, oracle_links(table))
+  c(table, oracle_links(table), list(known = known_values(design, item_of_row, ids[first])))
 }
 
 # Each of `rows` must have the predictors of its item's `first` row.
@@ -88,6 +88,21 @@ oracle_moments <- function(table, a, b = a) {
     n = n, mean_a = sums[2L, ], mean_b = sums[3L, ], var_a = sums[4L, ] / df,
     var_b = sums[5L, ] / df, cov = sums[6L, ] / df
   )
+}
+
+# The table with its items in the oracles' place, for the routines that work by oracle.
+by_item <- function(table) {
+  list(
+    item = rep(1L, length(table$item)), oracle = table$item, value = table$value,
+    n_items = 1L, n_oracles = table$n_items
+  )
+}
+
+# For each item, the sum of `x` over its labels, without those that are NA.
+item_sums <- function(x, table) {
+  x <- as.double(x)
+  sums <- .Call(C_oracle_moments, by_item(table), x, x)
+  sums[1L, ] * sums[2L, ]
 }
 
 by_oracle_median <- function(table, x) .Call(C_oracle_medians, table, x)

@@ -3,12 +3,18 @@
 # plain mean of the other oracles, since a misled fit's weights would hide the culprit.
 
 warn_about_oracles <- function(fit) {
-  if (fit$table$groups > 1L && (fit$overlap || fit$options$bias)) {
+  if (fit$table$groups > 1L && (fit$overlap || fit$options$bias) && is.null(fit$table$known)) {
     warn(
       "The oracles form %d groups that share no item. %s %s", fit$table$groups,
       "A group's harshness cannot be told from its items' quality, so items are comparable",
       "only within a group. Have some items labelled across groups."
     )
+  }
+  if (!is.null(fit$suspects) && !fit$options$choosing) {
+    return(warn(
+      "Oracles %s seem to share their mistakes, and then get too much weight. Use oracle_fit().",
+      listing(fit$suspects, "\"")
+    ))
   }
   off <- c(
     transform = fit$options$transform == "none" && is.null(fit$noise_coefficients),
@@ -26,7 +32,7 @@ advise_options <- function(fit, open) {
   table <- fit$table
   fitted <- fit$latent$mean[table$item]
   sound <- table$clean >= 0.5
-  value <- readings(fit)
+  value <- readings(fit) - table[["shift"]] %||% 0
   if (!all(sound)) value[!sound] <- 0
   others <- others_mean(table, value, table$counted & sound)
   if (!all(sound)) value[!sound] <- NA

@@ -54,7 +54,7 @@ interval_reach <- function(fit, se, interval, level) {
   variance <- se^2
   if (interval == "prediction") {
     variance <- variance + (fit$noise_bound %||% fit$sigma)^2
-    if (isTRUE(fit$overlap)) df <- pmin(df, pmax(2 * (variance / fit$model_var_se)^2, 3))
+    if (isTRUE(fit$overlap) && is.null(fit$known)) df <- pmin(df, pmax(2 * (variance / fit$model_var_se)^2, 3))
   }
   t_quantile(df, level) * sqrt(variance)
 }

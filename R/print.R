@@ -89,6 +89,9 @@ summary.labelwise_fit <- function(object, ...) {
   aliased <- is.na(object$coefficients)
   notes <- c(
     fit_notes(object, 4L),
+    if (isTRUE(object$overlap) && is.null(object$known) && is.null(object$options$reference)) {
+      "An error that all the oracles share cannot be seen without known true values."
+    },
     if (inherits(object, "robust_lm")) {
       if (is.null(object$vcov_root)) {
         no_interval_note(object)
@@ -103,7 +106,7 @@ summary.labelwise_fit <- function(object, ...) {
     df = c(object$rank, object$df.residual, length(aliased)),
     residuals = object$residuals, notes = notes, options = object$options,
     oracles = if (inherits(object, "oracle_fit")) oracle_quality(object),
-    noise_coefficients = object$noise_coefficients
+    noise_coefficients = object$noise_coefficients, bias_effects = object$bias_effects
   ), class = "summary.labelwise_fit")
 }
 
@@ -122,6 +125,12 @@ print.summary.labelwise_fit <- function(x, digits = max(3L, getOption("digits") 
     cat("\n")
   }
   if (!is.null(x$oracles)) print_oracles(x$oracles, x$options, digits)
+  if (!is.null(x$bias_effects)) {
+    cat("Effects on each oracle's bias, with 95% intervals:\n")
+    plainest <- order(-abs(x$bias_effects$estimate / x$bias_effects$se))
+    print(x$bias_effects[sort(utils::head(plainest, 15L)), ], digits = digits, row.names = FALSE)
+    cat("\n")
+  }
   if (!is.null(x$noise_coefficients)) {
     cat("Log variance of the noise:\n")
     print(utils::head(x$noise_coefficients, 15L), digits = digits)

@@ -27,7 +27,7 @@ simulate.labelwise_fit <- function(object, nsim = 1, seed = NULL, gross_errors =
     blame("seed", set.seed(seed))
     state <- structure(seed, kind = as.list(RNGkind()))
   }
-  object <- current_fit(object)
+  object <- panel_fit(current_fit(object))
   law <- label_law(object)
   draws <- replicate(nsim, simplify = FALSE, {
     y <- object$y * NA_real_
@@ -66,7 +66,8 @@ label_law <- function(fit) {
   list(
     mean = fit$latent$mean, model_sd = known_or(fit$sigma, 0), item = table$item,
     oracle = table$oracle, cell = cbind(table$source, if (ncol(fit$y) > 1L) table$oracle else 1L),
-    bias = known_or(fit$oracles$bias, 0)[table$oracle],
+    bias = known_or(label_biases(fit), 0), group = known_or(fit$oracles$group, 0L)[table$oracle],
+    shared_sd = sqrt(known_or(fit$oracles$shared, 0))[table$oracle],
     slope = known_or(fit$oracles$slope, 1)[table$oracle],
     sd = sqrt(pmax(known_or(table$variance, 0) - rounding, 0)), error = error,
     probability = 1 - table$clean, report = function(reading) on_grid(as_reported(reading, fit))
@@ -76,6 +77,9 @@ label_law <- function(fit) {
 draw_from_law <- function(law, gross_errors) {
   truth <- law$mean + law$model_sd * rnorm(length(law$mean))
   error <- law$sd * rnorm(length(law$item))
+  for (group in setdiff(law$group, 0L)) {
+    error <- error + (law$group == group) * law$shared_sd * rnorm(length(truth))[law$item]
+  }
   for (own in if (gross_errors) split(seq_along(error), law$oracle)) {
     gross <- own[which(runif(length(own)) < mean(law$probability[own]))]
     if (length(gross) > 0L) {

@@ -131,7 +131,8 @@ fitted_positions <- function(fit, n) {
   if (!inherits(fit, "oracle_fit")) {
     return(match(seq_len(n), fit$rows))
   }
-  fit$table$item[match(seq_len(n), fit$rows[fit$table$source])]
+  sources <- c(fit$table$source, fit$table$first)
+  c(fit$table$item, seq_along(fit$table$first))[match(seq_len(n), fit$rows[sources])]
 }
 
 append_columns <- function(data, columns, arg) {

@@ -21,7 +21,8 @@ campaign_fit(
 
 \item{...}{Must be empty.}
 
-\item{bias}{Whether each oracle has its own offset. Offsets average zero.}
+\item{bias}{Whether each oracle has its own offset. Offsets average zero. Or a
+formula, as in \code{\link[=oracle_fit]{oracle_fit()}}.}
 
 \item{slope}{Whether each oracle has its own scale too, so that a label is
 \verb{bias + slope * true value + noise}. Slopes average one. Implies \code{bias}.}

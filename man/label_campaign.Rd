@@ -19,10 +19,23 @@ label_campaign(
   labels = NULL,
   components = NULL,
   name = NULL,
-  intercept = TRUE
+  intercept = TRUE,
+  truth = NULL,
+  checks = 0L
 )
 
-\method{update}{label_campaign}(object, ..., oracles, budget, labels_per_item, capacity, range, labels)
+\method{update}{label_campaign}(
+  object,
+  ...,
+  oracles,
+  budget,
+  labels_per_item,
+  capacity,
+  range,
+  labels,
+  truth,
+  checks
+)
 
 \method{as.data.frame}{label_campaign}(x, row.names = NULL, optional = FALSE, ...)
 }
@@ -63,6 +76,12 @@ spectra.}
 that are otherwise the same.}
 
 \item{intercept}{Without a formula: whether to add an intercept.}
+
+\item{truth}{True values that are known exactly: the name of a column of the pool, or a vector,
+with \code{NA} elsewhere. Those rows need no labels, and \code{\link[=oracle_fit]{oracle_fit()}} uses them as its \code{truth}.}
+
+\item{checks}{How many known rows each oracle gets among its first requests, at the usual cost.
+Its sheet does not show which they are. They grade it against the truth, in the summary.}
 
 \item{object, x}{A campaign.}
 

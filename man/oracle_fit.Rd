@@ -20,6 +20,9 @@ oracle_fit(
   transform = NULL,
   reference = NULL,
   noise = NULL,
+  truth = NULL,
+  truth_weights = NULL,
+  groups = NULL,
   components = NULL,
   tol = 0.001,
   max_iter = 1000L,
@@ -50,7 +53,10 @@ item was labelled and by whom, or vectors of them.}
 of such pairs, named by oracle. A label at an end means "this or beyond". One outside is a
 gross error, with a warning. \code{c(-Inf, Inf)} says that there are no ends.}
 
-\item{bias, slope, robust}{As in \code{\link[=oracle_lm]{oracle_lm()}}. \code{NULL} decides from the labels.}
+\item{bias, slope, robust}{As in \code{\link[=oracle_lm]{oracle_lm()}}. \code{NULL} decides from the labels. \code{bias} may be a
+one-sided formula, of columns of the item or of the single label. Each oracle's effects are
+then in \code{bias_effects} and the summary. Without \code{truth}, an item's column has effects that
+average zero.}
 
 \item{transform}{\code{"none"} or \code{"log"}: the scale on which oracles err. \code{NULL} decides.}
 
@@ -59,6 +65,13 @@ slope 1 in place of the average.}
 
 \item{noise}{A one-sided formula. Each oracle's log variance is then its own
 linear function of these terms, held in \code{noise_coefficients}.}
+
+\item{truth, truth_weights}{Column names, or vectors with a value per row. \code{truth} is \code{NA}
+where it is not known. If the known items had unequal chances of being drawn, each one's
+weight is one over its chance.}
+
+\item{groups}{A list of the oracles that share their mistakes, as in
+\code{list(models = c("j1", "j2"))}. \code{list()} says that there are none.}
 
 \item{components}{Work on this many principal components of the standardised
 predictors. Use it when there are more columns than labels, as with
@@ -117,6 +130,35 @@ also plainly improve the prediction of labels that are held out.
 
 Oracles who pile their labels on the same values can agree without being right. If held-out
 labels then plainly ask for it, the consensus is drawn towards the plain mean, and says so.
+}
+
+\section{Known true values}{
+
+\code{truth} gives the values that are known exactly, such as an expert's scores on a random sample
+of the items. They are kept as given, and change what the fit means:
+\itemize{
+\item The consensus of the other items is calibrated on them. A line, a bend, each oracle's weight
+and the predictors enter as far as the known values support them. Its intervals are
+conformal, so they hold whatever errors the oracles share; at 95\% they need 19 known values.
+\item The coefficients estimate what \code{\link[=lm]{lm()}} would give if every item's truth were known. They are
+the regression of the calibrated consensus, corrected by its errors on the known items
+(Angelopoulos, Duchi and Zrnic, \emph{PPI++: Efficient Prediction-Powered Inference}), and are valid
+however biased the oracles are. The known items must be a random draw; it warns if they
+plainly are not.
+\item \code{\link[=oracle_quality]{oracle_quality()}} and \code{bias_effects} are measured against the truth.
+}
+}
+
+\section{Shared errors and hard items}{
+
+Oracles that copy each other agree, and so look precise. The oracles of a group read the true
+value plus one shared error per item, which bounds their joint weight. Without \code{groups}, it
+looks for them among the 12 busiest oracles. If the labels fit copying and its absence alike,
+as with one oracle outside the group, it gives the plain mean and names the suspects. In a fit
+with groups, labels count as points, and gross errors are found first and set aside.
+
+If some items draw more disagreement than others, beyond chance, each item's \code{se} follows its
+own.
 }
 
 \section{Cost}{

@@ -49,7 +49,8 @@ of its row.}
 \item{item, oracle}{For long tables: the names of the columns that say which
 item was labelled and by whom, or vectors of them.}
 
-\item{bias}{Whether each oracle has its own offset. Offsets average zero.}
+\item{bias}{Whether each oracle has its own offset. Offsets average zero. Or a
+formula, as in \code{\link[=oracle_fit]{oracle_fit()}}.}
 
 \item{slope}{Whether each oracle has its own scale too, so that a label is
 \verb{bias + slope * true value + noise}. Slopes average one. Implies \code{bias}.}

@@ -49,7 +49,8 @@ of its row.}
 \item{item, oracle}{For long tables: the names of the columns that say which
 item was labelled and by whom, or vectors of them.}
 
-\item{bias}{Whether each oracle has its own offset. Offsets average zero.}
+\item{bias}{Whether each oracle has its own offset. Offsets average zero. Or a
+formula, as in \code{\link[=oracle_fit]{oracle_fit()}}.}
 
 \item{slope}{Whether each oracle has its own scale too, so that a label is
 \verb{bias + slope * true value + noise}. Slopes average one. Implies \code{bias}.}
@@ -129,6 +130,8 @@ model's. Both are then \code{NA}, and prediction intervals are those of the best
 oracle's labels, which are too wide for the true value.
 \item With \code{robust = TRUE} it reads steps, heaps and ends as \code{\link[=oracle_fit]{oracle_fit()}} does, so that
 none passes for precision or for gross errors.
+\item It warns when oracles seem to share their mistakes, and widens an item's \code{se} if items
+plainly differ in difficulty.
 \item It warns when groups of oracles share no item.
 \item A variance whose estimate is as low as it can go is listed in \code{boundary}.
 }

@@ -9,7 +9,7 @@ oracle_quality(fit, level = 0.95)
 \arguments{
 \item{fit}{A fit from \code{\link[=oracle_fit]{oracle_fit()}}, \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
 
-\item{level}{The coverage of the interval for \code{sd}.}
+\item{level}{The coverage of the intervals.}
 }
 \value{
 A data frame with one row per oracle:
@@ -24,7 +24,13 @@ It is \code{NA} when no item has two labels.
 \item \code{agreement}: the correlation of its labels with the consensus of the
 other oracles on the same items, without flagged labels. It is \code{NA} with fewer
 than three such labels.
+\item \code{bias_low} to \code{bias_high}, and \code{slope_low} to \code{slope_high}: their intervals. They are
+\code{NA} for a fit saved by labelwise 0.1.0.
+\item \code{group}: the group whose error it shares, or \code{NA}. Its \code{sd} includes that error.
 }
+
+With \code{truth}, \code{sd}, \code{bias} and \code{slope} are measured against the known values, and so include
+what all the oracles share.
 }
 \description{
 How good is each oracle?

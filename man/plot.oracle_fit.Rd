@@ -4,12 +4,12 @@
 \alias{plot.oracle_fit}
 \title{Plot the oracles of a fit}
 \usage{
-\method{plot}{oracle_fit}(x, which = 1:2, oracles = NULL, ...)
+\method{plot}{oracle_fit}(x, which = 1:3, oracles = NULL, ...)
 }
 \arguments{
 \item{x}{A fit from \code{\link[=oracle_fit]{oracle_fit()}}, \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
 
-\item{which}{Which plots to draw: 1, 2 or both.}
+\item{which}{Which plots to draw.}
 
 \item{oracles}{The oracles of the second plot, at most 12. By default, those
 that agree least with the others.}
@@ -22,7 +22,8 @@ that agree least with the others.}
 \description{
 The first plot shows each oracle's noise with its 95\% interval. The second
 shows each oracle's labels against the other oracles' consensus, or against
-the fitted value for an item that no other oracle labelled.
+the fitted value for an item that no other oracle labelled. The third, for a fit with
+\code{truth}, shows each known value against the consensus that its item would have had without it.
 }
 \examples{
 set.seed(1)

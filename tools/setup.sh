@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 programs=(Rscript:r-base-dev gfortran:r-base-dev)
 packages=(cli generics)
 job=${1:-run}
-tests=(testthat MASS nlme survival quantreg robustbase glmmTMB future tibble data.table readxl writexl)
+tests=(testthat MASS nlme survival emmeans quantreg robustbase glmmTMB future tibble data.table readxl writexl)
 tidymodels=(rsample ggplot2 prettyunits parsnip)
 case $job in
 test) packages+=("${tests[@]}") ;;

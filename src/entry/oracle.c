@@ -15,6 +15,12 @@ static lw_labels as_labels(SEXP given, SEXP settings) {
   labels.weight = lw_as_doubles(lw_field(given, "weight"), n);
   labels.habit = optional_doubles(given, "habit", n);
   labels.z = lw_as_matrix(lw_field(given, "z"));
+  labels.w = lw_as_matrix(lw_field(given, "w"));
+  labels.of_item = lw_as_doubles(lw_field(given, "of_item"), labels.w.p);
+  SEXP group = lw_field(given, "group"); /* 1 stands for none */
+  labels.group = lw_as_positions(group, labels.table.n_oracles + 1);
+  for (int k = 0; k < Rf_length(group); k++)
+    labels.n_groups = lw_imax(labels.n_groups, labels.group[k]);
   labels.step = lw_as_doubles(lw_field(given, "step"), labels.table.n_oracles);
   labels.reference = (int)lw_number(given, "reference") - 1;
   labels.n_kinds = (int)lw_number(given, "n_kinds");
@@ -25,7 +31,8 @@ static lw_labels as_labels(SEXP given, SEXP settings) {
   labels.slope = lw_number(settings, "slope") != 0;
   labels.robust = lw_number(settings, "robust") != 0;
   labels.shrink = lw_number(settings, "shrink") != 0;
-  lw_require(labels.z.n == n && labels.reference < labels.table.n_oracles &&
+  lw_require(labels.z.n == n && labels.w.n == n && Rf_length(group) == labels.table.n_oracles &&
+ (labels.n_groups == 0 || (!labels.robust && labels.low == NULL)) && labels.reference < labels.table.n_oracles &&
                  (labels.kind == NULL || Rf_length(kind) == n) &&
                  (labels.low == NULL) == (labels.high == NULL) &&
                  (labels.habit != NULL || !labels.robust) &&
@@ -88,6 +95,34 @@ static void put_oracles(SEXP out, const lw_engine *e) {
                      lw_put_doubles(out, "shrunk_by", n + 1));
 }
 
+/* The columns of `effect_se` are for the bias, the slope, and each column of w. */
+static void put_effects(SEXP out, const lw_engine *e) {
+  const lw_label_model *m = &e->model;
+  const lw_labels *labels = &m->labels;
+  const int n = labels->table.n_oracles, count = labels->table.n_labels;
+  double *effect = lw_put_matrix(out, "effect", n, labels->w.p);
+  double *se = lw_put_matrix(out, "effect_se", n, 2 + labels->w.p);
+  if (labels->bias)
+    lw_effect_errors(m, e->theta, NULL, e->origin_share, se);
+  if (labels->slope) {
+    double *truth = lw_doubles(count);
+    for (int j = 0; j < count; j++)
+      truth[j] = m->item[labels->table.item[j]].posterior;
+    lw_effect_errors(m, e->theta, truth, e->unit_share, se + n);
+  }
+  for (int c = 0; c < labels->w.p; c++) {
+    lw_copy(e->theta + lw_column_at(m, m->at.effect, c, 0), n, effect + lw_at(0, c, n));
+    lw_effect_errors(m, e->theta, labels->w.value + lw_at(0, c, count),
+                     labels->of_item[c] > 0 ? e->origin_share : NULL, se + lw_at(0, 2 + c, n));
+  }
+  double *shared = lw_put_doubles(out, "shared", labels->n_groups);
+  double *shared_se = lw_put_doubles(out, "shared_se", labels->n_groups);
+  for (int g = 0; g < labels->n_groups; g++) {
+    shared[g] = exp(e->theta[m->at.shared + g]);
+    shared_se[g] = shared[g] / sqrt(m->information[m->at.shared + g]);
+  }
+}
+
 static void put_items(SEXP out, const lw_engine *e) {
   const lw_label_model *m = &e->model;
   const int n = m->labels.table.n_items;
@@ -114,7 +149,7 @@ static SEXP fit_result(lw_engine *e, lw_progress progress) {
   const char *names[] = {
       ITEM_NAMES, "coef",     "theta",     "covariance",   "model_var",
       "var",      "var_se",   "shrunk_by", "share",        "bias",
-      "slope",    "slope_se", "bias_se",   "origin_share", "evidence",
+      "slope",    "slope_se", "effect", "effect_se", "shared", "shared_se",   "origin_share", "evidence",
       "rate",     "gamma",    "mean",      "iterations",   "converged",
       "kernel",   ""};
   const int p = e->columns.x.p;
@@ -125,7 +160,7 @@ static SEXP fit_result(lw_engine *e, lw_progress progress) {
   put_oracles(out, e);
   put_items(out, e);
   put_copy(out, "slope_se", e->slope_se, e->model.labels.table.n_oracles);
-  put_copy(out, "bias_se", e->bias_se, e->model.labels.table.n_oracles);
+  put_effects(out, e);
   lw_copy(e->covariance, (ptrdiff_t)p * p,
           lw_put_matrix(out, "covariance", p, p));
   lw_put_number(out, "evidence",

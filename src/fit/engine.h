@@ -32,7 +32,7 @@ typedef struct {
   double *work;               /* n_items */
   lw_wls wls;                 /* factorises the coefficients' information */
   double *covariance;         /* p x p: of coef */
-  double *bias_se, *slope_se; /* n_oracles */
+  double *slope_se; /* n_oracles */
 } lw_engine;
 
 /* engine.c */

@@ -99,7 +99,7 @@ static lw_progress restart(lw_engine *e, lw_progress first, double tol) {
 static bool has_closed_form(const lw_engine *e) {
   const lw_labels *labels = &e->model.labels;
   return labels->robust && labels->table.n_oracles == 1 &&
-         !lw_overlap(&e->model) && labels->low == NULL && labels->z.p == 0 &&
+         !lw_overlap(&e->model) && labels->low == NULL && labels->z.p + labels->w.p == 0 &&
          e->columns.x.p > 0 && e->columns.ridge == NULL;
 }
 

@@ -215,6 +215,7 @@ void lw_engine_start(lw_engine *e) {
   if (lw_overlap(&e->model))
     e->theta[0] = sqrt(lw_max(between - typical * table->n_items / n,
                               (between + typical) / 10));
+  lw_fill(e->theta + e->model.at.shared, labels->n_groups, log(typical));
   if (labels->robust)
     start_gross_errors(&s);
   for (int k = 0; k < table->n_oracles; k++) {

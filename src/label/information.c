@@ -7,6 +7,12 @@
 #define MOST_ORACLES 400
 #define MOST_PAIRS 2e8
 
+static bool is_dense(const lw_label_model *m) {
+  const lw_label_table *table = &m->labels.table;
+  return lw_overlap(m) && table->n_oracles < MOST_ORACLES &&
+         (double)table->n_labels * table->most_per_item <= MOST_PAIRS;
+}
+
 /* Adds an item's terms, (V^-1)_jl^2 / 2 for its labels' covariance V, to the
  * information on model_var (row 0) and the oracles' variances. A label counts
  * as far as it is clean. */
@@ -93,9 +99,7 @@ void lw_variance_errors(const lw_label_model *m, const double *theta,
                         double *shrunk_by) {
   const lw_label_table *table = &m->labels.table;
   const int size = table->n_oracles + 1;
-  const bool dense =
-      lw_overlap(m) && size <= MOST_ORACLES &&
-      (double)table->n_labels * table->most_per_item <= MOST_PAIRS;
+  const bool dense = is_dense(m);
   const int stride = dense ? size : 0;
   double *information = lw_doubles(lw_at(size, size, stride));
   for (int i = 0; i < table->n_items; i++)
@@ -146,4 +150,51 @@ double lw_average_variance(const lw_label_model *m, const double *theta,
     variance += lw_square(share[k]) / information;
   }
   return lw_max(variance - 1 / total, 0);
+}
+
+/* Adds c_j c_l (V^-1)_jl for each pair of an item's labels. A group's error is
+ * left out: it would cancel among its oracles. */
+static void add_effects(const lw_label_model *m, const double *theta, const double *covariate,
+                        int i, int stride, double *information) {
+  const lw_label_table *table = &m->labels.table;
+  const int first = table->item_start[i], last = table->item_start[i + 1];
+  double precision = 1 / m->model_var;
+  for (int j = first; j < last; j++)
+    precision += m->clean[j] / m->label_var[j] * lw_square(lw_slope(m, theta, table->oracle[j]));
+  for (int j = first; j < last; j++) {
+    const int k = table->oracle[j];
+    const double own = (covariate ? covariate[j] : 1) * m->clean[j] / m->label_var[j];
+    information[lw_at(k, k, stride)] += own * (covariate ? covariate[j] : 1);
+    for (int l = stride > 0 ? first : j; l < (stride > 0 ? last : j + 1); l++) {
+      const int o = table->oracle[l];
+      const double other = (covariate ? covariate[l] : 1) * m->clean[l] / m->label_var[l];
+      information[lw_at(k, o, stride)] -= own * other * lw_slope(m, theta, k) * lw_slope(m, theta, o) / precision;
+    }
+  }
+}
+
+void lw_effect_errors(const lw_label_model *m, const double *theta, const double *covariate,
+                      const double *share, double *se) {
+  const void *mark = lw_mark();
+  const lw_label_table *table = &m->labels.table;
+  const int n = table->n_oracles, stride = is_dense(m) ? n : 0;
+  double *matrix = lw_doubles(lw_at(n, n, stride)), *shared = lw_doubles(n);
+  for (int i = 0; i < table->n_items; i++)
+    add_effects(m, theta, covariate, i, stride, matrix);
+  for (int k = 0; k < n; k++) {
+    matrix[lw_at(k, k, stride)] = matrix[lw_at(k, k, stride)] * (1 + 1e-9) + 1e-9;
+    se[k] = 1 / matrix[lw_at(k, k, stride)];
+    shared[k] = share ? share[k] * se[k] : 0;
+  }
+  if (stride > 0 && lw_cholesky(matrix, n)) {
+    lw_cholesky_inverse(matrix, n, matrix);
+    for (int k = 0; k < n; k++) {
+      se[k] = matrix[lw_at(k, k, n)];
+      shared[k] = share ? lw_dot(matrix + lw_at(0, k, n), share, n) : 0;
+    }
+  }
+  const double average = share ? lw_dot(share, shared, n) : 0;
+  for (int k = 0; k < n; k++)
+    se[k] = sqrt(lw_max(se[k] - 2 * shared[k] + average, 0));
+  lw_release(mark);
 }

@@ -17,6 +17,7 @@ typedef struct {
 typedef struct {
   double value, low, high;
   double slope;
+  int group; /* from 1; 0 for none */
   double log_var;      /* of law.noise_var, for a reading */
   double interval_var; /* of the rounding that the interval stands for */
   lw_error_law law;
@@ -38,6 +39,19 @@ static inline double lw_item_curvature(const lw_item *item) {
 
 /* The closed form, for exact readings with normal errors. Fills the scores. */
 lw_item lw_normal_item(double mean, double var, lw_item_label *label, int n);
+
+/* One group's shared error, which has variance `var`, on one item. */
+typedef struct {
+  double var;
+  double precision, sum; /* of its labels, about the prior mean */
+  double shrink; /* the share of that precision which is left for t */
+  double posterior, posterior_var; /* of t plus the error */
+  double d_log_var, information;
+} lw_group_term;
+
+/* The same closed form, where a group's oracles all read t plus its error. */
+lw_item lw_grouped_item(double mean, double var, lw_item_label *label, int n,
+                        lw_group_term *group, int n_groups);
 
 /* Any other item, by the trapezoid rule. Its nodes lie LW_STEP of the least
  * possible posterior sd apart and reach LW_REACH sds, for an error near 1e-7.

@@ -19,6 +19,8 @@ lw_label_model lw_label_model_new(const lw_labels *labels) {
   m.at.sd = add_blocks(labels, 1, &m.at);
   m.at.bias = add_blocks(labels, labels->bias, &m.at);
   m.at.slope = add_blocks(labels, labels->slope, &m.at);
+  m.at.effect = add_blocks(labels, labels->w.p, &m.at);
+  m.at.shared = add_blocks(labels, labels->n_groups > 0, &m.at);
   m.at.rate = add_blocks(labels, labels->robust, &m.at);
   m.at.wide = add_blocks(labels, labels->robust, &m.at);
   m.at.guess = add_blocks(labels, labels->robust, &m.at);
@@ -39,6 +41,7 @@ typedef struct {
   double loglik, restriction;
   double *gradient, *information, *work;
   lw_item_label *label;
+  lw_group_term *group;
 } sums;
 
 typedef struct {
@@ -51,7 +54,7 @@ typedef struct {
 } evaluation;
 
 static int gamma_at(const lw_label_model *m, int k, int column) {
-  return m->at.gamma + column * (m->labels.table.n_oracles + 1) + k;
+  return lw_column_at(m, m->at.gamma, column, k);
 }
 
 /* The width of label j's interval, or 0. At an end of the scale, the step. */
@@ -78,7 +81,7 @@ static inline double load_label(const evaluation *e, int j,
   const lw_label_model *m = e->m;
   const lw_labels *labels = &m->labels;
   const int k = labels->table.oracle[j];
-  const double bias = lw_bias(m, e->theta, k);
+  const double bias = lw_label_bias(m, e->theta, j);
   double effect = 0;
   for (int c = 0; c < labels->z.p; c++)
     effect +=
@@ -89,6 +92,7 @@ static inline double load_label(const evaluation *e, int j,
   label->high = labels->low ? labels->high[j] - bias : label->value;
   label->slope = lw_slope(m, e->theta, k);
   label->interval_var = interval_var(labels, j);
+  label->group = labels->group[k];
   label->law = m->law[k];
   label->law.noise_var = factor * m->law[k].noise_var + least_var(labels, j);
   label->log_var = factor == 1 ? e->log_var[k] : log(label->law.noise_var);
@@ -114,6 +118,8 @@ static inline void add_score(const lw_label_model *m, int j,
         by_var * law->noise_var * labels->z.value[lw_at(j, c, labels->z.n)];
   if (labels->bias)
     gradient[m->at.bias + k] += s->bias;
+  for (int c = 0; c < labels->w.p; c++)
+    gradient[lw_column_at(m, m->at.effect, c, k)] += s->bias * labels->w.value[lw_at(j, c, labels->w.n)];
   if (labels->slope)
     gradient[m->at.slope + k] += s->slope;
   if (labels->robust) {
@@ -127,7 +133,7 @@ static inline void add_score(const lw_label_model *m, int j,
  */
 static double add_information(lw_label_model *m, int j,
                               const lw_item_label *label, const lw_item *item,
-                              double factor, double *information) {
+                              const lw_group_term *group, double factor, double *information) {
   const lw_labels *labels = &m->labels;
   const int k = labels->table.oracle[j];
   const lw_error_law *law = m->law + k;
@@ -146,7 +152,8 @@ static double add_information(lw_label_model *m, int j,
       (gross > 0 ? gross * 4 / (3 * label->law.wide_var + error * error) : 0);
   /* The share of the label's variance, given the item's other labels, that is
    * its own noise. Rounding can hide it where it is tiny. */
-  double own = 1 - weight * steep * item->posterior_var;
+  const lw_group_term *shared = label->group > 0 ? group + label->group - 1 : NULL;
+  double own = 1 - weight * steep * (shared ? shared->posterior_var : item->posterior_var);
   if (own < 0.1)
     own = lw_max(own, var / (var + steep * (m->model_var + 1)));
   const double on_var = sharp * clean * lw_square(own * factor * precision) / 2;
@@ -159,6 +166,8 @@ static double add_information(lw_label_model *m, int j,
         lw_square(law->noise_var * labels->z.value[lw_at(j, c, labels->z.n)]);
   if (labels->bias)
     information[m->at.bias + k] += weight * own;
+  for (int c = 0; c < labels->w.p; c++)
+    information[lw_column_at(m, m->at.effect, c, k)] += weight * own * lw_square(labels->w.value[lw_at(j, c, labels->w.n)]);
   if (labels->slope)
     information[m->at.slope + k] +=
         weight * own * (lw_square(item->posterior) + item->posterior_var);
@@ -169,7 +178,7 @@ static double add_information(lw_label_model *m, int j,
         lw_square(law->wide_var / label->law.wide_var) / 4;
     information[m->at.guess + k] += gross * law->guess * (1 - law->guess) / 10;
   }
-  return weight * steep;
+  return weight * steep * (shared ? shared->shrink : 1);
 }
 
 /* Fitting p coefficients uses up a share p / n of each item's information on
@@ -208,12 +217,18 @@ static void add_items(void *data, int slot, int from, int to) {
     lw_item *item = m->item + i;
     for (int j = 0; j < n; j++)
       factor[j] = load_label(e, first + j, sum.label + j);
-    if (!labels->robust && labels->low == NULL)
+    if (labels->n_groups > 0)
+      *item = lw_grouped_item(mean, var, sum.label, n, sum.group, labels->n_groups);
+    else if (!labels->robust && labels->low == NULL)
       *item = lw_normal_item(mean, var, sum.label, n);
     else if (labels->kind == NULL ||
              !lw_lattice_item(&e->lattice, slot, mean, var, sum.label,
                               labels->kind + first, n, item))
       *item = lw_quadrature_item(mean, var, sum.label, n, sum.work);
+    for (int g = 0; g < labels->n_groups; g++) {
+      sum.gradient[m->at.shared + g] += sum.group[g].d_log_var;
+      sum.information[m->at.shared + g] += sum.group[g].information;
+    }
     sum.loglik -= item->loss;
     sum.gradient[0] += item->d_var;
     if (m->restriction > 0)
@@ -221,7 +236,7 @@ static void add_items(void *data, int slot, int from, int to) {
     double precision = 1e-300;
     for (int j = 0; j < n; j++) {
       add_score(m, first + j, &sum.label[j].score, factor[j], sum.gradient);
-      precision += add_information(m, first + j, sum.label + j, item, factor[j],
+      precision += add_information(m, first + j, sum.label + j, item, sum.group, factor[j],
                                    sum.information);
     }
     m->precision[i] = precision;
@@ -321,6 +336,9 @@ double lw_label_loss(lw_label_model *m, const double *theta, const double *mean,
     sum->gradient = lw_doubles(size + LW_CACHE_LINE);
     sum->information = lw_doubles(size + LW_CACHE_LINE);
     sum->label = lw_structs(most + 1, sizeof(lw_item_label));
+    sum->group = lw_structs(m->labels.n_groups + 1, sizeof(lw_group_term));
+    for (int g = 0; g < m->labels.n_groups; g++)
+      sum->group[g].var = exp(theta[m->at.shared + g]);
     sum->work =
         lw_doubles(exact ? 0 : lw_at(0, most, LW_READING_ROWS * LW_NODES));
   }

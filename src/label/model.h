@@ -3,7 +3,8 @@
  * variance.
  *
  *   t              = mean + N(0, model_var + extra_var)
- *   reading        = bias + slope t + error, by the law of error_law.h
+ *   reading        = bias + w'effect + slope (t + its group's error) + error
+ *   error          = by the law of error_law.h
  *   noise variance = var exp(z'gamma) / weight
  *   label          = an interval that holds the reading; or the reading, whose
  *                    rounding then adds step^2 / 12 to the variance
@@ -26,7 +27,12 @@ typedef struct {
   const double *step;       /* n_oracles: between its values; 0 if none */
   const int *kind;          /* n_labels, or NULL: see lattice.h */
   int n_kinds;
-  lw_matrix z; /* n_labels rows, standardised */
+  lw_matrix z, w; /* n_labels rows, standardised */
+  const double *of_item; /* w.p: 1 for a column that never varies within an item */
+  /* n_oracles: each one's group, from 1, or 0 for none. With any group, all labels
+   * are readings, and the fit is not robust. */
+  const int *group;
+  int n_groups;
   bool bias, slope, robust, shrink;
   int reference; /* the oracle with bias 0 and slope 1; -1 for their average */
 } lw_labels;
@@ -34,10 +40,10 @@ typedef struct {
 /* theta[0] is the model's sd. Then come blocks, which start at these places, or
  * are absent at 0. Each has a value for every oracle, and then the centre of
  * their prior. Slopes are held less 1; `rate` and `guess` as logits; `wide` as
- * the log of the excess over the least squared scale. gamma has a block per
- * column. */
+ * the log of the excess over the least squared scale. effect and gamma have a
+ * block per column. `shared` holds the groups' log variances. */
 typedef struct {
-  int sd, bias, slope, rate, wide, guess, gamma, size;
+  int sd, bias, slope, effect, shared, rate, wide, guess, gamma, size;
 } lw_layout;
 
 typedef struct {
@@ -70,9 +76,24 @@ lw_label_model lw_label_model_new(const lw_labels *labels);
 double lw_label_loss(lw_label_model *m, const double *theta, const double *mean,
                      const double *extra_var, double *gradient);
 
+/* Where oracle k's value is, in the block of this column. */
+static inline int lw_column_at(const lw_label_model *m, int block, int column, int k) {
+  return block + column * (m->labels.table.n_oracles + 1) + k;
+}
+
 static inline double lw_bias(const lw_label_model *m, const double *theta,
                              int k) {
   return m->at.bias > 0 ? theta[m->at.bias + k] : 0;
+}
+
+/* The bias of label j, with the effects of its columns. */
+static inline double lw_label_bias(const lw_label_model *m, const double *theta, int j) {
+  const lw_matrix w = m->labels.w;
+  const int k = m->labels.table.oracle[j];
+  double bias = lw_bias(m, theta, k);
+  for (int c = 0; c < w.p; c++)
+    bias += theta[lw_column_at(m, m->at.effect, c, k)] * w.value[lw_at(j, c, w.n)];
+  return bias;
 }
 
 static inline double lw_slope(const lw_label_model *m, const double *theta,
@@ -100,7 +121,7 @@ double lw_label_priors(lw_label_model *m, const double *theta,
                        double *gradient);
 
 /* The log of the share of their prior's volume that the labels leave to the
- * biases, slopes and gross errors. Less the loss, it is Laplace's log evidence.
+ * biases, slopes, groups and gross errors. Less the loss, it is Laplace's log evidence.
  */
 double lw_occam_factor(const lw_label_model *m);
 
@@ -119,5 +140,10 @@ void lw_variance_errors(const lw_label_model *m, const double *theta,
  * origin, or of the scale, and fills each oracle's own standard error. */
 double lw_average_variance(const lw_label_model *m, const double *theta,
                            const double *share, bool scale, double *se);
+
+/* se[n_oracles]: the standard error of each oracle's own effect of covariate[n_labels]
+ * (NULL: of 1), less the average effect if `share` is given. */
+void lw_effect_errors(const lw_label_model *m, const double *theta, const double *covariate,
+                      const double *share, double *se);
 
 #endif

@@ -15,7 +15,7 @@
 /* The centre of the logit rates has the density of Beta(0.5, 4), and that of
  * the guesses' shares Beta(1, 1). That of the log squared scale is t, and makes
  * gross errors about twice as wide as the labels' spread. That of gamma is t
- * about 0. */
+ * about 0, and a group's log variance t about that of the typical noise. */
 #define LOG_WIDE_CENTRE 1.4
 #define CENTRE_SCALE 2.0
 
@@ -57,6 +57,19 @@ static double pool_block(lw_label_model *m, const double *theta, int block,
   return loss;
 }
 
+/* Pools the block of each column, about a centre that is t about 0. */
+static double pool_columns(lw_label_model *m, const double *theta, int first, int count,
+                           double scale, double centre_scale, double *gradient) {
+  const int n = m->labels.table.n_oracles;
+  double loss = 0;
+  for (int c = 0; c < count; c++) {
+    const int block = lw_column_at(m, first, c, 0);
+    loss += pool_block(m, theta, block, scale, -1, gradient);
+    loss += add_term(m, t_prior(theta[block + n], centre_scale), block + n, 1, gradient);
+  }
+  return loss;
+}
+
 /* The variance is measured against sqrt((1 + slope^4) / 2). So an oracle on a
  * wider scale is judged on t's scale, and one with no slope on its own. */
 static term var_prior(const lw_label_model *m, const double *theta, int k) {
@@ -90,12 +103,10 @@ static double oracle_priors(lw_label_model *m, const double *theta,
                      labels->reference, gradient);
   loss += pool_block(m, theta, m->at.slope, SLOPE_SCALE, labels->reference,
                      gradient);
-  for (int c = 0; c < labels->z.p; c++) {
-    const int block = m->at.gamma + c * (n + 1);
-    loss += pool_block(m, theta, block, GAMMA_SCALE, -1, gradient);
-    loss += add_term(m, t_prior(theta[block + n], CENTRE_SCALE), block + n, 1,
-                     gradient);
-  }
+  loss += pool_columns(m, theta, m->at.gamma, labels->z.p, GAMMA_SCALE, CENTRE_SCALE, gradient);
+  loss += pool_columns(m, theta, m->at.effect, labels->w.p, sqrt(m->typical_var), sqrt(m->typical_var), gradient);
+  for (int g = 0; g < labels->n_groups; g++)
+    loss += add_term(m, t_prior(theta[m->at.shared + g] - log(m->typical_var), CENTRE_SCALE), m->at.shared + g, 1, gradient);
   return loss;
 }
 
@@ -133,5 +144,7 @@ double lw_occam_factor(const lw_label_model *m) {
           log(lw_max(m->information[block[b] + k] / t_prior(0, scale[b]).weight,
                      1)) /
           2;
+  for (int g = 0; g < m->labels.n_groups; g++)
+    sum -= log(lw_max(m->information[m->at.shared + g] / t_prior(0, CENTRE_SCALE).weight, 1)) / 2;
   return sum;
 }

@@ -1,10 +1,11 @@
 # The engine's problem for wide labels, with every kind of parameter.
-engine_case <- function(y, robust, range = NULL, z = NULL) {
+engine_case <- function(y, robust, range = NULL, z = NULL, group = NULL) {
   x <- cbind(`(Intercept)` = 1, u = seq(-1, 1, length.out = nrow(y)))
   colnames(y) <- letters[seq_len(ncol(y))]
-  design <- list(x = x, y = y, rows = seq_len(nrow(y)), offset = numeric(nrow(y)), z = z)
+  design <- list(x = x, y = y, rows = seq_len(nrow(y)), offset = 0 * x[, 1], z = z, w = z)
   options <- oracle_options(TRUE, TRUE, robust, NULL, TRUE, 1e-3, 3L, "none", range)
   problem <- oracle_problem(oracle_table(design), design, options, "none", linear_mean(design))
+  if (!is.null(group)) problem <- problem$regroup(group, FALSE)
   found <- run_engine(problem, engine_settings(options))
   list(labels = problem$labels, found = found, columns = environment(problem$mean$fit)$columns)
 }
@@ -22,7 +23,8 @@ test_that("the gradient is the objective's derivative, for every kind of paramet
   cases <- list(
     engine_case(y, FALSE, z = z), engine_case(y, TRUE, z = z),
     engine_case(pmax(y, 2), FALSE, c(2, Inf)), engine_case(scores, TRUE, c(1, 5), z),
-    engine_case(scores, TRUE, c(1, 5)), engine_case(scores, FALSE, c(1, 5))
+    engine_case(scores, TRUE, c(1, 5)), engine_case(scores, FALSE, c(1, 5)),
+    engine_case(y, FALSE, z = z, group = c(1L, 0L, 1L))
   )
   expect_gt(cases[[5]]$labels$n_kinds, 0)
   for (case in cases) {

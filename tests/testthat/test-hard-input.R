@@ -92,6 +92,10 @@ entry_points <- c(
     oracle_lm = fitting(oracle_lm, c("y", "z")),
     `oracle_lm, all options` = fitting(oracle_lm, c("y", "z"), slope = TRUE, robust = TRUE),
     oracle_fit = fitting(oracle_fit, c("y", "z")),
+    `oracle_fit, with truth` = function(data, pool) {
+      truth <- replace(data$z, seq_along(data$z) %% 3 == 0, NA)
+      expect_sound_fit(oracle_fit(pool, data[c("y", "z")], truth = truth), pool)
+    },
     oracle_gp = fitting(oracle_gp, c("y", "z")),
     `oracle_gp, robust` = fitting(oracle_gp, c("y", "z"), robust = TRUE, max_iter = 30),
     active_lm = function(data, pool) {

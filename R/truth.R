@@ -1,0 +1,116 @@
+# Known true values. The engine fits the oracles alone. The known values then calibrate its
+# consensus, correct its coefficients and anchor its oracles.
+
+truth_columns <- function(truth, truth_weights) {
+  known <- list(
+    truth = blame("truth", truth, "must be a column name in quotes"),
+    truth_weights = blame("truth_weights", truth_weights, "must be a column name in quotes")
+  )
+  if (is.null(truth) && !is.null(truth_weights)) stop_arg("truth_weights", "needs `truth`.")
+  Filter(Negate(is.null), known)
+}
+
+# Each item's `truth` and `weight`, from those of its rows; NULL if no truth was given.
+known_values <- function(design, item_of_row, ids) {
+  if (is.null(design$known[["truth"]])) {
+    return(NULL)
+  }
+  of_items <- function(arg) {
+    value <- check_labels(design$known[[arg]], arg)
+    rows <- which(!is.na(value) & !is.na(item_of_row))
+    own <- value[rows][match(seq_along(ids), item_of_row[rows])]
+    bad <- rows[value[rows] != own[item_of_row[rows]]][1L]
+    if (!is.na(bad)) {
+      stop_arg(
+        arg, "has two values for item \"%s\": %s, and %s in row %d.", format(ids[item_of_row[bad]]),
+        own[item_of_row[bad]], value[bad], design$rows[bad]
+      )
+    }
+    own
+  }
+  truth <- of_items("truth")
+  weight <- rep(1, length(ids))
+  if (!is.null(design$known$truth_weights)) {
+    weight <- of_items("truth_weights")
+    check_numbers(weight[!is.na(truth)], 0, open = TRUE, arg = "truth_weights")
+  }
+  if (all(is.na(truth))) {
+    warn("`truth` has no known value among the items, and is not used.")
+    return(NULL)
+  }
+  list(truth = truth, weight = weight)
+}
+
+with_truth <- function(fit) {
+  known <- fit$table$known
+  panel <- fit$consensus
+  labelled <- !is.na(panel$estimate)
+  at <- which(!is.na(known$truth) & labelled)
+  features <- calibration_features(fit, at)
+  calibrated <- calibrate_consensus(fit, features, at)
+  warn_unless_random(panel$estimate, at, known$weight)
+  exact <- function(x, value) ifelse(is.na(known$truth), x, value)
+  estimate <- exact(calibrated$estimate, known$truth)
+  se <- exact(calibrated$se, 0)
+  parts <- truth_regression(fit, features, at, estimate)
+  changed <- c(parts[names(parts) != "worth"], list(
+    consensus = replace(
+      panel, c("estimate", "se", "posterior", "posterior_se"), list(estimate, se, estimate, se)
+    ),
+    noise_bound = NULL,
+    known = list(
+      worth = parts$worth, count = sum(!is.na(known$truth)), interval = calibrated$interval,
+      items = data.frame(
+        item = panel$item[at], truth = known$truth[at], panel = panel$estimate[at],
+        left_out = calibrated$left_out
+      )
+    )
+  ))
+  anchor <- anchor_oracles(fit, at)
+  fit[names(anchor)] <- anchor
+  fit$panel <- setNames(fit[c(names(changed), "fitted.values", "residuals")], NULL)
+  names(fit$panel) <- c(names(changed), "fitted.values", "residuals")
+  fit[names(changed)] <- changed
+  fit$fitted.values[] <- quietly(regression_at(fit, fit$x, FALSE))$value + fit$offset
+  fit$residuals <- estimate - fit$fitted.values
+  fit
+}
+
+# The fit as it was before the known values changed its regression and its consensus.
+panel_fit <- function(fit) {
+  panel <- fit[["panel"]]
+  replace(fit, c(names(panel), "panel"), c(panel, list(NULL)))
+}
+
+# The known items must be like the rest in the level and the spread of their consensus.
+warn_unless_random <- function(estimate, at, weight) {
+  if (length(at) < 10L || length(at) == sum(!is.na(estimate))) {
+    return(invisible())
+  }
+  position <- rank(estimate, na.last = "keep") / (sum(!is.na(estimate)) + 1) - 0.5
+  share <- weight[at] / sum(weight[at])
+  z <- vapply(list(position, abs(position)), function(x) {
+    (sum(share * x[at]) - mean(x, na.rm = TRUE)) / (sd(x, na.rm = TRUE) * sqrt(sum(share^2)))
+  }, 0)
+  if (any(abs(z) > 3.5, na.rm = TRUE)) {
+    warn(
+      "The known items are not a random draw: their labels are plainly %s than the others'. %s",
+      if (abs(z[1L]) > 3.5) c("lower", "higher")[1L + (z[1L] > 0)] else "more or less extreme",
+      "Coefficients and intervals may mislead; give `truth_weights` if their chances are known."
+    )
+  }
+}
+
+truth_notes <- function(fit, digits) {
+  known <- fit$known
+  c(
+    sprintf("Calibrated on %s.", counted(known$count, "known value")),
+    if (isTRUE(known$worth > 0)) {
+      worth <- counted(signif(round(known$worth), 2L), "known value")
+      sprintf("The coefficients are as precise as about %s.", worth)
+    },
+    if (nrow(known$items) < 19L) "Too few of them have labels to give 95% intervals for the rest.",
+    if (is.null(fit$vcov_root)) no_interval_note(fit),
+    sprintf("The true values have sd %s about the regression.", format(fit$sigma, digits = digits))
+  )
+}

@@ -1,0 +1,88 @@
+copying <- function(n = 400, people = c(0.5, 0.5, 0.6), shared = 0.8) {
+  truth <- rnorm(n)
+  y <- cbind(truth + rnorm(n, sd = shared) + matrix(rnorm(3 * n, sd = 0.2), n), sapply(
+    people, rnorm, n = n, mean = truth
+  ))
+  colnames(y) <- c("m1", "m2", "m3", paste0("p", seq_along(people)))
+  list(truth = truth, y = y)
+}
+
+models <- list(models = c("m1", "m2", "m3"))
+
+test_that("a group's likelihood and consensus are those of its covariance matrix", {
+  set.seed(1)
+  y <- copying(150)$y
+  y[sample(900, 100)] <- NA
+  fit <- oracle_fit(y ~ 1, groups = models, bias = FALSE, robust = FALSE)
+  own <- fit$oracles
+  errors <- diag(own$variance - own$shared) + sqrt(outer(own$shared, own$shared))
+  by_item <- apply(y, 1, function(labels) {
+    at <- !is.na(labels)
+    v <- errors[at, at] + sigma(fit)^2
+    r <- labels[at] - coef(fit)
+    weights <- solve(errors[at, at], rep(1, sum(at)))
+    c(
+      -(determinant(2 * pi * v)$modulus + sum(r * solve(v, r))) / 2,
+      sum(weights * labels[at]) / sum(weights), sum(weights)^-0.5
+    )
+  })
+  expect_equal(c(logLik(fit)), sum(by_item[1, ]))
+  expect_equal(t(consensus_labels(fit)[c("estimate", "se")]), by_item[2:3, ], ignore_attr = TRUE)
+  expect_identical(oracle_quality(fit)$group, rep(c("models", NA), each = 3))
+  drawn <- simulate(fit, seed = 1)[[1]]
+  expect_lt(sd(drawn[, 1] - drawn[, 2], TRUE), sd(drawn[, 1] - drawn[, 4], TRUE) / 2)
+})
+
+test_that("copies are found, also among gross errors, and lose their weight", {
+  set.seed(2)
+  data <- copying()
+  data$y[1:20, "p1"] <- rnorm(20, sd = 30)
+  expect_silent(fit <- oracle_fit(data$y ~ 1))
+  found <- consensus_labels(fit)
+  expect_lt(sqrt(mean((found$estimate - data$truth)^2)), 0.32)
+  expect_gt(mean(found$low < data$truth & data$truth < found$high), 0.92)
+  expect_gt(sum(label_errors(fit)$flagged), 15)
+  expect_output(print(fit), "m1, m2, m3 share an error of sd 0.[78]")
+  y <- copying()$y
+  expect_caution(oracle_lm(y ~ 1), "\"m1\", \"m2\", \"m3\" seem to share")
+  expect_caution(oracle_gp(y ~ runif(400)), "seem to share")
+})
+
+test_that("where the labels cannot show a group, the consensus is the plain mean", {
+  set.seed(3)
+  y <- copying(people = 0.5)$y
+  fit <- oracle_fit(y ~ 1)
+  expect_equal(consensus_labels(fit)$estimate, rowMeans(y))
+  expect_output(print(fit), "May be copies of each other: m1, m2, m3")
+})
+
+test_that("independent oracles form no group, and bad groups are named", {
+  set.seed(4)
+  for (run in 1:10) {
+    y <- copying(200, shared = 0)$y
+    expect_true(all(is.na(oracle_quality(oracle_fit(y ~ 1))$group)))
+  }
+  expect_refusal(oracle_fit(y ~ 1, groups = list(c("m1", "gpt"))), "names \"gpt\"")
+  expect_refusal(oracle_fit(y ~ 1, groups = list("m1")), "two or more")
+  expect_refusal(oracle_fit(y ~ 1, groups = c(models, models)), "twice")
+  expect_refusal(oracle_fit(y ~ 1, groups = list(colnames(y))), "needs `truth`")
+})
+
+test_that("an interval widens with its item's disagreement", {
+  set.seed(5)
+  truth <- rnorm(1500, 10, 3)
+  hard <- 1:1500 <= 300
+  y <- truth + matrix(rnorm(7500), 1500) * ifelse(hard, 3, 1)
+  found <- consensus_labels(fit <- oracle_fit(y ~ 1))
+  covered <- found$low < truth & truth < found$high
+  expect_gt(mean(covered[hard]), 0.86)
+  expect_lt(mean(covered), 0.98)
+  expect_false(any(label_errors(fit)$flagged))
+
+  marks <- round(rnorm(300, 11, 3) + matrix(rnorm(600), 300))
+  marks[1:2, ] <- c(2, 11, 19, 11)
+  for (f in c(oracle_fit, oracle_lm)) {
+    se <- consensus_labels(quietly(f(marks ~ 1)))$se
+    expect_gt(se[1], 2 * se[2])
+  }
+})

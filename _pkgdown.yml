@@ -28,6 +28,7 @@ reference:
     contents:
       - labelwise_fit
       - predict.labelwise_fit
+      - hatvalues.labelwise_linear
       - anova.labelwise_fit
       - simulate.labelwise_fit
       - tidy.labelwise_fit
@@ -40,7 +41,7 @@ reference:
 articles:
   - title: Guides
     navbar: ~
-    contents: [labelwise, campaigns, how-it-works]
+    contents: [labelwise, judges, campaigns, how-it-works]
   - title: The papers' experiments
     navbar: The papers' experiments
     contents: [redwine, labelling-errors, housing]

@@ -118,7 +118,7 @@ check_labels <- function(y, arg, name = arg) {
       if (is.character(y)) "text" else paste("a", class(y)[1L])
     )
   }
-  y <- as.double(y)
+  y <- as_double(y)
   bad <- which(abs(y) > largest_value)
   if (length(bad) > 0L) {
     stop_arg(

@@ -2,27 +2,31 @@
 
 # `root` is the triangular factor of cbind(1, columns). Without its first row
 # and column it is the factor of the centred columns.
-component_rotation <- function(root, k, columns, intercept) {
-  k <- check_count(k, arg = "components")
+component_axes <- function(root) {
   centre <- root[1L, -1L] / root[1L, 1L]
   centred <- root[-1L, -1L, drop = FALSE]
   spread <- sqrt(colSums(centred^2)) / abs(root[1L, 1L])
   spread[spread <= 1e-12 * abs(centre)] <- Inf
   parts <- if (length(centre) > 0L) svd(sweep(centred, 2L, spread, "/"), 0L)
-  rank <- sum(parts$d > 1e-10 * parts$d[1L])
-  if (k > rank) {
+  list(centre = centre, spread = spread, v = parts$v, rank = sum(parts$d > 1e-10 * parts$d[1L]))
+}
+
+component_rotation <- function(root, k, columns, intercept) {
+  k <- check_count(k, arg = "components")
+  parts <- component_axes(root)
+  if (k > parts$rank) {
     stop_arg(
       "components", "is %d, but the predictors span only %s.",
-      k, counted(rank, "direction")
+      k, counted(parts$rank, "direction")
     )
   }
   axes <- parts$v[, seq_len(k), drop = FALSE]
   signs <- apply(axes, 2L, function(axis) sign(axis[which.max(abs(axis))]))
-  loadings <- sweep(axes, 2L, signs, "*") / spread
+  loadings <- sweep(axes, 2L, signs, "*") / parts$spread
   colnames(loadings) <- paste0("PC", seq_len(k))
   list(
     columns = columns, loadings = loadings, intercept = intercept,
-    shift = if (intercept) drop(centre %*% loadings) else numeric(k)
+    shift = if (intercept) drop(parts$centre %*% loadings) else numeric(k)
   )
 }
 
@@ -54,4 +58,29 @@ with_components <- function(design, k, rows = seq_len(nrow(design$x))) {
   design$blueprint$rotation <- rotation
   design$blueprint$categorical <- logical(ncol(design$x))
   design
+}
+
+# The number of components with the least leave-one-out error, on the labels that a robust fit
+# keeps. That fit has first a quarter of the most that are tried, and then the number chosen.
+best_components <- function(design, options) {
+  columns <- slope_columns(design$x)
+  weights <- design$weights %||% rep(1, nrow(design$x))
+  root <- triangular_factor(cbind(1, design$x[, columns, drop = FALSE]))
+  most <- min(component_axes(root)$rank, sum(weights > 0) %/% 2L, 100L)
+  if (most < 1L) stop_arg("components", "cannot be chosen without predictors that vary.")
+  x <- with_components(design, most)$x
+  y <- design$y[, 1L] - design$offset
+  k <- ceiling(most / 4)
+  for (pass in 1:2) {
+    fit <- quietly(fit_robust(with_components(design, k), options[names(options) != "alternative"], NULL))
+    kept <- which(weights > 0)[!fit$labels$flagged]
+    root_weight <- sqrt(weights[kept])
+    # Gram-Schmidt keeps the components in order, so each fit adds a column to the last.
+    q <- regression_basis(x[kept, , drop = FALSE], 0, root_weight)$q / sqrt(length(kept))
+    up_to <- upper.tri(diag(ncol(q)), diag = TRUE)
+    label <- y[kept] * root_weight
+    errors <- (label - q %*% (drop(crossprod(q, label)) * up_to)) / (1 - q^2 %*% up_to)
+    k <- max(which.min(colMeans(errors^2)) - (ncol(x) - most), 1L)
+  }
+  k
 }

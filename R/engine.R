@@ -107,7 +107,7 @@ fit_oracles <- function(design, options, mean_model, call, class, table = oracle
   pose <- function(transform) oracle_problem(table, design, options, transform, mean_model)
   chosen <- with_groups(choose_model(table, options, pose), options)
   fit <- new_oracle_fit(chosen, options, design, call, class)
-  warn_outside(fit)
+  warn_outside(design$rows[table$source[fit$scale$outside]], fit$scale$transform == "log")
   warn_unconverged(fit, options$max_iter)
   warn_about_oracles(fit)
   if (is.null(table$known)) fit else with_truth(fit)

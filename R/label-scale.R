@@ -128,14 +128,14 @@ to_model_scale <- function(x, scale) {
 
 from_model_scale <- function(x, scale) if (scale$transform == "log") exp(x) else x
 
-warn_outside <- function(fit) {
-  outside <- fit$scale$outside
-  if (any(outside)) {
-    rows <- sort(unique(fit$rows[fit$table$source[outside]]))
+# `rows` has an entry for each label that lies outside the scale.
+warn_outside <- function(rows, logged = FALSE) {
+  if (length(rows) > 0L) {
+    distinct <- sort(unique(rows))
     warn(
-      "Taken as gross errors: %s %s, in %s %s.", counted(sum(outside), "label"),
-      if (fit$scale$transform == "log") "without a log or outside `range`" else "outside `range`",
-      if (length(rows) > 1L) "rows" else "row", listing(rows)
+      "Taken as gross errors: %s %s, in %s %s.", counted(length(rows), "label"),
+      if (logged) "without a log or outside `range`" else "outside `range`",
+      if (length(distinct) > 1L) "rows" else "row", listing(distinct)
     )
   }
 }

@@ -42,7 +42,19 @@ as_formula_inputs <- function(inputs) {
 }
 
 whole_frame <- function(terms, data, arg = "formula") {
-  blame(arg, model.frame(terms, data, na.action = na.pass))
+  without_integer64(blame(arg, model.frame(terms, without_integer64(data), na.action = na.pass)))
+}
+
+# Read as plain doubles, the bits of bit64's integers are numbers near 1e-323.
+without_integer64 <- function(data) {
+  wide <- if (is.list(data)) vapply(data, inherits, NA, "integer64")
+  if (any(wide)) data[wide] <- lapply(data[wide], as_double)
+  data
+}
+
+as_double <- function(x) {
+  if (inherits(x, "integer64")) loadNamespace("bit64")
+  as.double(x)
 }
 
 label_matrix <- function(y, arg, name = arg) {

@@ -38,7 +38,8 @@ frame_matrix <- function(frame, arg = "data") {
 
 plain_matrix <- function(x, intercept, arg = "x") {
   if (is.data.frame(x) || (is.atomic(x) && !is.null(x) && !is.factor(x))) {
-    x <- as.matrix(x)
+    if (inherits(x, "integer64")) x <- array(as_double(x), dim(x) %||% length(x), dimnames(x))
+    x <- as.matrix(without_integer64(x))
   }
   if (!is.matrix(x) || !(is.numeric(x) || is.logical(x))) {
     stop_arg(arg, "must be a numeric matrix or a data frame of predictors.")
@@ -66,7 +67,7 @@ new_frame <- function(blueprint, newdata, arg) {
   if (length(absent) > 0L) {
     stop_arg(arg, "lacks the column %s.", listing(absent, "`"))
   }
-  frame <- blame(arg, model.frame(terms, newdata, na.action = na.pass))
+  frame <- whole_frame(terms, newdata, arg)
   classes <- attr(terms, "dataClasses")
   for (name in names(frame)) {
     frame[[name]] <- conform_column(

@@ -61,6 +61,7 @@
 #' @param transform `"log"` if oracles err in proportion to the value; see [oracle_fit()].
 #' @param lambda The precision of a normal prior on the coefficients (eq. 12),
 #'   in the columns' own units. The intercept has no prior.
+#' @param components Fit this many principal components of the standardised columns.
 #' @param tol,max_iter Iteration stops within `tol` standard errors of the
 #'   maximum, or after `max_iter` steps.
 #' @param y With `x`: a matrix with one column per oracle, or a vector of labels

@@ -30,13 +30,17 @@ scatter_loglik <- function(fit, scatter, most = 200L) {
   }, scatter[, 1L])
 }
 
+# The variance of each item's estimate about the regression.
+item_variances <- function(fit) {
+  precision <- fit$table$clean * fit$oracles$slope[fit$table$oracle]^2 / fit$table$variance
+  1 / item_sums(precision, fit$table) + if (fit$overlap) fit$sigma^2 else 0
+}
+
 # Each item's regression `mean`, and its `var`, had the item not been labelled.
 left_out_means <- function(fit) {
   latent <- fit$latent
   var <- quietly(regression_at(fit, fit$x, TRUE))$se^2
-  precision <- fit$table$clean * fit$oracles$slope[fit$table$oracle]^2 / fit$table$variance
-  precision <- item_sums(precision, fit$table)
-  leverage <- pmin(var / (1 / precision + if (fit$overlap) fit$sigma^2 else 0), 0.999)
+  leverage <- pmin(var / item_variances(fit), 0.999)
   list(
     mean = latent$mean - (latent$estimate - latent$mean) * leverage / (1 - leverage),
     var = var / (1 - leverage)

@@ -30,19 +30,10 @@ robust_notes <- function(fit, digits) {
       "Method \"%s\"; noise sd %s.", fit$method, format(fit$sigma, digits = digits)
     ),
     flagged_note(fit$labels),
-    if (flags_follow_fit(fit)) {
-      "The flags follow the fitted value, as when the noise grows with it: try logs, or `weights`."
-    }
+    misfit_note(fit),
+    if (isTRUE(fit$fragile)) "The fit may have failed: it keeps few labels for its coefficients.",
+    if (!is.null(fit$curve)) "The coefficients describe the unclipped value behind the labels."
   )
-}
-
-# Many flags, of modest size, at one end of the fitted values.
-flags_follow_fit <- function(fit) {
-  labels <- fit$labels
-  share <- mean(labels$flagged)
-  isTRUE(nrow(labels) >= 100L && share > 0.15 && share < 1 && sd(labels$expected) > 0) &&
-    abs(cor(labels$flagged, rank(labels$expected))) > 0.4 &&
-    isTRUE(median(abs(labels$label - labels$expected)[labels$flagged]) < 10 * fit$sigma)
 }
 
 print_call <- function(call) {
@@ -96,7 +87,7 @@ summary.labelwise_fit <- function(object, ...) {
       if (is.null(object$vcov_root)) {
         no_interval_note(object)
       } else {
-        "Standard errors are from a sandwich covariance."
+        if (is.null(object$curve)) "Standard errors are from a sandwich covariance."
       }
     }
   )

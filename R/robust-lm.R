@@ -8,7 +8,9 @@
 #'   share and size of the errors with the coefficients. It works past 50% wrong
 #'   labels when they are scattered; nothing can when they agree with each
 #'   other. Its covariance is a sandwich, so it holds when some rows are noisier
-#'   than others.
+#'   than others. Large residuals that follow the predictors, or only continue skewed
+#'   noise, are misfit: they are kept, and `print()` says what to try. It warns when a
+#'   quite different fit is also plausible, and when it keeps too few labels to be sure.
 #' * `"l1"` is Li and Zheng's suppression (eq. 7 to 9, 11, 12 and 18). At the
 #'   penalty of eq. 18, eq. 9 is usually least absolute deviations; with no
 #'   gross error in sight it is least squares. It warns when it flags more
@@ -49,6 +51,12 @@
 #' @param cutoff For `"l1"` and `"screened"`: errors below this many noise sds
 #'   are set to zero (eq. 11). The default is 2.
 #' @param tol,max_iter The iteration's relative tolerance, and its most steps.
+#' @param components Fit the first few principal components of the standardised columns: their
+#'   number, or `"auto"` to choose it by leave-one-out error.
+#' @param range The lowest and highest label of the scale. A label at an end means "this or
+#'   beyond", and one outside is a gross error, as in [oracle_fit()].
+#' @param alternative Whether to return the second fit, where one is plausible. A fit holds the
+#'   other's coefficients as `alternative`.
 #' @param y With `x`: the labels.
 #' @inheritParams select_rows
 #' @return A fit of class `robust_lm`, for [label_errors()] and the
@@ -75,7 +83,7 @@ robust_lm <- function(formula, data, subset, weights,
                       error_rate = NULL, error_mean = NULL, error_sd = NULL,
                       lambda = NULL, target_rate = NULL, threshold = NULL,
                       cutoff = NULL, tol = NULL, max_iter = 500L, threads = NULL, x, y,
-                      intercept = TRUE) {
+                      intercept = TRUE, range = NULL, alternative = FALSE) {
   check_dots(...)
   local_threads(threads)
   call <- match.call()
@@ -94,7 +102,13 @@ robust_lm <- function(formula, data, subset, weights,
       ncol(design$y)
     )
   }
-  fit_robust(with_components(design, components), options, call)
+  options$alternative <- check_flag(alternative)
+  for (arg in c(if (alternative) "alternative", if (!is.null(range)) "range")) {
+    if (options$method != "mixture") stop_arg(arg, "applies only to method \"mixture\".")
+  }
+  if (identical(components, "auto")) components <- best_components(design, options)
+  design <- with_components(design, components)
+  if (is.null(range)) fit_robust(design, options, call) else fit_in_range(design, options, call, range)
 }
 
 # The papers' settings: the range of each, and the methods that take it.
@@ -159,7 +173,7 @@ fit_robust <- function(design, options, call) {
   }
   fit <- if (options$method == "mixture") {
     check_enough_labels(problem$basis, sum(used), arg = design$arg)
-    fit_mixture(problem)
+    fit_mixture(problem, isTRUE(options$alternative))
   } else {
     fit_suppression(problem, options, unit)
   }
@@ -174,9 +188,22 @@ fit_robust <- function(design, options, call) {
     fit$loglik <- fit$loglik + sum(log(sqrt(weights[used]) / unit))
   }
   fit$method <- options$method
+  warn_if_saturated(problem)
   warn_unconverged(fit, options$control$max_iter)
   new_fit(
     fit, design, fitted, label - fitted, sum(used), call,
     c("robust_lm", "labelwise_linear")
   )
+}
+
+# Repeated rows, and the papers' methods, can have as many coefficients as distinct rows.
+warn_if_saturated <- function(problem) {
+  rank <- problem$basis$rank
+  if (rank > 2L && length(unique(problem$label)) <= rank &&
+        nrow(unique(cbind(problem$columns, problem$label))) <= rank) {
+    warn(
+      "With %s for as many distinct rows, the fit is exact and says nothing. Use `components`.",
+      counted(rank, "coefficient")
+    )
+  }
 }

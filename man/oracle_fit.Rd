@@ -56,7 +56,7 @@ gross error, with a warning. \code{c(-Inf, Inf)} says that there are no ends.}
 \item{bias, slope, robust}{As in \code{\link[=oracle_lm]{oracle_lm()}}. \code{NULL} decides from the labels. \code{bias} may be a
 one-sided formula, of columns of the item or of the single label. Each oracle's effects are
 then in \code{bias_effects} and the summary. Without \code{truth}, an item's column has effects that
-average zero.}
+average zero. An oracle's \code{bias} is then that at the terms' means.}
 
 \item{transform}{\code{"none"} or \code{"log"}: the scale on which oracles err. \code{NULL} decides.}
 
@@ -73,9 +73,7 @@ weight is one over its chance.}
 \item{groups}{A list of the oracles that share their mistakes, as in
 \code{list(models = c("j1", "j2"))}. \code{list()} says that there are none.}
 
-\item{components}{Work on this many principal components of the standardised
-predictors. Use it when there are more columns than labels, as with
-spectra.}
+\item{components}{Fit this many principal components of the standardised columns.}
 
 \item{tol, max_iter}{Iteration stops within \code{tol} standard errors of the
 maximum, or after \code{max_iter} steps.}
@@ -153,7 +151,7 @@ plainly are not.
 
 Oracles that copy each other agree, and so look precise. The oracles of a group read the true
 value plus one shared error per item, which bounds their joint weight. Without \code{groups}, it
-looks for them among the 12 busiest oracles. If the labels fit copying and its absence alike,
+looks for them among the 12 busiest oracles, given 50 items. If the labels fit copying and its absence alike,
 as with one oracle outside the group, it gives the plain mean and names the suspects. In a fit
 with groups, labels count as points, and gross errors are found first and set aside.
 

@@ -76,9 +76,7 @@ gross error, with a warning. \code{c(-Inf, Inf)} says that there are no ends.}
 
 \item{transform}{\code{"log"} if oracles err in proportion to the value; see \code{\link[=oracle_fit]{oracle_fit()}}.}
 
-\item{components}{Work on this many principal components of the standardised
-predictors. Use it when there are more columns than labels, as with
-spectra.}
+\item{components}{Fit this many principal components of the standardised columns.}
 
 \item{tol, max_iter}{Iteration stops within \code{tol} standard errors of the
 maximum, or after \code{max_iter} steps.}

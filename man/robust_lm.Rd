@@ -26,7 +26,9 @@ robust_lm(
   threads = NULL,
   x,
   y,
-  intercept = TRUE
+  intercept = TRUE,
+  range = NULL,
+  alternative = FALSE
 )
 }
 \arguments{
@@ -41,9 +43,8 @@ the row is not labelled.}
 
 \item{method}{How to fit; see Methods.}
 
-\item{components}{Work on this many principal components of the standardised
-predictors. Use it when there are more columns than labels, as with
-spectra.}
+\item{components}{Fit the first few principal components of the standardised columns: their
+number, or \code{"auto"} to choose it by leave-one-out error.}
 
 \item{noise_sd, error_rate, error_mean, error_sd}{For the papers' methods: the
 noise sd, and the share, mean and sd of the gross errors. Those left out
@@ -71,6 +72,12 @@ formula.}
 \item{y}{With \code{x}: the labels.}
 
 \item{intercept}{With \code{x}: whether to add an intercept.}
+
+\item{range}{The lowest and highest label of the scale. A label at an end means "this or
+beyond", and one outside is a gross error, as in \code{\link[=oracle_fit]{oracle_fit()}}.}
+
+\item{alternative}{Whether to return the second fit, where one is plausible. A fit holds the
+other's coefficients as \code{alternative}.}
 }
 \value{
 A fit of class \code{robust_lm}, for \code{\link[=label_errors]{label_errors()}} and the
@@ -89,7 +96,9 @@ or codes such as 999. It is used as \code{\link[=lm]{lm()}} is, and needs no tun
 share and size of the errors with the coefficients. It works past 50\% wrong
 labels when they are scattered; nothing can when they agree with each
 other. Its covariance is a sandwich, so it holds when some rows are noisier
-than others.
+than others. Large residuals that follow the predictors, or only continue skewed
+noise, are misfit: they are kept, and \code{print()} says what to try. It warns when a
+quite different fit is also plausible, and when it keeps too few labels to be sure.
 \item \code{"l1"} is Li and Zheng's suppression (eq. 7 to 9, 11, 12 and 18). At the
 penalty of eq. 18, eq. 9 is usually least absolute deviations; with no
 gross error in sight it is least squares. It warns when it flags more

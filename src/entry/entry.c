@@ -1,7 +1,5 @@
 #include "entry/entry.h"
 
-#include "numeric/columns.h"
-
 #include <string.h>
 
 void lw_require(bool condition, const char *what) {
@@ -35,14 +33,6 @@ SEXP lw_from_positions(const int *position, int n) {
   for (int i = 0; i < n; i++)
     INTEGER(out)[i] = position[i] + 1;
   return out;
-}
-
-const double *lw_as_distances(SEXP x, int n) {
-  const lw_matrix columns = lw_as_matrix(x);
-  lw_require(columns.n == n, "the original columns of each row");
-  double *distance = lw_doubles(n);
-  lw_row_distances(columns, distance);
-  return distance;
 }
 
 static R_xlen_t slot(SEXP list, const char *name) {

@@ -19,9 +19,6 @@ const double *lw_as_doubles(SEXP x, R_xlen_t n);
 int *lw_as_positions(SEXP x, int limit);
 SEXP lw_from_positions(const int *position, int n);
 
-/* lw_row_distances() of a matrix of n rows. */
-const double *lw_as_distances(SEXP x, int n);
-
 /* Elements of a named list. */
 SEXP lw_field(SEXP list, const char *name);
 double lw_number(SEXP list, const char *name);

@@ -1,6 +1,5 @@
 #include "entry/entry.h"
 #include "fit/gp.h"
-#include "numeric/columns.h"
 
 static const double *optional_doubles(SEXP list, const char *name, R_xlen_t n) {
   SEXP x = lw_field(list, name);
@@ -31,13 +30,16 @@ static lw_labels as_labels(SEXP given, SEXP settings) {
   labels.slope = lw_number(settings, "slope") != 0;
   labels.robust = lw_number(settings, "robust") != 0;
   labels.shrink = lw_number(settings, "shrink") != 0;
-  lw_require(labels.z.n == n && labels.w.n == n && Rf_length(group) == labels.table.n_oracles &&
- (labels.n_groups == 0 || (!labels.robust && labels.low == NULL)) && labels.reference < labels.table.n_oracles &&
-                 (labels.kind == NULL || Rf_length(kind) == n) &&
-                 (labels.low == NULL) == (labels.high == NULL) &&
-                 (labels.habit != NULL || !labels.robust) &&
-                 (labels.bias || !labels.slope),
-             "settings that match the labels");
+  lw_require(
+      labels.z.n == n && labels.w.n == n &&
+          Rf_length(group) == labels.table.n_oracles &&
+          (labels.n_groups == 0 || (!labels.robust && labels.low == NULL)) &&
+          labels.reference < labels.table.n_oracles &&
+          (labels.kind == NULL || Rf_length(kind) == n) &&
+          (labels.low == NULL) == (labels.high == NULL) &&
+          (labels.habit != NULL || !labels.robust) &&
+          (labels.bias || !labels.slope),
+      "settings that match the labels");
   return labels;
 }
 
@@ -50,8 +52,10 @@ static lw_engine as_engine(SEXP given, SEXP mean, SEXP settings) {
   columns.ridge = optional_doubles(mean, "ridge", (R_xlen_t)p * p);
   columns.offset = lw_as_doubles(lw_field(mean, "offset"), n);
   lw_require(n == table->n_items, "a row for every item");
-  if (labels.robust && p > 0)
-    columns.distance = lw_as_distances(lw_field(mean, "columns"), n);
+  if (labels.robust && p > 0) {
+    columns.given = lw_as_matrix(lw_field(mean, "columns"));
+    lw_require(columns.given.n == n, "the original columns of each item");
+  }
   return lw_engine_new(&labels, &columns, lw_number(settings, "most_share"),
                        (int)lw_number(settings, "max_iter"));
 }
@@ -95,7 +99,8 @@ static void put_oracles(SEXP out, const lw_engine *e) {
                      lw_put_doubles(out, "shrunk_by", n + 1));
 }
 
-/* The columns of `effect_se` are for the bias, the slope, and each column of w. */
+/* The columns of `effect_se` are for the bias, the slope, and each column of w.
+ */
 static void put_effects(SEXP out, const lw_engine *e) {
   const lw_label_model *m = &e->model;
   const lw_labels *labels = &m->labels;
@@ -111,9 +116,11 @@ static void put_effects(SEXP out, const lw_engine *e) {
     lw_effect_errors(m, e->theta, truth, e->unit_share, se + n);
   }
   for (int c = 0; c < labels->w.p; c++) {
-    lw_copy(e->theta + lw_column_at(m, m->at.effect, c, 0), n, effect + lw_at(0, c, n));
+    lw_copy(e->theta + lw_column_at(m, m->at.effect, c, 0), n,
+            effect + lw_at(0, c, n));
     lw_effect_errors(m, e->theta, labels->w.value + lw_at(0, c, count),
-                     labels->of_item[c] > 0 ? e->origin_share : NULL, se + lw_at(0, 2 + c, n));
+                     labels->of_item[c] > 0 ? e->origin_share : NULL,
+                     se + lw_at(0, 2 + c, n));
   }
   double *shared = lw_put_doubles(out, "shared", labels->n_groups);
   double *shared_se = lw_put_doubles(out, "shared_se", labels->n_groups);
@@ -147,11 +154,11 @@ static void put_items(SEXP out, const lw_engine *e) {
 /* Not protected. Its `kernel` slot is left empty. */
 static SEXP fit_result(lw_engine *e, lw_progress progress) {
   const char *names[] = {
-      ITEM_NAMES, "coef",     "theta",     "covariance",   "model_var",
-      "var",      "var_se",   "shrunk_by", "share",        "bias",
-      "slope",    "slope_se", "effect", "effect_se", "shared", "shared_se",   "origin_share", "evidence",
-      "rate",     "gamma",    "mean",      "iterations",   "converged",
-      "kernel",   ""};
+      ITEM_NAMES,  "coef",         "theta",     "covariance", "model_var",
+      "var",       "var_se",       "shrunk_by", "share",      "bias",
+      "slope",     "slope_se",     "effect",    "effect_se",  "shared",
+      "shared_se", "origin_share", "evidence",  "rate",       "gamma",
+      "mean",      "iterations",   "converged", "kernel",     ""};
   const int p = e->columns.x.p;
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   put_copy(out, "coef", e->coef, p);

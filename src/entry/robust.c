@@ -1,6 +1,5 @@
 #include "entry/entry.h"
 #include "fit/mixture.h"
-#include "numeric/columns.h"
 #include "papers/suppression.h"
 
 static lw_regression as_regression(SEXP problem) {
@@ -56,15 +55,16 @@ SEXP fit_mixture(SEXP problem) {
   lw_require(columns.n == n, "the original columns of each row");
   const char *names[] = {"coef",      "covariance", "probability", "rival",
                          "has_rival", "is_mixture", "sigma",       "df",
-                         "loglik",    "iterations", "converged",   ""};
+                         "loglik",    "iterations", "converged",   "misfit",
+                         ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   lw_mixture fit = {.coef = lw_put_doubles(out, "coef", p)};
   fit.covariance = lw_put_matrix(out, "covariance", p, p);
   fit.probability = lw_put_doubles(out, "probability", n);
   fit.rival = lw_put_doubles(out, "rival", p);
-  double *distance = lw_doubles(n);
-  lw_row_distances(columns, distance);
-  lw_fit_mixture(&data, label, distance, &fit);
+  fit.take_rival = lw_number(problem, "alternative") != 0;
+  lw_fit_mixture(&data, label, columns, &fit);
+  lw_put_number(out, "misfit", fit.misfit);
   lw_put_number(out, "has_rival", fit.has_rival);
 
   lw_put_number(out, "is_mixture", fit.law.rate > 0);

@@ -44,7 +44,8 @@ void lw_engine_covariance(lw_engine *e) {
     add_noise_effect(e, covariance);
   const double origin =
       m->labels.bias
-          ? lw_average_variance(m, e->theta, e->origin_share, false, lw_doubles(m->labels.table.n_oracles))
+          ? lw_average_variance(m, e->theta, e->origin_share, false,
+                                lw_doubles(m->labels.table.n_oracles))
           : 0;
   const double scale =
       m->labels.slope

@@ -23,7 +23,7 @@ lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns,
                  .work = lw_doubles(n),
                  .wls = lw_wls_new(columns->x),
                  .covariance = lw_doubles((ptrdiff_t)p * p),
-                 
+
                  .slope_se = lw_doubles(labels->table.n_oracles)};
   e.size = p + e.model.at.size;
   e.coef = lw_doubles(e.size);
@@ -104,7 +104,8 @@ static void precondition(void *engine, double *v) {
        block += m->labels.table.n_oracles + 1)
     move_together(m, block, v);
   hold_average(e, m->at.bias, e->origin_share, v);
-  /* What all oracles make of an item's column cannot be told from its true value. */
+  /* What all oracles make of an item's column cannot be told from its true
+   * value. */
   for (int c = 0; c < m->labels.w.p; c++)
     if (m->labels.of_item[c] > 0)
       hold_average(e, lw_column_at(m, m->at.effect, c, 0), e->origin_share, v);

@@ -13,7 +13,8 @@ typedef struct {
   const double *constant; /* p: the coefficients that give 1, if any do */
   const double *ridge;    /* p x p precision of the prior on coef, or NULL */
   const double *offset;   /* n_items */
-  const double *distance; /* n_items, if robust: see lw_row_distances() */
+  lw_matrix
+      given; /* n_items rows, if robust: the columns as the user has them */
 } lw_columns;
 
 typedef struct {
@@ -27,12 +28,12 @@ typedef struct {
   double *theta;     /* model.at.size */
   /* n_oracles: the weights of the average bias, which is 0, and slope, 1. */
   double *origin_share, *unit_share;
-  double *mean, *extra_var;   /* n_items */
-  double *weight;             /* n_items: the latest information on the mean */
-  double *work;               /* n_items */
-  lw_wls wls;                 /* factorises the coefficients' information */
-  double *covariance;         /* p x p: of coef */
-  double *slope_se; /* n_oracles */
+  double *mean, *extra_var; /* n_items */
+  double *weight;           /* n_items: the latest information on the mean */
+  double *work;             /* n_items */
+  lw_wls wls;               /* factorises the coefficients' information */
+  double *covariance;       /* p x p: of coef */
+  double *slope_se;         /* n_oracles */
 } lw_engine;
 
 /* engine.c */

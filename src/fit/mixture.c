@@ -1,15 +1,18 @@
 #include "fit/mixture.h"
 
+#include "fit/misfit.h"
 #include "fit/mixture_search.h"
+#include "fit/repeats.h"
+#include "numeric/columns.h"
 
 /* A row is far out if its distance is this many robust sds above the median. */
 #define FAR_SDS 3.0
 /* Log prior odds against the far rows being wrong together. */
 #define GUARD_PRICE 6.0
 /* Two fits are rivals if their evidence is within a factor of e^RIVAL_ODDS, and
- * their fitted values differ by RIVAL_GAP noise sds. */
-#define RIVAL_ODDS 3.0
-#define RIVAL_GAP 1.5
+ * their fitted values differ by LW_RIVAL_GAP noise sds, and by more than their
+ * standard error. */
+#define RIVAL_ODDS 4.0
 
 /* The fits to one set of trusted rows. */
 typedef struct {
@@ -38,34 +41,29 @@ static const lw_candidate *winner(const solution *s) {
   return s->mixture[0].score > s->plain.score ? s->mixture : &s->plain;
 }
 
-/* Marks the rows that are not far out. Returns false if the far rows have too
- * little sway over the fit to matter, or the others are too few to fit. */
-static bool find_core(lw_em *em, const double *distance,
-                      const lw_candidate *fit, double *core) {
-  const int n = em->problem->x.n, p = em->problem->x.p;
+/* Marks the rows that are not far out, and returns their number. */
+static int find_core(const double *distance, int n, double *core) {
   const double median = lw_median(distance, n);
   for (int i = 0; i < n; i++)
     core[i] = fabs(distance[i] - median);
   const double limit = median + FAR_SDS * lw_median(core, n) / LW_NORMAL_MAD;
-  const int count = lw_keep_within(distance, n, limit * (1 + 1e-9), core);
-  if (count == n || count < 2 * p + 2)
-    return false;
-  double sway = 0;
-  for (int i = 0; i < n; i++)
-    sway += (1 - core[i]) * fit->leverage[i];
-  return sway > 0.4;
+  return lw_keep_within(distance, n, limit * (1 + 1e-9), core);
 }
 
 /* Far rows with wrong labels can pull the fit through themselves, and so look
  * clean. This fits the core alone, drops the far rows it cannot predict, and
  * refits. Returns the log odds for that fit. They rest on the rows that both
  * fits keep: far rows are wrong only if obeying them harms the rest. */
-static double guard(lw_em *em, const double *distance, const solution *all,
-                    solution *guarded) {
+static double guard(lw_em *em, const double *distance, const double *core,
+                    const solution *all, solution *guarded) {
   const int n = em->problem->x.n, p = em->problem->x.p;
   const lw_candidate *whole = winner(all);
-  double *core = lw_doubles(n), *trusted = lw_doubles(n);
-  if (!find_core(em, distance, whole, core))
+  double *trusted = lw_doubles(n), sway = 0, count = 0;
+  for (int i = 0; i < n; i++) {
+    sway += (1 - core[i]) * whole->leverage[i];
+    count += core[i];
+  }
+  if (sway <= 0.4 || count < 2 * p + 2)
     return -INFINITY;
   const solution inner = solve(em, distance, core);
   const lw_candidate *fit = winner(&inner);
@@ -88,11 +86,13 @@ static double guard(lw_em *em, const double *distance, const solution *all,
          GUARD_PRICE;
 }
 
-static void average(lw_em *em, const solution *s, lw_mixture *fit) {
+/* Fills `fit` with the average of two candidates; the first has this share. */
+static void average(lw_em *em, const lw_candidate *first,
+                    const lw_candidate *second, double first_share,
+                    lw_mixture *fit) {
   const int n = em->problem->x.n, p = em->problem->x.p;
-  const lw_candidate *part[2] = {s->mixture, &s->plain};
-  const double odds = exp(s->plain.score - s->mixture[0].score);
-  fit->share = odds < 1e-3 ? 1 : odds < 1e3 ? 1 / (1 + odds) : 0;
+  const lw_candidate *part[2] = {first, second};
+  fit->share = first_share;
   double *covariance = lw_doubles((ptrdiff_t)p * p), variance = 0;
   for (int k = 0; k < 2; k++) {
     const double share = k == 0 ? fit->share : 1 - fit->share;
@@ -118,12 +118,21 @@ static void average(lw_em *em, const solution *s, lw_mixture *fit) {
             fit->covariance + lw_at(0, j, p));
 }
 
+typedef struct {
+  const lw_candidate *fit;
+  double log_odds; /* against it */
+} rival;
+
 static void offer_rival(const lw_candidate *best, const lw_candidate *other,
-                        double log_odds, int p, lw_mixture *fit) {
-  if (log_odds < RIVAL_ODDS && lw_candidate_gap(best, other, p) > RIVAL_GAP) {
-    lw_copy(other->coef, p, fit->rival);
-    fit->has_rival = true;
-  }
+                        double log_odds, int p, rival *found) {
+  const double least = lw_max(LW_RIVAL_GAP, sqrt(p / (best->df + p)));
+  /* A far tighter fit matters even if it lies within the noise of the best, and
+   * its evidence is the rougher. */
+  const bool tighter = 100 * other->law.noise_var < best->law.noise_var;
+  log_odds /= 1 + 2 * tighter;
+  if (log_odds < found->log_odds &&
+      (tighter || lw_candidate_gap(best, other, p) > least))
+    *found = (rival){other, log_odds};
 }
 
 lw_mixture lw_mixture_new(lw_matrix x) {
@@ -133,28 +142,109 @@ lw_mixture lw_mixture_new(lw_matrix x) {
                       .rival = lw_doubles(x.p)};
 }
 
-void lw_fit_mixture(const lw_regression *problem, const double *label,
-                    const double *distance, lw_mixture *fit) {
-  const int p = problem->x.p;
-  lw_em em = lw_em_new(problem, label);
-  solution all = solve(&em, distance, NULL), guarded = all;
-  const double log_odds = guard(&em, distance, &all, &guarded);
-  const solution *chosen = log_odds > 0 ? &guarded : &all;
-  const lw_candidate *best = winner(chosen);
-  average(&em, chosen, fit);
-  const lw_candidate *others[] = {&chosen->plain, chosen->mixture,
-                                  chosen->mixture + 1};
-  for (int k = 0; k < 3; k++)
-    offer_rival(best, others[k], best->score - others[k]->score, p, fit);
-  /* The guard's odds are rough, so a fit it only just sets aside is a rival. */
-  offer_rival(best, winner(log_odds > 0 ? &all : &guarded), fabs(log_odds) / 2,
-              p, fit);
-
+/* The log-likelihood under the mixture's law. A fit that set labels aside
+ * without that law borrows its gross errors from one that has it. */
+static double reported_loglik(const lw_em *em, const lw_candidate *best,
+                              const lw_error_law *gross) {
   lw_candidate whole = *best;
-  if (log_odds > 0 && whole.law.rate == 0)
-    whole.law = chosen->mixture[0].law;
-  fit->law = whole.law;
-  fit->loglik = lw_em_loglik(&em, &whole, NULL);
-  fit->iterations = chosen->mixture[0].iterations;
-  fit->converged = chosen->mixture[0].converged || fit->share < 0.01;
+  double errors = 0;
+  for (int i = 0; i < em->problem->x.n; i++)
+    errors += 1 - best->clean[i];
+  if (whole.law.rate == 0 && errors > 0) {
+    whole.law.rate = errors / em->problem->x.n;
+    whole.law.guess = gross->guess;
+    whole.law.range = lw_max(whole.law.range, gross->range);
+    whole.law.wide_var = lw_max(gross->wide_var, lw_square(LW_GROSS_WIDTH) *
+                                                     whole.law.noise_var);
+  }
+  return lw_em_loglik(em, &whole, NULL);
+}
+
+/* Returns the likeliest single candidate. */
+static lw_candidate fit_distinct(lw_em *em, lw_matrix columns,
+                                 lw_mixture *fit) {
+  const int n = columns.n, p = em->problem->x.p;
+  double *distance = lw_doubles(n), *core = lw_doubles(n);
+  lw_row_distances(columns, distance);
+  find_core(distance, n, core);
+  solution all = solve(em, distance, NULL), guarded = all;
+  const double log_odds = guard(em, distance, core, &all, &guarded);
+  const solution *chosen = log_odds > 0 ? &guarded : &all;
+  const lw_candidate *best = winner(chosen), *tight = chosen->mixture;
+  const double odds = exp(chosen->plain.score - tight->score);
+  const double share = odds < 1e-3 ? 1 : odds < 1e3 ? 1 / (1 + odds) : 0;
+  lw_misfit misfit = {.log_odds = -INFINITY};
+  if (isfinite(tight->score) && (share > 0.1 || log_odds > 0))
+    misfit = lw_find_misfit(em, tight, columns, distance, core);
+
+  rival other = {NULL, RIVAL_ODDS};
+  if (misfit.log_odds > 0) {
+    offer_rival(&misfit.fit, best, lw_min(misfit.log_odds, misfit.gain + 10), p,
+                &other);
+    best = &misfit.fit;
+  } else {
+    const lw_candidate *others[] = {&chosen->plain, tight, tight + 1};
+    for (int k = 0; k < 3; k++)
+      offer_rival(best, others[k], best->score - others[k]->score, p, &other);
+    /* The guard's odds are rough, so a fit it only just sets aside is a rival.
+     */
+    offer_rival(best, winner(log_odds > 0 ? &all : &guarded),
+                fabs(log_odds) / 2, p, &other);
+    if (isfinite(misfit.log_odds))
+      offer_rival(best, &misfit.fit, -misfit.log_odds, p, &other);
+  }
+  fit->has_rival = other.fit != NULL;
+  const bool swap = fit->has_rival && fit->take_rival;
+  if (fit->has_rival)
+    lw_copy((swap ? best : other.fit)->coef, p, fit->rival);
+  best = swap ? other.fit : best;
+  fit->misfit = best == &misfit.fit ? misfit.kind : LW_NO_MISFIT;
+  if (swap || fit->misfit != LW_NO_MISFIT)
+    average(em, best, best, 1, fit);
+  else
+    average(em, tight, &chosen->plain, share, fit);
+  fit->law =
+      best->law.rate > 0 || (best == &all.plain && fit->misfit == LW_NO_MISFIT)
+          ? best->law
+          : tight->law;
+  fit->loglik = reported_loglik(em, best, &tight->law);
+  fit->iterations = tight->iterations;
+  fit->converged =
+      tight->converged || share < 0.01 || fit->misfit != LW_NO_MISFIT;
+  return *best;
+}
+
+void lw_fit_mixture(const lw_regression *problem, const double *label,
+                    lw_matrix columns, lw_mixture *fit) {
+  const int n = problem->x.n, p = problem->x.p;
+  int *first = lw_ints(n), *copy_of = lw_ints(n);
+  const int count = lw_distinct_rows(columns, label, first, copy_of);
+  lw_em em = lw_em_new(problem, label);
+  if (count == n) {
+    fit_distinct(&em, columns, fit);
+    return;
+  }
+  /* The labels are judged once each. The line then counts every copy, as lm()
+   * does. */
+  lw_regression distinct = *problem;
+  distinct.x = lw_rows(problem->x, first, count);
+  distinct.y = lw_take(problem->y, first, count);
+  lw_em once = lw_em_new(&distinct, lw_take(label, first, count));
+  lw_mixture judged = lw_mixture_new(distinct.x);
+  judged.take_rival = fit->take_rival;
+  const lw_candidate best =
+      fit_distinct(&once, lw_rows(columns, first, count), &judged);
+  lw_candidate whole = lw_candidate_new(problem->x);
+  whole.law = best.law;
+  lw_copy(lw_take(best.clean, copy_of, n), n, whole.clean);
+  lw_copy(lw_take(best.weight, copy_of, n), n, whole.weight);
+  lw_em_refit(&em, &whole, true);
+  average(&em, &whole, &whole, 1, fit);
+  lw_copy(judged.rival, p, fit->rival);
+  fit->has_rival = judged.has_rival;
+  fit->misfit = judged.misfit;
+  fit->law = judged.law;
+  fit->loglik = reported_loglik(&em, &whole, &judged.law);
+  fit->iterations = judged.iterations;
+  fit->converged = judged.converged;
 }

@@ -1,6 +1,7 @@
 /* Regression through gross errors by the mixture of error_law.h: searches
  * from several starts, guards against bad leverage points, and averages the
- * best fit with least squares by their evidence. */
+ * best fit with least squares by their evidence. Where its flags are misfit,
+ * the fit of misfit.h takes its place. */
 #ifndef LW_MIXTURE_H
 #define LW_MIXTURE_H
 
@@ -13,6 +14,8 @@ typedef struct {
   double *probability; /* n: of a gross error */
   double *rival;       /* p: a quite different fit that is also plausible */
   bool has_rival;
+  bool take_rival;  /* set by the caller: the two fits change places */
+  int misfit;       /* its kind, as in misfit.h */
   lw_error_law law; /* of the best fit; its rate is 0 for least squares */
   double share;     /* the mixture's weight in the average */
   double sigma, df, loglik;
@@ -22,9 +25,8 @@ typedef struct {
 
 lw_mixture lw_mixture_new(lw_matrix x);
 
-/* label[n] holds the labels as given, and distance[n] each row's distance from
- * the bulk of the predictors (lw_row_distances). */
+/* label[n] holds the labels as given, and `columns` the predictors as given. */
 void lw_fit_mixture(const lw_regression *problem, const double *label,
-                    const double *distance, lw_mixture *fit);
+                    lw_matrix columns, lw_mixture *fit);
 
 #endif

@@ -6,6 +6,10 @@
  * The upper tail of the rate's Beta prior adds to it. */
 #define MIXTURE_PRICE 2.0
 
+/* A priori, the signal's variance is at most this multiple of the noise's,
+ * however widely gross errors spread the labels. */
+#define MOST_SIGNAL 100.0
+
 /* The flat part reaches at least four noise sds to either side. */
 #define FLAT_WIDTH 8.0
 
@@ -14,13 +18,12 @@
 #define MOST_DRIFT 0.1
 #define CHUNK_ROWS 4096
 
-/* A heap is as likely, at best, as an even spread over its width. */
-static const double *heap_variances(const double *label, int n, double step) {
-  double *var = lw_doubles(n);
-  lw_heap_widths(label, n, lw_label_spread(label, n), var, lw_ints(n));
+static const double *heap_widths(const double *label, int n, double step) {
+  double *width = lw_doubles(n);
+  lw_heap_widths(label, n, lw_label_spread(label, n), width, lw_ints(n));
   for (int i = 0; i < n; i++)
-    var[i] = var[i] > 2 * step ? lw_square(var[i]) / LW_TWO_PI : 0;
-  return var;
+    width[i] *= width[i] > 2 * step;
+  return width;
 }
 
 lw_em lw_em_new(const lw_regression *problem, const double *label) {
@@ -28,7 +31,7 @@ lw_em lw_em_new(const lw_regression *problem, const double *label) {
   const double sd = lw_median_sd(problem, problem->y, NULL);
   return (lw_em){problem,
                  label,
-                 heap_variances(label, n, problem->resolution),
+                 heap_widths(label, n, problem->resolution),
                  lw_label_range(problem->y, n, problem->resolution),
                  sd * sd,
                  lw_wls_new(problem->x),
@@ -48,6 +51,12 @@ static bool is_trusted(const lw_candidate *fit, int i) {
   return fit->trusted == NULL || fit->trusted[i] > 0;
 }
 
+/* Rounding to a heap adds noise. A code far from the other labels is a heap
+ * too, and must not pass for rounding, so it is at most as much again. */
+static double heap_var(const lw_em *em, const lw_error_law *law, int i) {
+  return lw_min(lw_square(em->heap[i]) / 6, law->noise_var);
+}
+
 static double split_weight(const lw_error_law *law, const lw_error_split *s) {
   return s->clean + s->wide * s->wide_precision * law->noise_var;
 }
@@ -57,17 +66,14 @@ void lw_em_start(lw_em *em, lw_candidate *fit) {
   lw_residuals(problem->x, problem->y, fit->coef, fit->residual);
   fit->law.range = em->range;
   for (int i = 0; i < problem->x.n; i++) {
-    const lw_error_split s =
-        lw_split_error(&fit->law, fit->residual[i], em->heap_var[i]);
+    const lw_error_split s = lw_split_error(&fit->law, fit->residual[i], 0);
     fit->clean[i] = is_trusted(fit, i) ? s.clean : 0;
     fit->weight[i] = is_trusted(fit, i) ? split_weight(&fit->law, &s) : 0;
   }
   fit->converged = false;
 }
 
-/* The M-step for the coefficients and the noise. Unless `afresh`, it keeps the
- * last factorisation and variances. */
-static void refit(lw_em *em, lw_candidate *fit, bool afresh) {
+void lw_em_refit(lw_em *em, lw_candidate *fit, bool afresh) {
   const lw_regression *problem = em->problem;
   if (afresh) {
     lw_wls_fit(&em->wls, fit->weight, problem->y, fit->coef, fit->residual);
@@ -115,7 +121,7 @@ static void reweigh_rows(void *data, int slot, int first, int last) {
     const double residual = fit->residual[i] * inflation;
     const lw_error_split s = lw_split_error(
         &law, residual,
-        law.noise_var * variance[i] * inflation + job->em->heap_var[i]);
+        law.noise_var * variance[i] * inflation + heap_var(job->em, &law, i));
     sum.count++;
     sum.wide += s.wide;
     sum.guess += s.guess;
@@ -162,9 +168,11 @@ double lw_em_loglik(const lw_em *em, const lw_candidate *fit,
     const double r = fit->residual[i];
     if (keep != NULL && keep[i] <= 0)
       continue;
-    const double var = law->noise_var + em->heap_var[i];
-    sum += law->rate > 0 ? log(lw_split_error(law, r, em->heap_var[i]).density)
-                         : -(log(LW_TWO_PI * var) + r * r / var) / 2;
+    const double extra = heap_var(em, law, i), var = law->noise_var + extra;
+    const double normal = -(log(LW_TWO_PI * var) + r * r / var) / 2;
+    sum += lw_heaped(law->rate > 0 ? log(lw_split_error(law, r, extra).density)
+                                   : normal,
+                     em->heap[i]);
   }
   return sum;
 }
@@ -173,7 +181,7 @@ double lw_em_loglik(const lw_em *em, const lw_candidate *fit,
  * exp(-|r / scale|^8), or flat. */
 static double light_tail_gain(const lw_em *em, const lw_candidate *fit) {
   const double sd = sqrt(fit->law.noise_var);
-  double count = 0, low = 0, high = 0, powers = 0;
+  double count = 0, low = 0, high = 0, powers = 0, loglik = 0;
   for (int i = 0; i < em->problem->x.n; i++)
     if (is_trusted(fit, i)) {
       count++;
@@ -184,14 +192,50 @@ static double light_tail_gain(const lw_em *em, const lw_candidate *fit) {
   const double power_width =
       2 * tgamma(1.125) * sd * pow(8 * exp(1) * powers / count, 0.125);
   const double width = lw_min(lw_min(high - low, em->range), power_width);
-  return lw_max(-count * log(lw_max(width, sqrt(12) * sd)) - fit->loglik, 0);
+  const double each = -log(lw_max(width, sqrt(12) * sd));
+  for (int i = 0; i < em->problem->x.n; i++)
+    loglik += is_trusted(fit, i) ? lw_heaped(each, em->heap[i]) : 0;
+  return loglik - fit->loglik;
+}
+
+/* Gross errors may fall in clumps of value[n], as wide as the noise. By how
+ * much the log-likelihood rises if three in four of those that lie clear of the
+ * noise are drawn from such clumps, each judged by the others. */
+static double clump_gain(const lw_em *em, const lw_candidate *fit,
+                         const double *value) {
+  const void *mark = lw_mark();
+  const int n = em->problem->x.n;
+  const double sd = sqrt(fit->law.noise_var);
+  int *row = lw_ints(n), count = 0;
+  for (int i = 0; i < n; i++)
+    if (is_trusted(fit, i) && fabs(fit->residual[i]) > 3.5 * sd)
+      row[count++] = i;
+  const double *far = lw_take(value, row, count);
+  const int *order = count > 1 ? lw_order(far, count) : NULL;
+  double gain = 0;
+  for (int at = 0, low = 0, high = 0; at < count && count > 1; at++) {
+    const int i = row[order[at]];
+    while (far[order[low]] < value[i] - 1.5 * sd)
+      low++;
+    while (high < count && far[order[high]] <= value[i] + 1.5 * sd)
+      high++;
+    const double spread =
+        lw_split_error(&fit->law, fit->residual[i], 0).density;
+    const double clumped =
+        0.25 * spread + 0.75 * (high - low - 1) / (3 * sd * n);
+    gain += lw_heaped(log(clumped), em->heap[i]) -
+            lw_heaped(log(spread), em->heap[i]);
+  }
+  lw_release(mark);
+  return gain;
 }
 
 /* Laplace's approximation to the evidence, with a normal prior on the
  * coefficients that is as wide as they and the labels suggest. */
 static void score(const lw_em *em, lw_candidate *fit) {
   const int p = em->problem->x.p;
-  const double prior_var = lw_dot(fit->coef, fit->coef, p) + em->spread;
+  const double prior_var = lw_dot(fit->coef, fit->coef, p) +
+                           lw_min(em->spread, MOST_SIGNAL * fit->law.noise_var);
   fit->loglik = lw_em_loglik(em, fit, fit->trusted);
   fit->score = fit->loglik + p * log(fit->law.noise_var / prior_var) / 2 -
                lw_log_determinant(em->wls.factor, p) / 2;
@@ -202,19 +246,27 @@ void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit) {
   const bool large =
       em->problem->x.n > LARGE_ROWS_PER_COEFFICIENT * em->problem->x.p;
   double drift = 0;
-  refit(em, fit, true);
+  lw_em_refit(em, fit, true);
   for (int step = 0; step < steps && !fit->converged; step++) {
     const tally moved = reweigh(em, fit);
     fit->converged = moved.change < tol;
     drift += moved.drift;
     const bool afresh = !large || drift > MOST_DRIFT;
-    refit(em, fit, afresh);
+    lw_em_refit(em, fit, afresh);
     drift = afresh ? 0 : drift;
     fit->iterations++;
     lw_check_interrupt();
   }
   score(em, fit);
   fit->score += LW_RATE_SHAPE_2 * log1p(-fit->law.rate) - MIXTURE_PRICE;
+  fit->score += lw_max(lw_max(clump_gain(em, fit, fit->residual),
+                              clump_gain(em, fit, em->problem->y)) -
+                           MIXTURE_PRICE,
+                       0);
+  /* The approximation flatters a fit that has chosen few labels for many
+   * coefficients. */
+  const int n = em->problem->x.n, p = em->problem->x.p;
+  fit->score -= 0.5 * p * p * (1 / fit->df - 1 / lw_max(n - p, fit->df));
   if (!(fit->df >= 1) || isnan(fit->score))
     fit->score = -INFINITY;
 }
@@ -224,7 +276,7 @@ void lw_em_least_squares(lw_em *em, lw_candidate *fit) {
   for (int i = 0; i < n; i++)
     fit->clean[i] = fit->weight[i] = is_trusted(fit, i);
   fit->law = (lw_error_law){.range = em->range};
-  refit(em, fit, true);
+  lw_em_refit(em, fit, true);
   score(em, fit);
   fit->score += lw_max(light_tail_gain(em, fit) - MIXTURE_PRICE, 0);
   fit->converged = true;
@@ -253,9 +305,8 @@ void lw_em_covariance(lw_em *em, const lw_candidate *fit, double *out) {
     else if (is_trusted(fit, i)) {
       const double inflation = 1 / lw_max(1 - h, 1e-8);
       const double extra = em->variance[i] * inflation;
-      const lw_error_split s =
-          lw_split_error(&fit->law, fit->residual[i] * inflation,
-                         fit->law.noise_var * extra + em->heap_var[i]);
+      const lw_error_split s = lw_split_error(
+          &fit->law, fit->residual[i] * inflation, fit->law.noise_var * extra);
       slope += s.curvature * s.clean_var;
     }
   }

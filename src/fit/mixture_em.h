@@ -9,10 +9,10 @@
 
 typedef struct {
   const lw_regression *problem;
-  const double *label;    /* n: as given */
-  const double *heap_var; /* n: added to the noise of a label in a heap */
-  double range;           /* of the flat part */
-  double spread;          /* robust variance of the labels */
+  const double *label; /* n: as given */
+  const double *heap;  /* n: the width of each label's heap, or 0 */
+  double range;        /* of the flat part */
+  double spread;       /* robust variance of the labels */
   lw_wls wls;
   double *variance; /* n: scratch */
 } lw_em;
@@ -38,6 +38,10 @@ lw_candidate lw_candidate_new(lw_matrix x);
 
 /* Sets the first weights from fit->coef and fit->law. */
 void lw_em_start(lw_em *em, lw_candidate *fit);
+
+/* The M-step for the coefficients and the noise. Unless `afresh`, it keeps the
+ * last factorisation and variances. */
+void lw_em_refit(lw_em *em, lw_candidate *fit, bool afresh);
 
 /* Iterates until no weight moves by `tol`, or for `steps`; then scores. */
 void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit);

@@ -2,7 +2,11 @@
 
 #include "mean/huber.h"
 
-#define N_SUBSETS 3
+#define N_SUBSETS 8
+/* The others are tried only if the first find that many labels are wrong,
+ * explain little, or leave residuals that are not normal. */
+#define FIRST_SUBSETS 3
+#define MANY_WRONG 0.35
 #define N_RATES 3
 #define N_STARTS (N_SUBSETS * N_RATES)
 #define SEARCH_TOL 0.02
@@ -11,7 +15,7 @@
 #define SAMPLE_ROWS 500
 #define SAMPLE_ROWS_PER_COEFFICIENT 25
 
-static const double start_rate[N_RATES] = {0.1, 0.5, 0.75};
+static const double start_rate[N_RATES + 1] = {0.1, 0.5, 0.75, 0.87};
 
 double lw_candidate_gap(const lw_candidate *a, const lw_candidate *b, int p) {
   double sum = 0;
@@ -20,13 +24,13 @@ double lw_candidate_gap(const lw_candidate *a, const lw_candidate *b, int p) {
   return sqrt(sum / a->law.noise_var);
 }
 
-/* Row penalties for a LAD start: the half of the trusted rows where `size` is
- * least. The others keep a trace, to settle what that half leaves open. */
-static void lower_half(const lw_regression *problem, const double *size,
-                       const double *trusted, double *keep) {
+/* Row penalties for a LAD start: the share of the trusted rows where `size` is
+ * least. The others keep a trace, to settle what that part leaves open. */
+static void lower_part(const lw_regression *problem, const double *size,
+                       double share, const double *trusted, double *keep) {
   const int n = problem->x.n;
   const double limit =
-      lw_residual_quantile(size, trusted, n, problem->x.p, 0.5);
+      lw_residual_quantile(size, trusted, n, problem->x.p, share);
   lw_keep_within(size, n, limit * (1 + 1e-9), keep);
   for (int i = 0; i < n; i++)
     keep[i] = lw_max(keep[i], 1e-3) * trusted[i];
@@ -50,24 +54,44 @@ static lw_error_law start_law(const lw_regression *problem,
 }
 
 static void make_starts(lw_em *em, const double *distance,
-                        const double *trusted, lw_candidate *start) {
+                        const double *trusted, int from, int to,
+                        lw_candidate *start) {
   lw_regression rough = *em->problem;
   rough.tol = 0.1;
   rough.max_iter = 50;
   const int n = rough.x.n;
   const double *rows = trusted == NULL ? lw_filled(n, 1) : trusted;
-  const double *size[N_SUBSETS] = {NULL, distance, rough.y};
-  double *keep = lw_doubles(n);
   lw_huber lad = lw_huber_new(rough.x);
-  for (int s = 0; s < N_SUBSETS; s++) {
+  /* Residuals from the lowest and from the highest, for errors on one side. */
+  double *above = lw_doubles(n), *below = lw_doubles(n);
+  if (to > FIRST_SUBSETS) {
+    lw_huber_solve(&rough, rows, 0, &lad);
+    const double low = lw_kth(lad.residual, n, 0),
+                 high = lw_kth(lad.residual, n, n - 1);
+    for (int i = 0; i < n; i++) {
+      above[i] = lad.residual[i] - low;
+      below[i] = high - lad.residual[i];
+    }
+  }
+  const double *size[N_SUBSETS] = {NULL,    distance,     rough.y, NULL,
+                                   rough.y, lad.residual, above,   below};
+  const double share[N_SUBSETS] = {1, 0.5, 0.5, 0, 0.3, 0.25, 0.3, 0.3};
+  double *keep = lw_doubles(n);
+  for (int s = from; s < to; s++) {
     if (size[s] != NULL)
-      lower_half(&rough, size[s], rows, keep);
-    lw_huber_solve(&rough, size[s] == NULL ? rows : keep, 0, &lad);
+      lower_part(&rough, size[s], share[s], rows, keep);
+    if (share[s] > 0) {
+      lw_huber_solve(&rough, size[s] == NULL ? rows : keep, 0, &lad);
+    } else { /* no slope at all: few clean labels overfit any subset */
+      lw_fill(lad.coef, rough.x.p, 0);
+      lw_copy(rough.y, n, lad.residual);
+    }
     for (int k = 0; k < N_RATES; k++) {
-      lw_candidate *fit = start + (ptrdiff_t)s * N_RATES + k;
+      lw_candidate *fit = start + (ptrdiff_t)(s - from) * N_RATES + k;
       *fit = lw_candidate_new(rough.x);
       lw_copy(lad.coef, rough.x.p, fit->coef);
-      fit->law = start_law(&rough, lad.residual, trusted, start_rate[k]);
+      fit->law = start_law(&rough, lad.residual, trusted,
+                           start_rate[k + (s >= FIRST_SUBSETS)]);
       fit->trusted = trusted;
       lw_em_start(em, fit);
     }
@@ -98,22 +122,47 @@ static int thin_out(lw_candidate *fit, int count, int p) {
   return kept;
 }
 
-static void search_all(lw_em *em, const double *distance, const double *trusted,
-                       lw_candidate found[2]) {
-  const int p = em->problem->x.p;
-  lw_candidate fit[N_STARTS];
-  make_starts(em, distance, trusted, fit);
-  int count = N_STARTS;
+/* Whether the clean residuals have the normal law's peak and symmetry. If not,
+ * they may hold a tighter fit. */
+static bool looks_normal(const lw_candidate *fit, int n) {
+  double count = 1e-9, central = 0, cubes = 0;
+  for (int i = 0; i < n; i++) {
+    const double z =
+        fit->residual[i] /
+        sqrt(fit->law.noise_var * lw_max(1 - fit->leverage[i], 1e-8));
+    count += fit->clean[i];
+    central += fit->clean[i] * (fabs(z) < LW_NORMAL_MAD);
+    cubes += fit->clean[i] * z * z * z;
+  }
+  return fabs(2 * central - count) < 1.7 * sqrt(count) &&
+         fabs(cubes) < 2 * sqrt(6 * count);
+}
+
+static int compete(lw_em *em, lw_candidate *fit, int count) {
   for (int round = 0, steps = 2; round < 5; round++, steps += 2) {
     for (int i = 0; i < count; i++)
       if (!fit[i].converged)
         lw_em_run(em, steps, SEARCH_TOL, fit + i);
-    count = thin_out(fit, count, p);
+    count = thin_out(fit, count, em->problem->x.p);
+  }
+  return count;
+}
+
+static void search_all(lw_em *em, const double *distance, const double *trusted,
+                       lw_candidate found[2]) {
+  const int p = em->problem->x.p;
+  lw_candidate fit[N_STARTS];
+  make_starts(em, distance, trusted, 0, FIRST_SUBSETS, fit);
+  int count = compete(em, fit, FIRST_SUBSETS * N_RATES);
+  if (fit->law.rate > MANY_WRONG || fit->law.noise_var > em->spread / 2 ||
+      !looks_normal(fit, em->problem->x.n)) {
+    make_starts(em, distance, trusted, FIRST_SUBSETS, N_SUBSETS, fit + count);
+    count = compete(em, fit, count + (N_SUBSETS - FIRST_SUBSETS) * N_RATES);
   }
   found[0] = found[1] = fit[0];
   found[1].score = -INFINITY;
   for (int i = count - 1; i > 0; i--)
-    if (lw_candidate_gap(fit, fit + i, p) > 1)
+    if (lw_candidate_gap(fit, fit + i, p) > LW_RIVAL_GAP)
       found[1] = fit[i];
 }
 

@@ -4,6 +4,9 @@
 
 #include "fit/mixture_em.h"
 
+/* Fits differ if their fitted values are this many noise sds apart. */
+#define LW_RIVAL_GAP 0.5
+
 /* Fills found[0] with the best candidate on the trusted rows (NULL: all), and
  * found[1] with the best one that differs from it. Neither is fully converged.
  * A score of -Inf means there is none. */

@@ -30,7 +30,7 @@ static lw_mixture fit_alone(const lw_engine *e, int k) {
   const lw_regression problem = {lw_rows(e->columns.x, item, n), y,
                                  lw_label_resolution(y, n), 1e-2, 50};
   lw_mixture fit = lw_mixture_new(problem.x);
-  lw_fit_mixture(&problem, y, lw_take(e->columns.distance, item, n), &fit);
+  lw_fit_mixture(&problem, y, lw_rows(e->columns.given, item, n), &fit);
   return fit;
 }
 
@@ -99,8 +99,9 @@ static lw_progress restart(lw_engine *e, lw_progress first, double tol) {
 static bool has_closed_form(const lw_engine *e) {
   const lw_labels *labels = &e->model.labels;
   return labels->robust && labels->table.n_oracles == 1 &&
-         !lw_overlap(&e->model) && labels->low == NULL && labels->z.p + labels->w.p == 0 &&
-         e->columns.x.p > 0 && e->columns.ridge == NULL;
+         !lw_overlap(&e->model) && labels->low == NULL &&
+         labels->z.p + labels->w.p == 0 && e->columns.x.p > 0 &&
+         e->columns.ridge == NULL;
 }
 
 static lw_progress solve_closed_form(lw_engine *e, double tol) {
@@ -122,7 +123,7 @@ static lw_progress solve_closed_form(lw_engine *e, double tol) {
                                  lw_max(tol, 1e-4),
                                  e->max_iter};
   lw_mixture fit = lw_mixture_new(x);
-  lw_fit_mixture(&problem, label, e->columns.distance, &fit);
+  lw_fit_mixture(&problem, label, e->columns.given, &fit);
   double errors = 1e-9;
   for (int i = 0; i < x.n; i++)
     errors += fit.probability[i];

@@ -75,7 +75,7 @@ static double start_regression(start *s) {
     const lw_regression problem = {
         x, s->centre, lw_label_resolution(s->centre, x.n), 1e-2, 50};
     lw_mixture fit = lw_mixture_new(x);
-    lw_fit_mixture(&problem, s->centre, e->columns.distance, &fit);
+    lw_fit_mixture(&problem, s->centre, e->columns.given, &fit);
     lw_copy(fit.coef, x.p, e->coef);
     lw_residuals(x, s->centre, e->coef, residual);
   }

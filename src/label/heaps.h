@@ -19,4 +19,11 @@ int lw_heap_widths(const double *value, int n, double reach, double *width,
 int lw_oracle_heaps(const lw_label_table *table, double reach, double *width,
                     int *kind);
 
+/* The log density of a label in a heap of this width. It is at best that of an
+ * even spread over the heap, however sharp the law. */
+static inline double lw_heaped(double log_density, double width) {
+  return width > 0 ? log_density - log1p(width * exp(log_density))
+                   : log_density;
+}
+
 #endif

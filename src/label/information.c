@@ -154,27 +154,33 @@ double lw_average_variance(const lw_label_model *m, const double *theta,
 
 /* Adds c_j c_l (V^-1)_jl for each pair of an item's labels. A group's error is
  * left out: it would cancel among its oracles. */
-static void add_effects(const lw_label_model *m, const double *theta, const double *covariate,
-                        int i, int stride, double *information) {
+static void add_effects(const lw_label_model *m, const double *theta,
+                        const double *covariate, int i, int stride,
+                        double *information) {
   const lw_label_table *table = &m->labels.table;
   const int first = table->item_start[i], last = table->item_start[i + 1];
   double precision = 1 / m->model_var;
   for (int j = first; j < last; j++)
-    precision += m->clean[j] / m->label_var[j] * lw_square(lw_slope(m, theta, table->oracle[j]));
+    precision += m->clean[j] / m->label_var[j] *
+                 lw_square(lw_slope(m, theta, table->oracle[j]));
   for (int j = first; j < last; j++) {
     const int k = table->oracle[j];
-    const double own = (covariate ? covariate[j] : 1) * m->clean[j] / m->label_var[j];
+    const double own =
+        (covariate ? covariate[j] : 1) * m->clean[j] / m->label_var[j];
     information[lw_at(k, k, stride)] += own * (covariate ? covariate[j] : 1);
     for (int l = stride > 0 ? first : j; l < (stride > 0 ? last : j + 1); l++) {
       const int o = table->oracle[l];
-      const double other = (covariate ? covariate[l] : 1) * m->clean[l] / m->label_var[l];
-      information[lw_at(k, o, stride)] -= own * other * lw_slope(m, theta, k) * lw_slope(m, theta, o) / precision;
+      const double other =
+          (covariate ? covariate[l] : 1) * m->clean[l] / m->label_var[l];
+      information[lw_at(k, o, stride)] -= own * other * lw_slope(m, theta, k) *
+                                          lw_slope(m, theta, o) / precision;
     }
   }
 }
 
-void lw_effect_errors(const lw_label_model *m, const double *theta, const double *covariate,
-                      const double *share, double *se) {
+void lw_effect_errors(const lw_label_model *m, const double *theta,
+                      const double *covariate, const double *share,
+                      double *se) {
   const void *mark = lw_mark();
   const lw_label_table *table = &m->labels.table;
   const int n = table->n_oracles, stride = is_dense(m) ? n : 0;
@@ -182,7 +188,8 @@ void lw_effect_errors(const lw_label_model *m, const double *theta, const double
   for (int i = 0; i < table->n_items; i++)
     add_effects(m, theta, covariate, i, stride, matrix);
   for (int k = 0; k < n; k++) {
-    matrix[lw_at(k, k, stride)] = matrix[lw_at(k, k, stride)] * (1 + 1e-9) + 1e-9;
+    matrix[lw_at(k, k, stride)] =
+        matrix[lw_at(k, k, stride)] * (1 + 1e-9) + 1e-9;
     se[k] = 1 / matrix[lw_at(k, k, stride)];
     shared[k] = share ? share[k] * se[k] : 0;
   }

@@ -17,7 +17,7 @@ typedef struct {
 typedef struct {
   double value, low, high;
   double slope;
-  int group; /* from 1; 0 for none */
+  int group;           /* from 1; 0 for none */
   double log_var;      /* of law.noise_var, for a reading */
   double interval_var; /* of the rounding that the interval stands for */
   lw_error_law law;
@@ -44,7 +44,7 @@ lw_item lw_normal_item(double mean, double var, lw_item_label *label, int n);
 typedef struct {
   double var;
   double precision, sum; /* of its labels, about the prior mean */
-  double shrink; /* the share of that precision which is left for t */
+  double shrink;         /* the share of that precision which is left for t */
   double posterior, posterior_var; /* of t plus the error */
   double d_log_var, information;
 } lw_group_term;

@@ -1,10 +1,11 @@
 #include "label/item.h"
 
-/* Given t, from its prior mean and with this variance, what is known of a group's
- * error. Returns that error's term of twice the loss. */
+/* Given t, from its prior mean and with this variance, what is known of a
+ * group's error. Returns that error's term of twice the loss. */
 static double settle_group(lw_group_term *g, double shift, double t_var) {
   const double force = g->shrink * (g->sum - g->precision * shift);
-  const double left = g->precision * g->shrink * (1 - g->precision * g->shrink * t_var);
+  const double left =
+      g->precision * g->shrink * (1 - g->precision * g->shrink * t_var);
   g->posterior = shift + g->var * force;
   g->posterior_var = g->shrink * (g->var + g->shrink * t_var);
   g->d_log_var = g->var * (left - force * force) / 2;
@@ -38,11 +39,13 @@ lw_item lw_grouped_item(double mean, double var, lw_item_label *label, int n,
     const lw_group_term *g = l->group > 0 ? group + l->group - 1 : &alone;
     const double w = 1 / l->law.noise_var, seen = mean + g->posterior;
     const double error = l->value - l->slope * seen;
-    const double squares = error * error + lw_square(l->slope) * g->posterior_var;
-    l->score = (lw_label_score){.bias = -w * error,
-                                .slope = -w * (error * seen - l->slope * g->posterior_var),
-                                .noise_var = w * (1 - w * squares) / 2,
-                                .clean = 1};
+    const double squares =
+        error * error + lw_square(l->slope) * g->posterior_var;
+    l->score = (lw_label_score){
+        .bias = -w * error,
+        .slope = -w * (error * seen - l->slope * g->posterior_var),
+        .noise_var = w * (1 - w * squares) / 2,
+        .clean = 1};
     loss += l->log_var + w * error * error;
   }
   return (lw_item){loss / 2, d_mean, (precision * shrink - d_mean * d_mean) / 2,

@@ -119,7 +119,8 @@ static inline void add_score(const lw_label_model *m, int j,
   if (labels->bias)
     gradient[m->at.bias + k] += s->bias;
   for (int c = 0; c < labels->w.p; c++)
-    gradient[lw_column_at(m, m->at.effect, c, k)] += s->bias * labels->w.value[lw_at(j, c, labels->w.n)];
+    gradient[lw_column_at(m, m->at.effect, c, k)] +=
+        s->bias * labels->w.value[lw_at(j, c, labels->w.n)];
   if (labels->slope)
     gradient[m->at.slope + k] += s->slope;
   if (labels->robust) {
@@ -133,7 +134,8 @@ static inline void add_score(const lw_label_model *m, int j,
  */
 static double add_information(lw_label_model *m, int j,
                               const lw_item_label *label, const lw_item *item,
-                              const lw_group_term *group, double factor, double *information) {
+                              const lw_group_term *group, double factor,
+                              double *information) {
   const lw_labels *labels = &m->labels;
   const int k = labels->table.oracle[j];
   const lw_error_law *law = m->law + k;
@@ -152,8 +154,10 @@ static double add_information(lw_label_model *m, int j,
       (gross > 0 ? gross * 4 / (3 * label->law.wide_var + error * error) : 0);
   /* The share of the label's variance, given the item's other labels, that is
    * its own noise. Rounding can hide it where it is tiny. */
-  const lw_group_term *shared = label->group > 0 ? group + label->group - 1 : NULL;
-  double own = 1 - weight * steep * (shared ? shared->posterior_var : item->posterior_var);
+  const lw_group_term *shared =
+      label->group > 0 ? group + label->group - 1 : NULL;
+  double own = 1 - weight * steep *
+                       (shared ? shared->posterior_var : item->posterior_var);
   if (own < 0.1)
     own = lw_max(own, var / (var + steep * (m->model_var + 1)));
   const double on_var = sharp * clean * lw_square(own * factor * precision) / 2;
@@ -167,7 +171,8 @@ static double add_information(lw_label_model *m, int j,
   if (labels->bias)
     information[m->at.bias + k] += weight * own;
   for (int c = 0; c < labels->w.p; c++)
-    information[lw_column_at(m, m->at.effect, c, k)] += weight * own * lw_square(labels->w.value[lw_at(j, c, labels->w.n)]);
+    information[lw_column_at(m, m->at.effect, c, k)] +=
+        weight * own * lw_square(labels->w.value[lw_at(j, c, labels->w.n)]);
   if (labels->slope)
     information[m->at.slope + k] +=
         weight * own * (lw_square(item->posterior) + item->posterior_var);
@@ -218,7 +223,8 @@ static void add_items(void *data, int slot, int from, int to) {
     for (int j = 0; j < n; j++)
       factor[j] = load_label(e, first + j, sum.label + j);
     if (labels->n_groups > 0)
-      *item = lw_grouped_item(mean, var, sum.label, n, sum.group, labels->n_groups);
+      *item =
+          lw_grouped_item(mean, var, sum.label, n, sum.group, labels->n_groups);
     else if (!labels->robust && labels->low == NULL)
       *item = lw_normal_item(mean, var, sum.label, n);
     else if (labels->kind == NULL ||
@@ -236,8 +242,8 @@ static void add_items(void *data, int slot, int from, int to) {
     double precision = 1e-300;
     for (int j = 0; j < n; j++) {
       add_score(m, first + j, &sum.label[j].score, factor[j], sum.gradient);
-      precision += add_information(m, first + j, sum.label + j, item, sum.group, factor[j],
-                                   sum.information);
+      precision += add_information(m, first + j, sum.label + j, item, sum.group,
+                                   factor[j], sum.information);
     }
     m->precision[i] = precision;
     sum.information[0] += lw_square(precision / (1 + var * precision)) / 2;

@@ -28,9 +28,10 @@ typedef struct {
   const int *kind;          /* n_labels, or NULL: see lattice.h */
   int n_kinds;
   lw_matrix z, w; /* n_labels rows, standardised */
-  const double *of_item; /* w.p: 1 for a column that never varies within an item */
-  /* n_oracles: each one's group, from 1, or 0 for none. With any group, all labels
-   * are readings, and the fit is not robust. */
+  const double
+      *of_item; /* w.p: 1 for a column that never varies within an item */
+  /* n_oracles: each one's group, from 1, or 0 for none. With any group, all
+   * labels are readings, and the fit is not robust. */
   const int *group;
   int n_groups;
   bool bias, slope, robust, shrink;
@@ -77,7 +78,8 @@ double lw_label_loss(lw_label_model *m, const double *theta, const double *mean,
                      const double *extra_var, double *gradient);
 
 /* Where oracle k's value is, in the block of this column. */
-static inline int lw_column_at(const lw_label_model *m, int block, int column, int k) {
+static inline int lw_column_at(const lw_label_model *m, int block, int column,
+                               int k) {
   return block + column * (m->labels.table.n_oracles + 1) + k;
 }
 
@@ -87,12 +89,14 @@ static inline double lw_bias(const lw_label_model *m, const double *theta,
 }
 
 /* The bias of label j, with the effects of its columns. */
-static inline double lw_label_bias(const lw_label_model *m, const double *theta, int j) {
+static inline double lw_label_bias(const lw_label_model *m, const double *theta,
+                                   int j) {
   const lw_matrix w = m->labels.w;
   const int k = m->labels.table.oracle[j];
   double bias = lw_bias(m, theta, k);
   for (int c = 0; c < w.p; c++)
-    bias += theta[lw_column_at(m, m->at.effect, c, k)] * w.value[lw_at(j, c, w.n)];
+    bias +=
+        theta[lw_column_at(m, m->at.effect, c, k)] * w.value[lw_at(j, c, w.n)];
   return bias;
 }
 
@@ -121,7 +125,8 @@ double lw_label_priors(lw_label_model *m, const double *theta,
                        double *gradient);
 
 /* The log of the share of their prior's volume that the labels leave to the
- * biases, slopes, groups and gross errors. Less the loss, it is Laplace's log evidence.
+ * biases, slopes, groups and gross errors. Less the loss, it is Laplace's log
+ * evidence.
  */
 double lw_occam_factor(const lw_label_model *m);
 
@@ -141,9 +146,10 @@ void lw_variance_errors(const lw_label_model *m, const double *theta,
 double lw_average_variance(const lw_label_model *m, const double *theta,
                            const double *share, bool scale, double *se);
 
-/* se[n_oracles]: the standard error of each oracle's own effect of covariate[n_labels]
- * (NULL: of 1), less the average effect if `share` is given. */
-void lw_effect_errors(const lw_label_model *m, const double *theta, const double *covariate,
-                      const double *share, double *se);
+/* se[n_oracles]: the standard error of each oracle's own effect of
+ * covariate[n_labels] (NULL: of 1), less the average effect if `share` is
+ * given. */
+void lw_effect_errors(const lw_label_model *m, const double *theta,
+                      const double *covariate, const double *share, double *se);
 
 #endif

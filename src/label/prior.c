@@ -58,14 +58,16 @@ static double pool_block(lw_label_model *m, const double *theta, int block,
 }
 
 /* Pools the block of each column, about a centre that is t about 0. */
-static double pool_columns(lw_label_model *m, const double *theta, int first, int count,
-                           double scale, double centre_scale, double *gradient) {
+static double pool_columns(lw_label_model *m, const double *theta, int first,
+                           int count, double scale, double centre_scale,
+                           double *gradient) {
   const int n = m->labels.table.n_oracles;
   double loss = 0;
   for (int c = 0; c < count; c++) {
     const int block = lw_column_at(m, first, c, 0);
     loss += pool_block(m, theta, block, scale, -1, gradient);
-    loss += add_term(m, t_prior(theta[block + n], centre_scale), block + n, 1, gradient);
+    loss += add_term(m, t_prior(theta[block + n], centre_scale), block + n, 1,
+                     gradient);
   }
   return loss;
 }
@@ -103,10 +105,14 @@ static double oracle_priors(lw_label_model *m, const double *theta,
                      labels->reference, gradient);
   loss += pool_block(m, theta, m->at.slope, SLOPE_SCALE, labels->reference,
                      gradient);
-  loss += pool_columns(m, theta, m->at.gamma, labels->z.p, GAMMA_SCALE, CENTRE_SCALE, gradient);
-  loss += pool_columns(m, theta, m->at.effect, labels->w.p, sqrt(m->typical_var), sqrt(m->typical_var), gradient);
+  loss += pool_columns(m, theta, m->at.gamma, labels->z.p, GAMMA_SCALE,
+                       CENTRE_SCALE, gradient);
+  loss += pool_columns(m, theta, m->at.effect, labels->w.p,
+                       sqrt(m->typical_var), sqrt(m->typical_var), gradient);
   for (int g = 0; g < labels->n_groups; g++)
-    loss += add_term(m, t_prior(theta[m->at.shared + g] - log(m->typical_var), CENTRE_SCALE), m->at.shared + g, 1, gradient);
+    loss += add_term(
+        m, t_prior(theta[m->at.shared + g] - log(m->typical_var), CENTRE_SCALE),
+        m->at.shared + g, 1, gradient);
   return loss;
 }
 
@@ -145,6 +151,9 @@ double lw_occam_factor(const lw_label_model *m) {
                      1)) /
           2;
   for (int g = 0; g < m->labels.n_groups; g++)
-    sum -= log(lw_max(m->information[m->at.shared + g] / t_prior(0, CENTRE_SCALE).weight, 1)) / 2;
+    sum -= log(lw_max(m->information[m->at.shared + g] /
+                          t_prior(0, CENTRE_SCALE).weight,
+                      1)) /
+           2;
   return sum;
 }

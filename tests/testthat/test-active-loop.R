@@ -23,7 +23,8 @@ test_that("labels survive a failure, an interrupt and a bad answer", {
   expect_identical(fit$unrecorded$answer, as.character(fit$unrecorded$rows))
   truth <- function(rows) redwine[rows, "quality", drop = FALSE]
   expect_equal(coef(run(truth, 30, labels = label_errors(fit))), coef(run(truth)))
-  expect_caution(fit <- run(failing_oracle(function(rows) c(Inf, 5:13))), "infinite")
+  warnings <- capture_warnings(fit <- run(failing_oracle(function(rows) c(Inf, 5:13))))
+  expect_match(warnings, "infinite", all = FALSE)
   expect_identical(nobs(fit), 29L)
   expect_refusal(run(failing_oracle(stop, 0)), "`ask` gave no label")
 })

@@ -92,14 +92,15 @@ test_that("bounded labels with little signal are not taken for guesses", {
   flagged <- replicate(10, {
     x <- rnorm(200)
     ranks <- rank(0.2 * x + rnorm(200))
-    vapply(list(ranks, runif(200)), function(y) mean(label_errors(robust_lm(y ~ x))$flagged), 0)
+    share <- function(y) mean(label_errors(quietly(robust_lm(y ~ x)))$flagged)
+    c(share(ranks), share(runif(200)))
   })
   expect_lt(max(flagged), 0.05)
 })
 
 test_that("a poor model's ordinary residuals are not flagged, and uneven noise is named", {
   expect_false(any(label_errors(robust_lm(Sepal.Length ~ Sepal.Width, iris))$flagged))
-  expect_output(print(robust_lm(weight ~ Time * Diet, ChickWeight)), "follow the fitted value")
+  expect_output(print(robust_lm(weight ~ Time * Diet, ChickWeight)), "kept as misfit.*follow")
 })
 
 test_that("heaped labels are not taken for an exact fit, nor a common code for the truth", {
@@ -109,6 +110,6 @@ test_that("heaped labels are not taken for an exact fit, nor a common code for t
     y <- 40 + 3 * x + rnorm(500, 0, 3)
     heaped <- ifelse(runif(500) < 0.6, round(y / 10) * 10, round(y))
     expect_equal(coef(robust_lm(heaped ~ x)), coef(lm(heaped ~ x)), tolerance = 0.005)
-    expect_equal(coef(robust_lm(replace(y, 1:225, 999) ~ x))[[2]], 3, tolerance = 0.2)
+    expect_equal(coef(robust_lm(replace(y, 1:300, 999) ~ x))[[2]], 3, tolerance = 0.2)
   }
 })

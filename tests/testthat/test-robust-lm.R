@@ -57,3 +57,58 @@ test_that("settings and sizes are checked", {
   expect_caution(fit <- robust_lm(toy$x, toy$y, max_iter = 1, tol = 1e-12), "converge")
   expect_true(all(is.na(coef(summary(fit))[, 4])))
 })
+
+test_that("leverage and influence are lm()'s on clean labels, and ignore a gross error", {
+  set.seed(21)
+  data <- mixed_data(200)
+  data$w <- runif(200, 0.5, 2)
+  data$y <- with(data, 2 * a + runif(200, -1, 1) / sqrt(w))
+  data$a[3] <- NA
+  peer <- lm(y ~ a + g, data, weights = w, na.action = na.exclude)
+  for (f in c(robust_lm, oracle_lm)) {
+    fit <- f(y ~ a + g, data, weights = w, na.action = na.exclude)
+    for (measure in c(hatvalues, rstandard, cooks.distance)) {
+      expect_equal(unname(measure(fit)), unname(measure(peer)), tolerance = 1e-3)
+    }
+  }
+  data$y[1] <- 99
+  fit <- robust_lm(y ~ a + g, data)
+  expect_gt(rstandard(fit)[[1]], 50)
+  expect_lt(cooks.distance(fit)[[1]], 1e-6)
+})
+
+test_that("with `range` it is a censored regression on the labels that it keeps", {
+  skip_if_not_installed("survival")
+  set.seed(22)
+  x <- rnorm(400)
+  y <- pmax(1 + 2 * x + rnorm(400), 0)
+  peer <- survival::survreg(survival::Surv(y, y > 0, type = "left") ~ x, subset = -(1:6), dist = "gaussian")
+  y[1:6] <- c(-9, 80, 90, 100, 300, 999)
+  expect_caution(fit <- robust_lm(y ~ x, range = c(0, Inf)), "1 label outside `range`, in row 1")
+  expect_equal(coef(fit), coef(peer), tolerance = 0.01)
+  expect_identical(which(label_errors(fit)$flagged), 1:6)
+  expect_equal(predict(fit), fitted(fit))
+  expect_gte(min(fitted(fit), simulate(fit)[[1]]), 0)
+  expect_refusal(robust_lm(y ~ x, range = 0:1, method = "l1"), "`range` applies only")
+})
+
+test_that("the number of components is chosen through gross errors", {
+  set.seed(23)
+  factors <- matrix(rnorm(320), 80) %*% diag(4:1)
+  x <- factors %*% matrix(rnorm(240), 4) + matrix(rnorm(4800, sd = 0.1), 80)
+  y <- replace(factors[, 4] + rnorm(80, sd = 0.3), 1:8, 50)
+  fit <- robust_lm(x, y, components = "auto")
+  expect_true(fit$rank %in% 5:10)
+  expect_lt(sd(fitted(fit) - factors[, 4]), 0.15)
+})
+
+test_that("64-bit integers are numbers", {
+  skip_if_not_installed("bit64")
+  data <- data.frame(x = 1:30, y = 1:30 + rep(-1:1, 10))
+  wide <- data.frame(lapply(data, bit64::as.integer64))
+  fit <- robust_lm(y ~ x, wide)
+  expect_equal(coef(fit), coef(robust_lm(y ~ x, data)))
+  expect_equal(predict(fit, wide), fitted(fit))
+  expect_equal(unname(coef(robust_lm(wide$x, wide$y))), unname(coef(fit)))
+  expect_identical(select_rows(wide, 4), select_rows(data, 4))
+})

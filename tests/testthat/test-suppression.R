@@ -69,7 +69,7 @@ test_that("the papers' methods use the pseudoinverse, and give no intervals", {
   set.seed(6)
   toy <- toy_problem(6, 0)
   for (method in robust_methods[-1]) {
-    fit <- robust_lm(toy$x, toy$y, method = method)
+    expect_caution(fit <- robust_lm(toy$x, toy$y, method = method), "exact")
     expect_equal(unname(coef(fit)), drop(MASS::ginv(cbind(1, toy$x)) %*% toy$y))
   }
   fit <- robust_lm(quality ~ alcohol, redwine, method = "screened")

@@ -1,0 +1,26 @@
+/* A regression that can bend: ridge regression on smooth functions of the
+ * columns' ranks and of a first fit's values. Each row is predicted from the
+ * others. */
+#ifndef LW_FLEXIBLE_H
+#define LW_FLEXIBLE_H
+
+#include "numeric/wls.h"
+
+typedef struct {
+  lw_wls wls;
+  double *coef, *variance;
+} lw_flexible;
+
+/* In workspace: a constant, four functions of the ranks of index[n] and, unless
+ * the columns are too many, each one's rank and its square. */
+lw_matrix lw_rank_features(lw_matrix columns, const double *index);
+
+/* The columns of `free` are not shrunk; those of `features` are, by `ridge`,
+ * but for their constant. */
+lw_flexible lw_flexible_new(lw_matrix free, lw_matrix features, double ridge);
+
+/* residual[n]: each row's, when it is left out. */
+void lw_flexible_fit(lw_flexible *f, const double *weight, const double *y,
+                     double *residual);
+
+#endif

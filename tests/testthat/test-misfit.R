@@ -1,0 +1,70 @@
+flagged_share <- function(fit) mean(label_errors(fit)$flagged)
+
+test_that("curved, two-humped and fanning real data are fitted as by lm(), with advice", {
+  for (case in list(list(density ~ conc, DNase), list(depth ~ ., quakes))) {
+    fit <- robust_lm(case[[1]], case[[2]])
+    expect_lt(sqrt(mean(residuals(fit)^2) / mean(residuals(lm(case[[1]], case[[2]]))^2)), 1.02)
+    expect_lt(flagged_share(fit), 0.02)
+    expect_output(print(fit), "Try a curve")
+  }
+  set.seed(1)
+  spoilt <- transform(DNase, density = density + (1:176 %% 5 == 0) * rnorm(176, 0, 30))
+  expect_equal(coef(robust_lm(density ~ conc, spoilt)), coef(lm(density ~ conc, DNase)), tolerance = 0.06)
+})
+
+test_that("a noisier group keeps its labels, and its interval covers", {
+  set.seed(2)
+  g <- rep(0:1, c(150, 50))
+  for (noise in c(3, 10)) {
+    covered <- replicate(80, {
+      fit <- quietly(robust_lm(g + rnorm(200, 0, ifelse(g == 1, noise, 1)) ~ g))
+      prod(confint(fit)[2, ] - 1) < 0
+    })
+    expect_gt(mean(covered), 0.88)
+  }
+})
+
+test_that("skewed noise is not flagged", {
+  set.seed(3)
+  x <- rnorm(500)
+  for (noise in list(rexp(500), rlnorm(500), -rchisq(500, 3))) {
+    fit <- robust_lm(x + noise ~ x)
+    expect_lt(flagged_share(fit), 0.02)
+  }
+  expect_output(print(fit), "skewed noise")
+})
+
+test_that("repeated rows do not vouch for each other", {
+  set.seed(4)
+  data <- data.frame(matrix(rnorm(150), 30))
+  data$y <- rowSums(data) + rnorm(30)
+  repeated <- data[rep(1:30, 5), ]
+  expect_equal(coef(robust_lm(y ~ ., repeated)), coef(lm(y ~ ., repeated)))
+  repeated$y[repeated$y == data$y[1]] <- 99
+  expect_equal(which(label_errors(robust_lm(y ~ ., repeated))$flagged), 1 + 30 * 0:4)
+  wide <- matrix(rnorm(400), 20)[rep(1:20, 2), ]
+  expect_caution(robust_lm(wide, rep(rnorm(20), 2)), "exact.*`components`")
+})
+
+test_that("clumps of errors are found, though together they near half", {
+  set.seed(5)
+  x <- matrix(rnorm(1500), 300)
+  clean <- 3 * rowSums(x) + rnorm(300)
+  clump <- rep(1:2, 72)
+  for (distance in c(10, 30, 1000)) {
+    for (wrong in list(clean[1:144] + distance * clump, distance * clump)) {
+      fit <- robust_lm(x, replace(clean, 1:144, wrong))
+      expect_lt(max(abs(coef(fit) - c(0, rep(3, 5)))), 0.35)
+    }
+  }
+})
+
+test_that("a second plausible fit is announced, and can be had", {
+  expect_caution(fit <- robust_lm(stack.loss ~ ., stackloss), "also plausible")
+  other <- update(fit, alternative = TRUE)
+  expect_true(all(c(4, 21) %in% which(label_errors(other)$flagged)))
+  expect_equal(coef(other), fit$alternative)
+  expect_refusal(robust_lm(quality ~ pH, redwine, alternative = TRUE), "no other is plausible")
+  set.seed(6)
+  expect_caution(with(toy_problem(60, 0.55), robust_lm(x, y)), "may have failed")
+})

@@ -5,7 +5,7 @@ template:
 
 reference:
   - title: Choose rows to label
-    contents: [select_rows, select_rows_chunked, active_lm]
+    contents: [select_rows, select_rows_chunked, active_lm, active_fit]
   - title: Fit through wrong labels
     contents: [robust_lm, label_errors]
   - title: Learn from several oracles
@@ -41,7 +41,7 @@ reference:
 articles:
   - title: Guides
     navbar: ~
-    contents: [labelwise, judges, campaigns, how-it-works]
+    contents: [labelwise, curves, judges, marking, campaigns, how-it-works]
   - title: The papers' experiments
     navbar: The papers' experiments
     contents: [redwine, labelling-errors, housing]

@@ -75,20 +75,13 @@ active_lm <- function(formula, pool, ask, budget, batch_size = 10L, ...,
   options <- robust_options(..., method = method)
   local_threads()
   inputs <- pool_inputs(formula, pool, intercept)
-  check_given(ask)
-  if (!is.function(ask)) stop_arg("ask", "must be a function of row numbers.")
   plan <- list(
-    ask = ask, batch_size = check_count(batch_size), options = options,
+    ask = check_ask(ask), batch_size = check_count(batch_size), options = options,
+    round = linear_round,
     stop_change = check_number(stop_change, 0), progress = check_flag(progress)
   )
   selection <- check_selection(selection, whiten, "selection")
-  oracle <- data.frame(oracle = "label", cost = 1)
-  state <- new_state(inputs, components, oracle, check_count(budget), selection == "prediction")
-  if (!is.null(labels)) {
-    held <- read_held_labels(labels, state$design)
-    state <- add_held_labels(state, held$row, "label", held$label)
-  }
-  check_open_rows(state$design, state$budget, state$requests$row, "budget")
+  state <- loop_state(inputs, components, check_count(budget), labels, selection == "prediction")
   plan$selector <- new_selector(state$design, selection, whiten)
   if (options$method == "mixture") {
     total <- state$budget + nrow(state$log)
@@ -99,6 +92,22 @@ active_lm <- function(formula, pool, ask, budget, batch_size = 10L, ...,
     inputs = inputs, arguments = list(..., method = method), components = components
   )))
   carrying_labels(loop, finish_loop(run_loop(loop, plan), options, call))
+}
+
+check_ask <- function(ask) {
+  check_given(ask)
+  if (!is.function(ask)) stop_arg("ask", "must be a function of row numbers.")
+  ask
+}
+
+loop_state <- function(inputs, components, budget, labels, screen) {
+  state <- new_state(inputs, components, data.frame(oracle = "label", cost = 1), budget, screen)
+  if (!is.null(labels)) {
+    held <- read_held_labels(labels, state$design)
+    state <- add_held_labels(state, held$row, "label", held$label)
+  }
+  check_open_rows(state$design, state$budget, state$requests$row, "budget")
+  state
 }
 
 read_held_labels <- function(labels, design) {
@@ -167,6 +176,7 @@ active_notes <- function(fit) {
   reason <- c(
     budget = "the budget was spent", change = "the coefficients had settled",
     pool = "the pool ran out", skips = "the oracle skipped too many rows",
+    target = "the target error was met", gain = "more labels would hardly help",
     error = "of an error", interrupt = "it was interrupted"
   )
   sprintf(

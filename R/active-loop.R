@@ -1,4 +1,4 @@
-# The rounds of active_lm(). The loop lives in an environment, so that what it
+# The rounds of active_lm() and active_fit(). The loop lives in an environment, so that what it
 # holds survives an error or an interrupt.
 
 # Gives the labels to any warning or error that leaves `code`. Under options(warn = 2),
@@ -28,7 +28,6 @@ carrying_labels <- function(loop, code) {
 
 run_loop <- function(loop, plan) {
   state <- loop$state
-  loop$fit <- quietly(fit_labels(labelled_design(state), plan$options))
   bar <- if (plan$progress) {
     cli::cli_progress_bar("Labelling", total = state$budget)
   }
@@ -74,6 +73,26 @@ run_round <- function(loop, plan) {
   asked <- state$requests$row
   open <- length(state$design$usable) - length(unique(asked))
   n <- as.integer(min(plan$batch_size, state$budget - committed_cost(state), open))
+  reason <- plan$round(loop, plan, n)
+  answered <- committed_cost(loop$state) > committed_cost(state)
+  if (committed_cost(loop$state) >= state$budget) {
+    loop$stopped <- "budget"
+  } else if (answered && !is.null(reason)) {
+    loop$stopped <- reason
+  } else if (n == open) {
+    loop$stopped <- "pool"
+    loop$cause <- "no row of the pool is left to ask for."
+  } else if (sum(loop$state$requests$status == "cancelled") >= state$budget) {
+    loop$stopped <- "skips"
+    loop$cause <- "the oracle skipped as many rows as the budget."
+  }
+}
+
+# Asks for n labels, refits, and returns a reason to stop, if it has one.
+linear_round <- function(loop, plan, n) {
+  state <- loop$state
+  asked <- state$requests$row
+  loop$fit <- loop$fit %||% quietly(fit_labels(labelled_design(state), plan$options))
   labelled <- current_labels(state)$row
   if (plan$selector$method == "prediction" && !is.null(loop$fit)) {
     labelled <- labelled[!loop$fit$labels$flagged]
@@ -86,18 +105,7 @@ run_round <- function(loop, plan) {
     loop$state, nrow(loop$state$log), loop$fit, previous, plan$selector$root
   )
   loop$history <- rbind(loop$history, cbind(round = NROW(loop$history) + 1L, round))
-  answered <- committed_cost(loop$state) > committed_cost(state)
-  if (committed_cost(loop$state) >= state$budget) {
-    loop$stopped <- "budget"
-  } else if (answered && isTRUE(round$change < plan$stop_change)) {
-    loop$stopped <- "change"
-  } else if (n == open) {
-    loop$stopped <- "pool"
-    loop$cause <- "no row of the pool is left to ask for."
-  } else if (sum(loop$state$requests$status == "cancelled") >= state$budget) {
-    loop$stopped <- "skips"
-    loop$cause <- "the oracle skipped as many rows as the budget."
-  }
+  if (isTRUE(round$change < plan$stop_change)) "change"
 }
 
 ask_oracle <- function(loop, ask, rows) {

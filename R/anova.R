@@ -64,7 +64,7 @@ f_test <- function(effects, fit) {
 
 term_tests <- function(fit) {
   if (!inherits(fit, "labelwise_linear")) {
-    stop_arg("object", "is a kernel fit, which has no terms to test; compare it with another.")
+    stop_arg("object", "is a kernel fit or a learner's, with no terms to test; compare two fits.")
   }
   kept <- !is.na(fit$coefficients)
   term <- names(kept)

@@ -12,7 +12,7 @@ price_prior <- dt(price_grid / 1.5, 5)
 
 # Returns the `posterior` (grid x oracles), each oracle's `value` relative to the best, the
 # `noise` for select_prediction(), and the `probability` that each `request`'s label is gross.
-oracle_beliefs <- function(campaign, fit = working_fit(campaign)) {
+oracle_beliefs <- function(campaign, fit) {
   cost <- campaign$oracles$cost
   cost[is.na(cost)] <- max(cost, na.rm = TRUE)
   posterior <- matrix(price_prior / sum(price_prior), length(price_grid), length(cost))

@@ -84,6 +84,6 @@ working_fit <- function(campaign) {
   options <- oracle_options(
     NULL, NULL, NULL, NULL, TRUE, 0.05, 200L, "none", campaign_range(campaign), choosing = TRUE
   )
-  fit <- quietly(fit_linear_oracles(design, options, NULL, "oracle_fit"))
-  panel_fit(fit)
+  curved <- !is_linear(campaign$learner) && rank > 1L && length(unique(design$rows)) >= 10L
+  panel_fit(quietly(fit_with_learner(design, options, NULL, if (curved) "gp")))
 }

@@ -14,7 +14,8 @@ plan_labels <- function(campaign, n, asked, avoid_cancelled) {
   if (n == 0 || !any(can_pay(limits))) {
     return(data.frame(row = integer(), oracle = integer()))
   }
-  beliefs <- oracle_beliefs(campaign)
+  fit <- working_fit(campaign)
+  beliefs <- oracle_beliefs(campaign, fit)
   made$probability <- beliefs$probability[match(made$request, beliefs$request)]
   checks <- second_opinions(made, beliefs, limits, n)
   for (k in checks$oracle) limits <- pay(limits, k)
@@ -27,8 +28,12 @@ plan_labels <- function(campaign, n, asked, avoid_cancelled) {
   made <- rbind(made[c("row", "oracle")], checks)
   made$precision <- trusted * noise$precision[if (several) made$oracle else 1L]
   noise$precision <- rep_len(noise$precision, length(asked))
-  shortlist <- new_shortlist(campaign$design, pool_space(campaign$design))
-  new <- data.frame(row = select_prediction(shortlist, oracle, made, noise), oracle = oracle)
+  row <- if (is_linear(campaign$learner)) {
+    select_prediction(new_shortlist(campaign$design, pool_space(campaign$design)), oracle, made, noise)
+  } else {
+    request_for_gp(campaign, oracle, made, fit$learner, noise$to_share)
+  }
+  new <- data.frame(row = row, oracle = oracle)
   rbind(checks, new[!is.na(new$row), ])
 }
 

@@ -2,19 +2,11 @@
 #' @export
 plot.label_campaign <- function(x, ...) {
   summary <- summary(x)
-  if (!isTRUE(summary$expected_error > 0)) stop_arg("x", "has too few labels to plot its error.")
+  if (!isTRUE(summary$expected_error > 0) || anyNA(summary$history)) stop_arg("x", "has too few labels to plot its error.")
   old <- split_panels(1L, 2L)
   on.exit(graphics::par(old))
-  both <- rbind(summary$history, summary$forecast)
-  do.call(draw_curve, c(
-    list(summary$history$spent, summary$history$expected_error, "Spent"),
-    utils::modifyList(
-      list(xlim = range(both$spent), ylim = range(both$expected_error), cex = 0.6), list(...)
-    )
-  ))
-  graphics::lines(summary$forecast, lty = 2L, col = colours[["clean"]])
+  draw_error_path(summary$history, summary$forecast, "Spent", ...)
   graphics::abline(v = Filter(is.finite, summary$budget), lty = 3L, col = colours[["guide"]])
-  draw_key(c("forecast", "budget"), lty = 2:3, col = colours[c("clean", "guide")])
   draw_values(summary$oracles)
   invisible(x)
 }

@@ -2,7 +2,7 @@
 #'
 #' `print()` shows a campaign's spending, its oracles and its expected error.
 #' `summary()` adds the doubtful labels and a forecast, and `plot()` draws the
-#' error against spending beside each oracle's value. All rest on [oracle_fit()],
+#' held-out error against spending beside each oracle's value. All rest on [oracle_fit()],
 #' without logs.
 #'
 #' The expected error is the root mean square, over the pool, of a fitted value's
@@ -21,7 +21,8 @@
 #'     `value`, the precision it adds per unit of cost, with the best at 1.
 #'   * `doubtful`: the labels that are probably gross errors.
 #'   * `expected_error`, and `sigma`, the model's noise.
-#'   * `history` and `forecast`: the `expected_error` by the amount `spent`.
+#'   * `history` and `forecast`: the `expected_error` by the amount `spent`, and the held-out
+#'     `error` over the pool, from `low` to `high`, as in [active_fit()].
 #' @examples
 #' set.seed(1)
 #' campaign <- label_campaign(~ rm + lstat, housing, c(expert = 5, crowd = 1), budget = 400)
@@ -77,20 +78,59 @@ add_fit_summary <- function(summary, campaign, fit) {
     fit$labels[doubtful, c("oracle", "label", "expected", "probability")]
   ))
   summary$sigma <- fit$sigma
-  space <- pool_space(campaign$design)
-  if (fit$rank < space$rank) {
+  value[!campaign$oracles$active] <- NA
+  curves <- (if (is.null(fit$learner)) line_curves else gp_curves)(campaign, fit, labels, value)
+  if (is.null(curves)) {
     return(summary)
   }
-  summary$expected_error <- expected_error(fit, space$root)
-  curves <- error_curves(campaign, fit, labels, space, replace(value, !campaign$oracles$active, NA))
+  summary$expected_error <- utils::tail(curves$history$expected_error, 1L)
+  errors <- fit_error_factor(fit)
   c(summary, lapply(curves, function(curve) {
-    data.frame(spent = curve$spent, expected_error = summary$expected_error * curve$relative)
+    cbind(curve, error_table(curve$expected_error^2 + errors$noise, errors$factor))
   }))
 }
 
-# The expected error, relative to today's, had fewer labels come in or were more
-# to come. Today's estimates of the noise serve throughout.
-error_curves <- function(campaign, fit, labels, space, value) {
+# What was `spent` by each label, and the `further` sums to forecast, which go to the `best` oracle.
+spending <- function(campaign, labels, value) {
+  made <- campaign$requests
+  spent <- cumsum(made$cost[labels$request]) + sum(made$cost[made$status == "withdrawn"])
+  best <- which.max(value)
+  cost <- campaign$oracles$cost[best]
+  now <- max(spent, length(spent) * cost * (max(spent) == 0))
+  left <- Filter(is.finite, max(campaign$budget - max(spent), 0))
+  list(
+    spent = spent, best = best, cost = cost,
+    further = sort(unique(c(0, now * c(0.25, 0.5, 1, 2), left))),
+    fresh = length(campaign$design$usable) - length(unique(labels$row))
+  )
+}
+
+gp_curves <- function(campaign, fit, labels, value) {
+  money <- spending(campaign, labels, value)
+  first <- which(!duplicated(labels$row) & labels$probability <= 0.5)
+  first <- utils::head(first, most_gp_labels)
+  more <- pmin(money$further %/% c(money$cost, Inf)[1L], money$fresh, max(1000L - length(first), 0L))
+  selector <- gp_selector(campaign$design)
+  found <- select_for_gp(selector, max(more), labels$row[first], labels$row, fit$learner, FALSE)
+  path <- sqrt(found$path)
+  counts <- unique(round(seq(min(5L, length(first)), length(first), length.out = 25L)))
+  spent <- replace(money$spent[first], length(first), max(money$spent))
+  list(
+    history = data.frame(spent = spent[counts], expected_error = path[counts]),
+    forecast = data.frame(
+      spent = max(spent) + money$further, expected_error = path[length(first) + more]
+    )
+  )
+}
+
+# The expected error, had fewer labels come in or were more to come. Today's estimates of the
+# noise serve throughout. NULL while the labels do not span the pool.
+line_curves <- function(campaign, fit, labels, value) {
+  space <- pool_space(campaign$design)
+  if (fit$rank < space$rank) {
+    return(NULL)
+  }
+  today <- expected_error(fit, space$root)
   model_var <- if (fit$overlap) fit$sigma^2 else 0
   precision <- (1 - labels$probability) / pmax(labels$variance - model_var, 1e-12 * labels$variance)
   row_weights <- function(n) {
@@ -102,24 +142,16 @@ error_curves <- function(campaign, fit, labels, space, value) {
     if (basis$rank == space$rank) sqrt(sum(basis$map^2)) else NA
   }
   n <- nrow(labels)
-  made <- campaign$requests
-  spent <- cumsum(made$cost[labels$request]) + sum(made$cost[made$status == "withdrawn"])
+  money <- spending(campaign, labels, value)
   counts <- unique(round(seq(min(space$rank + 1, n), n, length.out = 25L)))
-  history <- data.frame(spent = spent[counts], relative = vapply(counts, error, 0) / error(n))
-  best <- which.max(value)
-  if (length(best) == 0L) {
-    return(list(history = na.omit(history)))
+  relative <- replace(vapply(counts, error, 0) / error(n), length(counts), 1)
+  history <- na.omit(data.frame(spent = money$spent[counts], expected_error = today * relative))
+  if (length(money$best) == 0L) {
+    return(list(history = history))
   }
-  cost <- campaign$oracles$cost[best]
-  now <- max(spent[n], n * cost * (spent[n] == 0))
-  left <- Filter(is.finite, max(campaign$budget - spent[n], 0))
-  further <- sort(unique(c(0, now * c(0.25, 0.5, 1, 2), left)))
-  fresh <- length(campaign$design$usable) - length(unique(labels$row))
-  added <- value[best] * pmin(further, fresh * cost)
-  list(
-    history = na.omit(history),
-    forecast = data.frame(
-      spent = spent[n] + further, relative = 1 / sqrt(1 + added / sum(row_weights(n)))
-    )
-  )
+  added <- value[money$best] * pmin(money$further, money$fresh * money$cost)
+  list(history = history, forecast = data.frame(
+    spent = money$spent[n] + money$further,
+    expected_error = today / sqrt(1 + added / sum(row_weights(n)))
+  ))
 }

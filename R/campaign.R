@@ -43,6 +43,9 @@
 #'   with `NA` elsewhere. Those rows need no labels, and [oracle_fit()] uses them as its `truth`.
 #' @param checks How many known rows each oracle gets among its first requests, at the usual cost.
 #'   Its sheet does not show which they are. They grade it against the truth, in the summary.
+#' @param learner The regression of [oracle_fit()]. For any but `"linear"`, rows are chosen and
+#'   oracles judged by a Gaussian process. A function is saved with the campaign, with its
+#'   environment.
 #' @param name A name to print. It also tells apart the sheets of two campaigns
 #'   that are otherwise the same.
 #' @param object,x A campaign.
@@ -69,7 +72,8 @@
 label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
                            labels_per_item = NULL, capacity = Inf, id = NULL,
                            range = c(-Inf, Inf), labels = NULL, components = NULL,
-                           name = NULL, intercept = TRUE, truth = NULL, checks = 0L) {
+                           name = NULL, intercept = TRUE, truth = NULL, checks = 0L,
+                           learner = "linear") {
   check_dots(...)
   inputs <- pool_inputs(formula, pool, intercept)
   pool <- inputs$data %||% inputs$x
@@ -88,7 +92,7 @@ label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
   campaign <- update(
     campaign,
     oracles = oracles, budget = budget, labels_per_item = labels_per_item,
-    capacity = capacity, range = range, truth = truth, checks = checks
+    capacity = capacity, range = range, truth = truth, checks = checks, learner = learner
   )
   campaign$code <- campaign_code(campaign)
   campaign$unnamed <- c(requests = 0L, oracles = nrow(campaign$oracles))
@@ -126,7 +130,7 @@ without_columns <- function(inputs, pool, reserved) {
 #' @rdname label_campaign
 #' @export
 update.label_campaign <- function(object, ..., oracles, budget, labels_per_item, capacity, range,
-                                  labels, truth, checks) {
+                                  labels, truth, checks, learner) {
   check_dots(...)
   campaign <- check_campaign(object, "object")
   if (!missing(oracles)) campaign$oracles <- new_roster(campaign, oracles)
@@ -149,6 +153,10 @@ update.label_campaign <- function(object, ..., oracles, budget, labels_per_item,
   }
   if (!missing(labels_per_item)) {
     campaign["labels_per_item"] <- list(read_labels_per_item(labels_per_item, campaign))
+  }
+  if (!missing(learner)) {
+    campaign$learner <- check_learner(learner)
+    if (!is_linear(campaign$learner)) gp_selector(campaign$design, "pool")
   }
   if (!missing(truth)) campaign$truth <- campaign_truth(campaign, truth)
   if (!missing(checks)) campaign$checks <- check_count(checks, 0L)

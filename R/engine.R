@@ -47,7 +47,8 @@ oracle_problem <- function(table, design, options, transform, mean_model) {
 engine_settings <- function(options, bias = options$bias, slope = options$slope,
                             robust = options$robust) {
   c(options[c("shrink", "tol", "max_iter")], list(
-    bias = bias, slope = slope, robust = robust, point = NULL, share = NULL,
+    rough = isTRUE(options$rough), bias = bias, slope = slope,
+    robust = robust, point = NULL, share = NULL,
     # The released fits count the busier oracles alike in the average bias and slope.
     most_share = if (options$choosing) 1 else 0.5
   ))
@@ -77,8 +78,8 @@ rounding_gain <- function(problem, found) {
 
 # Takes a rough fit on to the tolerance in `options`.
 refine_fit <- function(problem, rough, options) {
-  control <- options[c("tol", "max_iter")]
-  if (identical(rough$settings[names(control)], control)) {
+  control <- c(options[c("tol", "max_iter")], rough = FALSE)
+  if (!rough$settings$rough) {
     return(rough)
   }
   start <- list(point = c(rough$coef, rough$theta), share = c(rough$origin_share, rough$share))
@@ -110,5 +111,5 @@ fit_oracles <- function(design, options, mean_model, call, class, table = oracle
   warn_outside(design$rows[table$source[fit$scale$outside]], fit$scale$transform == "log")
   warn_unconverged(fit, options$max_iter)
   warn_about_oracles(fit)
-  if (is.null(table$known)) fit else with_truth(fit)
+  if (is.null(table$known)) fit else with_truth(fit, chosen$problem$mean$retrain)
 }

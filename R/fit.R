@@ -104,7 +104,7 @@ model.matrix.labelwise_fit <- function(object, ...) {
 extractAIC.labelwise_fit <- function(fit, scale = 0, k = 2, ...) {
   loglik <- logLik(fit)
   # step() needs a dropped term to lower the count, whatever the errors' part.
-  c(if (is.null(fit$kernel)) fit$rank else attr(loglik, "df"), AIC(loglik, k = k))
+  c(if (inherits(fit, "labelwise_linear")) fit$rank else attr(loglik, "df"), AIC(loglik, k = k))
 }
 
 #' @rdname labelwise_fit

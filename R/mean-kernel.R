@@ -17,7 +17,11 @@ kernel_mean <- function(design, kernel) {
       amplitude = 1 / (kernel$lambda * labels$unit^2)
     )
     list(
-      fit = function(settings) .Call(C_fit_kernel, labels, columns, settings, given),
+      fit = function(settings) {
+        fit <- function(labels, settings) .Call(C_fit_kernel, labels, columns, settings, given)
+        lone <- labels$n_oracles == 1L && !labels$overlap && is.null(labels$low)
+        if (settings$robust && lone) fit_lone_curve(design, labels, settings, fit) else fit(labels, settings)
+      },
       parts = function(found) {
         units <- list(scale = labels$unit, shift = labels$centre - median(offset))
         fitted <- c(found$kernel, scaling, units)
@@ -30,6 +34,26 @@ kernel_mean <- function(design, kernel) {
       }
     )
   }
+}
+
+# Nothing else vouches for a lone oracle's labels, and a curve could settle on one hump of them.
+# So robust_lm()'s mixture judges them, about a line and then about the curve.
+fit_lone_curve <- function(design, labels, settings, fit) {
+  judged <- first_fit(design, labels)
+  for (round in 1:3) {
+    kept <- replace(labels, "weight", list(labels$weight * ifelse(judged$clean < 0.5, 1e-6, 1)))
+    # A label that is left out still must not sway the start.
+    kept$value <- ifelse(judged$clean < 0.5, judged$mean, labels$value)
+    found <- fit(kept, replace(settings, "robust", FALSE))
+    last <- judged
+    judged <- fit_about(labels, found$mean, NULL, settings)
+    if (identical(judged$clean < 0.5, last$clean < 0.5)) break
+  }
+  sound <- judged$clean >= 0.5
+  found$var <- found$var * length(sound) / max(sum(sound), 1)
+  found$loglik <- judged$loglik
+  taken <- c("clean", "rate", "response", "label_var", "theta")
+  replace(found, taken, judged[taken])
 }
 
 kernel_scaling <- function(x, standardise, arg) {

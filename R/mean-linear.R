@@ -7,7 +7,7 @@ linear_mean <- function(design, lambda = 0) {
     basis <- regression_basis(x, labels$centre - median(offset), ridge = ridge)
     if (lambda == 0) check_enough_labels(basis, nrow(x), "labelled item", design$arg)
     columns <- list(
-      x = basis$q, constant = basis$constant, ridge = basis$ridge, columns = x,
+      x = basis$q, constant = basis$constant, ridge = basis$ridge, columns = x, extra_var = NULL,
       offset = (offset + basis$centre - labels$centre) / labels$unit
     )
     list(

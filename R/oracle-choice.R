@@ -65,6 +65,7 @@ choose_errors <- function(problem, options) {
   rough <- options
   if (length(levels) > 1L || is.null(options$robust)) {
     rough[c("tol", "max_iter")] <- list(max(options$tol, 0.5), min(options$max_iter, 40L))
+    rough$rough <- TRUE
   }
   fit <- function(level, robust) {
     run_engine(problem, engine_settings(rough, level[["bias"]], level[["slope"]], robust))

@@ -52,8 +52,18 @@
 #' If some items draw more disagreement than others, beyond chance, each item's `se` follows its
 #' own.
 #'
+#' @section Learners:
+#' `"gp"` is a Gaussian process with a linear part, a smooth function of each column, and one of
+#' all of them that learns which matter. It is tuned on at most 400 items, and is exact up to 1,000.
+#' `summary()` ranks the columns, and `plot(fit, 4)` draws their effects.
+#'
+#' Any other learner is cross-fitted in five folds, three times over, so that overfitting can neither
+#' hide a wrong label nor make an oracle look bad. It is then trained on all the cleaned labels. It
+#' has prediction intervals, but no standard errors.
+#'
 #' @section Cost:
-#' Choosing takes up to four fits, each in proportion to the number of labels.
+#' Choosing takes up to four fits, each in proportion to the number of labels. Above 3,000 items,
+#' `"gp"` has rank 400, and takes 3.2 kB for each.
 #'
 #' @param formula A formula with the labels on its left; see Label tables. Or the predictors, as
 #'   for `x`. Or a campaign, whose current labels are fitted within its `range`.
@@ -64,6 +74,9 @@
 #' @param truth,truth_weights Column names, or vectors with a value per row. `truth` is `NA`
 #'   where it is not known. If the known items had unequal chances of being drawn, each one's
 #'   weight is one over its chance.
+#' @param learner The regression: `"linear"`, `"gp"`, a parsnip model that takes case weights, or a
+#'   `function(x, y, weights)` that returns a `function(x)`. `x` is the numeric model matrix,
+#'   without its intercept. A campaign brings its own.
 #' @param groups A list of the oracles that share their mistakes, as in
 #'   `list(models = c("j1", "j2"))`. `list()` says that there are none.
 #' @param transform `"none"` or `"log"`: the scale on which oracles err. `NULL` decides.
@@ -86,8 +99,9 @@
 oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na.action"), ...,
                        item = NULL, oracle = NULL, range = NULL, bias = NULL, slope = NULL,
                        robust = NULL, transform = NULL, reference = NULL, noise = NULL,
-                       truth = NULL, truth_weights = NULL, groups = NULL, components = NULL,
-                       tol = 1e-3, max_iter = 1000L, threads = NULL, x, y, intercept = TRUE) {
+                       truth = NULL, truth_weights = NULL, groups = NULL, learner = "linear",
+                       components = NULL, tol = 1e-3, max_iter = 1000L, threads = NULL, x, y,
+                       intercept = TRUE) {
   check_dots(...)
   local_threads(threads)
   call <- match.call()
@@ -99,6 +113,7 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
     campaign <- check_campaign(formula, "formula")
     design <- campaign_fit_design(campaign, parent.frame(), TRUE, noise, bias)
     range <- range %||% campaign_range(campaign)
+    if (missing(learner)) learner <- campaign$learner %||% "linear"
   } else {
     inputs <- read_inputs(formula, data, x, y, intercept)
     known <- truth_columns(truth, truth_weights)
@@ -109,5 +124,5 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
   options <- oracle_options(
     bias, slope, robust, reference, TRUE, tol, max_iter, transform, range, TRUE, groups
   )
-  fit_linear_oracles(design, options, call, "oracle_fit", components = components)
+  fit_with_learner(design, options, call, check_learner(learner), components)
 }

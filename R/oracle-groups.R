@@ -151,7 +151,8 @@ find_groups <- function(labels, found, options) {
 best_grouped_fit <- function(panel, group, slopes) {
   panel$group <- group + 1L
   columns <- list(
-    x = matrix(1, panel$n_items), constant = 1, ridge = NULL, offset = numeric(panel$n_items)
+    x = matrix(1, panel$n_items), constant = 1, ridge = NULL, extra_var = NULL,
+    offset = numeric(panel$n_items)
   )
   rough <- list(shrink = TRUE, tol = 0.3, max_iter = 60L, choosing = TRUE)
   fits <- lapply(slopes, function(slope) {

@@ -4,6 +4,7 @@
 #' shows each oracle's labels against the other oracles' consensus, or against
 #' the fitted value for an item that no other oracle labelled. The third, for a fit with
 #' `truth`, shows each known value against the consensus that its item would have had without it.
+#' The fourth, for a fit with a `learner`, shows each column's effect, with a 95% band for `"gp"`.
 #'
 #' @param x A fit from [oracle_fit()], [oracle_lm()] or [oracle_gp()].
 #' @param which Which plots to draw.
@@ -16,15 +17,15 @@
 #' labels <- sapply(c(a = 1, b = 3, c = 6), simulate_oracle, truth = housing$medv)
 #' plot(oracle_lm(labels ~ rm + lstat, housing))
 #' @export
-plot.oracle_fit <- function(x, which = 1:3, oracles = NULL, ...) {
-  which <- check_rows(which, 3L)
+plot.oracle_fit <- function(x, which = 1:4, oracles = NULL, ...) {
+  which <- check_rows(which, 4L)
   fit <- current_fit(x)
   quality <- oracle_quality(fit)
   shown <- panel_oracles(quality, oracles)
-  possible <- c(any(is.finite(quality$sd)), TRUE, !is.null(fit$known))
+  possible <- c(any(is.finite(quality$sd)), TRUE, !is.null(fit$known), !is.null(fit$learner))
   if (length(which) > 0L && !any(possible[which])) {
     if (1L %in% which) stop_arg("x", "has no oracle noise to plot: no item has two labels.")
-    stop_arg("x", "has no known values to plot; see `truth` in oracle_fit().")
+    stop_arg("which", "asks for a plot that needs `%s`.", if (3L %in% which) "truth" else "learner")
   }
   which <- which[possible[which]]
   if (length(which) > 1L && grDevices::dev.interactive(TRUE)) {
@@ -34,6 +35,7 @@ plot.oracle_fit <- function(x, which = 1:3, oracles = NULL, ...) {
   if (1L %in% which) draw_noise(quality, fit$scale$transform == "log", ...)
   if (2L %in% which) draw_agreement(panel_fit(fit), shown, ...)
   if (3L %in% which) draw_known(fit$known$items, ...)
+  if (4L %in% which) draw_effects(fit, ...)
   invisible(x)
 }
 

@@ -17,8 +17,13 @@ oracle_notes <- function(fit, digits) {
         fit$rank, number(fit$bandwidth), number(fit$lambda)
       )
     },
+    if (!is.null(fit$learner$logs)) {
+      sprintf("A Gaussian process with %.0f effective parameters.", fit$learner$df)
+    },
     if (!is.null(fit$known)) {
       truth_notes(fit, digits)
+    } else if (!fit$overlap && sum(fit$oracles$n > 0L) == 1L && isTRUE(fit$options$choosing)) {
+      sprintf("The labels have sd %s about the regression.", number(fit$noise_bound))
     } else if (!fit$overlap) {
       "The oracles' noise cannot be told from the model's: no item has two labels."
     } else if ("model" %in% fit$boundary) {

@@ -10,7 +10,8 @@ new_oracle_fit <- function(chosen, options, design, call, class) {
   choices <- c(found$settings[c("bias", "slope", "robust")], problem$scale["transform"])
   choices$robust <- choices$robust || isTRUE(chosen$robust)
   oracles <- oracle_parameters(found, labels, table)
-  fit <- c(problem$mean$parts(found), list(
+  parts <- problem$mean$parts(found)
+  fit <- c(parts[names(parts) != "noise_bound"], list(
     options = replace(options, names(choices), choices),
     robust_declined = isTRUE(options$robust) && !choices$robust,
     chosen = names(choices)[vapply(options[names(choices)], is.null, NA)],
@@ -20,7 +21,9 @@ new_oracle_fit <- function(chosen, options, design, call, class) {
     sigma = if (labels$overlap) unit * sqrt(found$model_var) else NA_real_,
     model_var_se = unit^2 * found$var_se[1L],
     # Without overlap, the best oracle's whole scatter bounds the model's noise.
-    noise_bound = if (!labels$overlap) sqrt(min(oracles$variance, na.rm = TRUE)),
+    noise_bound = if (!labels$overlap) {
+      parts$noise_bound %||% sqrt(min(oracles$variance, na.rm = TRUE))
+    },
     noise_coefficients = noise_coefficients(found, labels, table),
     boundary = boundary_names(found, labels, table),
     curve = consensus_curve(problem, found),
@@ -34,7 +37,8 @@ new_oracle_fit <- function(chosen, options, design, call, class) {
 
   first <- table$first
   items <- replace(design, c("x", "offset"), list(take_rows(design$x, first), design$offset[first]))
-  regression <- quietly(regression_at(c(fit, design["blueprint"]), items$x, is.null(fit$kernel)))
+  linear <- !is.null(fit$coefficients)
+  regression <- quietly(regression_at(c(fit, design["blueprint"]), items$x, linear))
   fit$latent <- item_values(found, labels, table, regression$value + items$offset, regression$se)
   if (options$shrink) fit$latent <- with_difficulty(fit$latent, found, labels)
   if (fit$mean_share > 0) fit$latent <- towards_plain_mean(fit, found, labels)

@@ -39,6 +39,10 @@ item_variances <- function(fit) {
 # Each item's regression `mean`, and its `var`, had the item not been labelled.
 left_out_means <- function(fit) {
   latent <- fit$latent
+  if (!is.null(fit$held_out)) {
+    at <- cumsum(!is.na(latent$estimate)) * ifelse(is.na(latent$estimate), NA, 1)
+    return(list(mean = fit$held_out$mean[at] + fit$offset, var = fit$held_out$var[at]))
+  }
   var <- quietly(regression_at(fit, fit$x, TRUE))$se^2
   leverage <- pmin(var / item_variances(fit), 0.999)
   list(

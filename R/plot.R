@@ -78,3 +78,8 @@ plot.active_lm <- function(x, ...) {
   draw_curve(history$labels, history$expected_error, "Labels", ...)
   invisible(x)
 }
+
+draw_band <- function(x, low, high) {
+  shade <- grDevices::adjustcolor(colours[["clean"]], 0.2)
+  graphics::polygon(c(x, rev(x)), c(low, rev(high)), col = shade, border = NA)
+}

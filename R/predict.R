@@ -53,7 +53,10 @@ interval_reach <- function(fit, se, interval, level) {
   df <- fit$df.residual
   variance <- se^2
   if (interval == "prediction") {
+    # A user's learner has no standard errors; its held-out error is part of sigma.
+    if (!is.null(fit$learner$predictor)) variance[] <- 0
     variance <- variance + (fit$noise_bound %||% fit$sigma)^2
+    variance <- variance * fit$learner$widening %||% 1
     if (isTRUE(fit$overlap) && is.null(fit$known)) df <- pmin(df, pmax(2 * (variance / fit$model_var_se)^2, 3))
   }
   t_quantile(df, level) * sqrt(variance)
@@ -63,6 +66,12 @@ interval_reach <- function(fit, se, interval, level) {
 regression_at <- function(fit, x, se) {
   if (!is.null(fit$kernel)) {
     return(kernel_at(fit$kernel, x, se))
+  }
+  if (!is.null(fit$learner$predictor)) {
+    return(list(value = learner_at(fit$learner$predictor, x), se = if (se) rep(NA_real_, nrow(x))))
+  }
+  if (!is.null(fit$learner)) {
+    return(gp_at(fit$learner, x, se))
   }
   value <- linear_values(x, fit$coefficients)
   value[unestimable_rows(fit, x)] <- NA

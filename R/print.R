@@ -3,7 +3,7 @@
 fit_notes <- function(fit, digits) {
   c(
     if (inherits(fit, "robust_lm")) robust_notes(fit, digits),
-    if (inherits(fit, "active_lm")) active_notes(fit),
+    if (inherits(fit, c("active_lm", "active_fit"))) active_notes(fit),
     if (inherits(fit, "oracle_fit")) oracle_notes(fit, digits),
     if (anyNA(fit$coefficients)) {
       aliased <- names(which(is.na(fit$coefficients)))
@@ -97,6 +97,7 @@ summary.labelwise_fit <- function(object, ...) {
     df = c(object$rank, object$df.residual, length(aliased)),
     residuals = object$residuals, notes = notes, options = object$options,
     oracles = if (inherits(object, "oracle_fit")) oracle_quality(object),
+    importance = if (!is.null(object$learner)) column_importance(object),
     noise_coefficients = object$noise_coefficients, bias_effects = object$bias_effects
   ), class = "summary.labelwise_fit")
 }
@@ -113,6 +114,11 @@ print.summary.labelwise_fit <- function(x, digits = max(3L, getOption("digits") 
     } else {
       printCoefmat(table, digits = digits, ...)
     }
+    cat("\n")
+  }
+  if (!is.null(x$importance)) {
+    cat("Columns, by the sd of their effect:\n")
+    print(utils::head(x$importance, 15L), digits = digits, row.names = FALSE)
     cat("\n")
   }
   if (!is.null(x$oracles)) print_oracles(x$oracles, x$options, digits)

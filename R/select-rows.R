@@ -36,6 +36,10 @@
 #' @param method How to choose; see Methods.
 #' @param labelled Rows that already have a label. The choice continues from
 #'   them and does not repeat them.
+#' @param learner The model that will be fitted. For any but `"linear"`, each row is the one that
+#'   most lowers a Gaussian process's variance over the pool; at most 5,000 are chosen.
+#' @param group A column name, or a value for each row, that marks replicates of one specimen. `n`
+#'   then counts specimens, and all their rows are returned.
 #' @param exclude Rows that must not be chosen and have no usable label, such as
 #'   those an oracle skipped or got grossly wrong.
 #' @param whiten For `"correlation"`: `FALSE` applies eq. 4 to the columns as
@@ -66,7 +70,8 @@
 #' @export
 select_rows <- function(formula, data, n, ..., method = "prediction",
                         labelled = NULL, exclude = NULL, whiten = TRUE,
-                        components = NULL, threads = NULL, x, intercept = TRUE) {
+                        components = NULL, threads = NULL, x, intercept = TRUE,
+                        learner = "linear", group = NULL) {
   check_dots(...)
   local_threads(threads)
   inputs <- read_inputs(formula, data, x, intercept = intercept)
@@ -76,12 +81,42 @@ select_rows <- function(formula, data, n, ..., method = "prediction",
   }
   n <- check_count(n, min = 0L)
   method <- check_selection(method, whiten, "method")
+  if (!is_linear(check_learner(learner))) {
+    if (method != "prediction") stop_arg("learner", "goes with `method = \"prediction\"`.")
+    method <- "gp"
+  }
+  group <- blame("group", group, "must be a column name in quotes")
+  if (!is.null(group)) {
+    data <- inputs$data %||% as.data.frame(inputs$x)
+    if (is.character(group) && length(group) == 1L) inputs <- without_columns(inputs, data, group)
+    group <- read_key(group, "group", data, nrow(data))
+  }
   arg <- if (is.null(inputs$x)) "data" else "x"
-  design <- pool_design(inputs, components, arg, screen = method == "prediction")
+  design <- pool_design(inputs, components, arg, screen = method %in% c("prediction", "gp"))
   labelled <- unique(check_rows(labelled, nrow(design$x)))
   exclude <- check_rows(exclude, nrow(design$x))
+  if (!is.null(group)) {
+    return(select_groups(design, group, n, method, whiten, labelled, exclude))
+  }
   check_open_rows(design, n, c(labelled, exclude), "n")
   choose_rows(new_selector(design, method, whiten), n, labelled, exclude)
+}
+
+# Chooses among the groups' mean rows, and returns every usable row of those chosen.
+select_groups <- function(design, group, n, method, whiten, labelled, exclude) {
+  if (anyNA(group)) stop_arg("group", "is missing in row %d.", which(is.na(group))[1L])
+  rows <- design$usable
+  names <- unique(group[rows])
+  number <- match(group, names)
+  means <- list(
+    x = rowsum(design$x[rows, , drop = FALSE], number[rows]) / tabulate(number[rows]),
+    usable = seq_along(names)
+  )
+  of <- function(rows) unique(na.omit(number[rows]))
+  open <- length(names) - length(of(c(labelled, exclude)))
+  if (n > open) stop_arg("n", "is %d, but the pool has only %s left.", n, counted(open, "group"))
+  picks <- choose_rows(new_selector(means, method, whiten), n, of(labelled), of(exclude))
+  rows[order(match(number[rows], picks), na.last = NA)]
 }
 
 check_selection <- function(method, whiten, arg) {
@@ -104,13 +139,21 @@ check_open_rows <- function(design, n, closed, arg) {
 
 # What a method works out once per pool.
 new_selector <- function(design, method, whiten = TRUE) {
+  if (method == "gp") {
+    return(gp_selector(design))
+  }
   space <- pool_space(design)
   if (!whiten) space$map <- diag(ncol(space$x))
   if (method == "prediction") space$shortlist <- new_shortlist(design, space)
   c(space, list(method = method))
 }
 
-choose_rows <- function(selector, n, labelled, exclude) {
+# `model` is the Gaussian process fitted so far, if any.
+choose_rows <- function(selector, n, labelled, exclude, model = NULL) {
+  if (selector$method == "gp") {
+    labelled <- labelled[labelled %in% c(selector$rows, selector$strays)]
+    return(select_for_gp(selector, n, labelled, exclude, model)$rows)
+  }
   if (selector$method == "prediction") {
     rows <- union(labelled, exclude)
     made <- list(row = rows, oracle = rep(1L, length(rows)), precision = 2 * (rows %in% labelled))

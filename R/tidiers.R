@@ -27,7 +27,7 @@ generics::augment
 #' @return A data frame.
 #'   * `tidy()`: a row per coefficient, with `term`, `estimate`, `std.error`,
 #'     `statistic` and `p.value`. For [oracle_gp()], the rows are `bandwidth` and
-#'     `lambda`, which have only an `estimate`.
+#'     `lambda`, which have only an `estimate`; with a `learner`, the sd of each column's effect.
 #'   * `glance()`: one row, with `sigma`, `logLik`, `AIC`, `BIC`, `df.residual`,
 #'     `nobs`, `n_labels`, `n_oracles`, `n_flagged` and `converged`.
 #'   * `augment()`: the data with `.fitted` and `.resid`. A robust fit of one
@@ -47,7 +47,9 @@ tidy.labelwise_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
   table <- if (inherits(x, "labelwise_linear")) {
     coefficient_table(x)
   } else {
-    cbind(c(bandwidth = x$bandwidth, lambda = x$lambda), NA, NA, NA)
+    estimate <- c(bandwidth = x$bandwidth, lambda = x$lambda) %||%
+      with(column_importance(x), setNames(effect, column))
+    cbind(estimate, NA, NA, NA)
   }
   colnames(table) <- c("estimate", "std.error", "statistic", "p.value")
   tidied <- data.frame(term = as.character(rownames(table)), table, row.names = NULL)

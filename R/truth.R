@@ -41,7 +41,8 @@ known_values <- function(design, item_of_row, ids) {
   list(truth = truth, weight = weight)
 }
 
-with_truth <- function(fit) {
+# A learner is trained again, by `retrain(y)`, on the calibrated consensus.
+with_truth <- function(fit, retrain = NULL) {
   known <- fit$table$known
   panel <- fit$consensus
   labelled <- !is.na(panel$estimate)
@@ -52,7 +53,9 @@ with_truth <- function(fit) {
   exact <- function(x, value) ifelse(is.na(known$truth), x, value)
   estimate <- exact(calibrated$estimate, known$truth)
   se <- exact(calibrated$se, 0)
-  parts <- truth_regression(fit, features, at, estimate)
+  parts <- if (is.null(retrain)) truth_regression(fit, features, at, estimate) else retrain(estimate)
+  parts$sigma <- parts$sigma %||% sd(estimate[labelled] - fit$offset[labelled] - parts$held_out$mean)
+  parts$noise_bound <- NULL
   changed <- c(parts[names(parts) != "worth"], list(
     consensus = replace(
       panel, c("estimate", "se", "posterior", "posterior_se"), list(estimate, se, estimate, se)
@@ -110,7 +113,7 @@ truth_notes <- function(fit, digits) {
       sprintf("The coefficients are as precise as about %s.", worth)
     },
     if (nrow(known$items) < 19L) "Too few of them have labels to give 95% intervals for the rest.",
-    if (is.null(fit$vcov_root)) no_interval_note(fit),
+    if (is.null(fit$vcov_root) && is.null(fit$learner)) no_interval_note(fit),
     sprintf("The true values have sd %s about the regression.", format(fit$sigma, digits = digits))
   )
 }

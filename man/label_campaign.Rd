@@ -21,7 +21,8 @@ label_campaign(
   name = NULL,
   intercept = TRUE,
   truth = NULL,
-  checks = 0L
+  checks = 0L,
+  learner = "linear"
 )
 
 \method{update}{label_campaign}(
@@ -34,7 +35,8 @@ label_campaign(
   range,
   labels,
   truth,
-  checks
+  checks,
+  learner
 )
 
 \method{as.data.frame}{label_campaign}(x, row.names = NULL, optional = FALSE, ...)
@@ -82,6 +84,10 @@ with \code{NA} elsewhere. Those rows need no labels, and \code{\link[=oracle_fit
 
 \item{checks}{How many known rows each oracle gets among its first requests, at the usual cost.
 Its sheet does not show which they are. They grade it against the truth, in the summary.}
+
+\item{learner}{The regression of \code{\link[=oracle_fit]{oracle_fit()}}. For any but \code{"linear"}, rows are chosen and
+oracles judged by a Gaussian process. A function is saved with the campaign, with its
+environment.}
 
 \item{object, x}{A campaign.}
 

@@ -23,6 +23,7 @@ oracle_fit(
   truth = NULL,
   truth_weights = NULL,
   groups = NULL,
+  learner = "linear",
   components = NULL,
   tol = 0.001,
   max_iter = 1000L,
@@ -72,6 +73,10 @@ weight is one over its chance.}
 
 \item{groups}{A list of the oracles that share their mistakes, as in
 \code{list(models = c("j1", "j2"))}. \code{list()} says that there are none.}
+
+\item{learner}{The regression: \code{"linear"}, \code{"gp"}, a parsnip model that takes case weights, or a
+\verb{function(x, y, weights)} that returns a \verb{function(x)}. \code{x} is the numeric model matrix,
+without its intercept. A campaign brings its own.}
 
 \item{components}{Fit this many principal components of the standardised columns.}
 
@@ -159,9 +164,21 @@ If some items draw more disagreement than others, beyond chance, each item's \co
 own.
 }
 
+\section{Learners}{
+
+\code{"gp"} is a Gaussian process with a linear part, a smooth function of each column, and one of
+all of them that learns which matter. It is tuned on at most 400 items, and is exact up to 1,000.
+\code{summary()} ranks the columns, and \code{plot(fit, 4)} draws their effects.
+
+Any other learner is cross-fitted in five folds, three times over, so that overfitting can neither
+hide a wrong label nor make an oracle look bad. It is then trained on all the cleaned labels. It
+has prediction intervals, but no standard errors.
+}
+
 \section{Cost}{
 
-Choosing takes up to four fits, each in proportion to the number of labels.
+Choosing takes up to four fits, each in proportion to the number of labels. Above 3,000 items,
+\code{"gp"} has rank 400, and takes 3.2 kB for each.
 }
 
 \section{Label tables}{

@@ -4,7 +4,7 @@
 \alias{plot.oracle_fit}
 \title{Plot the oracles of a fit}
 \usage{
-\method{plot}{oracle_fit}(x, which = 1:3, oracles = NULL, ...)
+\method{plot}{oracle_fit}(x, which = 1:4, oracles = NULL, ...)
 }
 \arguments{
 \item{x}{A fit from \code{\link[=oracle_fit]{oracle_fit()}}, \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
@@ -24,6 +24,7 @@ The first plot shows each oracle's noise with its 95\% interval. The second
 shows each oracle's labels against the other oracles' consensus, or against
 the fitted value for an item that no other oracle labelled. The third, for a fit with
 \code{truth}, shows each known value against the consensus that its item would have had without it.
+The fourth, for a fit with a \code{learner}, shows each column's effect, with a 95\% band for \code{"gp"}.
 }
 \examples{
 set.seed(1)

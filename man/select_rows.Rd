@@ -16,7 +16,9 @@ select_rows(
   components = NULL,
   threads = NULL,
   x,
-  intercept = TRUE
+  intercept = TRUE,
+  learner = "linear",
+  group = NULL
 )
 }
 \arguments{
@@ -52,6 +54,12 @@ spectra.}
 formula.}
 
 \item{intercept}{With \code{x}: whether to add an intercept.}
+
+\item{learner}{The model that will be fitted. For any but \code{"linear"}, each row is the one that
+most lowers a Gaussian process's variance over the pool; at most 5,000 are chosen.}
+
+\item{group}{A column name, or a value for each row, that marks replicates of one specimen. \code{n}
+then counts specimens, and all their rows are returned.}
 }
 \value{
 An integer vector of \code{n} row positions, best first. For \code{"p-alice"},

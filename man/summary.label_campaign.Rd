@@ -29,7 +29,8 @@
 \code{value}, the precision it adds per unit of cost, with the best at 1.
 \item \code{doubtful}: the labels that are probably gross errors.
 \item \code{expected_error}, and \code{sigma}, the model's noise.
-\item \code{history} and \code{forecast}: the \code{expected_error} by the amount \code{spent}.
+\item \code{history} and \code{forecast}: the \code{expected_error} by the amount \code{spent}, and the held-out
+\code{error} over the pool, from \code{low} to \code{high}, as in \code{\link[=active_fit]{active_fit()}}.
 }
 }
 \description{

@@ -41,7 +41,7 @@ A data frame.
 \itemize{
 \item \code{tidy()}: a row per coefficient, with \code{term}, \code{estimate}, \code{std.error},
 \code{statistic} and \code{p.value}. For \code{\link[=oracle_gp]{oracle_gp()}}, the rows are \code{bandwidth} and
-\code{lambda}, which have only an \code{estimate}.
+\code{lambda}, which have only an \code{estimate}; with a \code{learner}, the sd of each column's effect.
 \item \code{glance()}: one row, with \code{sigma}, \code{logLik}, \code{AIC}, \code{BIC}, \code{df.residual},
 \code{nobs}, \code{n_labels}, \code{n_oracles}, \code{n_flagged} and \code{converged}.
 \item \code{augment()}: the data with \code{.fitted} and \code{.resid}. A robust fit of one

@@ -7,7 +7,8 @@ cd "$(dirname "$0")/.."
 programs=(Rscript:r-base-dev gfortran:r-base-dev)
 packages=(cli generics)
 job=${1:-run}
-tests=(testthat MASS nlme survival emmeans bit64 quantreg robustbase glmmTMB future tibble data.table readxl writexl)
+tests=(testthat MASS nlme survival emmeans bit64)
+tests+=(ranger mgcv glmnet psych quantreg robustbase glmmTMB future tibble data.table readxl writexl)
 tidymodels=(rsample ggplot2 prettyunits parsnip)
 case $job in
 test) packages+=("${tests[@]}") ;;
@@ -17,7 +18,7 @@ ci)
   ;;
 valgrind) programs+=(valgrind:valgrind) ;;
 coverage) packages+=("${tests[@]}" "${tidymodels[@]}" covr) ;;
-bench) packages+=("${tests[@]}" knitr AlgDesign prospectr kernlab modeldata ISLR lme4 ordinal mlbench ranger psych) ;;
+bench) packages+=("${tests[@]}" knitr AlgDesign prospectr kernlab modeldata ISLR lme4 ordinal mlbench) ;;
 esac
 
 updated=

@@ -35,6 +35,7 @@ SEXP set_threads(SEXP count);
 SEXP first_difference(SEXP x, SEXP rows, SEXP others);
 SEXP copy_columns(SEXP x, SEXP intercept);
 SEXP product(SEXP a, SEXP b);
+SEXP gram(SEXP x, SEXP weight);
 SEXP triangular_factor(SEXP x);
 SEXP mapped_norms(SEXP x, SEXP map);
 SEXP find_strays(SEXP x, SEXP most, SEXP gap);
@@ -66,6 +67,12 @@ SEXP fit_kernel(SEXP labels, SEXP columns, SEXP settings, SEXP kernel);
 SEXP evaluate_labels(SEXP labels, SEXP columns, SEXP settings, SEXP point,
                      SEXP extra_var);
 SEXP kernel_values(SEXP points, SEXP kernel, SEXP with_variance);
+
+/* matern.c */
+SEXP matern(SEXP a, SEXP b, SEXP logs);
+SEXP matern_prior(SEXP columns);
+SEXP tune_matern(SEXP given, SEXP start, SEXP max_iter);
+SEXP select_variance(SEXP candidates, SEXP reference, SEXP logs, SEXP noise, SEXP count);
 
 /* select.c */
 SEXP select_prediction(SEXP shortlist, SEXP noise, SEXP requests,

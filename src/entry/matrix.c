@@ -95,3 +95,13 @@ SEXP label_resolution(SEXP label) {
   lw_require(n > 0, "a label");
   return Rf_ScalarReal(lw_label_resolution(lw_as_doubles(label, n), n));
 }
+
+/* The upper triangle of X' diag(weight) X. */
+SEXP gram(SEXP x, SEXP weight) {
+  const lw_matrix m = lw_as_matrix(x);
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, m.p, m.p));
+  lw_fill(REAL(out), lw_at(0, m.p, m.p), 0);
+  lw_gram(m, lw_as_doubles(weight, m.n), lw_tall_workspace(m), REAL(out));
+  UNPROTECT(1);
+  return out;
+}

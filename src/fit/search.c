@@ -75,7 +75,7 @@ static bool find_start(const lw_engine *e, lw_mixture *best) {
 static lw_progress restart(lw_engine *e, lw_progress first, double tol) {
   const lw_label_table *table = &e->model.labels.table;
   lw_mixture alone = {.sigma = INFINITY};
-  if (!e->model.labels.robust || e->columns.x.p == 0 ||
+  if (!e->model.labels.robust || e->columns.x.p <= 1 ||
       e->columns.ridge != NULL || table->n_oracles == 1 ||
       table->n_oracles > MOST_ORACLES || table->n_labels / 2 > table->n_items ||
       !find_start(e, &alone))
@@ -148,6 +148,8 @@ static lw_progress fit_varying_noise(lw_engine *e, double tol) {
   const lw_label_model *m = &e->model;
   const lw_label_table *table = &m->labels.table;
   const int n = table->n_items;
+  double *given = lw_doubles(n);
+  lw_copy(e->extra_var, n, given);
   lw_engine_loss(e, e->coef, lw_doubles(e->size));
   for (int i = 0; i < n; i++) {
     double low = INFINITY, high = -INFINITY;
@@ -159,10 +161,10 @@ static lw_progress fit_varying_noise(lw_engine *e, double tol) {
       high = lw_max(high, t - e->mean[i]);
     }
     const double nearest = low < high ? lw_max(lw_max(low, -high), 0) : 0;
-    e->extra_var[i] = lw_max(lw_square(nearest) - 4 * m->model_var, 0);
+    e->extra_var[i] += lw_max(lw_square(nearest) - 4 * m->model_var, 0);
   }
   const lw_progress first = lw_engine_fit(e, tol);
-  lw_fill(e->extra_var, n, 0);
+  lw_copy(given, n, e->extra_var);
   e->hold_oracles = true;
   const lw_progress second = lw_engine_maximise(e, tol);
   return (lw_progress){first.iterations + second.iterations,

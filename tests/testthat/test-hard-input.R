@@ -96,6 +96,13 @@ entry_points <- c(
       truth <- replace(data$z, seq_along(data$z) %% 3 == 0, NA)
       expect_sound_fit(oracle_fit(pool, data[c("y", "z")], truth = truth), pool)
     },
+    `oracle_fit, gp` = fitting(oracle_fit, c("y", "z"), learner = "gp"),
+    `select_rows, gp` = function(data, pool) {
+      expect_sound_rows(select_rows(pool, 4, learner = "gp"), pool, 4)
+    },
+    active_fit = function(data, pool) {
+      expect_sound_fit(active_fit(~., pool, function(rows) data$y[rows], 24, 12), pool)
+    },
     oracle_gp = fitting(oracle_gp, c("y", "z")),
     `oracle_gp, robust` = fitting(oracle_gp, c("y", "z"), robust = TRUE, max_iter = 30),
     active_lm = function(data, pool) {

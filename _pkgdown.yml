@@ -15,6 +15,7 @@ reference:
       - oracle_gp
       - oracle_quality
       - consensus_labels
+      - oracle_agreement
       - plot.oracle_fit
   - title: Run a labelling campaign
     contents:

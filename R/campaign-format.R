@@ -11,8 +11,9 @@ check_campaign <- function(campaign, arg = "campaign") {
   campaign
 }
 
-# Format 2 adds the status "withdrawn", the `capacity` of oracles who join later, `truth`, `checks`,
-# `learner` and `unnamed`: how many of the first requests and oracles have ids without a name's letters.
+# Format 2 adds the status "withdrawn"; the `capacity` of oracles who join later; `truth`, `checks`,
+# `learner`, `barred`, `cut`, `criteria` and further columns of the log, which may all be absent;
+# and `unnamed`: how many of the first requests and oracles have ids without a name's letters.
 upgrade_campaign_1 <- function(campaign) {
   capacity <- unique(campaign$oracles$capacity)
   campaign$capacity <- if (length(capacity) == 1L) capacity else Inf

@@ -17,6 +17,7 @@ match_once <- function(key, table) {
 # Labels are told apart by row, oracle and value. Of the two histories of such a label,
 # the one that has retired it more often is the later.
 bring_labels <- function(campaign, labels) {
+  labels <- with_criteria(campaign, labels)
   label <- label_column(labels)
   where <- label_places(labels)
   rows <- named_rows(campaign, labels, where)
@@ -27,8 +28,9 @@ bring_labels <- function(campaign, labels) {
 
   log <- campaign$log
   pairs <- paste(campaign$requests$row, campaign$requests$oracle)
-  ours <- paste(pairs[log$request], log$label)
-  theirs <- paste(rows, oracle, label)
+  ours <- paste(pairs[log$request], log$label, criteria_key(campaign, log))
+  theirs <- paste(rows, oracle, label, criteria_key(campaign, labels))
+  details <- function(at) label_details(campaign, labels, at)
   retired_by <- function(key) count_in(key, theirs[!current]) - count_in(key, ours[!log$current])
   outdated <- which(log$current)[
     retired_by(ours[log$current]) > 0L & is.na(match_once(ours[log$current], theirs[current]))
@@ -44,12 +46,12 @@ bring_labels <- function(campaign, labels) {
   check_one_answer(campaign, labels[["request"]][new], label[new], where[new])
   answers <- !is.na(number)
   campaign$requests$cost[number[answers & status[number] == "cancelled"]] <- 0
-  campaign <- store_labels(campaign, number[answers], label[new[answers]])
+  campaign <- store_labels(campaign, number[answers], label[new[answers]], details(new[answers]))
 
   held <- new[!answers]
   campaign$oracles <- with_oracles(campaign, oracle[held])
   oracle <- campaign$oracles$oracle[match_text(oracle[held], campaign$oracles$oracle)]
-  add_held_labels(campaign, rows[held], oracle, label[held])
+  add_held_labels(campaign, rows[held], oracle, label[held], details(held))
 }
 
 # Two copies may hold different answers to one request, with no sign of which is right.

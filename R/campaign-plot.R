@@ -5,10 +5,25 @@ plot.label_campaign <- function(x, ...) {
   if (!isTRUE(summary$expected_error > 0) || anyNA(summary$history)) stop_arg("x", "has too few labels to plot its error.")
   old <- split_panels(1L, 2L)
   on.exit(graphics::par(old))
-  draw_error_path(summary$history, summary$forecast, "Spent", ...)
-  graphics::abline(v = Filter(is.finite, summary$budget), lty = 3L, col = colours[["guide"]])
+  if (is.null(summary$marking)) {
+    draw_error_path(summary$history, summary$forecast, "Spent", ...)
+    graphics::abline(v = Filter(is.finite, summary$budget), lty = 3L, col = colours[["guide"]])
+  } else {
+    draw_marks(summary$marking, ...)
+  }
   draw_values(summary$oracles)
   invisible(x)
+}
+
+draw_marks <- function(marking, ...) {
+  marks <- na.omit(marking$marks[order(marking$marks$estimate), ])
+  at <- seq_len(nrow(marks))
+  draw(list(
+    x = at, y = marks$estimate, ylim = range(marks[c("low", "high")]), pch = 16L, cex = 0.4,
+    col = colours[["clean"]], main = "Marks, with 95% intervals", xlab = "Rank", ylab = "Mark"
+  ), ...)
+  draw_band(at, marks$low, marks$high)
+  graphics::abline(h = marking$cut, lty = 2L)
 }
 
 draw_values <- function(oracles) {

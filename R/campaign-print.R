@@ -23,7 +23,9 @@ print_campaign <- function(x, digits) {
   if (nrow(oracles) > 20L) cat(sprintf("and %d more in summary()$oracles\n", nrow(oracles) - 20L))
   cat("\n")
   print_notes(c(
-    if (is.na(x$expected_error)) {
+    if (!is.null(x$labels_per_item)) {
+      marking_notes(x$marking, number)
+    } else if (is.na(x$expected_error)) {
       "The labels are still too few to estimate the error."
     } else {
       sprintf(
@@ -35,6 +37,26 @@ print_campaign <- function(x, digits) {
       sprintf("%s, which oracle_fit() allows for.", counted(nrow(x$doubtful), "doubtful label"))
     }
   ))
+}
+
+marking_notes <- function(marking, number) {
+  if (is.null(marking)) {
+    return("The labels are still too few to judge the marks: that takes items with two.")
+  }
+  c(
+    sprintf(
+      "A mark has a standard error of about %s, and the marks a reliability of %.2f.",
+      number(marking$se), marking$reliability
+    ),
+    if (is.null(marking$cut)) {
+      sprintf("In doubt, as twice as uncertain: %s.", counted(nrow(marking$in_doubt), "item"))
+    } else {
+      sprintf(
+        "In doubt about the cut of %s: %s; about %.0f are expected on the wrong side.",
+        number(marking$cut), counted(nrow(marking$in_doubt), "item"), marking$misplaced
+      )
+    }
+  )
 }
 
 #' @rdname summary.label_campaign
@@ -51,7 +73,11 @@ print.summary.label_campaign <- function(x, digits = 3L, ...) {
     cat("\nDoubtful labels", if (nrow(x$doubtful) > 10L) " (the first 10)", ":\n", sep = "")
     print(utils::head(x$doubtful, 10L), digits = digits, row.names = FALSE)
   }
-  if (!is.null(x$forecast)) {
+  if (NROW(x$marking$in_doubt) > 0L) {
+    cat("\nItems in doubt", if (nrow(x$marking$in_doubt) > 10L) " (the first 10)", ":\n", sep = "")
+    print(utils::head(x$marking$in_doubt, 10L), digits = digits, row.names = FALSE)
+  }
+  if (!is.null(x$forecast) && is.null(x$labels_per_item)) {
     cat("\nForecast:\n")
     print(x$forecast, digits = digits, row.names = FALSE)
   }

@@ -16,6 +16,8 @@
 #'   [open_requests()] with a `label` added, or the result of
 #'   [read_label_sheets()]. In place of `request`, it may have `row` (or the
 #'   campaign's `id` column) and `oracle`. Rows whose `current` is `FALSE` are left out.
+#'   Further columns are kept in the log, as is the `time`, which is now unless given. With
+#'   `criteria`, a column for each takes the place of `label`, and a line has all its marks or none.
 #' @param requests Request ids, or a data frame with a `request` column, such as rows of
 #'   the log.
 #' @param replace Whether an answer may change a label already recorded. The old
@@ -33,6 +35,7 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
   check_dots(...)
   campaign <- check_campaign(campaign)
   check_flag(replace)
+  labels <- with_criteria(campaign, labels)
   label <- label_column(labels)
   where <- label_places(labels)
   number <- answered_requests(campaign, labels, where)
@@ -49,28 +52,32 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
   number <- number[given]
   label <- label[given]
   where <- where[given]
+  details <- label_details(campaign, labels, given)
+  marks <- criteria_key(campaign, details)
 
+  shown <- function(label, marks, at) if (nzchar(marks[at])) trimws(marks[at]) else format(label[at])
   first <- match(number, number)
-  bad <- which(differs(label, label[first]))[1L]
+  bad <- which(differs(label, label[first]) | marks != marks[first])[1L]
   if (!is.na(bad)) {
     stop_arg(
       "labels", "answers one request twice: %s in %s, and %s in %s.",
-      format(label[first[bad]]), where[first[bad]], format(label[bad]), where[bad]
+      shown(label, marks, first[bad]), where[first[bad]], shown(label, marks, bad), where[bad]
     )
   }
-  held <- current_labels(campaign)
-  old <- held$label[match(number, held$request)]
-  changed <- which(differs(label, old))
+  held <- campaign$log[campaign$log$current, ]
+  at <- match(number, held$request)
+  old <- held$label[at]
+  changed <- which(differs(label, old) | marks != criteria_key(campaign, held)[at])
   if (length(changed) > 0L && !replace) {
     stop_arg(
       "labels", "changes %s already recorded: %s has %s in place of %s. Use `replace = TRUE`.",
-      counted(length(changed), "label"), where[changed[1L]], format(label[changed[1L]]),
-      format(old[changed[1L]])
+      counted(length(changed), "label"), where[changed[1L]], shown(label, marks, changed[1L]),
+      shown(old, criteria_key(campaign, held)[at], changed[1L])
     )
   }
   new <- !duplicated(number) & (is.na(old) | seq_along(old) %in% changed)
-  known <- paste(campaign$log$request, campaign$log$label)
-  withdrawn <- which(new & is.na(old) & paste(number, label) %in% known)
+  known <- paste(campaign$log$request, campaign$log$label, criteria_key(campaign, campaign$log))
+  withdrawn <- which(new & is.na(old) & paste(number, label, marks) %in% known)
   if (length(withdrawn) > 0L && !replace) {
     new[withdrawn] <- FALSE
     warn(
@@ -82,7 +89,7 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
     return(campaign)
   }
   late <- any(campaign$requests$status[number] == "cancelled")
-  campaign <- store_labels(campaign, number[new], label[new])
+  campaign <- store_labels(campaign, number[new], label[new], details[new, , drop = FALSE])
   if (late && budget_left(campaign) < 0) {
     warn("Answers to cancelled requests were recorded, and take the campaign past its budget.")
   }
@@ -136,18 +143,18 @@ check_range <- function(campaign, label, where, arg) {
 }
 
 # The pool rows that a table names by id or position; NULL if it does neither.
-named_rows <- function(campaign, labels, where) {
+named_rows <- function(campaign, labels, where, arg = "labels") {
   id <- campaign$id
   if (is.null(id) || !id %in% names(labels)) {
     rows <- labels[["row"]]
-    return(if (!is.null(rows)) check_rows(rows, nrow(campaign$design$x), "labels$row"))
+    return(if (!is.null(rows)) check_rows(rows, nrow(campaign$design$x), paste0(arg, "$row")))
   }
   rows <- match(value_text(labels[[id]]), value_text(campaign$pool[[id]]))
   rows[is.na(rows)] <- match(labels[[id]][is.na(rows)], campaign$pool[[id]])
   bad <- which(is.na(rows))[1L]
   if (!is.na(bad)) {
     stop_arg(
-      "labels", "has in %s the id \"%s\", which is not in the pool.",
+      arg, "has in %s the id \"%s\", which is not in the pool.",
       where[bad], text_start(value_text(labels[[id]][bad]))
     )
   }
@@ -155,13 +162,13 @@ named_rows <- function(campaign, labels, where) {
 }
 
 # Oracles whom the campaign knows come back in its own spelling.
-named_oracles <- function(campaign, labels) {
+named_oracles <- function(campaign, labels, arg = "labels") {
   if (!"oracle" %in% names(labels) && nrow(campaign$oracles) == 1L) {
     return(rep(campaign$oracles$oracle, nrow(labels)))
   }
   oracle <- as.character(labels[["oracle"]])
   if (length(oracle) != nrow(labels) || anyNA(oracle)) {
-    stop_arg("labels", "needs an `oracle` column that says who gave each label.")
+    stop_arg(arg, "needs an `oracle` column, with a name on every line.")
   }
   at <- match_text(oracle, campaign$oracles$oracle)
   replace(oracle, !is.na(at), campaign$oracles$oracle[at[!is.na(at)]])

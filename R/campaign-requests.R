@@ -31,9 +31,12 @@
 #' shortlist of about 3,000 rows.
 #'
 #' @param campaign A campaign from [label_campaign()].
-#' @param n The most requests to add: by default 20, or all of a marking job.
+#' @param n The most requests to add: by default 20, or all of a marking job or of `rows`. At most
+#'   50,000 rows are chosen at once.
 #' @param ... Must be empty.
 #' @param oracles Names of oracles, to ask only these, or to cancel only theirs.
+#' @param rows Positions in the pool that should each get one further label, from an oracle who has
+#'   not seen them.
 #' @param requests Request ids, or a data frame with a `request` column. By
 #'   default, all that are open.
 #' @return `request_labels()` and `cancel_requests()` return the new campaign.
@@ -45,25 +48,34 @@
 #' open_requests(campaign)
 #' open_requests(cancel_requests(campaign, oracles = "expert"))
 #' @export
-request_labels <- function(campaign, n = NULL, ..., oracles = NULL) {
+request_labels <- function(campaign, n = NULL, ..., oracles = NULL, rows = NULL) {
   check_dots(...)
   campaign <- check_campaign(campaign)
   local_threads()
   marking <- !is.null(campaign$labels_per_item)
-  n <- n %||% if (marking) Inf else 20L
+  n <- n %||% if (marking || !is.null(rows)) Inf else 20L
   if (!identical(n, Inf)) n <- check_count(n, 0L)
   asked <- campaign$oracles$active
   if (!is.null(oracles)) {
     asked <- asked & seq_along(asked) %in% oracle_positions(oracles, campaign$oracles, "oracles")
   }
-  planner <- if (marking) plan_marking else plan_labels
-  plan <- function(campaign, ...) planner(without_known_rows(campaign), ...)
+  if (!is.null(rows)) {
+    return(request_rows(campaign, n, asked, rows))
+  }
+  check_bars(campaign)
+  if (!marking) check_batch_size(campaign, n, asked)
+  planner <- if (seeks_doubtful(campaign)) plan_doubtful else if (marking) plan_marking else plan_labels
+  plan <- function(campaign, ...) {
+    new <- planner(without_known_rows(campaign), ...)
+    new[!is_barred(campaign, new$row, new$oracle), ]
+  }
   round <- max(campaign$requests$round, 0L) + 1L
   checks <- plan_checks(campaign, n, asked)
   checked <- add_requests(campaign, checks$row, campaign$oracles$oracle[checks$oracle], round)
   new <- interleave(plan(checked, n - nrow(checks), asked, avoid_cancelled = TRUE), checks)
   campaign <- add_requests(campaign, new$row, campaign$oracles$oracle[new$oracle], round)
-  if (nrow(new) < n && any(campaign$requests$status %in% c("cancelled", "withdrawn"))) {
+  more <- nrow(new) < n && (nrow(new) == 0L || !identical(planner, plan_doubtful))
+  if (more && any(campaign$requests$status %in% c("cancelled", "withdrawn"))) {
     new <- plan(campaign, n - nrow(new), asked, avoid_cancelled = FALSE)
     campaign <- add_requests(campaign, new$row, campaign$oracles$oracle[new$oracle], round)
   }
@@ -71,12 +83,40 @@ request_labels <- function(campaign, n = NULL, ..., oracles = NULL) {
   campaign
 }
 
+# A further label on each of `rows`.
+request_rows <- function(campaign, n, asked, rows) {
+  rows <- unique(check_rows(rows, nrow(campaign$design$x)))
+  check_usable(rows, campaign$design, "rows")
+  new <- plan_marking(campaign, n, asked, FALSE, rows)
+  left <- setdiff(rows, new$row)
+  if (length(left) > 0L && nrow(new) < n) {
+    warn(
+      "No oracle who has not seen them, with capacity and budget, is left for: %s.",
+      listing(item_names(campaign, left))
+    )
+  }
+  add_requests(campaign, new$row, campaign$oracles$oracle[new$oracle])
+}
+
+most_requests <- 50000L
+
+check_batch_size <- function(campaign, n, asked) {
+  room <- sum(oracle_room(campaign, standing_requests(campaign, FALSE), asked))
+  affordable <- budget_left(campaign) / min(campaign$oracles$cost[asked], Inf)
+  if (min(n, room, affordable, na.rm = TRUE) > most_requests) {
+    stop_arg(
+      "n", "asks to choose over %s at once; ask for fewer, or use `labels_per_item`.",
+      counted(most_requests, "row")
+    )
+  }
+}
+
 warn_shortfall <- function(campaign, n, added, asked) {
   lacking <- if (!is.null(campaign$labels_per_item)) sum(labels_lacking(campaign)) else 0
   if (added >= n || (added > 0L && lacking == 0)) {
     return(invisible())
   }
-  cause <- if (!is.null(campaign$labels_per_item) && lacking == 0) {
+  cause <- if (!is.null(campaign$labels_per_item) && lacking == 0 && !seeks_doubtful(campaign)) {
     "every row has its labels or requests"
   } else if (any(asked) && min(campaign$oracles$cost[asked]) > budget_left(campaign)) {
     "the budget is used up"
@@ -93,13 +133,18 @@ warn_shortfall <- function(campaign, n, added, asked) {
 # Costs such as 0.1 do not add up exactly.
 budget_left <- function(campaign) campaign$budget * (1 + 1e-12) - committed_cost(campaign)
 
-# The requests that bind a plan, with oracles by number.
+# The requests that bind a plan, with oracles by number. A bar stands as one that is not live.
 standing_requests <- function(campaign, avoid_cancelled) {
   made <- campaign$requests
   made$request <- seq_len(nrow(made))
   made$oracle <- match(made$oracle, campaign$oracles$oracle)
   made$live <- made$status %in% c("open", "answered")
-  made[made$live | avoid_cancelled, ]
+  made <- made[made$live | avoid_cancelled, ]
+  bars <- standing_bars(campaign)
+  if (nrow(bars) == 0L) {
+    return(made)
+  }
+  rbind(made, data.frame(bars, cost = 0, round = 0L, status = "barred", request = NA, live = FALSE))
 }
 
 # Whether each request is the first for its row and oracle.

@@ -20,6 +20,9 @@
 #'     `spent` on it; its `sd` and `error_rate` as in [oracle_quality()]; and its
 #'     `value`, the precision it adds per unit of cost, with the best at 1.
 #'   * `doubtful`: the labels that are probably gross errors.
+#'   * `marking`, for a marking job: the `marks`, their usual `se` and `reliability`, and those
+#'     `in_doubt`. These have over a tenth of a chance of lying on the other side of the `cut` or,
+#'     without one, twice the usual `se`. `misplaced` is the number expected on the wrong side.
 #'   * `expected_error`, and `sigma`, the model's noise.
 #'   * `history` and `forecast`: the `expected_error` by the amount `spent`, and the held-out
 #'     `error` over the pool, from `low` to `high`, as in [active_fit()].
@@ -78,6 +81,7 @@ add_fit_summary <- function(summary, campaign, fit) {
     fit$labels[doubtful, c("oracle", "label", "expected", "probability")]
   ))
   summary$sigma <- fit$sigma
+  if (!is.null(campaign$labels_per_item)) summary$marking <- marking_summary(campaign, fit)
   value[!campaign$oracles$active] <- NA
   curves <- (if (is.null(fit$learner)) line_curves else gp_curves)(campaign, fit, labels, value)
   if (is.null(curves)) {

@@ -46,6 +46,13 @@
 #' @param learner The regression of [oracle_fit()]. For any but `"linear"`, rows are chosen and
 #'   oracles judged by a Gaussian process. A function is saved with the campaign, with its
 #'   environment.
+#' @param barred Pairs that are never requested: a data frame of `row` (or the `id` column) and
+#'   `oracle`, who may be one that joins later. `update()` adds more, and cancels their requests.
+#' @param cut A marking job's pass mark. Once every row has its labels, what is left of a finite
+#'   `budget` goes to the rows whose side of it is most in doubt, a twentieth of the rows at a time.
+#' @param criteria Several marks for each item: their names, or a list of their ranges, named by
+#'   them. A sheet has a column for each, and `oracle_fit(campaign, criterion = )` fits one. The
+#'   first guides the requests and the summary, and is what `cut` and `truth` refer to.
 #' @param name A name to print. It also tells apart the sheets of two campaigns
 #'   that are otherwise the same.
 #' @param object,x A campaign.
@@ -53,7 +60,8 @@
 #' @inheritParams active_lm
 #' @return A campaign. `as.data.frame()` gives its log, one row per label
 #'   recorded: `request`, `row`, the `id` column, `oracle`, `label`, `cost`,
-#'   `round`, and `current`, which is `FALSE` for a label that was replaced or withdrawn.
+#'   `round`, `current`, which is `FALSE` for a label that was replaced or withdrawn, the `time`,
+#'   and any columns that were recorded with it.
 #' @seealso `vignette("campaigns")`
 #' @examples
 #' set.seed(1)
@@ -73,7 +81,7 @@ label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
                            labels_per_item = NULL, capacity = Inf, id = NULL,
                            range = c(-Inf, Inf), labels = NULL, components = NULL,
                            name = NULL, intercept = TRUE, truth = NULL, checks = 0L,
-                           learner = "linear") {
+                           learner = "linear", barred = NULL, cut = NULL, criteria = NULL) {
   check_dots(...)
   inputs <- pool_inputs(formula, pool, intercept)
   pool <- inputs$data %||% inputs$x
@@ -92,8 +100,13 @@ label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
   campaign <- update(
     campaign,
     oracles = oracles, budget = budget, labels_per_item = labels_per_item,
-    capacity = capacity, range = range, truth = truth, checks = checks, learner = learner
+    capacity = capacity, range = range, truth = truth, checks = checks, learner = learner,
+    barred = barred, cut = cut
   )
+  if (!is.null(criteria)) {
+    campaign$criteria <- read_criteria(criteria, campaign)
+    campaign$range <- campaign$criteria[[1L]]
+  }
   campaign$code <- campaign_code(campaign)
   campaign$unnamed <- c(requests = 0L, oracles = nrow(campaign$oracles))
   if (!is.null(labels)) campaign <- bring_labels(campaign, labels)
@@ -130,7 +143,7 @@ without_columns <- function(inputs, pool, reserved) {
 #' @rdname label_campaign
 #' @export
 update.label_campaign <- function(object, ..., oracles, budget, labels_per_item, capacity, range,
-                                  labels, truth, checks, learner) {
+                                  labels, truth, checks, learner, barred, cut) {
   check_dots(...)
   campaign <- check_campaign(object, "object")
   if (!missing(oracles)) campaign$oracles <- new_roster(campaign, oracles)
@@ -147,6 +160,7 @@ update.label_campaign <- function(object, ..., oracles, budget, labels_per_item,
     }
   }
   if (!missing(range)) {
+    if (!is.null(campaign$criteria)) stop_arg("range", "is set for each of the `criteria`.")
     campaign$range <- check_ends(range)
     held <- current_labels(campaign)
     check_range(campaign, held$label, sprintf("row %d of the pool", held$row), "range")
@@ -162,6 +176,11 @@ update.label_campaign <- function(object, ..., oracles, budget, labels_per_item,
   if (!missing(checks)) campaign$checks <- check_count(checks, 0L)
   if (isTRUE(campaign$checks > 0L) && is.null(campaign$truth)) stop_arg("checks", "needs `truth`.")
   if (!missing(labels)) campaign <- bring_labels(campaign, labels)
+  if (!missing(barred) && !is.null(barred)) campaign <- add_bars(campaign, barred)
+  if (!missing(cut)) campaign$cut <- if (!is.null(cut)) check_number(cut)
+  if (!is.null(campaign$cut) && is.null(campaign$labels_per_item)) {
+    stop_arg("cut", "needs a marking job; give `labels_per_item`.")
+  }
   campaign
 }
 
@@ -173,14 +192,15 @@ read_costs <- function(oracles) {
   if (length(names) == 0L || anyNA(names) || !all(nzchar(names)) || anyDuplicated(as_utf8(names))) {
     stop_arg("oracles", "must give each oracle its own name, as in `c(expert = 10, crowd = 1)`.")
   }
-  if (length(cost) > 2000L) stop_arg("oracles", "has %d oracles; the limit is 2,000.", length(cost))
   setNames(cost, names)
 }
 
 # Every oracle that ever took part stays listed; those who left are not `active`.
-with_oracles <- function(campaign, names) {
+with_oracles <- function(campaign, names, arg = "labels") {
   new <- names[is.na(match_text(names, campaign$oracles$oracle)) & !duplicated(as_utf8(names))]
   n <- length(new)
+  total <- n + NROW(campaign$oracles)
+  if (total > 2000L) stop_arg(arg, "brings the oracles to %d; the limit is 2,000.", total)
   rbind(campaign$oracles, data.frame(
     oracle = new, cost = rep(NA_real_, n), capacity = rep(campaign$capacity, n), active = logical(n)
   ))
@@ -188,7 +208,7 @@ with_oracles <- function(campaign, names) {
 
 new_roster <- function(campaign, oracles) {
   cost <- read_costs(oracles)
-  roster <- with_oracles(campaign, names(cost))
+  roster <- with_oracles(campaign, names(cost), "oracles")
   at <- match_text(names(cost), roster$oracle)
   roster$active <- seq_len(nrow(roster)) %in% at
   roster$cost[at] <- cost
@@ -252,5 +272,5 @@ as.data.frame.label_campaign <- function(x, row.names = NULL, optional = FALSE, 
   list2DF(c(list(request = request_ids(x, log$request)), row_columns(x, asked$row), list(
     oracle = asked$oracle, label = log$label, cost = asked$cost * !duplicated(log$request),
     round = asked$round, current = log$current
-  )))
+  ), log[setdiff(names(log), reserved_columns)]))
 }

@@ -13,8 +13,8 @@ new_chunks <- function(formula, sources, read) {
   if (is.atomic(sources) && anyDuplicated(sources)) {
     stop_arg("sources", "lists \"%s\" twice.", format(sources[anyDuplicated(sources)]))
   }
-  if (!requireNamespace("future", quietly = TRUE)) {
-    stop_arg("sources", "are read through the future package; install it.")
+  if (!requireNamespace("future.apply", quietly = TRUE)) {
+    stop_arg("sources", "are read through the future.apply package; install it.")
   }
   environment(formula) <- formula_scope(formula)
   list(
@@ -42,50 +42,33 @@ stop_chunk <- function(chunks, chunk, cause, ...) {
   )
 }
 
-# On a worker. Stops at the first failure, which is its last result.
-run_batch <- function(batch, read, task, arguments) {
-  results <- list()
-  for (i in seq_along(batch$chunks)) {
-    results[[i]] <- tryCatch(
-      {
-        data <- read(batch$sources[[i]])
-        if (!is.data.frame(data) && !is.matrix(data)) stop("`read` gave no data frame.")
-        if (isTRUE(nrow(data) != batch$rows[i])) stop("it changed between two readings.")
-        do.call(task, c(list(quote(as.data.frame(data)), batch$chunks[i]), arguments))
-      },
-      error = function(e) simpleError(conditionMessage(e))
-    )
-    data <- NULL
-    if (inherits(results[[i]], "error")) break
-  }
-  results
+# On a worker. The `...` are there only so that future.apply finds what they need.
+run_chunk <- function(job, read, task, arguments, ...) {
+  tryCatch(
+    {
+      data <- read(job$source[[1L]])
+      if (!is.data.frame(data) && !is.matrix(data)) stop("`read` gave no data frame.")
+      if (isTRUE(nrow(data) != job$rows)) stop("it changed between two readings.")
+      do.call(task, c(list(quote(as.data.frame(data)), job$chunk), arguments))
+    },
+    error = function(e) {
+      stop(errorCondition(conditionMessage(e), chunk = job$chunk, class = "labelwise_chunk"))
+    }
+  )
 }
 
 # task(data, chunk, ...) for each chunk that is `used`, in their order.
 map_chunks <- function(chunks, task, ...) {
-  used <- chunks$used
-  count <- min(length(used), 4 * future::nbrOfWorkers())
-  batches <- split(used, ceiling(seq_along(used) * count / length(used)))
-  helpers <- list2env(c(as.list(environment(chunks$formula)), .read = chunks$read))
-  parent.env(helpers) <- baseenv()
-  uses <- as.call(lapply(c("list", names(helpers)), as.name))
-  needs <- future::getGlobalsAndPackages(uses, helpers)
-  futures <- lapply(batches, function(at) {
-    batch <- list(chunks = at, sources = chunks$sources[at], rows = chunks$rows[at])
-    job <- list(.run = run_batch, .batch = batch, .task = task, .with = list(...))
-    future::future(
-      quote(.run(.batch, .read, .task, .with)),
-      substitute = FALSE, envir = globalenv(), globals = c(needs$globals, job),
-      packages = needs$packages, seed = NULL
-    )
+  jobs <- lapply(chunks$used, function(at) {
+    list(chunk = at, source = chunks$sources[at], rows = chunks$rows[at])
   })
-  unname(do.call(c, Map(function(at, running) {
-    lost <- sprintf("cannot be used: the worker on chunk %s failed", listing(at))
-    results <- blame("sources", future::value(running), lost)
-    last <- results[[length(results)]]
-    if (inherits(last, "error")) {
-      stop_chunk(chunks, at[length(results)], "failed: %s", conditionMessage(last))
-    }
-    results
-  }, batches, futures)))
+  helpers <- unname(Filter(is.function, as.list(environment(chunks$formula))))
+  arguments <- c(
+    list(jobs, run_chunk, chunks$read, task, list(...)), helpers,
+    list(future.seed = NULL, future.scheduling = 4)
+  )
+  tryCatch(do.call(future.apply::future_lapply, arguments), error = function(e) {
+    if (inherits(e, "labelwise_chunk")) stop_chunk(chunks, e$chunk, "failed: %s", conditionMessage(e))
+    stop_arg("sources", "cannot be used: a worker failed: %s", conditionMessage(e))
+  })
 }

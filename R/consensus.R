@@ -1,6 +1,7 @@
 #' Each item's consensus label
 #'
 #' @inheritParams oracle_quality
+#' @param cut A pass mark, in the labels' units.
 #' @return A data frame with one row per item:
 #'   * `item`: its id as given, or else its position in your data.
 #'   * `estimate`, `se`: the weighted mean of its own labels, corrected for bias
@@ -10,6 +11,9 @@
 #'   * `posterior`, `posterior_se`: the best guess at its true value, which also
 #'     draws on the regression.
 #'   * `low`, `high`: the interval about `estimate`.
+#'   * `rank_low`, `rank_high`: the interval for its true value's rank, where 1 is the lowest.
+#'   * With `cut`, `p_above`: the probability that its true value lies above that. This and the
+#'     ranks rest on its own labels and the spread of all the items, not on its predictors.
 #'
 #'   When no item has two labels, only `estimate` can be known. Without `truth`, the intervals
 #'   leave out any error that all the oracles share. With it, `estimate` and `posterior` are both
@@ -19,10 +23,74 @@
 #' labels <- sapply(c(a = 1, b = 3, c = 6), simulate_oracle, truth = housing$medv)
 #' head(consensus_labels(oracle_fit(labels ~ 1)))
 #' @export
-consensus_labels <- function(fit, level = 0.95) {
+consensus_labels <- function(fit, level = 0.95, cut = NULL) {
   fit <- check_oracle_fit(fit)
   limits <- consensus_limits(fit, check_level(level))
-  cbind(fit$consensus, low = limits[, 1L], high = limits[, 2L])
+  law <- true_value_law(fit, if (!is.null(cut)) check_number(cut))
+  ranks <- rank_limits(law, level)
+  list2DF(c(
+    fit$consensus, list(low = limits[, 1L], high = limits[, 2L]),
+    list(rank_low = ranks[, 1L], rank_high = ranks[, 2L]), law[names(law) == "p_above"]
+  ))
+}
+
+# The `mean` and `var` of the true values, and an estimate's mean `noise` variance. An item that
+# the labels say next to nothing on counts as one of ten times the usual noise.
+consensus_prior <- function(latent) {
+  known <- which(is.finite(latent$estimate + latent$se))
+  noise <- latent$se[known]^2
+  noise <- mean(pmin(noise, 100 * median(noise)))
+  total <- var(latent$estimate[known])
+  list(mean = mean(latent$estimate[known]), var = max(total - noise, total / 100), noise = noise)
+}
+
+# Each true value's `mean`, `sd` and `df`, given its labels; and with a cut, `p_above`.
+true_value_law <- function(fit, cut = NULL) {
+  if (is.null(fit$known)) {
+    latent <- fit$latent
+    prior <- consensus_prior(latent)
+    share <- prior$var / (prior$var + latent$se^2)
+    law <- list(
+      mean = prior$mean + share * (latent$estimate - prior$mean), sd = sqrt(share) * latent$se,
+      df = latent$df
+    )
+    if (!is.null(cut)) {
+      cut <- to_model_scale(cut, fit$scale)
+      beyond <- (cut >= fit$curve$ends[2L]) - (cut < fit$curve$ends[1L])
+      cut <- if (isTRUE(beyond != 0)) beyond * Inf else truth_behind(cut, fit$curve)
+    }
+  } else {
+    law <- list(mean = fit$consensus$estimate, sd = fit$consensus$se, df = Inf)
+  }
+  if (!is.null(cut)) law$p_above <- ifelse(law$sd == 0, law$mean > cut, pt((law$mean - cut) / law$sd, law$df)) + 0
+  law
+}
+
+# An item's rank is one more than the number of others below it. That is uncertain because its own
+# value is, and because theirs are; the two add in squares.
+rank_limits <- function(law, level) {
+  known <- which(is.finite(law$mean + law$sd))
+  limits <- matrix(NA_integer_, length(law$mean), 2L)
+  n <- length(known)
+  if (n == 0L) {
+    return(limits)
+  }
+  mean <- law$mean[known]
+  sd <- pmax(law$sd[known], 1e-300)
+  reach <- qt((1 + level) / 2, rep_len(law$df, length(law$mean))[known])
+  own <- mean + outer(reach * sd, -1:1)
+  grid <- if (n <= 100L) c(own) else quantile(own, 0:300 / 300, names = FALSE)
+  others <- order(mean)[evenly_spaced(n, 1000L)]
+  below <- matrix(pnorm(outer(-mean[others], grid, "+") / sd[others]), length(others))
+  at <- function(sums) {
+    sums <- sums * n / length(others)
+    matrix(if (diff(range(grid)) > 0) approx(grid, sums, own, ties = base::mean, rule = 2L)$y else sums[1L], n, 3L)
+  }
+  count <- at(colSums(below)) - pnorm((own - mean) / sd)
+  variance <- pmax(at(colSums(below * (1 - below)))[, 2L] - 0.25, 0)
+  half <- sqrt((count[, c(1L, 3L), drop = FALSE] - count[, 2L])^2 + qnorm((1 + level) / 2)^2 * variance)
+  limits[known, ] <- as.integer(pmin(pmax(round(1 + count[, 2L] + sweep(half, 2L, c(-1, 1), "*")), 1), n))
+  limits
 }
 
 consensus_limits <- function(fit, level) {

@@ -18,10 +18,10 @@ read_range <- function(range, oracles) {
   ends
 }
 
-check_ends <- function(range) {
-  ends <- check_numbers(range, finite = FALSE)
+check_ends <- function(range, arg = "range") {
+  ends <- check_numbers(range, finite = FALSE, arg = arg)
   if (length(ends) != 2L || ends[1L] >= ends[2L]) {
-    stop_arg("range", "must be the lowest label and then the highest.")
+    stop_arg(arg, "must be the lowest label and then the highest.")
   }
   ends
 }

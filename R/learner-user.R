@@ -17,6 +17,7 @@ check_learner <- function(learner) {
 is_linear <- function(learner) is.null(learner) || identical(learner, "linear")
 
 parsnip_function <- function(spec) {
+  force(spec)
   function(x, y, weights) {
     if (spec$mode == "unknown") spec <- parsnip::set_mode(spec, "regression")
     weights <- parsnip::importance_weights(weights)

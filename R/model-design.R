@@ -213,6 +213,8 @@ design_matrix <- function(table, rows, arg) {
     return(list(x = x, blueprint = table$blueprint, offset = numeric(nrow(x))))
   }
   frame <- frame_rows(table$frame, rows)
+  uses <- attr(attr(frame, "terms"), "factors")
+  if (length(uses) > 0L) check_not_names(frame[rowSums(uses) > 0], arg, 5000L)
   made <- frame_matrix(frame, arg)
   if (length(incomplete_rows(made$x, arg)) > 0L) {
     stop_arg(arg, "has an infinite value inside an interaction.")

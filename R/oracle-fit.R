@@ -77,6 +77,7 @@
 #' @param learner The regression: `"linear"`, `"gp"`, a parsnip model that takes case weights, or a
 #'   `function(x, y, weights)` that returns a `function(x)`. `x` is the numeric model matrix,
 #'   without its intercept. A campaign brings its own.
+#' @param criterion For a campaign with `criteria`, the one to fit.
 #' @param groups A list of the oracles that share their mistakes, as in
 #'   `list(models = c("j1", "j2"))`. `list()` says that there are none.
 #' @param transform `"none"` or `"log"`: the scale on which oracles err. `NULL` decides.
@@ -101,7 +102,7 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
                        robust = NULL, transform = NULL, reference = NULL, noise = NULL,
                        truth = NULL, truth_weights = NULL, groups = NULL, learner = "linear",
                        components = NULL, tol = 1e-3, max_iter = 1000L, threads = NULL, x, y,
-                       intercept = TRUE) {
+                       intercept = TRUE, criterion = NULL) {
   check_dots(...)
   local_threads(threads)
   call <- match.call()
@@ -110,11 +111,12 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
       "data", "subset", "weights", "item", "oracle", "truth", "truth_weights", "x", "y", "intercept"
     )
     for (arg in intersect(of_data, names(call))) stop_arg(arg, "does not go with a campaign.")
-    campaign <- check_campaign(formula, "formula")
+    campaign <- for_criterion(check_campaign(formula, "formula"), criterion)
     design <- campaign_fit_design(campaign, parent.frame(), TRUE, noise, bias)
     range <- range %||% campaign_range(campaign)
     if (missing(learner)) learner <- campaign$learner %||% "linear"
   } else {
+    if (!is.null(criterion)) stop_arg("criterion", "needs a campaign with `criteria`.")
     inputs <- read_inputs(formula, data, x, y, intercept)
     known <- truth_columns(truth, truth_weights)
     design <- oracle_design(

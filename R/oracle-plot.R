@@ -9,7 +9,7 @@
 #' @param x A fit from [oracle_fit()], [oracle_lm()] or [oracle_gp()].
 #' @param which Which plots to draw.
 #' @param oracles The oracles of the second plot, at most 12. By default, those
-#'   that agree least with the others.
+#'   that agree least with the others. Given one, only that plot is drawn, and it names nobody else.
 #' @param ... Graphical parameters for the points.
 #' @return `x`, invisibly.
 #' @examples
@@ -18,6 +18,7 @@
 #' plot(oracle_lm(labels ~ rm + lstat, housing))
 #' @export
 plot.oracle_fit <- function(x, which = 1:4, oracles = NULL, ...) {
+  if (missing(which) && length(oracles) == 1L) which <- 2L
   which <- check_rows(which, 4L)
   fit <- current_fit(x)
   quality <- oracle_quality(fit)
@@ -101,7 +102,13 @@ draw_agreement <- function(fit, shown, ...) {
   }
   many <- sum(fit$oracles$n > 0L)
   graphics::mtext(paste0(
-    if (length(shown) < many) sprintf("%d of %d oracles", length(shown), many) else "Each oracle",
+    if (length(shown) == 1L) {
+      "One oracle's labels"
+    } else if (length(shown) < many) {
+      sprintf("%d of %d oracles", length(shown), many)
+    } else {
+      "Each oracle"
+    },
     " against the others", if (fit$options$robust) " (crosses: gross errors)"
   ), 3L, 0.7, outer = TRUE, font = 2L)
   graphics::mtext(

@@ -39,10 +39,10 @@ pool_frame <- function(terms, data, arg) {
 most_levels <- 1000L
 
 # Ids and free text would each become a column per row.
-check_not_names <- function(frame, arg) {
+check_not_names <- function(frame, arg, most = most_levels) {
   for (name in names(Filter(is_categorical, frame))) {
     count <- length(unique(frame[[name]]))
-    if (count > most_levels || count > max(0.9 * nrow(frame), 30L)) {
+    if (count > most || count > max(0.9 * nrow(frame), 30L)) {
       stop_arg(
         arg, "has %s of `%s`, too many for a predictor; leave it out of the formula.",
         counted(count, "different value"), name

@@ -1,7 +1,7 @@
 #' Choose rows from a pool too large for memory
 #'
 #' As [select_rows()] with its default method, for a pool that is stored in
-#' chunks, such as a folder of files. The chunks are read through the future
+#' chunks, such as a folder of files. The chunks are read through the future.apply
 #' package, so your [future::plan()] spreads them over cores or machines. The
 #' picks are the same under any plan.
 #'
@@ -27,7 +27,7 @@
 #' @return A data frame of `n` picks, best first: the `chunk`, as a position in
 #'   `sources`; its `source`, or its name if `sources` is a list; and the `row`
 #'   in that chunk.
-#' @examplesIf requireNamespace("future", quietly = TRUE)
+#' @examplesIf requireNamespace("future.apply", quietly = TRUE)
 #' files <- replicate(4, tempfile(fileext = ".rds"))
 #' invisible(Map(saveRDS, split(redwine, rep_len(1:4, 1599)), files))
 #'

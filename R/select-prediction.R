@@ -46,3 +46,27 @@ select_prediction <- function(shortlist, oracle, made, noise = lone_oracle) {
   }
   picks
 }
+
+# A pick costs a pass over the candidates, of which there are twice the picks. So past `size`
+# picks the rest come in batches, each from its own slice of the pool, and time grows in
+# proportion. Each batch is a good design by itself.
+select_in_batches <- function(shortlist, n, made, size = 2000L) {
+  picks <- select_prediction(shortlist, rep(1L, min(n, size)), made)
+  if (n <= size) {
+    return(picks)
+  }
+  open <- setdiff(shortlist$by_leverage, c(made$row, picks))
+  wanted <- min(n - size, length(open))
+  slices <- split(open, seq_along(open) %% max(ceiling(wanted / size), 1))
+  counts <- diff(c(0, round(cumsum(lengths(slices)) * wanted / length(open))))
+  nothing <- list(row = integer(), oracle = integer(), precision = numeric())
+  later <- Map(function(rows, count) {
+    rows <- rows[evenly_spaced(length(rows), 2L * size)]
+    slice <- replace(shortlist, c("rows", "by_leverage", "needed", "described"), list(
+      rows, rows, integer(), describe_rows(shortlist$model, shortlist$x[rows, , drop = FALSE])
+    ))
+    select_prediction(slice, rep(1L, count), nothing)
+  }, slices, counts)
+  strays <- setdiff(shortlist$strays, c(made$row, picks))
+  c(picks, unlist(later, use.names = FALSE), strays)[seq_len(n)]
+}

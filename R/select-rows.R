@@ -157,7 +157,7 @@ choose_rows <- function(selector, n, labelled, exclude, model = NULL) {
   if (selector$method == "prediction") {
     rows <- union(labelled, exclude)
     made <- list(row = rows, oracle = rep(1L, length(rows)), precision = 2 * (rows %in% labelled))
-    return(select_prediction(selector$shortlist, rep(1L, n), made))
+    return(select_in_batches(selector$shortlist, n, made))
   }
   known <- positions_in(selector$rows, labelled)
   closed <- positions_in(selector$rows, c(labelled, exclude))

@@ -31,7 +31,7 @@ read_label_sheets <- function(files, ..., decimal = NULL) {
     warn("%s.", note)
   }
   if (length(found) == 0L) stop_arg("files", "holds no sheet.")
-  do.call(rbind, labels)
+  blame("files", do.call(rbind, labels), "holds sheets with different criteria")
 }
 
 most_title_lines <- 200L
@@ -77,29 +77,35 @@ read_table_labels <- function(table, decimal) {
   filled <- nzchar(cells)
   cells[filled] <- trim_text(cells[filled])
   names <- tolower(cells[1L, ])
-  at <- vapply(c(request = "request", label = "label"), function(name) {
-    if (sum(names == name) != 1L) {
-      stop_sheet(table$place, table$line[1L], "there must be one `%s` column.", name)
-    }
-    match(name, names)
-  }, 0L)
-  request <- tolower(cells[, at[["request"]]])
-  text <- cells[, at[["label"]]]
-  text[text == "NA" | (request == "request" & tolower(text) == "label")] <- ""
+  request_at <- which(names == "request")
+  label_at <- which(is_label_name(names))
+  if (length(request_at) != 1L || length(label_at) == 0L || anyDuplicated(names[label_at])) {
+    name <- if (length(request_at) != 1L) "request" else "label"
+    stop_sheet(table$place, table$line[1L], "there must be one `%s` column.", name)
+  }
+  request <- tolower(cells[, request_at])
   used <- is_request_id(request)
-  check_sheet_rows(table, cells, used, text, at[["label"]])
-  label <- table$number[used, at[["label"]]] %||% rep(NA_real_, sum(used))
-  typed <- is.na(label) | abs(label) > largest_value
-  label[typed] <- parse_labels(
-    text[used][typed], table$usual_mark, decimal, table$place, table$line[used][typed]
-  )
-  others <- setdiff(which(names != ""), at)
-  list2DF(list(
-    request = request[used], label = label, file = rep(table$place, sum(used)),
-    line = table$line[used],
+  labels <- lapply(label_at, function(at) {
+    text <- cells[, at]
+    text[text == "NA" | (request == "request" & tolower(text) == names[at])] <- ""
+    check_sheet_rows(table, cells, used, text, at)
+    label <- table$number[used, at] %||% rep(NA_real_, sum(used))
+    typed <- is.na(label) | abs(label) > largest_value
+    replace(label, typed, parse_labels(
+      text[used][typed], table$usual_mark, decimal, table$place, table$line[used][typed]
+    ))
+  })
+  names(labels) <- sub("^label:? *", "", names[label_at])
+  others <- setdiff(which(names != ""), c(request_at, label_at))
+  list2DF(c(list(
+    request = request[used], label = labels[[which.min(nzchar(names(labels)))]],
+    file = rep(table$place, sum(used)), line = table$line[used],
     shown = pack_cells(cells[1L, others], cells[used, others, drop = FALSE])
-  ))
+  ), labels[nzchar(names(labels))]))
 }
+
+# "label", or that of a criterion, in lower case.
+is_label_name <- function(name) name == "label" | startsWith(name, "label:")
 
 # Faults that would lose a label, or cut it short, without a trace.
 check_sheet_rows <- function(table, cells, used, text, label_at) {

@@ -23,7 +23,7 @@ row_heights <- function(texts) {
 }
 
 # Returns a function that writes some of the sheet's rows to a path.
-workbook_writer <- function(sheet, range) {
+workbook_writer <- function(sheet, ranges) {
   need_package("writexl", "format", "2.0.0")
   need_package("readxl", "format")
   longest <- vapply(sheet, function(x) {
@@ -36,19 +36,25 @@ workbook_writer <- function(sheet, range) {
     )
   }
   width <- pmin(pmax(longest, nchar(names(sheet), "width"), 8L) + 3L, widest_column)
-  label <- length(sheet)
+  label <- length(sheet) - length(ranges) + seq_along(ranges)
   columns <- lapply(seq_along(sheet), function(j) {
     writexl::xl_col_spec(j, width = width[[j]], format = writexl::xl_format(
       writexl::xl_align(vertical = "top", wrap = TRUE),
       writexl::xl_num_format(if (is.character(sheet[[j]])) "@" else "General"),
-      writexl::xl_protection(locked = j != label)
+      writexl::xl_protection(locked = !j %in% label)
     ))
   })
-  ends <- pmin(pmax(range, -largest_value), largest_value)
-  rule <- paste0(
-    "Enter a number", if (is.finite(range[1L])) paste(" from", value_text(range[1L])),
-    if (is.finite(range[2L])) paste(" up to", value_text(range[2L])), ", or leave the cell empty."
-  )
+  validation <- function(column, range, n) {
+    ends <- pmin(pmax(range, -largest_value), largest_value)
+    rule <- paste0(
+      "Enter a number", if (is.finite(range[1L])) paste(" from", value_text(range[1L])),
+      if (is.finite(range[2L])) paste(" up to", value_text(range[2L])), ", or leave the cell empty."
+    )
+    writexl::xl_validation(
+      list(rows = seq_len(n), cols = column), "decimal",
+      min = ends[1L], max = ends[2L], error_message = rule
+    )
+  }
   height <- row_heights(Filter(is.character, sheet))
   function(rows, path) {
     tall <- split(seq_along(rows), replace(height[rows], height[rows] == line_height, NA))
@@ -56,10 +62,7 @@ workbook_writer <- function(sheet, range) {
       list2DF(lapply(sheet, `[`, rows)), cols = columns, freeze = "A2",
       rows = if (length(tall) > 0L) unname(Map(writexl::xl_row_spec, tall, as.double(names(tall)))),
       protect = list(format_columns = TRUE, format_rows = TRUE),
-      validation = writexl::xl_validation(
-        list(rows = seq_along(rows), cols = label), "decimal",
-        min = ends[1L], max = ends[2L], error_message = rule
-      )
+      validation = unname(Map(validation, label, ranges, length(rows)))
     )), path)
     # The library does not report every failure to write.
     written <- tryCatch(readxl::read_xlsx(path, progress = FALSE)$request, error = identity)
@@ -96,7 +99,7 @@ workbook_tables <- function(file) {
     place <- if (length(worksheets) > 1L) sprintf("%s [%s]", file, worksheet) else file
     top <- cells(c(most_title_lines, NA))$text
     top[] <- tolower(trim_text(top))
-    first <- which(rowSums(top == "request") > 0L & rowSums(top == "label") > 0L)[1L]
+    first <- which(rowSums(top == "request") > 0L & rowSums(array(is_label_name(top), dim(top))) > 0L)[1L]
     if (is.na(first)) {
       if (any(is_request_id(top))) stop_sheet(place, 1L, no_header_note)
       return(NULL)

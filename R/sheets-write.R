@@ -5,6 +5,9 @@
 #' sheets or none. `read_label_sheets()` reads the filled sheets, of either format,
 #' for [record_labels()].
 #'
+#' With `criteria` there is a column for each, such as `label: style`, and `read_label_sheets()`
+#' returns each under its name.
+#'
 #' @section Formats:
 #' In a workbook, ids and text are text cells, and only the labels can be edited.
 #' Those must be numbers in the campaign's `range`. There is no password. Workbooks
@@ -60,7 +63,9 @@ write_label_sheets <- function(campaign, dir, columns = NULL, ..., format = "csv
   check_string(dir)
   format <- check_choice(format, c("csv", "xlsx"))
   shown <- sheet_columns(campaign, columns %||% campaign$id %||% "row", open$row)
-  sheet <- c(list(request = open$request), shown, list(label = rep(NA_real_, nrow(open))))
+  ranges <- campaign$criteria %||% list(campaign$range)
+  names(ranges) <- if (is.null(campaign$criteria)) "label" else paste("label:", names(ranges))
+  sheet <- c(list(request = open$request), shown, lapply(ranges, function(x) rep(NA_real_, nrow(open))))
   oracles <- campaign$oracles$oracle
   lines <- split(seq_len(nrow(open)), factor(match(open$oracle, oracles), seq_along(oracles)))
   paths <- setNames(file.path(dir, paste0(sheet_stems(oracles), ".", format)), oracles)
@@ -76,7 +81,7 @@ write_label_sheets <- function(campaign, dir, columns = NULL, ..., format = "csv
     warn("No sheet was written: there are no open requests.")
     return(invisible(paths))
   }
-  write <- if (format == "csv") csv_writer(sheet) else workbook_writer(sheet, campaign$range)
+  write <- if (format == "csv") csv_writer(sheet) else workbook_writer(sheet, ranges)
   write_all_or_none(paths, function(k, path) {
     write(lines[[k]], path)
     if (too_large(path)) stop(size_limit_note, " Show fewer `columns`.")
@@ -103,7 +108,7 @@ sheet_columns <- function(campaign, columns, rows) {
     stop_arg("columns", "names %s, which the pool lacks.", listing(absent, "`"))
   }
   Map(function(name, x) {
-    if (tolower(trimws(name)) %in% c("request", "label")) {
+    if (tolower(trimws(name)) == "request" || is_label_name(tolower(trimws(name)))) {
       stop_arg("columns", "names `%s`, which the sheet needs for itself.", name)
     }
     if (!is_one_column(x)) {

@@ -51,11 +51,25 @@ add_requests <- function(state, row, oracle, round = max(state$requests$round, 0
 
 latest_requests <- function(state, n) nrow(state$requests) - n + seq_len(n)
 
-store_labels <- function(state, request, label) {
+# `details` are further columns for the log. Either table gets NA in those that it lacks.
+store_labels <- function(state, request, label, details = NULL) {
+  if (length(request) == 0L) {
+    return(state)
+  }
   state <- retire_labels(state, request)
-  state$log <- rbind(state$log, data.frame(
-    request = request, label = label, current = rep(TRUE, length(request))
-  ))
+  new <- data.frame(request = request, label = label, current = TRUE)
+  if (!is.null(details)) {
+    new$time <- Sys.time()
+    new[names(details)] <- lapply(details, function(x) if (is.factor(x)) as.character(x) else x)
+  }
+  filled <- function(to, from) {
+    lacking <- setdiff(names(from), names(to))
+    to[lacking] <- lapply(from[lacking], `[`, rep(NA_integer_, nrow(to)))
+    to
+  }
+  state$log <- blame(
+    "labels", rbind(filled(state$log, new), filled(new, state$log)), "has a column that the log cannot take"
+  )
   state$requests$status[request] <- "answered"
   state
 }
@@ -66,9 +80,9 @@ retire_labels <- function(state, request) {
   state
 }
 
-add_held_labels <- function(state, row, oracle, label) {
+add_held_labels <- function(state, row, oracle, label, details = NULL) {
   state <- add_requests(state, row, oracle, round = 0L)
-  store_labels(state, latest_requests(state, length(row)), label)
+  store_labels(state, latest_requests(state, length(row)), label, details)
 }
 
 # In the order of the requests, so the order of the answers does not matter.

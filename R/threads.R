@@ -6,3 +6,5 @@ local_threads <- function(threads = NULL, frame = parent.frame()) {
 }
 
 set_threads <- function(count) .Call(C_set_threads, count)
+
+.onUnload <- function(libpath) .Call(C_stop_threads) # nolint: object_name_linter.

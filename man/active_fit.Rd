@@ -75,7 +75,7 @@ any gross errors, and asks for the rows that most lower its variance over the po
 \section{The error}{
 
 Chosen rows are harder to predict from each other than the pool is from them. So the model gives
-the expected error over the pool, and the held-out errors of the labelled rows correct it by a
+the expected error over the pool, and held-out errors correct it by a
 factor, whose 95\% limits are the band. It is the error in predicting a sound label, so it
 includes the noise. The forecast keeps today's kernel and factor.
 }

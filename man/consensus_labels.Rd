@@ -4,12 +4,14 @@
 \alias{consensus_labels}
 \title{Each item's consensus label}
 \usage{
-consensus_labels(fit, level = 0.95)
+consensus_labels(fit, level = 0.95, cut = NULL)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=oracle_fit]{oracle_fit()}}, \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
 
 \item{level}{The coverage of the intervals.}
+
+\item{cut}{A pass mark, in the labels' units.}
 }
 \value{
 A data frame with one row per item:
@@ -22,6 +24,9 @@ eq. 16). It is fair as a final mark.
 \item \code{posterior}, \code{posterior_se}: the best guess at its true value, which also
 draws on the regression.
 \item \code{low}, \code{high}: the interval about \code{estimate}.
+\item \code{rank_low}, \code{rank_high}: the interval for its true value's rank, where 1 is the lowest.
+\item With \code{cut}, \code{p_above}: the probability that its true value lies above that. This and the
+ranks rest on its own labels and the spread of all the items, not on its predictors.
 }
 
 When no item has two labels, only \code{estimate} can be known. Without \code{truth}, the intervals

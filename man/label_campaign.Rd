@@ -22,7 +22,10 @@ label_campaign(
   intercept = TRUE,
   truth = NULL,
   checks = 0L,
-  learner = "linear"
+  learner = "linear",
+  barred = NULL,
+  cut = NULL,
+  criteria = NULL
 )
 
 \method{update}{label_campaign}(
@@ -36,7 +39,9 @@ label_campaign(
   labels,
   truth,
   checks,
-  learner
+  learner,
+  barred,
+  cut
 )
 
 \method{as.data.frame}{label_campaign}(x, row.names = NULL, optional = FALSE, ...)
@@ -89,6 +94,16 @@ Its sheet does not show which they are. They grade it against the truth, in the 
 oracles judged by a Gaussian process. A function is saved with the campaign, with its
 environment.}
 
+\item{barred}{Pairs that are never requested: a data frame of \code{row} (or the \code{id} column) and
+\code{oracle}, who may be one that joins later. \code{update()} adds more, and cancels their requests.}
+
+\item{cut}{A marking job's pass mark. Once every row has its labels, what is left of a finite
+\code{budget} goes to the rows whose side of it is most in doubt, a twentieth of the rows at a time.}
+
+\item{criteria}{Several marks for each item: their names, or a list of their ranges, named by
+them. A sheet has a column for each, and \code{oracle_fit(campaign, criterion = )} fits one. The
+first guides the requests and the summary, and is what \code{cut} and \code{truth} refer to.}
+
 \item{object, x}{A campaign.}
 
 \item{row.names, optional}{Unused.}
@@ -96,7 +111,8 @@ environment.}
 \value{
 A campaign. \code{as.data.frame()} gives its log, one row per label
 recorded: \code{request}, \code{row}, the \code{id} column, \code{oracle}, \code{label}, \code{cost},
-\code{round}, and \code{current}, which is \code{FALSE} for a label that was replaced or withdrawn.
+\code{round}, \code{current}, which is \code{FALSE} for a label that was replaced or withdrawn, the \code{time},
+and any columns that were recorded with it.
 }
 \description{
 A campaign asks real people for labels over days, within a budget. It is a

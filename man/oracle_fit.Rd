@@ -30,7 +30,8 @@ oracle_fit(
   threads = NULL,
   x,
   y,
-  intercept = TRUE
+  intercept = TRUE,
+  criterion = NULL
 )
 }
 \arguments{
@@ -93,6 +94,8 @@ formula.}
 that goes with \code{item} and \code{oracle}.}
 
 \item{intercept}{With \code{x}: whether to add an intercept.}
+
+\item{criterion}{For a campaign with \code{criteria}, the one to fit.}
 }
 \value{
 A fit of class \code{oracle_fit}, which answers all that an \code{\link[=oracle_lm]{oracle_lm()}} fit does. Its

@@ -12,7 +12,7 @@
 \item{which}{Which plots to draw.}
 
 \item{oracles}{The oracles of the second plot, at most 12. By default, those
-that agree least with the others.}
+that agree least with the others. Given one, only that plot is drawn, and it names nobody else.}
 
 \item{...}{Graphical parameters for the points.}
 }

@@ -15,7 +15,9 @@ withdraw_labels(campaign, requests)
 \item{labels}{A data frame with columns \code{request} and \code{label}, such as
 \code{\link[=open_requests]{open_requests()}} with a \code{label} added, or the result of
 \code{\link[=read_label_sheets]{read_label_sheets()}}. In place of \code{request}, it may have \code{row} (or the
-campaign's \code{id} column) and \code{oracle}. Rows whose \code{current} is \code{FALSE} are left out.}
+campaign's \code{id} column) and \code{oracle}. Rows whose \code{current} is \code{FALSE} are left out.
+Further columns are kept in the log, as is the \code{time}, which is now unless given. With
+\code{criteria}, a column for each takes the place of \code{label}, and a line has all its marks or none.}
 
 \item{...}{Must be empty.}
 

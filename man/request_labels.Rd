@@ -6,7 +6,7 @@
 \alias{cancel_requests}
 \title{Request labels, list the open requests, or cancel them}
 \usage{
-request_labels(campaign, n = NULL, ..., oracles = NULL)
+request_labels(campaign, n = NULL, ..., oracles = NULL, rows = NULL)
 
 open_requests(campaign)
 
@@ -15,11 +15,15 @@ cancel_requests(campaign, requests, ..., oracles = NULL)
 \arguments{
 \item{campaign}{A campaign from \code{\link[=label_campaign]{label_campaign()}}.}
 
-\item{n}{The most requests to add: by default 20, or all of a marking job.}
+\item{n}{The most requests to add: by default 20, or all of a marking job or of \code{rows}. At most
+50,000 rows are chosen at once.}
 
 \item{...}{Must be empty.}
 
 \item{oracles}{Names of oracles, to ask only these, or to cancel only theirs.}
+
+\item{rows}{Positions in the pool that should each get one further label, from an oracle who has
+not seen them.}
 
 \item{requests}{Request ids, or a data frame with a \code{request} column. By
 default, all that are open.}

@@ -28,6 +28,9 @@
 \code{spent} on it; its \code{sd} and \code{error_rate} as in \code{\link[=oracle_quality]{oracle_quality()}}; and its
 \code{value}, the precision it adds per unit of cost, with the best at 1.
 \item \code{doubtful}: the labels that are probably gross errors.
+\item \code{marking}, for a marking job: the \code{marks}, their usual \code{se} and \code{reliability}, and those
+\code{in_doubt}. These have over a tenth of a chance of lying on the other side of the \code{cut} or,
+without one, twice the usual \code{se}. \code{misplaced} is the number expected on the wrong side.
 \item \code{expected_error}, and \code{sigma}, the model's noise.
 \item \code{history} and \code{forecast}: the \code{expected_error} by the amount \code{spent}, and the held-out
 \code{error} over the pool, from \code{low} to \code{high}, as in \code{\link[=active_fit]{active_fit()}}.
@@ -36,7 +39,7 @@
 \description{
 \code{print()} shows a campaign's spending, its oracles and its expected error.
 \code{summary()} adds the doubtful labels and a forecast, and \code{plot()} draws the
-error against spending beside each oracle's value. All rest on \code{\link[=oracle_fit]{oracle_fit()}},
+held-out error against spending beside each oracle's value. All rest on \code{\link[=oracle_fit]{oracle_fit()}},
 without logs.
 }
 \details{

@@ -48,6 +48,10 @@ first.}
 sheets or none. \code{read_label_sheets()} reads the filled sheets, of either format,
 for \code{\link[=record_labels]{record_labels()}}.
 }
+\details{
+With \code{criteria} there is a column for each, such as \code{label: style}, and \code{read_label_sheets()}
+returns each under its name.
+}
 \section{Formats}{
 
 In a workbook, ids and text are text cells, and only the labels can be edited.

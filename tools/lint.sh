@@ -9,9 +9,8 @@ clang-format --dry-run --Werror src/*/*.[ch]
 printf '%s\n' src/*/*.c | xargs -P 2 -I{} clang-tidy --quiet {} -- "${flags[@]}" 2>&1 |
   sed '/warnings\? generated/d'
 
-# This build also shows that OpenMP is optional.
 source tools/install.sh
-install_temporary 'SHLIB_OPENMP_CFLAGS =' \
+install_temporary \
   'CFLAGS = -O2 -std=c99 -pedantic -Wall -Wextra -Wshadow -Wconversion -Werror' \
   'CFLAGS += -Wstrict-prototypes -Wmissing-prototypes -Wvla'
 Rscript tools/lint.R

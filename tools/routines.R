@@ -43,6 +43,7 @@ calls <- quote({
   }
   request_labels(label_campaign(x, oracles = c("a", "b", "c"), labels_per_item = 2))
   screening_threshold(expected_error_rate(oracle_skill(0.5, 1), 1), 0.3, 0.5, 30)
+  .Call(C_stop_threads)
   # Large enough for the routines' short cuts.
   if (!torture) robust_lm(rnorm(9000), rt(9000, 2), threads = 1)
 })

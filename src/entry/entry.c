@@ -9,17 +9,17 @@ void lw_require(bool condition, const char *what) {
 
 lw_matrix lw_as_matrix(SEXP x) {
   lw_require(Rf_isReal(x) && Rf_isMatrix(x), "a double matrix");
-  return (lw_matrix){REAL(x), Rf_nrows(x), Rf_ncols(x)};
+  return (lw_matrix){REAL_RO(x), Rf_nrows(x), Rf_ncols(x)};
 }
 
 const double *lw_as_doubles(SEXP x, R_xlen_t n) {
   lw_require(Rf_isReal(x) && Rf_xlength(x) == n, "doubles of matching length");
-  return REAL(x);
+  return REAL_RO(x);
 }
 
 int *lw_as_positions(SEXP x, int limit) {
   lw_require(TYPEOF(x) == INTSXP, "integer positions");
-  const int n = Rf_length(x), *given = INTEGER(x);
+  const int n = Rf_length(x), *given = INTEGER_RO(x);
   int *position = lw_ints(n);
   for (int i = 0; i < n; i++) {
     lw_require(given[i] >= 1 && given[i] <= limit, "positions in range");

@@ -32,6 +32,7 @@ void lw_put_number(SEXP list, const char *name, double value);
 /* matrix.c */
 SEXP scan_columns(SEXP x, SEXP limit);
 SEXP set_threads(SEXP count);
+SEXP stop_threads(void);
 SEXP first_difference(SEXP x, SEXP rows, SEXP others);
 SEXP copy_columns(SEXP x, SEXP intercept);
 SEXP product(SEXP a, SEXP b);

@@ -8,6 +8,7 @@
 
 static const R_CallMethodDef entries[] = {
     ENTRY(set_threads, 1),
+    ENTRY(stop_threads, 0),
     ENTRY(scan_columns, 2),
     ENTRY(first_difference, 3),
     ENTRY(copy_columns, 2),
@@ -47,7 +48,6 @@ static const R_CallMethodDef entries[] = {
 
 void attribute_visible R_init_labelwise(DllInfo *dll) {
   R_registerRoutines(dll, NULL, entries, NULL, NULL);
-  lw_init_threads();
   R_useDynamicSymbols(dll, FALSE);
   R_forceSymbols(dll, TRUE);
 }

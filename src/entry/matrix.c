@@ -105,3 +105,8 @@ SEXP gram(SEXP x, SEXP weight) {
   UNPROTECT(1);
   return out;
 }
+
+SEXP stop_threads(void) {
+  lw_stop_threads();
+  return R_NilValue;
+}

@@ -1,5 +1,6 @@
 #include "numeric/runtime.h"
 
+#include <R_ext/Error.h>
 #include <R_ext/Memory.h>
 #include <R_ext/Utils.h>
 #include <string.h>
@@ -45,3 +46,5 @@ void lw_fill(double *x, ptrdiff_t n, double value) {
   for (ptrdiff_t i = 0; i < n; i++)
     x[i] = value;
 }
+
+void lw_fail(const char *cause) { Rf_error("internal: %s", cause); }

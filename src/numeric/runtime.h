@@ -6,6 +6,12 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+/* Infinities mark the ends of a scale, NaN a missing value, and lw_decay() rounds by
+ * adding a large number. Such flags would break all three without a sign. */
+#if defined(__FAST_MATH__) || (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
+#error "labelwise needs IEEE arithmetic: compile it without -ffast-math"
+#endif
+
 /* Zeroed workspace. R frees it when .Call ends, also on error or interrupt. */
 double *lw_doubles(ptrdiff_t n);
 int *lw_ints(ptrdiff_t n);
@@ -18,6 +24,9 @@ void lw_release(const void *mark);
 
 /* Does not return if the user has interrupted. */
 void lw_check_interrupt(void);
+
+/* Raises an R error; not from a thread. */
+void lw_fail(const char *cause);
 
 void lw_copy(const double *from, ptrdiff_t n, double *to);
 void lw_fill(double *x, ptrdiff_t n, double value);

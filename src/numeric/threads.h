@@ -19,8 +19,8 @@ void lw_for_chunks(int n, int chunk, lw_chunk_job job, void *data);
 /* How many slots that loop uses. */
 int lw_slots(int n, int chunk);
 
-/* Called once, when the package is loaded. */
-void lw_init_threads(void);
+/* Ends the helper threads, before the library is unloaded. */
+void lw_stop_threads(void);
 
 /* Returns the previous number. */
 int lw_set_threads(int count);

@@ -27,6 +27,7 @@ void lw_wls_factor(lw_wls *wls, const double *w) {
       return;
     ridge *= 1000;
   }
+  lw_fail("the weighted cross-product could not be factorised");
 }
 
 void lw_wls_fit(lw_wls *wls, const double *w, const double *y, double *coef,

@@ -119,7 +119,7 @@ entry_points <- c(
       expect_sound_fit(campaign_fit(campaign), pool)
     },
     chunks = function(data, pool) {
-      if (!requireNamespace("future", quietly = TRUE)) return()
+      if (!requireNamespace("future.apply", quietly = TRUE)) return()
       picks <- select_rows_chunked(~., list(pool, pool[0, ]), identity, 4)
       expect_sound_rows(picks$row, pool, 4)
     },
@@ -166,7 +166,7 @@ test_that("where lm() knows the answer, the fits give it", {
     data <- hard_data(case)
     theirs <- lm(y ~ . - z, data)
     slack <- 1e-14 * max(abs(data$y), na.rm = TRUE)
-    for (fit in list(robust_lm(y ~ . - z, data), oracle_lm(y ~ . - z, data))) {
+    for (fit in list(quietly(robust_lm(y ~ . - z, data)), oracle_lm(y ~ . - z, data))) {
       expect_identical(is.na(coef(fit)), is.na(coef(theirs)), label = case)
       expect_lte(max(abs(fitted(fit) - fitted(theirs))), 0.1 * sigma(theirs) + slack, label = case)
     }

@@ -1,4 +1,4 @@
-skip_if_not_installed("future")
+skip_if_not_installed("future.apply")
 
 # Sorted by `a`, so that the chunks differ in their ranges and their levels.
 chunked_pool <- function(n = 24000, chunks = 6) {

@@ -1,0 +1,65 @@
+# What the log keeps beside a label: its time, the user's own columns and, where items are marked
+# on several criteria, a column for each. The first criterion is also the `label`.
+
+reserved_columns <- c(
+  "request", "row", "oracle", "label", "cost", "round", "current", "file", "line", "shown"
+)
+
+# A range for each criterion, by name; NULL for a campaign without criteria.
+read_criteria <- function(criteria, campaign) {
+  if (is.character(criteria)) criteria <- sapply(criteria, function(name) NULL, simplify = FALSE)
+  names <- tolower(trimws(names(criteria)))
+  taken <- tolower(c(reserved_columns, "time", "", NA, campaign$id))
+  if (!is.list(criteria) || length(names) == 0L || anyDuplicated(names) || any(names %in% taken)) {
+    stop_arg("criteria", "must be distinct names, or ranges in a list named by them, such as \"style\".")
+  }
+  lapply(criteria, function(range) check_ends(range %||% campaign$range, "criteria"))
+}
+
+# The table with each criterion's column checked and under its own name, and `label` the first.
+with_criteria <- function(campaign, labels) {
+  check_given(labels)
+  criteria <- names(campaign$criteria)
+  if (is.null(criteria) || !is.data.frame(labels)) {
+    return(labels)
+  }
+  at <- match(tolower(as_utf8(criteria)), tolower(as_utf8(names(labels))))
+  if (anyNA(at)) stop_arg("labels", "lacks the column %s.", listing(criteria[is.na(at)], "`"))
+  names(labels)[at] <- criteria
+  labels[criteria] <- Map(check_labels, labels[criteria], "labels", criteria)
+  where <- label_places(labels)
+  filled <- rowSums(!is.na(labels[criteria]))
+  for (name in criteria) {
+    bad <- which(is.na(labels[[name]]) & filled > 0)[1L]
+    if (!is.na(bad)) stop_arg("labels", "cannot be used: %s has marks, but none for %s.", where[bad], name)
+    current <- is_current(labels)
+    check_range(list(range = campaign$criteria[[name]]), labels[[name]][current], where[current], "labels")
+  }
+  replace(labels, "label", labels[criteria[1L]])
+}
+
+label_details <- function(campaign, labels, rows) {
+  kept <- !names(labels) %in% c(reserved_columns, campaign$id) & vapply(labels, is_one_column, NA)
+  as.data.frame(labels)[rows, kept, drop = FALSE]
+}
+
+# Tells apart lines whose `label` is the same, but not their other criteria.
+criteria_key <- function(campaign, lines) {
+  marks <- lapply(as.list(lines)[intersect(names(campaign$criteria), names(lines))], signif, 13L)
+  do.call(paste, c(list(character(nrow(lines))), unname(marks)))
+}
+
+# The campaign with one criterion as its label.
+for_criterion <- function(campaign, criterion) {
+  criteria <- names(campaign$criteria)
+  if (is.null(criteria)) {
+    if (!is.null(criterion)) stop_arg("criterion", "needs a campaign with `criteria`.")
+    return(campaign)
+  }
+  criterion <- check_choice(criterion, criteria)
+  campaign$log$label <- campaign$log[[criterion]] %||% numeric()
+  campaign$range <- campaign$criteria[[criterion]]
+  # Known values are those of the first criterion.
+  if (criterion != criteria[1L]) campaign$truth <- NULL
+  campaign
+}

@@ -1,0 +1,142 @@
+#' How well does the panel agree?
+#'
+#' The usual measures of agreement, from the sound labels of a fit. So they allow for gaps and
+#' leave out gross errors. On complete, clean labels they are the textbook's.
+#'
+#' @section Measures:
+#' * `icc_agreement` and `icc_consistency` are the intraclass correlations of one label: Shrout and
+#'   Fleiss's ICC(2,1), which counts oracles' biases as disagreement, and ICC(3,1), which does not.
+#'   With gaps, the mean squares are those of Henderson's third method.
+#' * `reliability` is the share of the consensus's variance that is not error, by the fit's own
+#'   weights. For equal oracles it is ICC(3,k).
+#' * `alpha` is Krippendorff's, for an interval scale, with a jackknife interval.
+#'
+#' With `transform = "log"` all are on logs. None can see an error that all oracles share.
+#'
+#' @inheritParams oracle_quality
+#' @param level The coverage of the intervals, and of the limits of agreement.
+#' @param x The result of `oracle_agreement()`.
+#' @param oracles The oracles whose pairs are plotted. By default, the six pairs with the most
+#'   shared items.
+#' @param digits How many significant digits to print.
+#' @param ... For `plot()`, graphical parameters for the points. Otherwise unused.
+#' @return A list, whose `plot()` is that of Bland and Altman:
+#'   * `panel`: each `measure`, with its `estimate`, from `low` to `high`.
+#'   * `labels_needed`: the labels per item, each corrected for its oracle's bias, that would reach
+#'     a reliability of 0.8 and of 0.9.
+#'   * `pairs`: for `oracle1` and `oracle2` with `n` shared items, the mean `difference` (first less
+#'     second), and the `lower_limit` and `upper_limit` of agreement. On logs these are ratios.
+#'     `error_correlation` is that of their errors against the other oracles, and is `NA` if there
+#'     are none. Only the 10,000 pairs with the most shared items are listed and, if items have very
+#'     many labels, only those of the busiest oracles.
+#' @examples
+#' set.seed(1)
+#' labels <- sapply(c(a = 2, b = 3, c = 6), simulate_oracle, truth = housing$medv)
+#' agreement <- oracle_agreement(oracle_fit(labels ~ 1))
+#' agreement
+#' plot(agreement)
+#' @export
+oracle_agreement <- function(fit, level = 0.95) {
+  fit <- panel_fit(check_oracle_fit(fit))
+  level <- check_level(level)
+  value <- readings(fit)
+  sound <- which(!is.na(value) & (fit$table$clean >= 0.5))
+  labels <- list(
+    item = fit$table$item[sound], oracle = fit$table$oracle[sound], value = value[sound],
+    n_items = fit$table$n_items, n_oracles = fit$table$n_oracles
+  )
+  pairs <- oracle_pairs(fit, sound, level)
+  if (nrow(pairs) == 0L) stop_arg("fit", "has no item with sound labels from two oracles.")
+  squares <- mean_squares(labels, fit$table$groups)
+  panel <- rbind(
+    intraclass(squares, level), consensus_reliability(fit, squares$df, level),
+    krippendorff_alpha(labels, level)
+  )
+  one <- panel[2L, 1L]
+  structure(list(
+    panel = data.frame(
+      measure = c("icc_agreement", "icc_consistency", "reliability", "alpha"),
+      estimate = panel[, 1L], low = panel[, 2L], high = panel[, 3L], row.names = NULL
+    ),
+    labels_needed = c(`0.8` = 4, `0.9` = 9) |>
+      vapply(function(odds) if (isTRUE(one > 0)) max(ceiling(odds * (1 - one) / one), 1) else Inf, 0),
+    pairs = pairs, logged = fit$scale$transform == "log", labels = labels, oracles = fit$table$oracles
+  ), class = "oracle_agreement")
+}
+
+# The mean squares of items, of oracles and of errors, each given the others, with their `df` and
+# the effective `size` of an item and of an oracle. Alternating means fit the two-way model.
+mean_squares <- function(labels, groups) {
+  y <- labels$value - mean(labels$value)
+  count <- pmax(tabulate(labels$item, labels$n_items), 1L)
+  by_item <- function(x) x - (item_sums(x, labels) / count)[labels$item]
+  by_oracle <- function(x) x - oracle_moments(labels, x)$mean_a[labels$oracle]
+  residual <- by_item(y)
+  within <- c(sum(by_oracle(y)^2), sum(residual^2))
+  for (step in 1:200) {
+    before <- sum(residual^2)
+    residual <- by_item(by_oracle(residual))
+    if (before - sum(residual^2) <= 1e-7 * before) break
+  }
+  levels <- c(length(unique(labels$item)), length(unique(labels$oracle)))
+  df <- c(levels - groups, length(y) - sum(levels) + groups)
+  df[df < 1] <- NA
+  list(
+    value = c(within - sum(residual^2), sum(residual^2)) / df, df = df,
+    size = (length(y) - rev(levels)) / df[1:2]
+  )
+}
+
+# A row each for agreement and consistency (McGraw and Wong, Forming Inferences About Some
+# Intraclass Correlation Coefficients).
+intraclass <- function(squares, level) {
+  ms <- squares$value
+  k <- squares$size[1L]
+  n <- squares$size[2L]
+  at <- function(df) {
+    ms[1L] / c(1, suppressWarnings(qf((1 + c(1, -1) * level) / 2, squares$df[1L], df)))
+  }
+  agreement <- function(items) (items - ms[3L]) / (items + (k - 1) * ms[3L] + k * (ms[2L] - ms[3L]) / n)
+  rho <- agreement(ms[1L])
+  parts <- c(k * rho * ms[2L], (n * (1 - rho) + k * rho * (n - 1)) * ms[3L])
+  items <- at(squares$df[3L])
+  rbind(
+    agreement(at(sum(parts)^2 / sum(parts^2 / squares$df[2:3]))),
+    (items - ms[3L]) / (items + (k - 1) * ms[3L])
+  )
+}
+
+consensus_reliability <- function(fit, df, level) {
+  prior <- consensus_prior(fit$latent)
+  error <- prior$noise / (prior$var + prior$noise)
+  1 - error * c(1, qf((1 + c(1, -1) * level) / 2, df[1L], df[3L]))
+}
+
+krippendorff_alpha <- function(labels, level) {
+  y <- labels$value - mean(labels$value)
+  count <- tabulate(labels$item, labels$n_items)
+  paired <- count > 1L
+  sum <- item_sums(y, labels)[paired]
+  squares <- item_sums(y^2, labels)[paired]
+  count <- count[paired]
+  parts <- cbind(count, sum, squares, (count * squares - sum^2) / (count - 1))
+  disagreement <- function(x) x[, 4L] / x[, 1L] / ((x[, 3L] - x[, 2L]^2 / x[, 1L]) / (x[, 1L] - 1))
+  ratio <- disagreement(rbind(colSums(parts)))
+  without <- log(pmax(disagreement(sweep(-parts, 2L, colSums(parts), "+")), 1e-300))
+  se <- sd(without) * (length(count) - 1) / sqrt(length(count))
+  1 - ratio * exp(c(0, 1, -1) * t_quantile(length(count) - 1, level) * se)
+}
+
+#' @rdname oracle_agreement
+#' @export
+print.oracle_agreement <- function(x, digits = 3L, ...) {
+  print(x$panel, digits = digits, row.names = FALSE)
+  cat("\n")
+  print_notes(sprintf(
+    "A reliability of 0.8 takes %s per item, and 0.9 takes %s.",
+    counted(x$labels_needed[[1L]], "label"), format(x$labels_needed[[2L]])
+  ))
+  cat("\nPairs", if (x$logged) ", as ratios", if (nrow(x$pairs) > 10L) " (the first 10)", ":\n", sep = "")
+  print(utils::head(x$pairs, 10L), digits = digits, row.names = FALSE)
+  invisible(x)
+}

@@ -1,0 +1,102 @@
+# The pairs of oracle_agreement().
+
+# The places `a` and `b` of every two of the labels `at` that two oracles gave one item.
+label_pairs <- function(table, at) {
+  count <- tabulate(table$item[at], table$n_items)
+  later <- cumsum(count)[table$item[at]] - seq_along(at)
+  a <- rep(at, later)
+  b <- at[sequence(later, seq_along(at) + 1L)]
+  apart <- table$oracle[a] != table$oracle[b]
+  list(a = a[apart], b = b[apart])
+}
+
+oracle_pairs <- function(fit, sound, level, most = 10000L) {
+  table <- fit$table
+  busiest <- order(-tabulate(table$oracle[sound], table$n_oracles))
+  at <- sound
+  while (sum(tabulate(table$item[at])^2) > 1e7 && length(busiest) > 2L) {
+    busiest <- utils::head(busiest, max(length(busiest) %/% 2L, 2L))
+    at <- at[table$oracle[at] %in% busiest]
+  }
+  both <- label_pairs(table, at)
+  key <- (table$oracle[both$a] - 1) * table$n_oracles + table$oracle[both$b] - 1
+  runs <- rle(sort(key, method = "radix"))
+  keys <- sort(runs$values[utils::head(order(-runs$lengths), most)])
+  pair <- match(key, keys)
+  a <- both$a[!is.na(pair)]
+  b <- both$b[!is.na(pair)]
+  pair <- pair[!is.na(pair)]
+  if (length(pair) == 0L) {
+    return(data.frame())
+  }
+  by_pair <- list(item = rep(1L, length(pair)), oracle = pair, n_items = 1L, n_oracles = length(keys))
+  value <- readings(fit)
+  by_pair$value <- value[a] - value[b]
+  apart <- oracle_moments(by_pair, by_pair$value)
+  limits <- apart$mean_a + outer(qnorm((1 + level) / 2) * sqrt(apart$var_a), c(0, -1, 1))
+  limits[, 1L] <- apart$mean_a
+  limits <- from_model_scale(limits, fit$scale)
+  first <- keys %/% table$n_oracles + 1
+  second <- keys %% table$n_oracles + 1
+  data.frame(
+    oracle1 = table$oracles[first], oracle2 = table$oracles[second], n = as.integer(apart$n),
+    difference = limits[, 1L], lower_limit = limits[, 2L], upper_limit = limits[, 3L],
+    error_correlation = error_correlations(fit, a, b, by_pair, first, second)
+  )
+}
+
+# Against the consensus of the others, two oracles' errors share that consensus's own, which is
+# taken off. Within a group, the fit's shared error says it.
+error_correlations <- function(fit, a, b, by_pair, first, second) {
+  table <- fit$table
+  value <- true_scale_labels(fit)
+  weight <- (table$clean >= 0.5 & table$counted) * fit$oracles$slope[table$oracle]^2 / table$variance
+  unused <- !is.finite(weight * value)
+  weight[unused] <- value[unused] <- 0
+  rest <- function(x) item_sums(x, table)[table$item[a]] - x[a] - x[b]
+  precision <- rest(weight)
+  precision[precision < 1e-8 * (weight[a] + weight[b])] <- NA
+  others <- rest(weight * value) / precision
+  errors <- oracle_moments(by_pair, value[a] - others, value[b] - others)
+  common <- oracle_moments(by_pair, 1 / precision)$mean_a
+  own <- fit$oracles$variance / fit$oracles$slope^2
+  r <- (errors$cov - common) / sqrt(own[first] * own[second])
+  r[errors$n < 10] <- NA
+  shared <- fit$oracles$shared / fit$oracles$variance
+  grouped <- which(fit$oracles$group[first] > 0L & fit$oracles$group[first] == fit$oracles$group[second])
+  r[grouped] <- sqrt(shared[first] * shared[second])[grouped]
+  r[table$original[first] == table$original[second]] <- 1
+  pmin(pmax(r, -1), 1)
+}
+
+#' @rdname oracle_agreement
+#' @export
+plot.oracle_agreement <- function(x, oracles = NULL, ...) {
+  pairs <- x$pairs
+  if (!is.null(oracles)) {
+    named <- (pairs$oracle1 %in% oracles) + (pairs$oracle2 %in% oracles)
+    pairs <- pairs[named >= min(length(oracles), 2L), ]
+    if (nrow(pairs) == 0L) stop_arg("oracles", "must name oracles that share items.")
+  }
+  pairs <- pairs[sort(utils::head(order(-pairs$n), 6L)), ]
+  layout <- rev(grDevices::n2mfrow(nrow(pairs)))
+  old <- split_panels(layout[1L], layout[2L], mar = c(4, 4, 2.5, 0.5))
+  on.exit(graphics::par(old))
+  labels <- x$labels
+  in_units <- if (x$logged) exp else identity
+  for (k in seq_len(nrow(pairs))) {
+    names <- c(as.character(pairs$oracle1[k]), as.character(pairs$oracle2[k]))
+    both <- label_pairs(labels, which(as.character(x$oracles)[labels$oracle] %in% names))
+    apart <- in_units(labels$value[both$a] - labels$value[both$b])
+    lines <- unlist(pairs[k, c("difference", "lower_limit", "upper_limit")])
+    draw(list(
+      x = in_units((labels$value[both$a] + labels$value[both$b]) / 2), y = apart, pch = 16L,
+      col = grDevices::adjustcolor(colours[["clean"]], 0.5), ylim = range(apart, lines, finite = TRUE),
+      log = if (x$logged) "xy" else "", xlab = "Mean of the two",
+      ylab = if (x$logged) "Ratio" else "Difference",
+      main = paste(names, collapse = if (x$logged) " / " else " - ")
+    ), ...)
+    graphics::abline(h = lines, lty = c(1L, 2L, 2L))
+  }
+  invisible(x)
+}

@@ -96,7 +96,9 @@ learner_round <- function(loop, plan, n) {
   } else {
     rows <- sound_rows()
     closed <- loop$state$requests$row
-    select_for_gp(selector, max(further), rows, closed, fit$learner, FALSE)$path[length(rows) + further]
+    select_for_gp(
+      selector, max(further), rows, closed, fit$learner, FALSE
+    )$path[length(rows) + further]
   }
   errors <- fit_error_factor(fit, if (is.character(plan$learner)) fit else refit(plan$learner))
   # A kernel that was tuned on the labels flatters them; the last one had not seen this batch.

@@ -54,11 +54,13 @@ check_bars <- function(campaign) {
   }
   made <- standing_requests(campaign, FALSE)
   lacking <- labels_lacking(campaign)
-  impossible <- lacking > sum(active) - per_row(made) & lacking <= sum(active) - per_row(made[made$live, ])
+  impossible <- lacking > sum(active) - per_row(made) & lacking <= sum(active) -
+    per_row(made[made$live, ])
   if (any(impossible)) {
     stop_arg(
       "barred", "leaves too few oracles for %s each on: %s.",
-      counted(campaign$labels_per_item, "label"), listing(item_names(campaign, rows[impossible]), most = 20L)
+      counted(campaign$labels_per_item, "label"),
+      listing(item_names(campaign, rows[impossible]), most = 20L)
     )
   }
 }

@@ -20,7 +20,9 @@ oracle_beliefs <- function(campaign, fit) {
   usual_price <- min(cost)
   beliefs <- list(request = integer(), probability = numeric())
   if (!is.null(fit)) {
-    beliefs <- list(request = current_labels(campaign)$request, probability = fit$labels$probability)
+    beliefs <- list(
+      request = current_labels(campaign)$request, probability = fit$labels$probability
+    )
     count <- fit$oracles$n
     flagged <- tabulate(fit$table$oracle[fit$table$clean < 0.5], length(cost))
     sound <- (count + 3 - flagged) / (count + 3)

@@ -28,11 +28,15 @@ plan_checks <- function(campaign, n, asked) {
   made <- standing_requests(campaign, TRUE)
   room <- oracle_room(campaign, made, asked)
   made <- made[made$row %in% known, ]
-  checks <- do.call(rbind, c(list(cbind(none, turn = integer())), lapply(which(room > 0), function(k) {
+  checks <- do.call(rbind, c(list(
+    cbind(none, turn = integer())
+  ), lapply(which(room > 0), function(k) {
     fresh <- setdiff(known, made$row[made$oracle == k])
     lacking <- min(campaign$checks - sum(made$oracle == k & made$live), length(fresh), room[k])
     turn <- seq_len(max(lacking, 0L))
-    data.frame(row = fresh[evenly_spaced(length(fresh), length(turn))], oracle = k + 0L * turn, turn)
+    data.frame(
+      row = fresh[evenly_spaced(length(fresh), length(turn))], oracle = k + 0L * turn, turn
+    )
   })))
   checks <- checks[order(checks$turn), c("row", "oracle")]
   affordable <- cumsum(campaign$oracles$cost[checks$oracle]) <= budget_left(campaign)

@@ -11,7 +11,9 @@ read_criteria <- function(criteria, campaign) {
   names <- tolower(trimws(names(criteria)))
   taken <- tolower(c(reserved_columns, "time", "", NA, campaign$id))
   if (!is.list(criteria) || length(names) == 0L || anyDuplicated(names) || any(names %in% taken)) {
-    stop_arg("criteria", "must be distinct names, or ranges in a list named by them, such as \"style\".")
+    stop_arg(
+      "criteria", "must be distinct names, or ranges in a list named by them, such as \"style\"."
+    )
   }
   lapply(criteria, function(range) check_ends(range %||% campaign$range, "criteria"))
 }
@@ -31,9 +33,13 @@ with_criteria <- function(campaign, labels) {
   filled <- rowSums(!is.na(labels[criteria]))
   for (name in criteria) {
     bad <- which(is.na(labels[[name]]) & filled > 0)[1L]
-    if (!is.na(bad)) stop_arg("labels", "cannot be used: %s has marks, but none for %s.", where[bad], name)
+    if (!is.na(bad)) {
+      stop_arg("labels", "cannot be used: %s has marks, but none for %s.", where[bad], name)
+    }
     current <- is_current(labels)
-    check_range(list(range = campaign$criteria[[name]]), labels[[name]][current], where[current], "labels")
+    check_range(
+      list(range = campaign$criteria[[name]]), labels[[name]][current], where[current], "labels"
+    )
   }
   replace(labels, "label", labels[criteria[1L]])
 }

@@ -94,7 +94,8 @@ marking_summary <- function(campaign, fit) {
     "estimate", "se", "n", "low", "high", if (!is.null(campaign$cut)) "p_above"
   )]))
   se <- median(marks$se, na.rm = TRUE)
-  risk <- if (is.null(campaign$cut)) marks$se / (20 * se) else pmin(marks$p_above, 1 - marks$p_above)
+  risk <- if (is.null(campaign$cut)) marks$se /
+    (20 * se) else pmin(marks$p_above, 1 - marks$p_above)
   prior <- consensus_prior(fit$latent)
   list(
     marks = marks, se = se, reliability = prior$var / (prior$var + prior$noise), cut = campaign$cut,

@@ -24,12 +24,16 @@ plan_labels <- function(campaign, n, asked, avoid_cancelled) {
 
   several <- sum(campaign$oracles$active | tried > 0L) > 1L
   noise <- if (several) c(beliefs$noise, to_share = shared_rows) else lone_oracle
-  trusted <- c(made$live & (is.na(made$probability) | made$probability <= 0.5), rep(TRUE, nrow(checks)))
+  trusted <- c(
+    made$live & (is.na(made$probability) | made$probability <= 0.5), rep(TRUE, nrow(checks))
+  )
   made <- rbind(made[c("row", "oracle")], checks)
   made$precision <- trusted * noise$precision[if (several) made$oracle else 1L]
   noise$precision <- rep_len(noise$precision, length(asked))
   row <- if (is_linear(campaign$learner)) {
-    select_prediction(new_shortlist(campaign$design, pool_space(campaign$design)), oracle, made, noise)
+    select_prediction(
+      new_shortlist(campaign$design, pool_space(campaign$design)), oracle, made, noise
+    )
   } else {
     request_for_gp(campaign, oracle, made, fit$learner, noise$to_share)
   }

@@ -2,7 +2,9 @@
 #' @export
 plot.label_campaign <- function(x, ...) {
   summary <- summary(x)
-  if (!isTRUE(summary$expected_error > 0) || anyNA(summary$history)) stop_arg("x", "has too few labels to plot its error.")
+  if (!isTRUE(summary$expected_error > 0) || anyNA(summary$history)) {
+    stop_arg("x", "has too few labels to plot its error.")
+  }
   old <- split_panels(1L, 2L)
   on.exit(graphics::par(old))
   if (is.null(summary$marking)) {

@@ -55,7 +55,9 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
   details <- label_details(campaign, labels, given)
   marks <- criteria_key(campaign, details)
 
-  shown <- function(label, marks, at) if (nzchar(marks[at])) trimws(marks[at]) else format(label[at])
+  shown <- function(label, marks, at) {
+    if (nzchar(marks[at])) trimws(marks[at]) else format(label[at])
+  }
   first <- match(number, number)
   bad <- which(differs(label, label[first]) | marks != marks[first])[1L]
   if (!is.na(bad)) {

@@ -64,7 +64,8 @@ request_labels <- function(campaign, n = NULL, ..., oracles = NULL, rows = NULL)
   }
   check_bars(campaign)
   if (!marking) check_batch_size(campaign, n, asked)
-  planner <- if (seeks_doubtful(campaign)) plan_doubtful else if (marking) plan_marking else plan_labels
+  planner <- if (marking) plan_marking else plan_labels
+  if (seeks_doubtful(campaign)) planner <- plan_doubtful
   plan <- function(campaign, ...) {
     new <- planner(without_known_rows(campaign), ...)
     new[!is_barred(campaign, new$row, new$oracle), ]

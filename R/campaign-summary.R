@@ -113,7 +113,9 @@ gp_curves <- function(campaign, fit, labels, value) {
   money <- spending(campaign, labels, value)
   first <- which(!duplicated(labels$row) & labels$probability <= 0.5)
   first <- utils::head(first, most_gp_labels)
-  more <- pmin(money$further %/% c(money$cost, Inf)[1L], money$fresh, max(1000L - length(first), 0L))
+  more <- pmin(
+    money$further %/% c(money$cost, Inf)[1L], money$fresh, max(1000L - length(first), 0L)
+  )
   selector <- gp_selector(campaign$design)
   found <- select_for_gp(selector, max(more), labels$row[first], labels$row, fit$learner, FALSE)
   path <- sqrt(found$path)

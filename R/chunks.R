@@ -68,7 +68,9 @@ map_chunks <- function(chunks, task, ...) {
     list(future.seed = NULL, future.scheduling = 4)
   )
   tryCatch(do.call(future.apply::future_lapply, arguments), error = function(e) {
-    if (inherits(e, "labelwise_chunk")) stop_chunk(chunks, e$chunk, "failed: %s", conditionMessage(e))
+    if (inherits(e, "labelwise_chunk")) {
+      stop_chunk(chunks, e$chunk, "failed: %s", conditionMessage(e))
+    }
     stop_arg("sources", "cannot be used: a worker failed: %s", conditionMessage(e))
   })
 }

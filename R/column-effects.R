@@ -40,6 +40,8 @@ draw_effects <- function(fit, ...) {
     draw_band(curve[, 1L], curve[, 3L], curve[, 4L])
     graphics::rug(fit$x[evenly_spaced(nrow(fit$x), 300L), shown[k]], col = colours[["guide"]])
   }
-  graphics::mtext("Each column's effect, with the others at their medians", 3L, 0.7, outer = TRUE, font = 2L)
+  graphics::mtext(
+    "Each column's effect, with the others at their medians", 3L, 0.7, outer = TRUE, font = 2L
+  )
   graphics::mtext("Fitted value", 2L, 0.5, outer = TRUE)
 }

@@ -72,7 +72,9 @@ best_components <- function(design, options) {
   y <- design$y[, 1L] - design$offset
   k <- ceiling(most / 4)
   for (pass in 1:2) {
-    fit <- quietly(fit_robust(with_components(design, k), options[names(options) != "alternative"], NULL))
+    fit <- quietly(
+      fit_robust(with_components(design, k), options[names(options) != "alternative"], NULL)
+    )
     kept <- which(weights > 0)[!fit$labels$flagged]
     root_weight <- sqrt(weights[kept])
     # Gram-Schmidt keeps the components in order, so each fit adds a column to the last.

@@ -62,7 +62,9 @@ true_value_law <- function(fit, cut = NULL) {
   } else {
     law <- list(mean = fit$consensus$estimate, sd = fit$consensus$se, df = Inf)
   }
-  if (!is.null(cut)) law$p_above <- ifelse(law$sd == 0, law$mean > cut, pt((law$mean - cut) / law$sd, law$df)) + 0
+  if (!is.null(cut)) {
+    law$p_above <- ifelse(law$sd == 0, law$mean > cut, pt((law$mean - cut) / law$sd, law$df)) + 0
+  }
   law
 }
 
@@ -84,12 +86,20 @@ rank_limits <- function(law, level) {
   below <- matrix(pnorm(outer(-mean[others], grid, "+") / sd[others]), length(others))
   at <- function(sums) {
     sums <- sums * n / length(others)
-    matrix(if (diff(range(grid)) > 0) approx(grid, sums, own, ties = base::mean, rule = 2L)$y else sums[1L], n, 3L)
+    matrix(
+      if (diff(range(grid)) > 0) approx(
+        grid, sums, own, ties = base::mean, rule = 2L
+      )$y else sums[1L], n, 3L
+    )
   }
   count <- at(colSums(below)) - pnorm((own - mean) / sd)
   variance <- pmax(at(colSums(below * (1 - below)))[, 2L] - 0.25, 0)
-  half <- sqrt((count[, c(1L, 3L), drop = FALSE] - count[, 2L])^2 + qnorm((1 + level) / 2)^2 * variance)
-  limits[known, ] <- as.integer(pmin(pmax(round(1 + count[, 2L] + sweep(half, 2L, c(-1, 1), "*")), 1), n))
+  half <- sqrt(
+    (count[, c(1L, 3L), drop = FALSE] - count[, 2L])^2 + qnorm((1 + level) / 2)^2 * variance
+  )
+  limits[known, ] <- as.integer(
+    pmin(pmax(round(1 + count[, 2L] + sweep(half, 2L, c(-1, 1), "*")), 1), n)
+  )
   limits
 }
 

@@ -10,7 +10,8 @@ recover_data.labelwise_linear <- function(object, data = NULL, ...) { # nolint: 
   }
   terms <- delete.response(terms)
   plain <- all(all.vars(terms) %in% names(object$model))
-  data <- data %||% object$source$data[object$source$rows, , drop = FALSE] %||% if (plain) object$model
+  data <- data %||% object$source$data[object$source$rows, , drop = FALSE] %||%
+    if (plain) object$model
   if (is.null(data)) {
     given <- eval(object$call$data, environment(terms))
     data <- get_all_vars(terms, given)[object$rows, , drop = FALSE]
@@ -24,7 +25,8 @@ recover_data.labelwise_linear <- function(object, data = NULL, ...) { # nolint: 
 }
 
 #' @exportS3Method emmeans::emm_basis
-emm_basis.labelwise_linear <- function(object, trms, xlev, grid, ...) { # nolint: object_name_linter.
+emm_basis.labelwise_linear <- function(object, trms, xlev, grid, # nolint: object_name_linter.
+                                       ...) {
   blueprint <- object$blueprint
   columns <- if (is.null(blueprint$terms)) as.matrix(grid[blueprint$columns]) else grid
   null <- object$null_space

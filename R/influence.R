@@ -43,7 +43,9 @@ influence_parts <- function(model) {
   } else {
     residual <- fit$residuals
     precision <- rep_len(fit$weights %||% 1, length(residual)) / fit$sigma^2
-    clean <- replace(numeric(length(residual)), (fit$weights %||% 1) > 0, 1 - fit$labels$probability)
+    clean <- replace(
+      numeric(length(residual)), (fit$weights %||% 1) > 0, 1 - fit$labels$probability
+    )
   }
   weight <- clean * precision / max(precision, na.rm = TRUE)
   root <- sqrt(replace(weight, !is.finite(weight), 0))

@@ -56,7 +56,9 @@ smooth_on_anchors <- function(points, y, noise, anchors, logs) {
   each <- function(f, ...) unlist(lapply(features, f, ...), use.names = FALSE)
   unseen <- pmax(.Call(C_matern, points, NULL, logs) - each(function(f) rowSums(f^2)), 0)
   weight <- 1 / (noise + unseen)
-  summed <- function(f) Reduce(function(sum, k) sum + f(features[[k]], blocks[[k]]), seq_along(blocks), 0)
+  summed <- function(f) {
+    Reduce(function(sum, k) sum + f(features[[k]], blocks[[k]]), seq_along(blocks), 0)
+  }
   root <- chol(diag(length(used)) + summed(function(f, at) .Call(C_gram, f, weight[at])))
   spread <- backsolve(root, diag(length(used)))
   coef <- drop(spread %*% crossprod(spread, summed(function(f, at) crossprod(f, (weight * y)[at]))))
@@ -78,7 +80,10 @@ gp_at <- function(model, x, se) {
     own <- points[at, , drop = FALSE]
     k <- .Call(C_matern, own, model$anchors, model$logs)
     unseen <- if (se) .Call(C_matern, own, NULL, model$logs) - mapped_norms(k, model$to_features)
-    cbind(linear_values(k, model$weights), if (se) pmax(unseen, 0) + mapped_norms(k, model$spread) else 0)
+    cbind(
+      linear_values(k, model$weights),
+      if (se) pmax(unseen, 0) + mapped_norms(k, model$spread) else 0
+    )
   })))
   list(value = model$centre + model$unit * found[, 1L], se = if (se) model$unit * sqrt(found[, 2L]))
 }

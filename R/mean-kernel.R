@@ -20,7 +20,9 @@ kernel_mean <- function(design, kernel) {
       fit = function(settings) {
         fit <- function(labels, settings) .Call(C_fit_kernel, labels, columns, settings, given)
         lone <- labels$n_oracles == 1L && !labels$overlap && is.null(labels$low)
-        if (settings$robust && lone) fit_lone_curve(design, labels, settings, fit) else fit(labels, settings)
+        if (settings$robust && lone) fit_lone_curve(
+          design, labels, settings, fit
+        ) else fit(labels, settings)
       },
       parts = function(found) {
         units <- list(scale = labels$unit, shift = labels$centre - median(offset))

@@ -21,7 +21,9 @@ learner_mean <- function(design, learner, finish, rounds = 2L) {
       }
       # Without overlap a prediction's own variance can only be a weight.
       share <- noise / (noise + learnt$var)
-      found <- fit_about(replace(labels, "weight", list(labels$weight * share)), mean, NULL, settings)
+      found <- fit_about(
+        replace(labels, "weight", list(labels$weight * share)), mean, NULL, settings
+      )
       replace(found, "label_var", list(found$label_var * share))
     }
     first <- learn(first_fit(design, labels))

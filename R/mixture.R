@@ -41,7 +41,7 @@ is_fragile <- function(found, problem) {
 misfit_note <- function(fit) {
   causes <- c(
     mean = "follow the predictors. Try a curve, such as `poly()`, logs, or a missing column.",
-    spread = "follow the fitted value or a predictor, as unequal noise does. Try logs, or `weights`.",
+    spread = "follow the fitted value or a column, as unequal noise does. Try logs, or `weights`.",
     skew = "only continue skewed noise. Try logs."
   )
   if (isTRUE(fit$misfit %in% names(causes))) {

@@ -59,8 +59,11 @@ oracle_agreement <- function(fit, level = 0.95) {
       estimate = panel[, 1L], low = panel[, 2L], high = panel[, 3L], row.names = NULL
     ),
     labels_needed = c(`0.8` = 4, `0.9` = 9) |>
-      vapply(function(odds) if (isTRUE(one > 0)) max(ceiling(odds * (1 - one) / one), 1) else Inf, 0),
-    pairs = pairs, logged = fit$scale$transform == "log", labels = labels, oracles = fit$table$oracles
+      vapply(
+        function(odds) if (isTRUE(one > 0)) max(ceiling(odds * (1 - one) / one), 1) else Inf, 0
+      ),
+    pairs = pairs, logged = fit$scale$transform == "log", labels = labels,
+    oracles = fit$table$oracles
   ), class = "oracle_agreement")
 }
 
@@ -96,7 +99,9 @@ intraclass <- function(squares, level) {
   at <- function(df) {
     ms[1L] / c(1, suppressWarnings(qf((1 + c(1, -1) * level) / 2, squares$df[1L], df)))
   }
-  agreement <- function(items) (items - ms[3L]) / (items + (k - 1) * ms[3L] + k * (ms[2L] - ms[3L]) / n)
+  agreement <- function(items) {
+    (items - ms[3L]) / (items + (k - 1) * ms[3L] + k * (ms[2L] - ms[3L]) / n)
+  }
   rho <- agreement(ms[1L])
   parts <- c(k * rho * ms[2L], (n * (1 - rho) + k * rho * (n - 1)) * ms[3L])
   items <- at(squares$df[3L])
@@ -136,7 +141,10 @@ print.oracle_agreement <- function(x, digits = 3L, ...) {
     "A reliability of 0.8 takes %s per item, and 0.9 takes %s.",
     counted(x$labels_needed[[1L]], "label"), format(x$labels_needed[[2L]])
   ))
-  cat("\nPairs", if (x$logged) ", as ratios", if (nrow(x$pairs) > 10L) " (the first 10)", ":\n", sep = "")
+  cat(
+    "\nPairs", if (x$logged) ", as ratios", if (nrow(x$pairs) > 10L) " (the first 10)", ":\n",
+    sep = ""
+  )
   print(utils::head(x$pairs, 10L), digits = digits, row.names = FALSE)
   invisible(x)
 }

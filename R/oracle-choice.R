@@ -7,15 +7,16 @@ choose_model <- function(table, options, pose) {
     logged <- pose("log")
     found <- choose_errors(logged, options)
     plain <- pose("none")
-    if (mean_loglik(found) > mean_loglik(run_engine(plain, found$settings))) {
+    # Labels that have no log count as gross errors, spread evenly over the range of all.
+    lost <- sum(plain$labels$used) - sum(logged$labels$used)
+    each <- log(max(lost, 1) / length(table$value) / diff(range(table$value)))
+    if (found$loglik + lost * each > run_engine(plain, found$settings)$loglik) {
       return(list(problem = logged, found = refine_fit(logged, found, options)))
     }
   }
   problem <- pose(options$transform %||% "none")
   list(problem = problem, found = refine_fit(problem, choose_errors(problem, options), options))
 }
-
-mean_loglik <- function(found) found$loglik / length(found$clean)
 
 # Scores take few values, or pile up at their top.
 is_score <- function(value) {
@@ -38,7 +39,9 @@ errors_grow <- function(table, range = NULL) {
   residual <- apart
   for (pass in 1:2) {
     usual <- abs(residual) < 5 * median(abs(residual), na.rm = TRUE)
-    line <- lapply(oracle_moments(table, level, replace(apart, !usual %in% TRUE, NA)), `[`, table$oracle)
+    line <- lapply(
+      oracle_moments(table, level, replace(apart, !usual %in% TRUE, NA)), `[`, table$oracle
+    )
     trend <- with(line, mean_b + cov / var_a * (level - mean_a))
     residual <- apart - ifelse(line$n >= 20 & is.finite(trend), trend, 0)
   }

@@ -29,7 +29,9 @@ oracle_pairs <- function(fit, sound, level, most = 10000L) {
   if (length(pair) == 0L) {
     return(data.frame())
   }
-  by_pair <- list(item = rep(1L, length(pair)), oracle = pair, n_items = 1L, n_oracles = length(keys))
+  by_pair <- list(
+    item = rep(1L, length(pair)), oracle = pair, n_items = 1L, n_oracles = length(keys)
+  )
   value <- readings(fit)
   by_pair$value <- value[a] - value[b]
   apart <- oracle_moments(by_pair, by_pair$value)
@@ -50,7 +52,8 @@ oracle_pairs <- function(fit, sound, level, most = 10000L) {
 error_correlations <- function(fit, a, b, by_pair, first, second) {
   table <- fit$table
   value <- true_scale_labels(fit)
-  weight <- (table$clean >= 0.5 & table$counted) * fit$oracles$slope[table$oracle]^2 / table$variance
+  weight <- (table$clean >= 0.5 & table$counted) * fit$oracles$slope[table$oracle]^2 /
+    table$variance
   unused <- !is.finite(weight * value)
   weight[unused] <- value[unused] <- 0
   rest <- function(x) item_sums(x, table)[table$item[a]] - x[a] - x[b]
@@ -63,7 +66,9 @@ error_correlations <- function(fit, a, b, by_pair, first, second) {
   r <- (errors$cov - common) / sqrt(own[first] * own[second])
   r[errors$n < 10] <- NA
   shared <- fit$oracles$shared / fit$oracles$variance
-  grouped <- which(fit$oracles$group[first] > 0L & fit$oracles$group[first] == fit$oracles$group[second])
+  grouped <- which(
+    fit$oracles$group[first] > 0L & fit$oracles$group[first] == fit$oracles$group[second]
+  )
   r[grouped] <- sqrt(shared[first] * shared[second])[grouped]
   r[table$original[first] == table$original[second]] <- 1
   pmin(pmax(r, -1), 1)
@@ -91,7 +96,8 @@ plot.oracle_agreement <- function(x, oracles = NULL, ...) {
     lines <- unlist(pairs[k, c("difference", "lower_limit", "upper_limit")])
     draw(list(
       x = in_units((labels$value[both$a] + labels$value[both$b]) / 2), y = apart, pch = 16L,
-      col = grDevices::adjustcolor(colours[["clean"]], 0.5), ylim = range(apart, lines, finite = TRUE),
+      col = grDevices::adjustcolor(colours[["clean"]], 0.5),
+      ylim = range(apart, lines, finite = TRUE),
       log = if (x$logged) "xy" else "", xlab = "Mean of the two",
       ylab = if (x$logged) "Ratio" else "Difference",
       main = paste(names, collapse = if (x$logged) " / " else " - ")

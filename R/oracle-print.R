@@ -82,7 +82,8 @@ scale_note <- function(scale, active, digits) {
 print_oracles <- function(quality, options, digits) {
   quality <- quality[setdiff(names(quality), c(
     if (!options$bias && all(quality$bias %in% c(0, NA))) "bias",
-    if (!options$slope && all(quality$slope %in% c(1, NA))) "slope", if (!options$robust) "error_rate",
+    if (!options$slope && all(quality$slope %in% c(1, NA))) "slope",
+    if (!options$robust) "error_rate",
     "bias_low", "bias_high", "slope_low", "slope_high", if (all(is.na(quality$group))) "group"
   ))]
   if (nrow(quality) > 15L) {

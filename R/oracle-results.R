@@ -32,8 +32,10 @@ new_oracle_fit <- function(chosen, options, design, call, class) {
     mean_share = chosen$mean_share %||% if (labels$tied) plain_mean_share(problem, found) else 0
   ))
   k <- labels$n_oracles
-  fit$n_parameters <- fit$n_parameters + labels$overlap + length(found$shared) - sum(labels$of_item) +
-    k * (1L + ncol(labels$z) + ncol(labels$w) + 3L * choices$robust) + (k - 1L) * (choices$bias + choices$slope)
+  fit$n_parameters <- fit$n_parameters + labels$overlap + length(found$shared) -
+    sum(labels$of_item) +
+    k * (1L + ncol(labels$z) + ncol(labels$w) + 3L * choices$robust) + (k - 1L) *
+      (choices$bias + choices$slope)
 
   first <- table$first
   items <- replace(design, c("x", "offset"), list(take_rows(design$x, first), design$offset[first]))
@@ -113,7 +115,9 @@ item_values <- function(found, labels, table, mean, mean_se) {
   prior <- marginal_prior(found)
   own <- found
   # Labels at an end leave the true value open, and the regression must not close it.
-  if (labels$overlap && any(is.infinite(labels$high - labels$low))) own <- evaluate_labels(labels, found, prior$mean, prior$var)
+  if (labels$overlap && any(is.infinite(labels$high - labels$low))) {
+    own <- evaluate_labels(labels, found, prior$mean, prior$var)
+  }
   estimate <- own$response
   # Dividing by a slope near zero would send an estimate anywhere.
   if (found$settings$slope) {
@@ -134,7 +138,8 @@ item_values <- function(found, labels, table, mean, mean_se) {
 
 towards_plain_mean <- function(fit, found, labels) {
   plain <- rep(NA_real_, nrow(fit$latent))
-  plain[labels$items] <- labels$centre + labels$unit * plain_means(labels, sound_span(labels, found))
+  plain[labels$items] <- labels$centre + labels$unit *
+    plain_means(labels, sound_span(labels, found))
   blend <- function(truth) {
     label <- along_curve(truth, fit$curve)
     label <- label + fit$mean_share * replace(plain - label, is.na(plain), 0)

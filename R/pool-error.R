@@ -31,7 +31,8 @@ fit_error_factor <- function(fit, judge = fit) {
   )
 }
 
-# For the sound labels that `fit` has and `previous` had not: its errors, and their expected variance.
+# For the sound labels that `fit` has and `previous` had not: its errors, and their expected
+# variance.
 foreseen_errors <- function(previous, fit) {
   new <- seq_along(fit$residuals) > length(previous$residuals)
   new <- which(new & !far_off(fit))

@@ -57,7 +57,9 @@ interval_reach <- function(fit, se, interval, level) {
     if (!is.null(fit$learner$predictor)) variance[] <- 0
     variance <- variance + (fit$noise_bound %||% fit$sigma)^2
     variance <- variance * fit$learner$widening %||% 1
-    if (isTRUE(fit$overlap) && is.null(fit$known)) df <- pmin(df, pmax(2 * (variance / fit$model_var_se)^2, 3))
+    if (isTRUE(fit$overlap) && is.null(fit$known)) {
+      df <- pmin(df, pmax(2 * (variance / fit$model_var_se)^2, 3))
+    }
   }
   t_quantile(df, level) * sqrt(variance)
 }

@@ -32,7 +32,8 @@
 #'
 #' @section Cost:
 #' For n labels and p coefficients, time grows as n p^2 and memory as n p. On large
-#' data, `"mixture"` searches on a sample and then refines one or two fits.
+#' data, `"mixture"` searches on a sample and then refines one or two fits. With over
+#' 100 coefficients and n p^2 above 200 million it has one start, and may fail past 30% wrong.
 #'
 #' @param formula A formula, as for [lm()]. Or the predictors, as for `x`.
 #' @param data A data frame. Or, after predictors, the labels.
@@ -108,7 +109,9 @@ robust_lm <- function(formula, data, subset, weights,
   }
   if (identical(components, "auto")) components <- best_components(design, options)
   design <- with_components(design, components)
-  if (is.null(range)) fit_robust(design, options, call) else fit_in_range(design, options, call, range)
+  if (is.null(range)) fit_robust(design, options, call) else fit_in_range(
+    design, options, call, range
+  )
 }
 
 # The papers' settings: the range of each, and the methods that take it.

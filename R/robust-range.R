@@ -15,7 +15,9 @@ fit_in_range <- function(design, options, call, range) {
     censored <- quietly(fit_linear_oracles(kept, plain, call, "oracle_fit"))
     taken <- c("coefficients", "rank", "vcov_root", "null_space", "curve", "df.residual")
     fit[taken] <- censored[taken]
-    fit[c("sigma", "loglik", "n_parameters")] <- censored[c("noise_bound", "loglik", "n_parameters")]
+    fit[c("sigma", "loglik", "n_parameters")] <- censored[c(
+      "noise_bound", "loglik", "n_parameters"
+    )]
     fit[c("misfit", "alternative")] <- list(NA_character_, NULL)
   }
   fitted <- linear_values(design$x, fit$coefficients) + design$offset

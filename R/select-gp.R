@@ -29,7 +29,9 @@ select_for_gp <- function(selector, n, labelled, closed, model = NULL, cautious 
   logs <- if (cautious) trust * model$logs + (1 - trust) * selector$prior$logs else model$logs
   open <- selector$rows[!selector$rows %in% c(labelled, closed)]
   candidates <- open[evenly_spaced(length(open), max(1500L, 2L * n))]
-  if (length(candidates) < n) candidates <- c(candidates, setdiff(selector$strays, c(labelled, closed)))
+  if (length(candidates) < n) {
+    candidates <- c(candidates, setdiff(selector$strays, c(labelled, closed)))
+  }
   rows <- c(labelled, candidates)
   found <- .Call(
     C_select_variance, kernel_points(selector$x[rows, , drop = FALSE], model),
@@ -43,7 +45,9 @@ select_for_gp <- function(selector, n, labelled, closed, model = NULL, cautious 
 # that one other has, until it shares enough; and again when no fresh row is left.
 request_for_gp <- function(campaign, oracle, made, model, to_share) {
   labelled <- unique(made$row[made$precision > 0])
-  fresh <- select_for_gp(gp_selector(campaign$design), length(oracle), labelled, made$row, model)$rows
+  fresh <- select_for_gp(
+    gp_selector(campaign$design), length(oracle), labelled, made$row, model
+  )$rows
   first <- nrow(made)
   made <- as.list(made[c("row", "oracle")])
   for (k in oracle) {

@@ -99,7 +99,9 @@ workbook_tables <- function(file) {
     place <- if (length(worksheets) > 1L) sprintf("%s [%s]", file, worksheet) else file
     top <- cells(c(most_title_lines, NA))$text
     top[] <- tolower(trim_text(top))
-    first <- which(rowSums(top == "request") > 0L & rowSums(array(is_label_name(top), dim(top))) > 0L)[1L]
+    first <- which(
+      rowSums(top == "request") > 0L & rowSums(array(is_label_name(top), dim(top))) > 0L
+    )[1L]
     if (is.na(first)) {
       if (any(is_request_id(top))) stop_sheet(place, 1L, no_header_note)
       return(NULL)

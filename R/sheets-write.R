@@ -65,7 +65,9 @@ write_label_sheets <- function(campaign, dir, columns = NULL, ..., format = "csv
   shown <- sheet_columns(campaign, columns %||% campaign$id %||% "row", open$row)
   ranges <- campaign$criteria %||% list(campaign$range)
   names(ranges) <- if (is.null(campaign$criteria)) "label" else paste("label:", names(ranges))
-  sheet <- c(list(request = open$request), shown, lapply(ranges, function(x) rep(NA_real_, nrow(open))))
+  sheet <- c(
+    list(request = open$request), shown, lapply(ranges, function(x) rep(NA_real_, nrow(open)))
+  )
   oracles <- campaign$oracles$oracle
   lines <- split(seq_len(nrow(open)), factor(match(open$oracle, oracles), seq_along(oracles)))
   paths <- setNames(file.path(dir, paste0(sheet_stems(oracles), ".", format)), oracles)

@@ -68,7 +68,8 @@ store_labels <- function(state, request, label, details = NULL) {
     to
   }
   state$log <- blame(
-    "labels", rbind(filled(state$log, new), filled(new, state$log)), "has a column that the log cannot take"
+    "labels", rbind(filled(state$log, new), filled(new, state$log)),
+    "has a column that the log cannot take"
   )
   state$requests$status[request] <- "answered"
   state

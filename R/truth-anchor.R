@@ -51,7 +51,8 @@ anchor_oracles <- function(fit, at) {
 with_known_labels <- function(oracles, fit, truth, common) {
   table <- fit$table
   k <- table$oracle
-  expected <- oracles$bias[k] + oracles$slope[k] * truth[table$item] + table[["shift"]] %||% 0 + common
+  expected <- oracles$bias[k] + oracles$slope[k] * truth[table$item] + table[["shift"]] %||% 0 +
+    common
   at_end <- table$value == fit$scale$ends[k, 1L] | table$value == fit$scale$ends[k, 2L]
   error <- replace(readings(fit) - expected, table$clean < 0.5 | at_end, NA)
   own <- oracle_moments(table, replace(error, !is.finite(error), NA))
@@ -62,10 +63,13 @@ with_known_labels <- function(oracles, fit, truth, common) {
   linked <- tabulate(k[fit$consensus$n[table$item] > 1L & is.na(truth[table$item])], length(n))
   prior <- ifelse(contradicted, 2, 2 + linked / 2)
   share <- n / (n + prior)
-  shift <- share * own$mean_a * (n > 1 & abs(own$mean_a) > 2 * sqrt(own$var_a / n) | fit$options$bias)
+  plain <- n > 1 & abs(own$mean_a) > 2 * sqrt(own$var_a / n)
+  shift <- share * own$mean_a * (plain | fit$options$bias)
   shift[is.na(shift)] <- 0
   direct <- (squares - n * shift * (2 * own$mean_a - shift)) / pmax(n, 1)
-  blend <- function(panel, own) ifelse(share > 0.5, own, sqrt((1 - share) * panel^2 + share * own^2))
+  blend <- function(panel, own) {
+    ifelse(share > 0.5, own, sqrt((1 - share) * panel^2 + share * own^2))
+  }
   oracles$bias <- oracles$bias + shift
   oracles$variance <- oracles$variance + share * (direct - oracles$variance)
   oracles$shared <- pmin(oracles$shared, 0.99 * oracles$variance)

@@ -94,7 +94,9 @@ calibrate_consensus <- function(fit, features, at) {
   }
   truth <- features$to_scale(fit$table$known$truth[at])
   ridge <- averaged_ridge(features$blocks, truth - features$panel[at], at)
-  ends <- range(fit$curve$ends %||% c(-Inf, Inf), to_model_scale(features$from_scale(truth), fit$scale))
+  ends <- range(
+    fit$curve$ends %||% c(-Inf, Inf), to_model_scale(features$from_scale(truth), fit$scale)
+  )
   ends <- features$to_scale(from_model_scale(ends, fit$scale))
   within <- function(x) pmin(pmax(x, ends[1L], na.rm = is.na(ends[1L])), ends[2L])
   centre <- within(features$panel + ridge$fitted)

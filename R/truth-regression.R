@@ -23,7 +23,9 @@ truth_regression <- function(fit, features, at, estimate) {
   predicted <- predicted_truth(features, fit, at, q)
   weight <- known$weight[at] / sum(known$weight[at])
   # Each known item's influence on the correction, and every item's on the regression.
-  own <- solve(crossprod(q[at, , drop = FALSE], q[at, ] * weight), t(q[at, , drop = FALSE] * weight))
+  own <- solve(
+    crossprod(q[at, , drop = FALSE], q[at, ] * weight), t(q[at, , drop = FALSE] * weight)
+  )
   all <- solve(crossprod(q[rows, , drop = FALSE]), t(q[rows, , drop = FALSE]))
   filled <- predicted$value + drop(q %*% (own %*% (y - predicted$value)[at]))
   filled <- ifelse(is.na(features$panel), y, filled)
@@ -56,7 +58,9 @@ predicted_truth <- function(features, fit, at, q) {
   blocks <- features$blocks[c("line", "bend", "weights")]
   # Features on logs say nothing of the errors' size in the user's units.
   if (identical(features$from_scale, exp)) {
-    blocks <- list(line = replace(standardise(cbind(replace(panel, is.na(panel), 0))), is.na(panel), 0))
+    blocks <- list(
+      line = replace(standardise(cbind(replace(panel, is.na(panel), 0))), is.na(panel), 0)
+    )
   }
   ridge <- averaged_ridge(blocks, y, at, q)
   list(value = panel - fit$offset + ridge$fitted, left_out = ridge$left_out)

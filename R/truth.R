@@ -53,8 +53,12 @@ with_truth <- function(fit, retrain = NULL) {
   exact <- function(x, value) ifelse(is.na(known$truth), x, value)
   estimate <- exact(calibrated$estimate, known$truth)
   se <- exact(calibrated$se, 0)
-  parts <- if (is.null(retrain)) truth_regression(fit, features, at, estimate) else retrain(estimate)
-  parts$sigma <- parts$sigma %||% sd(estimate[labelled] - fit$offset[labelled] - parts$held_out$mean)
+  parts <- if (is.null(retrain)) truth_regression(
+    fit, features, at, estimate
+  ) else retrain(estimate)
+  parts$sigma <- parts$sigma %||% sd(
+    estimate[labelled] - fit$offset[labelled] - parts$held_out$mean
+  )
   parts$noise_bound <- NULL
   changed <- c(parts[names(parts) != "worth"], list(
     consensus = replace(

@@ -4,20 +4,27 @@ source("bench/common.R")
 source("bench/regressions.R")
 n_runs <- as.integer(c(commandArgs(trailingOnly = TRUE), 6)[1])
 
-sets <- c(regressions[c("concrete", "housing", "Sacramento", "biomass", "quakes", "car_prices")], list(
+sets <- c(regressions[c(
+  "concrete", "housing", "Sacramento", "biomass", "quakes", "car_prices"
+)], list(
   wine = list(x = as.matrix(redwine[names(redwine) != "quality"]), y = as.double(redwine$quality)),
   NOx = regression("robustbase", "NOxEmissions", LNOx ~ LNOxEm + sqrtWS),
   ozone = regression("mlbench", "Ozone", V4 ~ V5 + V6 + V7 + V8 + V10 + V11 + V12 + V13),
   ChickWeight = regressions$ChickWeight, Remifentanil = regressions$Remifentanil,
   ames = regression(
-    "modeldata", "ames", log(Sale_Price) ~ Gr_Liv_Area + Year_Built + Lot_Area + Longitude + Latitude
+    "modeldata", "ames",
+    log(Sale_Price) ~ Gr_Liv_Area + Year_Built + Lot_Area + Longitude + Latitude
   )
 ))
-sets <- lapply(sets, function(data) list(x = `colnames<-`(data$x, make.names(colnames(data$x))), y = data$y))
+sets <- lapply(
+  sets, function(data) list(x = `colnames<-`(data$x, make.names(colnames(data$x))), y = data$y)
+)
 
 additive <- function(x, y) {
   smooth <- apply(x, 2L, function(column) length(unique(column)) > 9L)
-  terms <- ifelse(smooth, sprintf("s(%s, k = %d)", colnames(x), min(100 %/% sum(smooth), 9)), colnames(x))
+  terms <- ifelse(
+    smooth, sprintf("s(%s, k = %d)", colnames(x), min(100 %/% sum(smooth), 9)), colnames(x)
+  )
   mgcv::gam(reformulate(terms, "y"), data = data.frame(x, y), method = "REML")
 }
 
@@ -36,8 +43,10 @@ one_split <- function(data) {
   utils::capture.output(kernlab <- kernlab::gausspr(x, y))
   twice <- utils::head(pool, 240)
   c(
-    gp = rmse(limits[, 1L]), ranger = rmse(predict(ranger::ranger(x = x, y = y, num.threads = 1), test)$predictions),
-    gam = rmse(predict(additive(x, y), data.frame(test))), gausspr = rmse(kernlab::predict(kernlab, test)),
+    gp = rmse(limits[, 1L]),
+    ranger = rmse(predict(ranger::ranger(x = x, y = y, num.threads = 1), test)$predictions),
+    gam = rmse(predict(additive(x, y), data.frame(test))),
+    gausspr = rmse(kernlab::predict(kernlab, test)),
     wrong = rmse(predict(gp(x, wrong), test)), chosen = rmse(predict(chosen, test)),
     twice = rmse(predict(gp(data$x[twice, ], data$y[twice]), test)),
     said = utils::tail(chosen$history$error, 1L),
@@ -57,7 +66,9 @@ table <- by_case(seq_along(sets), function(k) {
 aside <- seq_along(sets) %% 3L == 0L
 for (part in c(FALSE, TRUE)) {
   means <- lapply(table[which(aside == part), -1L], function(x) exp(mean(log(x))))
-  table[nrow(table) + 1L, ] <- c(if (part) "**mean, set aside**" else "**mean, developed on**", means)
+  table[nrow(table) + 1L, ] <- c(
+    if (part) "**mean, set aside**" else "**mean, developed on**", means
+  )
 }
 publish("curves", table)
 

@@ -15,13 +15,19 @@ fit_all <- function(x, y, loss) {
 }
 
 publish("contamination", by_case(names(contamination), function(name) {
-  squares <- colMeans(runs(100, function() {
+  squares <- runs(100, function() {
     case <- contamination[[name]]()
     loss <- function(coef) sum((coef - c(0, case$theta))^2)
     ideal <- if (is.null(case$normal)) case$y else case$normal
     c(loss(fitters$lm(case$x[case$clean, ], ideal[case$clean])), fit_all(case$x, case$y, loss))
-  }), na.rm = TRUE)
-  c(list(case = name), as.list(sqrt(squares[-1] / squares[1])))
+  })
+  ratio <- function(f) sqrt(apply(squares[, -1], 2, f, na.rm = TRUE) / f(squares[, 1]))
+  failed <- colSums(is.na(squares[, -1]))
+  cells <- sprintf(
+    "%.2f (%.2f)%s", ratio(mean), ratio(median),
+    ifelse(failed > 0, paste(",", failed, "failed"), "")
+  )
+  c(list(case = name), setNames(as.list(cells), names(fitters)))
 }))
 
 gaussian <- function() {

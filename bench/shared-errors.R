@@ -5,7 +5,9 @@ n <- 500
 copies <- function(people = c(0.5, 0.5, 0.6), shared = 0.8, own = rep(0.2, 3)) {
   truth <- rnorm(n)
   error <- rnorm(n, sd = shared)
-  y <- cbind(sapply(own, rnorm, n = n, mean = truth + error), sapply(people, rnorm, n = n, mean = truth))
+  y <- cbind(
+    sapply(own, rnorm, n = n, mean = truth + error), sapply(people, rnorm, n = n, mean = truth)
+  )
   colnames(y) <- c(paste0("m", seq_along(own)), paste0("p", seq_along(people)))
   list(truth = truth, y = y)
 }
@@ -13,7 +15,8 @@ copies <- function(people = c(0.5, 0.5, 0.6), shared = 0.8, own = rep(0.2, 3)) {
 score <- function(fit, truth, rows = TRUE) {
   found <- consensus_labels(fit)[rows, ]
   c(
-    mean((found$estimate - truth[rows])^2), mean(found$low <= truth[rows] & truth[rows] <= found$high),
+    mean((found$estimate - truth[rows])^2),
+    mean(found$low <= truth[rows] & truth[rows] <= found$high),
     any(!is.na(oracle_quality(fit)$group)) || !is.null(fit$suspects)
   )
 }

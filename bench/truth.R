@@ -25,7 +25,9 @@ publish("known-values", by_case(panels, function(panel) {
     line <- coef(lm(known$truth ~ plain[as.character(known$item)]))
     found <- consensus_labels(fit)
     found <- found[match(rest$item, found$item), ]
-    errors <- vapply(list(estimates(fit), without, line[1L] + line[2L] * plain), function(estimate) {
+    errors <- vapply(list(
+      estimates(fit), without, line[1L] + line[2L] * plain
+    ), function(estimate) {
       panel_rmse(panel, estimate, rest) / panel_rmse(panel, plain, rest)
     }, 0)
     c(errors, 100 * mean(found$low <= rest$truth & rest$truth <= found$high))
@@ -64,7 +66,8 @@ publish("system-means", by_case(c("summeval", "hanna"), function(name) {
   found <- colMeans(runs(100, function() {
     known <- seq_len(nrow(items)) %in% sample(nrow(items), 150)
     fit <- fit_panel(
-      panel, range = panel$range, truth = known_truth(panel, items[known, ]), formula = label ~ system
+      panel, range = panel$range, truth = known_truth(panel, items[known, ]),
+      formula = label ~ system
     )
     halves <- function(fit) {
       limits <- predict(fit, systems, interval = "confidence")

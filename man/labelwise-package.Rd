@@ -4,7 +4,7 @@
 \name{labelwise-package}
 \alias{labelwise}
 \alias{labelwise-package}
-\title{labelwise: Regression When Labels Are Costly and Unreliable}
+\title{labelwise: Regression when Labels Are Costly and Unreliable}
 \description{
 Picks the rows of a pool that are worth labelling, fits linear models through grossly wrong labels, learns from several raters or instruments of unknown quality, and runs labelling campaigns within a budget. Includes the methods of Li and Zheng (2016) \doi{10.1109/LSP.2016.2585496} and of Ristovski, Das, Ouzienko, Guo and Obradovic (2010), "Regression Learning with Multiple Noisy Oracles".
 }

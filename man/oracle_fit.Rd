@@ -129,8 +129,8 @@ Coefficients, biases and sds are on the log scale, where 0.1 is about 10\%.
 \itemize{
 \item Logs, if the scatter of an item's labels plainly grows in proportion to their level, and
 the likelihood is higher for them.
-\item Gross errors, if the labels favour them by a Bayes factor of ten. Where labels are tied, they must
-also plainly improve the prediction of labels that are held out.
+\item Gross errors, if the labels favour them by a Bayes factor of ten. Where labels are tied, they
+must also plainly improve the prediction of labels that are held out.
 \item Slopes, and then biases, by the same measure.
 }
 
@@ -159,9 +159,10 @@ plainly are not.
 
 Oracles that copy each other agree, and so look precise. The oracles of a group read the true
 value plus one shared error per item, which bounds their joint weight. Without \code{groups}, it
-looks for them among the 12 busiest oracles, given 50 items. If the labels fit copying and its absence alike,
-as with one oracle outside the group, it gives the plain mean and names the suspects. In a fit
-with groups, labels count as points, and gross errors are found first and set aside.
+looks for them among the 12 busiest oracles, given 50 items. If the labels fit copying and its
+absence alike, as with one oracle outside the group, it gives the plain mean and names the
+suspects. In a fit with groups, labels count as points, and gross errors are found first and set
+aside.
 
 If some items draw more disagreement than others, beyond chance, each item's \code{se} follows its
 own.
@@ -173,9 +174,9 @@ own.
 all of them that learns which matter. It is tuned on at most 400 items, and is exact up to 1,000.
 \code{summary()} ranks the columns, and \code{plot(fit, 4)} draws their effects.
 
-Any other learner is cross-fitted in five folds, three times over, so that overfitting can neither
-hide a wrong label nor make an oracle look bad. It is then trained on all the cleaned labels. It
-has prediction intervals, but no standard errors.
+Any other learner is cross-fitted in five folds, three times over, so that overfitting can
+neither hide a wrong label nor make an oracle look bad. It is then trained on all the cleaned
+labels. It has prediction intervals, but no standard errors.
 }
 
 \section{Cost}{

@@ -123,7 +123,8 @@ label values, so ordinary whole-number scores are not taken for errors.
 \section{Cost}{
 
 For n labels and p coefficients, time grows as n p^2 and memory as n p. On large
-data, \code{"mixture"} searches on a sample and then refines one or two fits.
+data, \code{"mixture"} searches on a sample and then refines one or two fits. With over
+100 coefficients and n p^2 above 200 million it has one start, and may fail past 30\% wrong.
 }
 
 \examples{

@@ -42,7 +42,7 @@ in that chunk.
 }
 \description{
 As \code{\link[=select_rows]{select_rows()}} with its default method, for a pool that is stored in
-chunks, such as a folder of files. The chunks are read through the future
+chunks, such as a folder of files. The chunks are read through the future.apply
 package, so your \code{\link[future:plan]{future::plan()}} spreads them over cores or machines. The
 picks are the same under any plan.
 }
@@ -61,7 +61,7 @@ is a square matrix of the columns' moments for each chunk, and samples of about
 }
 
 \examples{
-\dontshow{if (requireNamespace("future", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
+\dontshow{if (requireNamespace("future.apply", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 files <- replicate(4, tempfile(fileext = ".rds"))
 invisible(Map(saveRDS, split(redwine, rep_len(1:4, 1599)), files))
 

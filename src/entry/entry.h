@@ -73,7 +73,8 @@ SEXP kernel_values(SEXP points, SEXP kernel, SEXP with_variance);
 SEXP matern(SEXP a, SEXP b, SEXP logs);
 SEXP matern_prior(SEXP columns);
 SEXP tune_matern(SEXP given, SEXP start, SEXP max_iter);
-SEXP select_variance(SEXP candidates, SEXP reference, SEXP logs, SEXP noise, SEXP count);
+SEXP select_variance(SEXP candidates, SEXP reference, SEXP logs, SEXP noise,
+                     SEXP count);
 
 /* select.c */
 SEXP select_prediction(SEXP shortlist, SEXP noise, SEXP requests,

@@ -3,14 +3,18 @@
 
 static lw_matrix as_points(SEXP x, SEXP logs) {
   const lw_matrix points = lw_as_matrix(x);
-  lw_require(points.p > 0 && Rf_isReal(logs) && Rf_length(logs) == lw_matern_size(points.p), "parameters for each column");
+  lw_require(points.p > 0 && Rf_isReal(logs) &&
+                 Rf_length(logs) == lw_matern_size(points.p),
+             "parameters for each column");
   return points;
 }
 
 /* With `b` NULL, the diagonal. */
 SEXP matern(SEXP a, SEXP b, SEXP logs) {
   const lw_matrix left = as_points(a, logs);
-  SEXP out = PROTECT(Rf_isNull(b) ? Rf_allocVector(REALSXP, left.n) : Rf_allocMatrix(REALSXP, left.n, as_points(b, logs).n));
+  SEXP out = PROTECT(
+      Rf_isNull(b) ? Rf_allocVector(REALSXP, left.n)
+                   : Rf_allocMatrix(REALSXP, left.n, as_points(b, logs).n));
   if (Rf_isNull(b))
     lw_matern_diagonal(left, REAL_RO(logs), REAL(out));
   else
@@ -30,27 +34,34 @@ SEXP matern_prior(SEXP columns) {
 SEXP tune_matern(SEXP given, SEXP start, SEXP max_iter) {
   const lw_matrix points = as_points(lw_field(given, "points"), start);
   const int size = lw_matern_size(points.p);
-  const lw_noisy_points data = {points, lw_as_doubles(lw_field(given, "y"), points.n),
-                                lw_as_doubles(lw_field(given, "known"), points.n),
-                                lw_as_doubles(lw_field(given, "relative"), points.n)};
+  const lw_noisy_points data = {
+      points, lw_as_doubles(lw_field(given, "y"), points.n),
+      lw_as_doubles(lw_field(given, "known"), points.n),
+      lw_as_doubles(lw_field(given, "relative"), points.n)};
   const char *names[] = {"logs", "loss", "gradient", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   double *logs = lw_put_doubles(out, "logs", size);
   lw_copy(REAL_RO(start), size, logs);
   lw_tune_matern(&data, Rf_asInteger(max_iter), logs);
-  lw_put_number(out, "loss", lw_matern_loss(&data, logs, lw_put_doubles(out, "gradient", size)));
+  lw_put_number(
+      out, "loss",
+      lw_matern_loss(&data, logs, lw_put_doubles(out, "gradient", size)));
   UNPROTECT(1);
   return out;
 }
 
-SEXP select_variance(SEXP candidates, SEXP reference, SEXP logs, SEXP noise, SEXP count) {
+SEXP select_variance(SEXP candidates, SEXP reference, SEXP logs, SEXP noise,
+                     SEXP count) {
   const lw_matrix rows = as_points(candidates, logs);
   const int n_made = Rf_length(noise) - 1, n = Rf_asInteger(count);
-  lw_require(n_made >= 0 && n >= 0 && n <= rows.n - n_made, "enough candidates");
+  lw_require(n_made >= 0 && n >= 0 && n <= rows.n - n_made,
+             "enough candidates");
   const char *names[] = {"picks", "path", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   int *picks = lw_ints(n);
-  lw_select_variance(rows, as_points(reference, logs), REAL_RO(logs), lw_as_doubles(noise, n_made + 1), n_made, n, picks, lw_put_doubles(out, "path", n_made + n));
+  lw_select_variance(rows, as_points(reference, logs), REAL_RO(logs),
+                     lw_as_doubles(noise, n_made + 1), n_made, n, picks,
+                     lw_put_doubles(out, "path", n_made + n));
   SET_VECTOR_ELT(out, 0, lw_from_positions(picks, n));
   UNPROTECT(1);
   return out;

@@ -183,7 +183,8 @@ static SEXP fit_result(lw_engine *e, lw_progress progress) {
 SEXP fit_linear(SEXP labels, SEXP columns, SEXP settings) {
   const double tol = lw_number(settings, "tol");
   lw_engine e = started_engine(labels, columns, settings);
-  const double *extra_var = optional_doubles(columns, "extra_var", e.columns.x.n);
+  const double *extra_var =
+      optional_doubles(columns, "extra_var", e.columns.x.n);
   if (extra_var != NULL)
     lw_copy(extra_var, e.columns.x.n, e.extra_var);
   const double *point = optional_doubles(settings, "point", e.size);

@@ -3,7 +3,8 @@
 #include "fit/loose_law.h"
 #include "label/heaps.h"
 
-/* Log prior odds against misfit, and the least log odds that are worth a fit.
+/* Log prior odds against misfit, of which few labels can pay only a part; and
+ * the least log odds that are worth a fit.
  */
 #define MISFIT_PRICE 5.0
 #define SKEW_PRICE 3.0
@@ -93,10 +94,10 @@ static lw_misfit test_columns(const lw_loose_data *data, const double *ordinary,
   }
   const double mean = lw_max(clean.mean, flags.mean),
                spread = lw_max(clean.spread, flags.spread);
-  return (lw_misfit){.kind = mean > 0.7 * spread ? LW_MISFIT_MEAN
-                                                 : LW_MISFIT_SPREAD,
-                     .log_odds = lw_max(mean, spread) - MISFIT_PRICE +
-                                 NEAR_PRICE * lw_max(near - 0.2, 0)};
+  return (lw_misfit){
+      .kind = mean > 0.7 * spread ? LW_MISFIT_MEAN : LW_MISFIT_SPREAD,
+      .log_odds = lw_max(mean, spread) - lw_min(MISFIT_PRICE, n / 12.0) +
+                  NEAR_PRICE * lw_max(near - 0.2, 0)};
 }
 
 /* What the mixture's log-likelihood would gain if its gross errors favoured a
@@ -199,7 +200,7 @@ lw_misfit lw_find_misfit(lw_em *em, const lw_candidate *tight,
         (log_odds > found.log_odds && found.log_odds < WORTH_FITTING))
       found = (lw_misfit){.kind = LW_MISFIT_SKEW, .log_odds = log_odds};
   }
-  if (!(found.log_odds > WORTH_FITTING))
+  if (!(found.log_odds > (lw_em_costly(em) ? 0 : WORTH_FITTING)))
     return none;
   int *every = lw_ints(n);
   for (int i = 0; i < n; i++)

@@ -63,7 +63,7 @@ static double guard(lw_em *em, const double *distance, const double *core,
     sway += (1 - core[i]) * whole->leverage[i];
     count += core[i];
   }
-  if (sway <= 0.4 || count < 2 * p + 2)
+  if (sway <= (lw_em_costly(em) ? p / 20.0 : 0.4) || count < 2 * p + 2)
     return -INFINITY;
   const solution inner = solve(em, distance, core);
   const lw_candidate *fit = winner(&inner);

@@ -251,7 +251,9 @@ void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit) {
     const tally moved = reweigh(em, fit);
     fit->converged = moved.change < tol;
     drift += moved.drift;
-    const bool afresh = !large || drift > MOST_DRIFT;
+    const bool afresh = lw_em_costly(em)
+                            ? drift > MOST_DRIFT * em->problem->x.p / 5
+                            : !large || drift > MOST_DRIFT;
     lw_em_refit(em, fit, afresh);
     drift = afresh ? 0 : drift;
     fit->iterations++;

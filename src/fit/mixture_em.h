@@ -33,6 +33,13 @@ typedef struct {
   bool converged;
 } lw_candidate;
 
+/* With so many coefficients, each factorisation costs as much as lm(). The
+ * search then has few starts, and factorises seldom. */
+static inline bool lw_em_costly(const lw_em *em) {
+  const lw_matrix x = em->problem->x;
+  return x.p > 100 && (double)x.n * x.p * x.p > 2e8;
+}
+
 lw_em lw_em_new(const lw_regression *problem, const double *label);
 lw_candidate lw_candidate_new(lw_matrix x);
 

@@ -166,11 +166,41 @@ static void search_all(lw_em *em, const double *distance, const double *trusted,
       found[1] = fit[i];
 }
 
+/* One start, by Huber's iteration with a falling scale. The columns are
+ * orthogonal, so it needs no factorisation. */
+static void search_cheaply(lw_em *em, const double *trusted,
+                           lw_candidate found[2]) {
+  const lw_regression *problem = em->problem;
+  const int n = problem->x.n;
+  lw_candidate fit = lw_candidate_new(problem->x);
+  double *clipped = lw_doubles(n), *step = lw_doubles(problem->x.p);
+  lw_copy(problem->y, n, fit.residual);
+  for (int round = 0; round < 60; round++) {
+    const double limit = lw_median_sd(problem, fit.residual, trusted);
+    for (int i = 0; i < n; i++)
+      clipped[i] = (trusted ? trusted[i] : 1) *
+                   lw_min(lw_max(fit.residual[i], -limit), limit);
+    lw_cross(problem->x, clipped, step);
+    lw_axpy(1.5 / n, step, problem->x.p, fit.coef);
+    lw_residuals(problem->x, problem->y, fit.coef, fit.residual);
+  }
+  fit.law = start_law(problem, fit.residual, trusted, 0.3);
+  fit.trusted = trusted;
+  lw_em_start(em, &fit);
+  lw_em_run(em, 3, SEARCH_TOL, &fit);
+  found[0] = found[1] = fit;
+  found[1].score = -INFINITY;
+}
+
 void lw_mixture_search(lw_em *em, const double *distance, const double *trusted,
                        lw_candidate found[2]) {
   const lw_regression *problem = em->problem;
   const int n = problem->x.n, p = problem->x.p;
   const int count = lw_imax(SAMPLE_ROWS, SAMPLE_ROWS_PER_COEFFICIENT * p);
+  if (lw_em_costly(em)) {
+    search_cheaply(em, trusted, found);
+    return;
+  }
   if (n <= 2 * count) {
     search_all(em, distance, trusted, found);
     return;

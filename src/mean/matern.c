@@ -7,22 +7,28 @@ typedef struct {
 } job;
 
 /* out[n] += amplitude m(r), given sqrt(5) r. */
-static void add_matern(double amplitude, const double *scaled, int n, double *out) {
+static void add_matern(double amplitude, const double *scaled, int n,
+                       double *out) {
   double decay[LW_BLOCK];
   lw_copy(scaled, n, decay);
   lw_decay(-1, n, decay);
   for (int i = 0; i < n; i++)
-    out[i] += amplitude * decay[i] * (1 + scaled[i] * (1 + scaled[i] * (1.0 / 3)));
+    out[i] +=
+        amplitude * decay[i] * (1 + scaled[i] * (1 + scaled[i] * (1.0 / 3)));
 }
 
 static void fill_block(const job *k, int first, int n, int row) {
   const int p = k->a.p;
-  const double *length = k->value + LW_PER_COLUMN, *own = length + p, *own_length = own + p;
-  double *out = k->out + lw_at(first, row, k->a.n), squares[LW_BLOCK] = {0}, scaled[LW_BLOCK];
+  const double *length = k->value + LW_PER_COLUMN, *own = length + p,
+               *own_length = own + p;
+  double *out = k->out + lw_at(first, row, k->a.n), squares[LW_BLOCK] = {0},
+         scaled[LW_BLOCK];
   lw_fill(out, n, 1);
   for (int j = 0; j < p; j++) {
-    const double *a = k->a.value + lw_at(first, j, k->a.n), b = k->b.value[lw_at(row, j, k->b.n)];
-    const double joint = 5 / lw_square(length[j]), alone = sqrt(5) / own_length[j];
+    const double *a = k->a.value + lw_at(first, j, k->a.n),
+                 b = k->b.value[lw_at(row, j, k->b.n)];
+    const double joint = 5 / lw_square(length[j]),
+                 alone = sqrt(5) / own_length[j];
     for (int i = 0; i < n; i++) {
       squares[i] += joint * lw_square(a[i] - b);
       scaled[i] = alone * fabs(a[i] - b);
@@ -50,7 +56,8 @@ void lw_matern(lw_matrix a, lw_matrix b, const double *logs, double *out) {
     value[j] = exp(logs[j]);
   job k = {a, b, value, NULL};
   k.out = out;
-  lw_for_chunks(b.n, (int)(1e6 / (1.0 + (double)a.n * a.p)) + 1, fill_columns, &k);
+  lw_for_chunks(b.n, (int)(1e6 / (1.0 + (double)a.n * a.p)) + 1, fill_columns,
+                &k);
   lw_release(mark);
 }
 

@@ -3,14 +3,15 @@
  *   k(a, b) = 1 + linear a'b / p + joint m(|(a - b) / length|)
  *               + sum over columns j of own_j m(|a_j - b_j| / own_length_j)
  *
- * where m is Matern's function of order 5/2. A long length switches a column off. */
+ * where m is Matern's function of order 5/2. A long length switches a column
+ * off. */
 #ifndef LW_MATERN_H
 #define LW_MATERN_H
 
 #include "numeric/tall.h"
 
-/* The logs of the parameters lie in one vector: these three, then p each of length,
- * own and own_length. */
+/* The logs of the parameters lie in one vector: these three, then p each of
+ * length, own and own_length. */
 enum { LW_LINEAR, LW_JOINT, LW_NOISE, LW_PER_COLUMN };
 
 static inline int lw_matern_size(int p) { return LW_PER_COLUMN + 3 * p; }
@@ -30,8 +31,10 @@ typedef struct {
   const double *y, *known, *relative;
 } lw_noisy_points;
 
-/* The negative log of the marginal likelihood times the prior, with its gradient. */
-double lw_matern_loss(const lw_noisy_points *data, const double *logs, double *gradient);
+/* The negative log of the marginal likelihood times the prior, with its
+ * gradient. */
+double lw_matern_loss(const lw_noisy_points *data, const double *logs,
+                      double *gradient);
 
 /* Minimises that, from `logs`. */
 void lw_tune_matern(const lw_noisy_points *data, int max_iter, double *logs);

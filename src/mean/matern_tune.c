@@ -28,13 +28,17 @@ static double add_prior(int p, const double *logs, double *gradient) {
 }
 
 /* Adds the terms of the pairs (i, row) for i <= row, which have weight[i]. */
-static void add_pairs(lw_matrix x, const double *logs, int row, const double *weight, double *work, double *gradient) {
+static void add_pairs(lw_matrix x, const double *logs, int row,
+                      const double *weight, double *work, double *gradient) {
   const int n = row + 1, p = x.p;
-  const double *length = logs + LW_PER_COLUMN, *own = length + p, *own_length = own + p;
+  const double *length = logs + LW_PER_COLUMN, *own = length + p,
+               *own_length = own + p;
   double *scaled = work, *decay = scaled + n, *joint = decay + n;
   lw_fill(joint, n, 0);
   for (int j = 0; j < p; j++) {
-    const double *a = x.value + lw_at(0, j, x.n), by = sqrt(5) * exp(-own_length[j]), steep = 5 * exp(-2 * length[j]);
+    const double *a = x.value + lw_at(0, j, x.n),
+                 by = sqrt(5) * exp(-own_length[j]),
+                 steep = 5 * exp(-2 * length[j]);
     for (int i = 0; i < n; i++) {
       decay[i] = scaled[i] = by * fabs(a[i] - a[row]);
       joint[i] += steep * lw_square(a[i] - a[row]);
@@ -42,13 +46,15 @@ static void add_pairs(lw_matrix x, const double *logs, int row, const double *we
     lw_decay(-1, n, decay);
     double by_own = 0, by_length = 0;
     for (int i = 0; i < n; i++) {
-      const double w = weight[i] * decay[i], third = scaled[i] * scaled[i] * (1.0 / 3);
+      const double w = weight[i] * decay[i],
+                   third = scaled[i] * scaled[i] * (1.0 / 3);
       by_own += w * (1 + scaled[i] + third);
       by_length += w * third * (1 + scaled[i]);
     }
     gradient[LW_PER_COLUMN + p + j] += exp(own[j]) * by_own;
     gradient[LW_PER_COLUMN + p + p + j] += exp(own[j]) * by_length;
-    gradient[LW_LINEAR] += exp(logs[LW_LINEAR]) / p * a[row] * lw_dot(weight, a, n);
+    gradient[LW_LINEAR] +=
+        exp(logs[LW_LINEAR]) / p * a[row] * lw_dot(weight, a, n);
   }
   for (int i = 0; i < n; i++)
     decay[i] = scaled[i] = sqrt(joint[i]);
@@ -68,16 +74,19 @@ static void add_pairs(lw_matrix x, const double *logs, int row, const double *we
   }
 }
 
-double lw_matern_loss(const lw_noisy_points *data, const double *logs, double *gradient) {
+double lw_matern_loss(const lw_noisy_points *data, const double *logs,
+                      double *gradient) {
   const void *mark = lw_mark();
   const lw_matrix x = data->points;
   const int n = x.n;
   const double noise = exp(logs[LW_NOISE]);
-  double *k = lw_doubles(lw_at(0, n, n)), *solved = lw_doubles(n), *work = lw_doubles(lw_at(0, 3, n)), loss = INFINITY;
+  double *k = lw_doubles(lw_at(0, n, n)), *solved = lw_doubles(n),
+         *work = lw_doubles(lw_at(0, 3, n)), loss = INFINITY;
   lw_fill(gradient, lw_matern_size(x.p), 0);
   lw_matern(x, x, logs, k);
   for (int i = 0; i < n; i++)
-    k[lw_at(i, i, n)] += data->known[i] + noise * data->relative[i] + LEAST_NOISE;
+    k[lw_at(i, i, n)] +=
+        data->known[i] + noise * data->relative[i] + LEAST_NOISE;
   if (lw_cholesky(k, n)) {
     lw_copy(data->y, n, solved);
     lw_cholesky_solve(k, n, solved);
@@ -100,7 +109,8 @@ static double evaluate(void *data, const double *logs, double *gradient) {
   return lw_matern_loss(data, logs, gradient);
 }
 
-/* The noise is seen in every label; the rest in a few degrees of freedom each. */
+/* The noise is seen in every label; the rest in a few degrees of freedom each.
+ */
 static void precondition(void *data, double *v) {
   const lw_matrix x = ((const lw_noisy_points *)data)->points;
   for (int j = 0; j < lw_matern_size(x.p); j++)
@@ -115,6 +125,7 @@ static double prepare(void *data, int iteration) {
 
 void lw_tune_matern(const lw_noisy_points *data, int max_iter, double *logs) {
   lw_noisy_points own = *data;
-  const lw_objective objective = {lw_matern_size(data->points.p), &own, evaluate, precondition, prepare, 0};
+  const lw_objective objective = {
+      lw_matern_size(data->points.p), &own, evaluate, precondition, prepare, 0};
   lw_minimise(&objective, 0.1, max_iter, logs);
 }

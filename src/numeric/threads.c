@@ -1,5 +1,6 @@
-/* Helper threads sleep until there is work, and the caller never waits for one that
- * has not begun a chunk. So a busy machine costs nothing: the caller does it all. */
+/* Helper threads sleep until there is work, and the caller never waits for one
+ * that has not begun a chunk. So a busy machine costs nothing: the caller does
+ * it all. */
 #ifndef _POSIX_C_SOURCE
 #define _POSIX_C_SOURCE 200112L /* NOLINT: asks for POSIX under strict C99 */
 #endif
@@ -33,11 +34,16 @@ int lw_set_threads(int count) {
   return previous;
 }
 
-static int count_chunks(int n, int chunk) { return n / chunk + (n % chunk > 0); }
+static int count_chunks(int n, int chunk) {
+  return n / chunk + (n % chunk > 0);
+}
 
-int lw_slots(int n, int chunk) { return lw_imax(lw_imin(count_chunks(n, chunk), LW_SLOTS), 1); }
+int lw_slots(int n, int chunk) {
+  return lw_imax(lw_imin(count_chunks(n, chunk), LW_SLOTS), 1);
+}
 
-static void run_chunk(int n, int chunk, int index, lw_chunk_job job, void *data) {
+static void run_chunk(int n, int chunk, int index, lw_chunk_job job,
+                      void *data) {
   const int first = index * chunk;
   job(data, index % LW_SLOTS, first, first + lw_imin(chunk, n - first));
 }
@@ -83,7 +89,8 @@ static void start_helpers(int count) {
     pthread_cond_init(&pool.work, NULL);
     pthread_cond_init(&pool.finished, NULL);
   }
-  while (pool.n_helpers < count && pthread_create(pool.helper + pool.n_helpers, NULL, help, NULL) == 0)
+  while (pool.n_helpers < count &&
+         pthread_create(pool.helper + pool.n_helpers, NULL, help, NULL) == 0)
     pool.n_helpers++;
 }
 
@@ -102,7 +109,8 @@ void lw_stop_threads(void) {
 void lw_for_chunks(int n, int chunk, lw_chunk_job job, void *data) {
   const int chunks = count_chunks(n, chunk);
   for (int done = 0; done < chunks; done += LW_SLOTS) {
-    const int wave = lw_imin(LW_SLOTS, chunks - done), helpers = lw_imin(threads, wave) - 1;
+    const int wave = lw_imin(LW_SLOTS, chunks - done),
+              helpers = lw_imin(threads, wave) - 1;
     if (done > 0)
       lw_check_interrupt();
     if (helpers == 0) {

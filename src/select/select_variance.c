@@ -16,9 +16,11 @@ static void add_label(state *s, int chosen, double noise) {
   const int n = s->candidates.n;
   double *column = s->factor + lw_at(0, s->done, n);
   lw_row(s->candidates, chosen, s->row);
-  lw_matern(s->candidates, (lw_matrix){s->row, 1, s->candidates.p}, s->logs, column);
+  lw_matern(s->candidates, (lw_matrix){s->row, 1, s->candidates.p}, s->logs,
+            column);
   for (int k = 0; k < s->done; k++)
-    lw_axpy(-s->factor[lw_at(chosen, k, n)], s->factor + lw_at(0, k, n), n, column);
+    lw_axpy(-s->factor[lw_at(chosen, k, n)], s->factor + lw_at(0, k, n), n,
+            column);
   const double scale = 1 / sqrt(s->variance[chosen] + noise);
   for (int i = 0; i < n; i++) {
     column[i] *= scale;
@@ -36,11 +38,20 @@ static void add_label(state *s, int chosen, double noise) {
   lw_check_interrupt();
 }
 
-void lw_select_variance(lw_matrix candidates, lw_matrix reference, const double *logs,
-                        const double *noise, int n_made, int count, int *picks, double *path) {
+void lw_select_variance(lw_matrix candidates, lw_matrix reference,
+                        const double *logs, const double *noise, int n_made,
+                        int count, int *picks, double *path) {
   const int n = candidates.n;
-  state s = {candidates, logs, reference.n, 0, lw_doubles(lw_at(0, reference.n, n)), lw_doubles(n),
-             lw_doubles(n), lw_doubles(lw_at(0, n_made + count, n)), lw_doubles(candidates.p), 0};
+  state s = {candidates,
+             logs,
+             reference.n,
+             0,
+             lw_doubles(lw_at(0, reference.n, n)),
+             lw_doubles(n),
+             lw_doubles(n),
+             lw_doubles(lw_at(0, n_made + count, n)),
+             lw_doubles(candidates.p),
+             0};
   double *prior = lw_doubles(reference.n);
   int *taken = lw_ints(n);
   lw_matern(candidates, reference, logs, s.cross);
@@ -48,7 +59,8 @@ void lw_select_variance(lw_matrix candidates, lw_matrix reference, const double 
   lw_matern_diagonal(reference, logs, prior);
   for (int r = 0; r < reference.n; r++) {
     s.total += prior[r];
-    lw_add_products(s.cross + lw_at(0, r, n), s.cross + lw_at(0, r, n), n, s.gain);
+    lw_add_products(s.cross + lw_at(0, r, n), s.cross + lw_at(0, r, n), n,
+                    s.gain);
   }
   for (int k = 0; k < n_made + count; k++) {
     const double own = noise[lw_imin(k, n_made)] + 1e-8;

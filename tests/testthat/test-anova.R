@@ -37,7 +37,13 @@ test_that("oracle options are compared by their likelihood ratio", {
   biased <- fit_wide(data, bias = TRUE)
   table <- anova(plain, biased)
   expect_equal(table$Df[2], 2)
-  expect_equal(table$Chisq[2], 2 * c(logLik(biased) - logLik(plain)))
+  skip_if_not_installed("nlme")
+  peer <- function(fixed) {
+    noise <- nlme::varIdent(form = ~ 1 | rater)
+    logLik(nlme::lme(fixed, as_long(data), ~ 1 | id, weights = noise, method = "ML"))
+  }
+  ratio <- 2 * c(peer(score ~ u + v + rater) - peer(score ~ u + v))
+  expect_equal(table$Chisq[2], ratio, tolerance = 0.02)
   expect_lt(table$`Pr(>Chisq)`[2], 0.01)
   expect_refusal(anova(biased, plain), "smallest")
   expect_refusal(anova(oracle_gp(a ~ u, data)), "kernel fit")

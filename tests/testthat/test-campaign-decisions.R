@@ -9,7 +9,9 @@ test_that("barred pairs are never requested, by any round or oracle", {
   bars <- data.frame(key = sprintf("e%04d", c(1:60, 1:30)), oracle = rep(c("m1", "m2"), c(60, 30)))
   job <- request_labels(marking_job(barred = bars))
   expect_lte(diff(range(table(open_requests(job)$oracle))), 1)
-  expect_caution(job <- update(job, barred = data.frame(row = 1:100, oracle = "new")), "not yet among")
+  expect_caution(
+    job <- update(job, barred = data.frame(row = 1:100, oracle = "new")), "not yet among"
+  )
   job <- request_labels(update(cancel_requests(job), oracles = c(names(markers), "new")))
   open <- open_requests(job)
   expect_equal(nrow(open), 240)
@@ -19,11 +21,17 @@ test_that("barred pairs are never requested, by any round or oracle", {
   again <- open_requests(request_labels(job))
   expect_equal(c(nrow(again), nrow(merge(again[-1], open[1, -1]))), c(240, 0))
 
-  chosen <- label_campaign(~ u + v, essay_pool(30), c("ann", "bob"), barred = data.frame(row = 1:25, oracle = "ann"))
+  chosen <- label_campaign(
+    ~ u + v, essay_pool(30), c("ann", "bob"), barred = data.frame(row = 1:25, oracle = "ann")
+  )
   log <- as.data.frame(run_campaign(chosen))
   expect_setequal(log$row[log$oracle == "ann"], 26:30)
-  expect_refusal(marking_job(barred = data.frame(row = 7, oracle = names(markers)[-1])), "too few.*e0007")
-  expect_refusal(marking_job(barred = data.frame(key = "x", oracle = "m1")), "`barred`.*not in the pool")
+  expect_refusal(
+    marking_job(barred = data.frame(row = 7, oracle = names(markers)[-1])), "too few.*e0007"
+  )
+  expect_refusal(
+    marking_job(barred = data.frame(key = "x", oracle = "m1")), "`barred`.*not in the pool"
+  )
 })
 
 test_that("second opinions come from oracles who have not seen the item", {
@@ -56,7 +64,9 @@ test_that("the log keeps rounds, times and further columns, and a drift is corre
   for (round in 1:6) {
     job <- request_labels(job, 100)
     batch <- transform(answers(job, markers), minutes = round)
-    job <- record_labels(job, transform(batch, label = label + (oracle == "m1") * (round - 3.5) * 1.2))
+    job <- record_labels(
+      job, transform(batch, label = label + (oracle == "m1") * (round - 3.5) * 1.2)
+    )
   }
   log <- as.data.frame(job)
   expect_identical(log$minutes, log$round)
@@ -81,7 +91,9 @@ test_that("criteria share a sheet, and each has its own range and fit", {
   done <- record_labels(job, marks)
   expect_identical(record_labels(done, as.data.frame(done)), done)
   log <- as.data.frame(done)
-  expect_equal(log[c("Content", "style")], data.frame(Content = log$row / 2, style = 1 + log$row %% 5))
+  expect_equal(
+    log[c("Content", "style")], data.frame(Content = log$row / 2, style = 1 + log$row %% 5)
+  )
   fit <- quietly(oracle_fit(done, criterion = "style"))
   expect_identical(sort(label_errors(fit)$label), sort(log$style))
   expect_refusal(oracle_fit(done), "`criterion` must be one of")
@@ -90,5 +102,7 @@ test_that("criteria share a sheet, and each has its own range and fit", {
   expect_refusal(record_labels(done, transform(marks, style = 2)), "replace = TRUE")
   expect_refusal(marking_job(criteria = c("a", "A")), "`criteria` must be distinct")
   skip_if_not_installed("writexl", "2.0.0")
-  expect_named(read_label_sheets(write_label_sheets(job, tempfile(), format = "xlsx")), names(marks))
+  expect_named(
+    read_label_sheets(write_label_sheets(job, tempfile(), format = "xlsx")), names(marks)
+  )
 })

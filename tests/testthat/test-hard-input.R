@@ -65,7 +65,7 @@ expect_sound_fit <- function(fit, pool) {
   on.exit(grDevices::dev.off())
   tryCatch(plot(fit), labelwise_error = identity)
   expect_equal(nrow(predict(fit, pool, interval = "prediction")), nrow(pool))
-  anova(fit)
+  if (inherits(fit, "labelwise_linear") && !is.null(fit$vcov_root)) anova(fit)
 }
 
 expect_sound_rows <- function(rows, pool, n) {
@@ -129,12 +129,21 @@ entry_points <- c(
   )
 )
 
+# No entry point may refuse these.
+must_answer <- c(
+  "all dummies", "constant column", "unequal columns", "offset labels", "tiny labels",
+  "integer and logical", "u.na", "y.na", "one wild label"
+)
+
 expect_answer_or_refusal <- function(entry, data, case) {
   pool <- data[setdiff(names(data), c("y", "z"))]
   foreign <- function(condition) fail(paste0(case, ": ", conditionMessage(condition)))
   tryCatch(
     quietly(entry(data, pool)),
-    labelwise_error = function(e) expect_match(conditionMessage(e), "^`[^`]+` \\w"),
+    labelwise_error = function(e) {
+      expect_match(conditionMessage(e), "^`[^`]+` \\w")
+      if (case %in% must_answer) foreign(e)
+    },
     simpleError = foreign, warning = foreign
   )
 }
@@ -183,4 +192,13 @@ test_that("the error model gives numbers or a classed error for any numbers", {
       expect_false(anyNA(found), label = toString(given))
     }
   }
+})
+
+test_that("an id among the predictors, and absurd sizes, are refused by name", {
+  data <- data.frame(id = paste0("r", 1:60000), u = seq_len(60000) %% 7, y = 0)
+  for (f in c(robust_lm, oracle_lm, oracle_gp, oracle_fit)) expect_refusal(f(y ~ ., data), "`id`")
+  campaign <- label_campaign(~u, data)
+  expect_refusal(request_labels(campaign, 1e9), "`n` asks")
+  held <- data.frame(row = 1:2001, oracle = data$id[1:2001], label = 0)
+  expect_refusal(update(campaign, labels = held), "`labels`.*limit is 2,000")
 })

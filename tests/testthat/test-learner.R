@@ -46,7 +46,9 @@ test_that("it finds the columns that matter, through gross errors and in any uni
   expect_lt(error, 0.2)
   expect_identical(summary(fit)$importance$column[4], "d")
   limits <- predict(fit, test, interval = "prediction")
-  expect_gt(mean(abs(bent(test) + rnorm(500, sd = 0.2) - limits[, 1]) < limits[, 3] - limits[, 1]), 0.92)
+  expect_gt(
+    mean(abs(bent(test) + rnorm(500, sd = 0.2) - limits[, 1]) < limits[, 3] - limits[, 1]), 0.92
+  )
   moved <- oracle_fit(1e6 * x[150:1, ], 7 + 100 * y[150:1], learner = "gp")
   expect_equal((predict(moved, 1e6 * test) - 7) / 100, predict(fit, test), tolerance = 0.01)
   spoilt <- oracle_fit(x, replace(y, 1:30, rnorm(30, sd = 30)), learner = "gp")
@@ -78,7 +80,9 @@ test_that("any learner is cross-fitted, and trained on the cleaned labels", {
   y <- replace(clean, sample(900, 180), rnorm(180, sd = 30))
   learners <- list(
     function(x, y, weights) {
-      forest <- ranger::ranger(x = x, y = y, case.weights = weights, num.trees = 100, num.threads = 1)
+      forest <- ranger::ranger(
+        x = x, y = y, case.weights = weights, num.trees = 100, num.threads = 1
+      )
       function(x) predict(forest, x, num.threads = 1)$predictions
     },
     function(x, y, weights) {
@@ -146,7 +150,8 @@ test_that("the loop beats random rows, knows its error, and stops when told", {
   expect_identical(run(budget = 300, target_error = 0.6)$stopped, "target")
   expect_output(print(run(budget = 300, learner = "linear", stop_gain = 0.05)), "hardly help")
   lost <- expect_refusal(quietly(active_fit(
-    pool = x, ask = function(rows) if (length(rows) > 1) 1:3 else stop("gone"), budget = 7, batch_size = 3,
+    pool = x, ask = function(rows) if (length(rows) > 1) 1:3 else stop("gone"), budget = 7,
+    batch_size = 3,
     progress = FALSE, learner = function(x, y, weights) stop("broken")
   )), "broken")
   expect_equal(nrow(lost$labels), 6)

@@ -9,7 +9,9 @@ test_that("curved, two-humped and fanning real data are fitted as by lm(), with 
   }
   set.seed(1)
   spoilt <- transform(DNase, density = density + (1:176 %% 5 == 0) * rnorm(176, 0, 30))
-  expect_equal(coef(robust_lm(density ~ conc, spoilt)), coef(lm(density ~ conc, DNase)), tolerance = 0.06)
+  expect_equal(
+    coef(robust_lm(density ~ conc, spoilt)), coef(lm(density ~ conc, DNase)), tolerance = 0.06
+  )
 })
 
 test_that("a noisier group keeps its labels, and its interval covers", {

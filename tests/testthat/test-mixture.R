@@ -113,3 +113,12 @@ test_that("heaped labels are not taken for an exact fit, nor a common code for t
     expect_equal(coef(robust_lm(replace(y, 1:300, 999) ~ x))[[2]], 3, tolerance = 0.2)
   }
 })
+
+test_that("a factor of many levels is fitted through gross errors", {
+  set.seed(14)
+  g <- gl(200, 30)
+  clean <- rnorm(200, sd = 3)[g] + rnorm(6000)
+  wrong <- runif(6000) < 0.2
+  fit <- robust_lm(replace(clean, wrong, 50 + rnorm(sum(wrong), sd = 10)) ~ g)
+  expect_lt(max(abs(fitted(fit) - tapply(clean[!wrong], g[!wrong], mean)[g])), 0.3)
+})

@@ -16,7 +16,10 @@ test_that("on complete, clean labels the measures are the textbook's", {
   expect_true(all(reached(found$labels_needed) >= c(0.8, 0.9)))
   expect_true(all(reached(found$labels_needed - 1) < c(0.8, 0.9)))
   apart <- y[, 1] - y[, 2]
-  expect_equal(unlist(found$pairs[1, 4:6]), mean(apart) + c(0, -1, 1) * qnorm(0.975) * sd(apart), ignore_attr = TRUE)
+  expect_equal(
+    unlist(found$pairs[1, 4:6]), mean(apart) + c(0, -1, 1) * qnorm(0.975) * sd(apart),
+    ignore_attr = TRUE
+  )
   expect_output(print(found), "reliability of 0.8 takes")
   expect_plot(plot(found))
 })
@@ -44,7 +47,10 @@ test_that("intervals for biases, slopes and ranks cover, and p_above is calibrat
     truth <- rnorm(110, 10, 2)
     y <- sapply(1:4, function(k) rnorm(110, bias[k] + slope[k] * truth, k / 2))
     fit <- quietly(oracle_lm(y ~ 1, slope = TRUE))
-    list(oracles = oracle_quality(fit), items = cbind(consensus_labels(fit, cut = 11), truth, rank = rank(truth)))
+    list(
+      oracles = oracle_quality(fit),
+      items = cbind(consensus_labels(fit, cut = 11), truth, rank = rank(truth))
+    )
   })
   oracles <- do.call(rbind, lapply(runs, `[[`, "oracles"))
   items <- do.call(rbind, lapply(runs, `[[`, "items"))

@@ -82,7 +82,9 @@ test_that("with `range` it is a censored regression on the labels that it keeps"
   set.seed(22)
   x <- rnorm(400)
   y <- pmax(1 + 2 * x + rnorm(400), 0)
-  peer <- survival::survreg(survival::Surv(y, y > 0, type = "left") ~ x, subset = -(1:6), dist = "gaussian")
+  peer <- survival::survreg(
+    survival::Surv(y, y > 0, type = "left") ~ x, subset = -(1:6), dist = "gaussian"
+  )
   y[1:6] <- c(-9, 80, 90, 100, 300, 999)
   expect_caution(fit <- robust_lm(y ~ x, range = c(0, Inf)), "1 label outside `range`, in row 1")
   expect_equal(coef(fit), coef(peer), tolerance = 0.01)

@@ -1,3 +1,12 @@
+test_that("thousands of picks are distinct, and as informative as random rows", {
+  set.seed(20)
+  x <- matrix(rt(27000, 6), 9000)
+  rows <- quietly(select_rows(x, 4500, exclude = 1:10))
+  expect_length(setdiff(rows, 1:10), 4500)
+  variance <- function(rows) sum(diag(solve(crossprod(cbind(1, x[rows, ])))))
+  expect_lt(variance(rows), 1.05 * variance(sample(9000, 4500)))
+})
+
 test_that("each pick lowers the expected pool error most, by a plain R statement", {
   set.seed(1)
   x <- cbind(1, matrix(rnorm(120), 60))

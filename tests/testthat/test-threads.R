@@ -63,3 +63,12 @@ test_that("a forked process does not hang after threads have run", {
   job <- parallel::mcparallel(select_rows(x, 10))
   expect_equal(parallel::mccollect(job, wait = FALSE, timeout = 120)[[1]], rows)
 })
+
+test_that("a forked child has threads of its own", {
+  skip_on_os("windows")
+  set.seed(4)
+  x <- matrix(rnorm(4e5), 4e4)
+  rows <- select_rows(x, 10, threads = 2)
+  child <- parallel::mcparallel(select_rows(x, 10, threads = 2))
+  expect_identical(parallel::mccollect(child, wait = FALSE, timeout = 60)[[1]], rows)
+})

@@ -8,7 +8,7 @@
 #' Chosen rows are harder to predict from each other than the pool is from them. So the model gives
 #' the expected error over the pool, and held-out errors correct it by a
 #' factor, whose 95% limits are the band. It is the error in predicting a sound label, so it
-#' includes the noise. The forecast keeps today's kernel and factor.
+#' includes the noise. The history and the forecast both use the last kernel and factor.
 #'
 #' @param learner `"gp"`, `"linear"`, a parsnip model or a function; see [oracle_fit()].
 #' @param target_error Stop once the band lies below this error.
@@ -91,14 +91,15 @@ learner_round <- function(loop, plan, n) {
   count <- nrow(loop$state$log)
   open <- length(loop$state$design$usable) - length(unique(loop$state$requests$row))
   further <- unique(pmin(round(count * 0:4 / 4), open, most_gp_labels - count))
+  loop$counts <- c(loop$counts, count)
+  counts <- c(loop$counts, count + further)
   variance <- if (linear) {
-    expected_error(fit, selector$root)^2 * count / (count + further)
+    expected_error(fit, selector$root)^2 * count / counts
   } else {
     rows <- sound_rows()
     closed <- loop$state$requests$row
-    select_for_gp(
-      selector, max(further), rows, closed, fit$learner, FALSE
-    )$path[length(rows) + further]
+    path <- select_for_gp(selector, max(further), rows, closed, fit$learner, FALSE)$path
+    path[pmax(c(cumsum(!fit$labels$flagged)[loop$counts], length(rows) + further), 1L)]
   }
   errors <- fit_error_factor(fit, if (is.character(plan$learner)) fit else refit(plan$learner))
   # A kernel that was tuned on the labels flatters them; the last one had not seen this batch.
@@ -107,9 +108,9 @@ learner_round <- function(loop, plan, n) {
     recent <- utils::tail(loop$foreseen, max(count / 2, 20))
     if (nrow(recent) >= 10L) errors$factor <- error_factor(recent$residual, recent$expected)
   }
-  forecast <- cbind(labels = count + further, error_table(variance + errors$noise, errors$factor))
-  loop$forecast <- forecast
-  loop$history <- rbind(loop$history, forecast[1L, ], make.row.names = FALSE)
+  path <- cbind(labels = counts, error_table(variance, errors))
+  loop$history <- path[seq_along(loop$counts), ]
+  loop$forecast <- forecast <- data.frame(path[-seq_along(loop$counts), ], row.names = NULL)
   if (count >= 30L && isTRUE(forecast$high[1L] < plan$target_error)) {
     return("target")
   }

@@ -6,9 +6,8 @@
 #'
 #' @inheritParams request_labels
 #' @inheritParams oracle_lm
-#' @return A fit of class `oracle_lm`. To fit another formula, or a curve, join
-#'   `as.data.frame(campaign)` to the pool and call [oracle_lm()] or
-#'   [oracle_gp()].
+#' @return A fit of class `oracle_lm`. To fit another formula, join
+#'   `as.data.frame(campaign)` to the pool and call [oracle_fit()].
 #' @examples
 #' set.seed(1)
 #' campaign <- label_campaign(~ rm + lstat, housing, c("ann", "bob"))

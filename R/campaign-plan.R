@@ -35,7 +35,9 @@ plan_labels <- function(campaign, n, asked, avoid_cancelled) {
       new_shortlist(campaign$design, pool_space(campaign$design)), oracle, made, noise
     )
   } else {
-    request_for_gp(campaign, oracle, made, fit$learner, noise$to_share)
+    # Only shared rows tell an oracle's noise from what a curve has yet to learn.
+    to_share <- several * max(shared_rows, sum(made$precision > 0) / (3 * length(asked)))
+    request_for_gp(campaign, oracle, made, fit$learner, to_share)
   }
   new <- data.frame(row = row, oracle = oracle)
   rbind(checks, new[!is.na(new$row), ])

@@ -90,7 +90,7 @@ add_fit_summary <- function(summary, campaign, fit) {
   summary$expected_error <- utils::tail(curves$history$expected_error, 1L)
   errors <- fit_error_factor(fit)
   c(summary, lapply(curves, function(curve) {
-    cbind(curve, error_table(curve$expected_error^2 + errors$noise, errors$factor))
+    cbind(curve, error_table(curve$expected_error^2, errors))
   }))
 }
 

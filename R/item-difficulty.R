@@ -1,7 +1,5 @@
 # Items may differ in difficulty: a factor on the noise variance of all their labels. Its prior
-# is scaled inverse chi-square, whose degrees of freedom and scale are estimated (Smyth, Linear
-# Models and Empirical Bayes Methods for Assessing Differential Expression in Microarray
-# Experiments).
+# is scaled inverse chi-square, whose degrees of freedom and scale are estimated.
 
 # Each item's sum of `squares` of its labels' standardised residuals, and its `df`. A label at an
 # end of the scale shows no disagreement, and a rounded one hides some.

@@ -40,11 +40,14 @@ is_fragile <- function(found, problem) {
 
 misfit_note <- function(fit) {
   causes <- c(
-    mean = "follow the predictors. Try a curve, such as `poly()`, logs, or a missing column.",
+    mean = "follow the fitted value or a column. Try a curve, logs, or a missing column.",
     spread = "follow the fitted value or a column, as unequal noise does. Try logs, or `weights`.",
     skew = "only continue skewed noise. Try logs."
   )
   if (isTRUE(fit$misfit %in% names(causes))) {
-    paste("Many large residuals were kept as misfit, not flagged: they", causes[[fit$misfit]])
+    c(
+      "Many large residuals were kept as misfit, and not flagged.",
+      paste("They", causes[[fit$misfit]])
+    )
   }
 }

@@ -90,8 +90,8 @@ mean_squares <- function(labels, groups) {
   )
 }
 
-# A row each for agreement and consistency (McGraw and Wong, Forming Inferences About Some
-# Intraclass Correlation Coefficients).
+# A row each for agreement and consistency, with limits from the F distribution; for agreement, on
+# Satterthwaite's degrees of freedom.
 intraclass <- function(squares, level) {
   ms <- squares$value
   k <- squares$size[1L]

@@ -1,7 +1,7 @@
 #' Kernel regression from several oracles of unknown quality
 #'
 #' As [oracle_lm()], with a smooth curve in place of the linear regression: a
-#' Gaussian process with a Gaussian kernel (Ristovski et al., eq. 23 to 26).
+#' Gaussian process with a Gaussian kernel (eq. 23 to 26 of Ristovski et al., in the References).
 #'
 #' Left to itself, the fit tunes `bandwidth` and `lambda` by marginal
 #' likelihood; given one, it tunes the other. Given both, it is the

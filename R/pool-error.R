@@ -10,13 +10,15 @@ error_factor <- function(residual, expected) {
   factor * exp(c(0, -1.96, 1.96) * sd(ratio) / (factor * sqrt(length(ratio))))
 }
 
-# Root mean square errors, with their limits, for a pool whose mean `variance` the model gives.
-error_table <- function(variance, factor) {
-  errors <- sqrt(outer(variance, factor))
-  data.frame(error = errors[, 1L], low = errors[, 2L], high = errors[, 3L])
+# Root mean square errors, with their limits, for a pool over which the regression has this mean
+# `variance`, and the `errors` of fit_error_factor().
+error_table <- function(variance, errors) {
+  rmse <- sqrt(sweep(outer(variance, errors$noise, "+"), 2L, errors$factor, "*"))
+  data.frame(error = rmse[, 1L], low = rmse[, 2L], high = rmse[, 3L])
 }
 
-# The `factor` of a fit, and the `noise` of an item about its regression that it applies to.
+# The `factor` of a fit, and the `noise` of an item about its regression that it applies to,
+# each with its limits.
 # `judge` is the fit whose held-out errors count, if not the same.
 fit_error_factor <- function(fit, judge = fit) {
   noise <- item_variances(fit)
@@ -27,7 +29,11 @@ fit_error_factor <- function(fit, judge = fit) {
   list(
     factor = error_factor(residual[sound], (left_out_means(fit)$var + noise)[sound]) *
       judge$learner$optimism %||% 1,
-    noise = if (fit$overlap) fit$sigma^2 else median(noise[sound])
+    noise = if (fit$overlap) {
+      pmax(fit$sigma^2 + c(0, -1.96, 1.96) * min(fit$model_var_se, median(noise)), 0)
+    } else {
+      rep(median(noise[sound]), 3L)
+    }
   )
 }
 

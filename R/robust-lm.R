@@ -4,6 +4,8 @@
 #' or codes such as 999. It is used as [lm()] is, and needs no tuning.
 #'
 #' @section Methods:
+#' Equations are those of Li and Zheng, in the References.
+#'
 #' * `"mixture"` treats each label as clean or grossly wrong, and estimates the
 #'   share and size of the errors with the coefficients. It works past 50% wrong
 #'   labels when they are scattered; nothing can when they agree with each

@@ -77,7 +77,7 @@ any gross errors, and asks for the rows that most lower its variance over the po
 Chosen rows are harder to predict from each other than the pool is from them. So the model gives
 the expected error over the pool, and held-out errors correct it by a
 factor, whose 95\% limits are the band. It is the error in predicting a sound label, so it
-includes the noise. The forecast keeps today's kernel and factor.
+includes the noise. The history and the forecast both use the last kernel and factor.
 }
 
 \examples{

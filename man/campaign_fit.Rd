@@ -40,9 +40,8 @@ their rounding noise. \code{FALSE} gives the paper's maximum likelihood.}
 maximum, or after \code{max_iter} steps.}
 }
 \value{
-A fit of class \code{oracle_lm}. To fit another formula, or a curve, join
-\code{as.data.frame(campaign)} to the pool and call \code{\link[=oracle_lm]{oracle_lm()}} or
-\code{\link[=oracle_gp]{oracle_gp()}}.
+A fit of class \code{oracle_lm}. To fit another formula, join
+\code{as.data.frame(campaign)} to the pool and call \code{\link[=oracle_fit]{oracle_fit()}}.
 }
 \description{
 An \code{\link[=oracle_lm]{oracle_lm()}} fit to the campaign's current labels. Its items are named by

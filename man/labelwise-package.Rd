@@ -6,7 +6,7 @@
 \alias{labelwise-package}
 \title{labelwise: Regression when Labels Are Costly and Unreliable}
 \description{
-Picks the rows of a pool that are worth labelling, fits linear models through grossly wrong labels, learns from several raters or instruments of unknown quality, and runs labelling campaigns within a budget. Includes the methods of Li and Zheng (2016) \doi{10.1109/LSP.2016.2585496} and of Ristovski, Das, Ouzienko, Guo and Obradovic (2010), "Regression Learning with Multiple Noisy Oracles".
+Picks the rows of a pool that are worth labelling, fits lines and curves through grossly wrong labels, learns from several raters or instruments of unknown quality and from a few known true values, and runs labelling campaigns within a budget. Includes the methods of Li and Zheng (2016) \doi{10.1109/LSP.2016.2585496} and of Ristovski, Das, Ouzienko, Guo and Obradovic (2010), "Regression Learning with Multiple Noisy Oracles".
 }
 \details{
 Each row has a true value \code{t = f(x) + noise}. An \emph{oracle} (a person, an

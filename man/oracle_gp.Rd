@@ -101,7 +101,7 @@ likelihood.
 }
 \description{
 As \code{\link[=oracle_lm]{oracle_lm()}}, with a smooth curve in place of the linear regression: a
-Gaussian process with a Gaussian kernel (Ristovski et al., eq. 23 to 26).
+Gaussian process with a Gaussian kernel (eq. 23 to 26 of Ristovski et al., in the References).
 }
 \details{
 Left to itself, the fit tunes \code{bandwidth} and \code{lambda} by marginal

@@ -101,9 +101,9 @@ usual \link[=labelwise_fit]{methods}. \code{fitted()} and \code{nobs()} count it
 }
 \description{
 Learns a regression, each oracle's noise and each item's true value together,
-with no ground truth (Ristovski et al.). An item's true value is the
-regression plus the model's noise; a label is that value plus the oracle's
-own noise. Oracles are taken to err independently: if they share their
+with no ground truth (Ristovski et al., in the References, whose equations this page cites). An
+item's true value is the regression plus the model's noise; a label is that value plus the
+oracle's own noise. Oracles are taken to err independently: if they share their
 mistakes, the intervals are too narrow. \code{\link[=oracle_fit]{oracle_fit()}} is the same model with its
 options chosen for you, and is the better start on real raters.
 }

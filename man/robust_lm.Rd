@@ -91,6 +91,7 @@ or codes such as 999. It is used as \code{\link[=lm]{lm()}} is, and needs no tun
 }
 \section{Methods}{
 
+Equations are those of Li and Zheng, in the References.
 \itemize{
 \item \code{"mixture"} treats each label as clean or grossly wrong, and estimates the
 share and size of the errors with the coefficients. It works past 50\% wrong

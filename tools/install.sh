@@ -6,7 +6,7 @@ install_temporary() {
   trap 'rm -rf "$library"' EXIT
   mkdir "$library/source"
   cp -r DESCRIPTION NAMESPACE R data inst man src "$library/source"
-  rm -f "$library"/source/src/*/*.o
+  rm -f "$library"/source/src/*.o "$library"/source/src/*/*.o
   printf '%s\n' "$@" >"$library/Makevars"
   R_MAKEVARS_USER="$library/Makevars" R CMD INSTALL --preclean --no-test-load \
     --library="$library" "$library/source" >"$library/log" 2>&1 ||

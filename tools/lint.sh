@@ -5,8 +5,8 @@ cd "$(dirname "$0")/.."
 read -ra flags <<<"$(R CMD config --cppflags | sed 's/-I/-isystem /g') \
   $(sed -n 's/^PKG_CPPFLAGS = -I[.]/-Isrc/p' src/Makevars)"
 
-clang-format --dry-run --Werror src/*/*.[ch]
-printf '%s\n' src/*/*.c | xargs -P 2 -I{} clang-tidy --quiet {} -- "${flags[@]}" 2>&1 |
+clang-format --dry-run --Werror src/*.c src/*/*.[ch]
+printf '%s\n' src/*.c src/*/*.c | xargs -P 2 -I{} clang-tidy --quiet {} -- "${flags[@]}" 2>&1 |
   sed '/warnings\? generated/d'
 
 source tools/install.sh

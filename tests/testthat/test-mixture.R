@@ -100,7 +100,7 @@ test_that("bounded labels with little signal are not taken for guesses", {
 
 test_that("a poor model's ordinary residuals are not flagged, and uneven noise is named", {
   expect_false(any(label_errors(robust_lm(Sepal.Length ~ Sepal.Width, iris))$flagged))
-  expect_output(print(robust_lm(weight ~ Time * Diet, ChickWeight)), "kept as misfit.*follow")
+  expect_output(print(robust_lm(weight ~ Time * Diet, ChickWeight)), "follow the fitted value")
 })
 
 test_that("heaped labels are not taken for an exact fit, nor a common code for the truth", {

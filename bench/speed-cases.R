@@ -31,6 +31,13 @@ robust <- function(n, p) {
   }
 }
 
+many_levels <- function(times = 1) {
+  n <- 1e4 * times
+  data <- data.frame(g = factor(sample(500, n, TRUE)), x = rnorm(n))
+  data$y <- c(simulate_oracle(data$x, 1, error_rate = 0.1, error_sd = 30))
+  list(ours = function() robust_lm(y ~ ., data), peers = list(lm = function() lm(y ~ ., data)))
+}
+
 five_oracles <- function(robust) {
   function(times = 1) {
     n <- 5000 * times

@@ -4,16 +4,17 @@ source("bench/speed-cases.R")
 options(matprod = "blas")
 
 cases <- list(
-  list("`select_rows()`, 200 from 1,000,000 x 20", 1, selection("prediction")),
-  list("the same by `\"correlation\"`", 1, selection("correlation")),
-  list("`select_rows()`, 100 from 10,000 x 20", 1, small_selection),
-  list("`robust_lm()`, 200 x 10, 20% wrong", 4, robust(200, 10)),
-  list("`robust_lm()`, 10,000 x 20", 10, robust(1e4, 20)),
-  list("`robust_lm()`, 100,000 x 20", 10, robust(1e5, 20)),
-  list("`oracle_lm()`, 5,000 items x 5 oracles x 10", 100, five_oracles(FALSE)),
-  list("the same with `robust = TRUE`, 20% wrong", 10, five_oracles(TRUE)),
-  list("`oracle_lm()`, 1,000,000 labels, 2,000 oracles", 0.1, many_oracles),
-  list("`oracle_gp()` with tuning, 2,000 x 8", 1, kernel(2000))
+  list("`select_rows()`, 200 from 1,000,000 x 20", selection("prediction")),
+  list("the same by `\"correlation\"`", selection("correlation")),
+  list("`select_rows()`, 100 from 10,000 x 20", small_selection),
+  list("`robust_lm()`, 200 x 10, 20% wrong", robust(200, 10)),
+  list("`robust_lm()`, 10,000 x 20", robust(1e4, 20)),
+  list("`robust_lm()`, 100,000 x 20", robust(1e5, 20)),
+  list("`robust_lm()`, 10,000 rows, a factor of 500 levels", many_levels),
+  list("`oracle_lm()`, 5,000 items x 5 oracles x 10", five_oracles(FALSE)),
+  list("the same with `robust = TRUE`, 20% wrong", five_oracles(TRUE)),
+  list("`oracle_lm()`, 1,000,000 labels, 2,000 oracles", many_oracles),
+  list("`oracle_gp()` with tuning, 2,000 x 8", kernel(2000))
 )
 
 # Quick calls are repeated more often. A peer that fails is out of the race.
@@ -24,10 +25,10 @@ timed <- function(run) {
 
 saveRDS(by_case(cases, function(case) {
   set.seed(1)
-  work <- case[[3]]()
+  work <- case[[2]]()
   peers <- suppressWarnings(sapply(work$peers, timed))
   list(
-    work = case[[1]], against = names(which.min(peers)), target = case[[2]],
+    work = case[[1]], against = names(which.min(peers)),
     ours = timed(work$ours), peer = min(peers)
   )
 }), commandArgs(trailingOnly = TRUE))

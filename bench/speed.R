@@ -23,6 +23,6 @@ results <- lapply(libraries, function(files) {
 })
 
 cells <- lapply(results, function(times) {
-  sprintf("%s s: %s", signif(times$ours, 2), signif(times$peer / times$ours, 2))
+  data.frame(seconds = signif(times$ours, 2), speed = signif(times$peer / times$ours, 2))
 })
-publish("speed", data.frame(results$reference[c("work", "against", "target")], cells))
+publish("speed", data.frame(results$reference[c("work", "against")], cells), digits = 4)

@@ -51,7 +51,7 @@ active_fit <- function(formula, pool, ask, budget, batch_size = 20L, ..., learne
     fit <- fit_pool_labels(done$state, plan$learner, call)
     fit[c("state", "history", "forecast", "stopped", "unrecorded")] <-
       done[c("state", "history", "forecast", "stopped", "unrecorded")]
-    fit$skipped <- with(done$state$requests, row[status == "cancelled"])
+    fit$skipped <- done$state$requests$row[done$state$requests$status == "cancelled"]
     structure(fit, class = c("active_fit", class(fit)))
   })
 }

@@ -34,7 +34,8 @@ standing_bars <- function(campaign) {
 
 is_barred <- function(campaign, row, oracle) {
   key <- function(row, oracle) row * (nrow(campaign$oracles) + 1) + oracle
-  key(row, oracle) %in% with(standing_bars(campaign), key(row, oracle))
+  bars <- standing_bars(campaign)
+  key(row, oracle) %in% key(bars$row, bars$oracle)
 }
 
 item_names <- function(campaign, rows) {

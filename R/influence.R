@@ -30,7 +30,7 @@ rstandard.labelwise_linear <- function(model, ...) {
 cooks.distance.labelwise_linear <- function(model, ...) {
   check_dots(...)
   parts <- influence_parts(model)
-  distance <- with(parts, clean * standardised^2 * leverage / (1 - leverage)) / model$rank
+  distance <- parts$clean * parts$standardised^2 / (1 / parts$leverage - 1) / model$rank
   naresid(model$na.action, distance)
 }
 

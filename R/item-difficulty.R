@@ -19,9 +19,9 @@ item_scatter <- function(found, labels) {
   list(squares = item_sums(squares, labels), df = pmax(round(n) - 1, 0))
 }
 
-# The `factor` of each item and its `df`, with the `gain` in log-likelihood; NULL unless that is
-# plain. The factor lies a little above its posterior's scale, as a hard item's labels can agree
-# by luck.
+# The `factor` of each item and its `df`, with the `prior_df` and the `gain` in log-likelihood; NULL
+# unless that is plain. The factor lies a little above its posterior's scale, as a hard item's
+# labels can agree by luck.
 item_difficulty <- function(found, labels) {
   if (!labels$overlap || length(found$shared) > 0L) {
     return(NULL)
@@ -52,7 +52,7 @@ item_difficulty <- function(found, labels) {
   prior_sum <- prior_df * exp(best$par[2L]) * sum(scatter$squares) / sum(df)
   list(
     factor = (prior_sum + scatter$squares) / pmax(prior_df + scatter$df - 1, prior_df),
-    df = prior_df + scatter$df, gain = best$value
+    df = prior_df + scatter$df, prior_df = prior_df, gain = best$value
   )
 }
 

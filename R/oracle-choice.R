@@ -7,10 +7,9 @@ choose_model <- function(table, options, pose) {
     logged <- pose("log")
     found <- choose_errors(logged, options)
     plain <- pose("none")
-    # Labels that have no log count as gross errors, spread evenly over the range of all.
-    lost <- sum(plain$labels$used) - sum(logged$labels$used)
-    each <- log(max(lost, 1) / length(table$value) / diff(range(table$value)))
-    if (found$loglik + lost * each > run_engine(plain, found$settings)$loglik) {
+    # Both are judged on the labels that have a log.
+    if (any(logged$scale$outside)) plain <- plain$regroup(0L, logged$scale$outside)
+    if (found$loglik > run_engine(plain, found$settings)$loglik) {
       return(list(problem = logged, found = refine_fit(logged, found, options)))
     }
   }
@@ -42,7 +41,7 @@ errors_grow <- function(table, range = NULL) {
     line <- lapply(
       oracle_moments(table, level, replace(apart, !usual %in% TRUE, NA)), `[`, table$oracle
     )
-    trend <- with(line, mean_b + cov / var_a * (level - mean_a))
+    trend <- line$mean_b + line$cov / line$var_a * (level - line$mean_a)
     residual <- apart - ifelse(line$n >= 20 & is.finite(trend), trend, 0)
   }
   kept <- which(residual != 0)
@@ -101,8 +100,10 @@ choose_errors <- function(problem, options) {
 beats <- function(larger, smaller) isTRUE(larger$evidence - smaller$evidence > log(10))
 
 # Whether items that differ in difficulty explain the labels better than gross errors do.
+# Difficulty without a finite variance is gross errors by another name.
 merely_hard <- function(labels, plain, robust) {
-  isTRUE(item_difficulty(plain, labels)$gain > robust$loglik - plain$loglik)
+  hard <- item_difficulty(plain, labels)
+  isTRUE(hard$prior_df > 2.5 && hard$gain > robust$loglik - plain$loglik)
 }
 
 # Where labels are tied, the likelihood rewards a spike on a common value. Errors within the span of

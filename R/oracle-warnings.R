@@ -100,7 +100,8 @@ makes_gross_errors <- function(fit) {
   z <- left_out * sqrt(own / table$variance)
   medians <- function(x) by_oracle_median(table, x)[table$oracle]
   size <- abs(z - medians(z))
-  spread <- label_spread(readings(fit)[!fit$scale$outside])
+  inside <- readings(fit)[!fit$scale$outside]
+  spread <- label_spread(inside) + 1e-9 * min(abs(inside))
   least <- max(4 * fit$scale$step * (fit$scale$transform == "none"), 1e-4 * spread)
   sds <- size / (1.4826 * medians(size)) * (abs(left_out) > least)
   n <- fit$oracles$n

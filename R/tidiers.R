@@ -47,8 +47,9 @@ tidy.labelwise_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
   table <- if (inherits(x, "labelwise_linear")) {
     coefficient_table(x)
   } else {
+    columns <- if (!is.null(x$learner)) column_importance(x)
     estimate <- c(bandwidth = x$bandwidth, lambda = x$lambda) %||%
-      with(column_importance(x), setNames(effect, column))
+      setNames(columns$effect, columns$column)
     cbind(estimate, NA, NA, NA)
   }
   colnames(table) <- c("estimate", "std.error", "statistic", "p.value")

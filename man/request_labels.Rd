@@ -45,7 +45,8 @@ An oracle's value is the precision that its label adds to the regression, per
 unit of cost. That is learnt from the labels so far, so small batches early on
 spend the budget best.
 \itemize{
-\item Every oracle is tried five times, and has eight rows in common with others.
+\item Every oracle is tried five times, and has eight rows in common with others. With a
+\code{learner}, it shares a third of an equal share of the labels, if that is more.
 \item Spending then goes to the oracle of the best value. While it is not clear
 which that is, each gets a share that follows its chance of being the best.
 \item Each request takes the row on which that oracle's label lowers the expected

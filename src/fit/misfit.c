@@ -13,7 +13,9 @@
  * many parameters. Its loss counts by the second, as it is loose on purpose. */
 #define GAIN_SHARE 0.25
 #define LOSS_SHARE 0.15
-#define BENT_LOSS_SHARE 0.03
+/* Where the clean labels are bent, it counts less, and only so far. */
+#define BENT_LOSS_SHARE 0.1
+#define MOST_BENT_LOSS 4.0
 /* Past a fifth of the labels, near flags are ever less likely to be errors. */
 #define NEAR_PRICE 30.0
 /* No one law fits every skew: it is forgiven this much log-likelihood per
@@ -210,9 +212,10 @@ lw_misfit lw_find_misfit(lw_em *em, const lw_candidate *tight,
       lw_fit_loose_law(&all, found.kind != LW_MISFIT_SKEW);
   if (found.kind != LW_MISFIT_SKEW) {
     found.gain = loose_gain(&all, &tight->law, &loose, ordinary);
-    found.log_odds += found.gain * (found.gain > 0 ? GAIN_SHARE
-                                    : bent         ? BENT_LOSS_SHARE
-                                                   : LOSS_SHARE);
+    const double loss = lw_max(-found.gain, 0);
+    found.log_odds += GAIN_SHARE * lw_max(found.gain, 0) -
+                      (bent ? lw_min(BENT_LOSS_SHARE * loss, MOST_BENT_LOSS)
+                            : LOSS_SHARE * loss);
   }
   found.fit = fit_line(em, &loose);
   return found.fit.df >= 1 ? found : none;

@@ -46,7 +46,7 @@ regression_basis <- function(x, y, root_weight = 1, ridge = 0) {
   basis <- orthogonal_basis(rbind(triangular_factor(x), prior), nrow(x))
   basis["ridge"] <- list(if (!is.null(prior)) crossprod(prior %*% basis$map))
   basis$q <- .Call(C_product, x, basis$map)
-  basis$constant <- colMeans(if (weighted) basis$q * root_weight else basis$q)
+  basis$constant <- .Call(C_cross, basis$q, rep_len(root_weight, nrow(x))) / nrow(x)
   spanned <- max(abs(linear_values(basis$q, basis$constant) - root_weight)) < 1e-7
   basis$centre <- if (spanned) median(y) else 0
   basis

@@ -204,8 +204,11 @@ fit_robust <- function(design, options, call) {
 # Repeated rows, and the papers' methods, can have as many coefficients as distinct rows.
 warn_if_saturated <- function(problem) {
   rank <- problem$basis$rank
-  if (rank > 2L && length(unique(problem$label)) <= rank &&
-        nrow(unique(cbind(problem$columns, problem$label))) <= rank) {
+  few <- function(rows) {
+    nrow(unique(cbind(problem$columns[rows, , drop = FALSE], problem$label[rows]))) <= rank
+  }
+  rows <- seq_along(problem$label)
+  if (rank > 2L && few(utils::head(rows, rank + 1L)) && few(rows)) {
     warn(
       "With %s for as many distinct rows, the fit is exact and says nothing. Use `components`.",
       counted(rank, "coefficient")

@@ -13,6 +13,7 @@ static const R_CallMethodDef entries[] = {
     ENTRY(first_difference, 3),
     ENTRY(copy_columns, 2),
     ENTRY(product, 2),
+    ENTRY(cross, 2),
     ENTRY(triangular_factor, 1),
     ENTRY(mapped_norms, 2),
     ENTRY(label_resolution, 1),

@@ -37,6 +37,7 @@ SEXP first_difference(SEXP x, SEXP rows, SEXP others);
 SEXP copy_columns(SEXP x, SEXP intercept);
 SEXP product(SEXP a, SEXP b);
 SEXP gram(SEXP x, SEXP weight);
+SEXP cross(SEXP x, SEXP v);
 SEXP triangular_factor(SEXP x);
 SEXP mapped_norms(SEXP x, SEXP map);
 SEXP find_strays(SEXP x, SEXP most, SEXP gap);

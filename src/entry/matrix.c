@@ -52,6 +52,14 @@ SEXP product(SEXP a, SEXP b) {
   return out;
 }
 
+SEXP cross(SEXP x, SEXP v) {
+  const lw_matrix m = lw_as_matrix(x);
+  SEXP out = PROTECT(Rf_allocVector(REALSXP, m.p));
+  lw_cross(m, lw_as_doubles(v, m.n), REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
 SEXP triangular_factor(SEXP x) {
   const lw_matrix m = lw_as_matrix(x);
   SEXP out = PROTECT(Rf_allocMatrix(REALSXP, m.p, m.p));

@@ -27,7 +27,8 @@ static solution solve(lw_em *em, const double *distance,
   lw_em_least_squares(em, &s.plain);
   lw_mixture_search(em, distance, trusted, s.mixture);
   for (int k = 0; k < 2; k++)
-    if (s.mixture[k].score > lw_max(s.mixture[0].score, s.plain.score) - 8)
+    if (s.mixture[k].score > s.plain.score - 8 &&
+        (k == 0 || s.mixture[k].score > s.mixture[0].score - 8))
       lw_em_run(em, problem->max_iter, problem->tol, s.mixture + k);
   if (s.mixture[1].score > s.mixture[0].score) {
     const lw_candidate swap = s.mixture[0];

@@ -1,5 +1,6 @@
 #include "fit/mixture_em.h"
 
+#include "label/error_block.h"
 #include "label/heaps.h"
 
 /* Log prior odds against gross errors: the price of their three parameters.
@@ -54,21 +55,28 @@ static bool is_trusted(const lw_candidate *fit, int i) {
 /* Rounding to a heap adds noise. A code far from the other labels is a heap
  * too, and must not pass for rounding, so it is at most as much again. */
 static double heap_var(const lw_em *em, const lw_error_law *law, int i) {
-  return lw_min(lw_square(em->heap[i]) / 6, law->noise_var);
+  return lw_min(lw_square(em->heap[i]) * (1.0 / 6), law->noise_var);
 }
 
-static double split_weight(const lw_error_law *law, const lw_error_split *s) {
-  return s->clean + s->wide * s->wide_precision * law->noise_var;
+static double split_weight(const lw_error_law *law, const lw_error_block *b,
+                           int at) {
+  return b->clean[at] + b->wide[at] * b->wide_precision[at] * law->noise_var;
 }
 
 void lw_em_start(lw_em *em, lw_candidate *fit) {
   const lw_regression *problem = em->problem;
   lw_residuals(problem->x, problem->y, fit->coef, fit->residual);
   fit->law.range = em->range;
-  for (int i = 0; i < problem->x.n; i++) {
-    const lw_error_split s = lw_split_error(&fit->law, fit->residual[i], 0);
-    fit->clean[i] = is_trusted(fit, i) ? s.clean : 0;
-    fit->weight[i] = is_trusted(fit, i) ? split_weight(&fit->law, &s) : 0;
+  lw_error_block b;
+  for (int first = 0; first < problem->x.n; first += LW_BLOCK) {
+    const int count = lw_imin(LW_BLOCK, problem->x.n - first);
+    lw_copy(fit->residual + first, count, b.residual);
+    lw_fill(b.uncertainty, count, 0);
+    lw_split_errors(&fit->law, count, &b);
+    for (int at = 0, i = first; at < count; at++, i++) {
+      fit->clean[i] = is_trusted(fit, i) ? b.clean[at] : 0;
+      fit->weight[i] = is_trusted(fit, i) ? split_weight(&fit->law, &b, at) : 0;
+    }
   }
   fit->converged = false;
 }
@@ -81,13 +89,14 @@ void lw_em_refit(lw_em *em, lw_candidate *fit, bool afresh) {
   } else {
     lw_wls_step(&em->wls, fit->weight, problem->y, fit->coef, fit->residual);
   }
-  double squares = 0;
-  fit->df = 0;
-  for (int i = 0; i < problem->x.n; i++) {
-    squares += fit->clean[i] * lw_square(fit->residual[i]);
-    fit->leverage[i] = fit->weight[i] * em->variance[i];
-    fit->df += fit->clean[i] * (1 - fit->leverage[i]);
-  }
+  const int n = problem->x.n;
+  double *work = em->wls.work, count = 0;
+  lw_multiply(fit->weight, em->variance, n, fit->leverage);
+  lw_multiply(fit->clean, fit->residual, n, work);
+  const double squares = lw_dot(work, fit->residual, n);
+  for (int i = 0; i < n; i++)
+    count += fit->clean[i] * (1 - fit->leverage[i]);
+  fit->df = count;
   fit->sigma = sqrt(squares / lw_max(fit->df, 1e-3));
   fit->law.noise_var = lw_square(lw_max(fit->sigma, problem->resolution));
   fit->law.range = lw_max(em->range, FLAT_WIDTH * sqrt(fit->law.noise_var));
@@ -96,9 +105,10 @@ void lw_em_refit(lw_em *em, lw_candidate *fit, bool afresh) {
 }
 
 /* What an E-step adds up. `change` is the largest step of a weight, and `drift`
- * bounds the relative change in X'WX. */
+ * bounds the relative change in X'WX. `information` is on the logit of the
+ * guesses' share. */
 typedef struct {
-  double count, wide, guess, squares, change, drift;
+  double count, wide, guess, squares, information, change, drift;
 } tally;
 
 typedef struct {
@@ -107,6 +117,19 @@ typedef struct {
   tally slot[LW_SLOTS];
 } e_step;
 
+/* Splits the leave-one-out residuals of `count` rows. */
+static void split_left_out(const lw_em *em, const lw_candidate *fit, int first,
+                           int count, lw_error_block *b) {
+  const lw_error_law law = fit->law;
+  for (int at = 0, i = first; at < count; at++, i++) {
+    const double inflation = 1 / lw_max(1 - fit->leverage[i], 1e-8);
+    b->residual[at] = fit->residual[i] * inflation;
+    b->uncertainty[at] =
+        law.noise_var * em->variance[i] * inflation + heap_var(em, &law, i);
+  }
+  lw_split_errors(&law, count, b);
+}
+
 static void reweigh_rows(void *data, int slot, int first, int last) {
   e_step *job = data;
   lw_candidate *fit = job->fit;
@@ -114,28 +137,46 @@ static void reweigh_rows(void *data, int slot, int first, int last) {
   const double *variance = job->em->variance,
                slowing = 1 + fit->iterations / 30.0;
   tally sum = job->slot[slot];
-  for (int i = first; i < last; i++) {
-    if (!is_trusted(fit, i))
-      continue;
-    const double inflation = 1 / lw_max(1 - fit->leverage[i], 1e-8);
-    const double residual = fit->residual[i] * inflation;
-    const lw_error_split s = lw_split_error(
-        &law, residual,
-        law.noise_var * variance[i] * inflation + heap_var(job->em, &law, i));
-    sum.count++;
-    sum.wide += s.wide;
-    sum.guess += s.guess;
-    sum.squares += s.wide * s.wide_precision * residual * residual;
-    /* Rows that sway each other's residuals would flip in step, so a row moves
-     * more slowly the more it can sway the fit, and all slow down in time. */
-    const double step = 1 / (slowing + lw_min(4 * variance[i], 1));
-    const double move = step * (split_weight(&law, &s) - fit->weight[i]);
-    sum.change = lw_max(sum.change, fabs(move));
-    sum.drift += fabs(move) * variance[i];
-    fit->weight[i] += move;
-    fit->clean[i] += step * (s.clean - fit->clean[i]);
+  lw_error_block b;
+  for (; first < last; first += LW_BLOCK) {
+    const int count = lw_imin(LW_BLOCK, last - first);
+    split_left_out(job->em, fit, first, count, &b);
+    for (int at = 0, i = first; at < count; at++, i++) {
+      if (!is_trusted(fit, i))
+        continue;
+      sum.count++;
+      sum.wide += b.wide[at];
+      sum.guess += b.guess[at];
+      sum.information +=
+          lw_square(b.guess[at] * (1 - law.guess) - b.wide[at] * law.guess);
+      sum.squares +=
+          b.wide[at] * b.wide_precision[at] * lw_square(b.residual[at]);
+      /* Rows that sway each other's residuals would flip in step, so a row
+       * moves more slowly the more it can sway the fit, and all slow down in
+       * time. */
+      const double step = 1 / (slowing + lw_min(4 * variance[i], 1));
+      const double move = step * (split_weight(&law, &b, at) - fit->weight[i]);
+      sum.change = lw_max(sum.change, fabs(move));
+      sum.drift += fabs(move) * variance[i];
+      fit->weight[i] += move;
+      fit->clean[i] += step * (b.clean[at] - fit->clean[i]);
+    }
   }
   job->slot[slot] = sum;
+}
+
+static bool is_large(const lw_em *em) {
+  return em->problem->x.n > LARGE_ROWS_PER_COEFFICIENT * em->problem->x.p;
+}
+
+/* Guesses and slips look much alike, so EM creeps towards their shares. With
+ * many labels, a bounded step of Newton's goes to the same point. */
+static double newton_guess(double share, const tally *sum) {
+  const double rest = 1 - share;
+  const double score = (sum->guess + 0.5) * rest - (sum->wide + 0.5) * share;
+  const double step = score * share * rest /
+                      (sum->information + (share * share + rest * rest) / 2);
+  return share + lw_min(lw_max(step, -0.9 * share), 0.9 * rest);
 }
 
 /* The E-step, and the M-step for the gross errors. Each share has half a prior
@@ -149,30 +190,55 @@ static tally reweigh(const lw_em *em, lw_candidate *fit) {
     sum.wide += part->wide;
     sum.guess += part->guess;
     sum.squares += part->squares;
+    sum.information += part->information;
     sum.drift += part->drift;
     sum.change = lw_max(sum.change, part->change);
   }
   lw_error_law *law = &fit->law;
   law->rate = (sum.wide + sum.guess + 0.5) / (sum.count + 1);
-  law->guess = (sum.guess + 0.5) / (sum.wide + sum.guess + 1);
-  law->wide_var = lw_min(law->wide_var * (sum.squares + 0.1) / (sum.wide + 0.1),
+  law->guess = is_large(em) ? newton_guess(law->guess, &sum)
+                            : (sum.guess + 0.5) / (sum.wide + sum.guess + 1);
+  /* For the scale of Student's t with 3 degrees of freedom, Newton's step is
+   * twice that of EM. */
+  const double growth = (sum.squares + 0.1) / (sum.wide + 0.1);
+  law->wide_var = lw_min(law->wide_var * growth * (is_large(em) ? growth : 1),
                          lw_square(law->range));
+  return sum;
+}
+
+/* The noise alone, where the law has no gross errors. */
+static double normal_loglik(const lw_em *em, const lw_candidate *fit,
+                            const double *keep) {
+  const double log_usual = log(LW_TWO_PI * fit->law.noise_var);
+  double sum = 0;
+  for (int i = 0; i < em->problem->x.n; i++) {
+    if (keep != NULL && keep[i] <= 0)
+      continue;
+    const double var = fit->law.noise_var + heap_var(em, &fit->law, i);
+    const double log_var = em->heap[i] > 0 ? log(LW_TWO_PI * var) : log_usual;
+    sum += lw_heaped(-(log_var + lw_square(fit->residual[i]) / var) / 2,
+                     em->heap[i]);
+  }
   return sum;
 }
 
 double lw_em_loglik(const lw_em *em, const lw_candidate *fit,
                     const double *keep) {
-  const lw_error_law *law = &fit->law;
+  if (fit->law.rate == 0)
+    return normal_loglik(em, fit, keep);
   double sum = 0;
-  for (int i = 0; i < em->problem->x.n; i++) {
-    const double r = fit->residual[i];
-    if (keep != NULL && keep[i] <= 0)
-      continue;
-    const double extra = heap_var(em, law, i), var = law->noise_var + extra;
-    const double normal = -(log(LW_TWO_PI * var) + r * r / var) / 2;
-    sum += lw_heaped(law->rate > 0 ? log(lw_split_error(law, r, extra).density)
-                                   : normal,
-                     em->heap[i]);
+  lw_error_block b;
+  for (int first = 0; first < em->problem->x.n; first += LW_BLOCK) {
+    const int count = lw_imin(LW_BLOCK, em->problem->x.n - first);
+    lw_copy(fit->residual + first, count, b.residual);
+    for (int at = 0; at < count; at++)
+      b.uncertainty[at] = heap_var(em, &fit->law, first + at);
+    lw_split_errors(&fit->law, count, &b);
+    for (int at = 0, i = first; at < count; at++, i++)
+      b.density[at] = keep == NULL || keep[i] > 0
+                          ? lw_heaped_density(b.density[at], em->heap[i])
+                          : 1;
+    sum += lw_sum_logs(b.density, count);
   }
   return sum;
 }
@@ -212,7 +278,7 @@ static double clump_gain(const lw_em *em, const lw_candidate *fit,
       row[count++] = i;
   const double *far = lw_take(value, row, count);
   const int *order = count > 1 ? lw_order(far, count) : NULL;
-  double gain = 0;
+  double *ratio = lw_filled(count, 1);
   for (int at = 0, low = 0, high = 0; at < count && count > 1; at++) {
     const int i = row[order[at]];
     while (far[order[low]] < value[i] - 1.5 * sd)
@@ -223,9 +289,10 @@ static double clump_gain(const lw_em *em, const lw_candidate *fit,
         lw_split_error(&fit->law, fit->residual[i], 0).density;
     const double clumped =
         0.25 * spread + 0.75 * (high - low - 1) / (3 * sd * n);
-    gain += lw_heaped(log(clumped), em->heap[i]) -
-            lw_heaped(log(spread), em->heap[i]);
+    ratio[at] = lw_heaped_density(clumped, em->heap[i]) /
+                lw_heaped_density(spread, em->heap[i]);
   }
+  const double gain = lw_sum_logs(ratio, count);
   lw_release(mark);
   return gain;
 }
@@ -243,8 +310,6 @@ static void score(const lw_em *em, lw_candidate *fit) {
 
 void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit) {
   fit->converged = false;
-  const bool large =
-      em->problem->x.n > LARGE_ROWS_PER_COEFFICIENT * em->problem->x.p;
   double drift = 0;
   lw_em_refit(em, fit, true);
   for (int step = 0; step < steps && !fit->converged; step++) {
@@ -253,7 +318,7 @@ void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit) {
     drift += moved.drift;
     const bool afresh = lw_em_costly(em)
                             ? drift > MOST_DRIFT * em->problem->x.p / 5
-                            : !large || drift > MOST_DRIFT;
+                            : !is_large(em) || drift > MOST_DRIFT;
     lw_em_refit(em, fit, afresh);
     drift = afresh ? 0 : drift;
     fit->iterations++;

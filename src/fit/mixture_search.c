@@ -213,14 +213,18 @@ void lw_mixture_search(lw_em *em, const double *distance, const double *trusted,
   lw_candidate best[2];
   search_all(&small, lw_take(distance, rows, count),
              lw_take(trusted, rows, count), best);
+  const bool contested = best[1].score > best[0].score - 10;
   for (int k = 0; k < 2; k++) {
     found[k] = lw_candidate_new(problem->x);
-    if (k > 0 && !(best[k].score > best[0].score - 10))
+    if (k > 0 && !contested)
       continue;
     lw_copy(best[k].coef, p, found[k].coef);
     found[k].law = best[k].law;
     found[k].trusted = trusted;
     lw_em_start(em, found + k);
-    lw_em_run(em, 3, problem->tol, found + k);
+    if (contested)
+      lw_em_run(em, 3, problem->tol, found + k);
+    else
+      found[k].score = INFINITY;
   }
 }

@@ -9,7 +9,8 @@
 
 /* Fills found[0] with the best candidate on the trusted rows (NULL: all), and
  * found[1] with the best one that differs from it. Neither is fully converged.
- * A score of -Inf means there is none. */
+ * A score of -Inf means there is none, and +Inf that it is alone and unscored.
+ */
 void lw_mixture_search(lw_em *em, const double *distance, const double *trusted,
                        lw_candidate found[2]);
 

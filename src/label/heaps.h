@@ -26,4 +26,9 @@ static inline double lw_heaped(double log_density, double width) {
                    : log_density;
 }
 
+/* The same without logs. */
+static inline double lw_heaped_density(double density, double width) {
+  return width > 0 ? density / (1 + width * density) : density;
+}
+
 #endif

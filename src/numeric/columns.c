@@ -1,5 +1,7 @@
 #include "numeric/columns.h"
 
+#include <float.h>
+
 int lw_scan_columns(lw_matrix x, double limit, int *incomplete) {
   for (int j = 0; j < x.p; j++) {
     const double *column = x.value + lw_at(0, j, x.n);
@@ -49,8 +51,10 @@ void lw_row_distances(lw_matrix x, double *out) {
     for (int i = 0; i < x.n; i++)
       size[i] = fabs(column[i] - centre);
     const double sd = lw_median(size, x.n) / LW_NORMAL_MAD;
-    for (int i = 0; i < x.n && sd > 0; i++)
-      out[i] += lw_square(size[i] / sd);
+    if (sd * sd > DBL_MIN) {
+      lw_multiply(size, size, x.n, size);
+      lw_axpy(1 / (sd * sd), size, x.n, out);
+    }
     lw_check_interrupt();
   }
   for (int i = 0; i < x.n; i++)

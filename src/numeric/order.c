@@ -6,6 +6,9 @@
 
 #define SAMPLE 512
 #define MARGIN 40
+#define LEAST_RADIX 2048
+#define HALF 32
+#define LOW_HALF UINT64_C(0xFFFFFFFF)
 #define DIGIT_BITS 11
 #define DIGITS (1 << DIGIT_BITS)
 
@@ -33,18 +36,22 @@ static int narrow(const double *x, int n, int k, double *out, int *below) {
  */
 static double middle_of(const double *x, int n, int first, int last) {
   const void *mark = lw_mark();
-  double *near = lw_doubles(n);
+  double *near = lw_scratch(n, sizeof(double)), value = 0;
   int below = 0, count = n > 8 * SAMPLE ? narrow(x, n, last, near, &below) : 0;
   if (first < below || last >= below + count) {
     lw_copy(x, n, near);
     below = 0;
     count = n;
   }
-  rPsort(near, count, last - below);
-  double value = near[last - below];
-  if (first < last) {
-    rPsort(near, last - below, first - below);
-    value = (value + near[first - below]) / 2;
+  if (count < n / 2) {
+    value = middle_of(near, count, first - below, last - below);
+  } else {
+    rPsort(near, count, last - below);
+    value = near[last - below];
+    if (first < last) {
+      rPsort(near, last - below, first - below);
+      value = (value + near[first - below]) / 2;
+    }
   }
   lw_release(mark);
   return value;
@@ -63,36 +70,62 @@ static uint64_t sort_key(double x) {
   return bits >> 63 ? ~bits : bits | (UINT64_C(1) << 63);
 }
 
-/* Least significant digit first. There is an even number of passes, so the
- * result ends in `position`. */
-static void radix_order(const double *x, int n, int *position) {
-  int *spare = lw_ints(n);
-  for (int shift = 0; shift < 64; shift += DIGIT_BITS) {
+/* Sorts by the upper halves of the words, and keeps ties in order. */
+static void sort_words(uint64_t *word, int n, uint64_t *spare) {
+  if (n < 100) {
+    for (int i = 1; i < n; i++) {
+      const uint64_t own = word[i];
+      int at = i;
+      for (; at > 0 && word[at - 1] > own; at--)
+        word[at] = word[at - 1];
+      word[at] = own;
+    }
+    return;
+  }
+  for (int shift = HALF; shift < 2 * HALF; shift += DIGIT_BITS) {
     int start[DIGITS + 1] = {0};
     for (int i = 0; i < n; i++)
-      start[(sort_key(x[i]) >> shift) % DIGITS + 1]++;
+      start[(word[i] >> shift) % DIGITS + 1]++;
     for (int digit = 0; digit < DIGITS; digit++)
       start[digit + 1] += start[digit];
     for (int i = 0; i < n; i++)
-      spare[start[(sort_key(x[position[i]]) >> shift) % DIGITS]++] =
-          position[i];
-    int *const sorted = spare;
-    spare = position;
-    position = sorted;
+      spare[start[(word[i] >> shift) % DIGITS]++] = word[i];
+    memcpy(word, spare, (size_t)n * sizeof *word);
     lw_check_interrupt();
   }
+}
+
+/* Each word holds half a key, and a position. The keys' lower halves are needed
+ * only where their upper halves tie. */
+static void radix_order(const double *x, int n, int *position) {
+  uint64_t *word = lw_scratch(n, sizeof *word),
+           *spare = lw_scratch(n, sizeof *word);
+  for (int i = 0; i < n; i++)
+    word[i] = (sort_key(x[i]) & ~LOW_HALF) | (uint64_t)i;
+  sort_words(word, n, spare);
+  for (int first = 0, next = 0; first < n; first = next) {
+    while (next < n && word[next] >> HALF == word[first] >> HALF)
+      next++;
+    for (int at = first; at < next && next > first + 1; at++)
+      word[at] =
+          sort_key(x[word[at] & LOW_HALF]) << HALF | (word[at] & LOW_HALF);
+    if (next > first + 1)
+      sort_words(word + first, next - first, spare);
+  }
+  for (int i = 0; i < n; i++)
+    position[i] = (int)(word[i] & LOW_HALF);
 }
 
 int *lw_order(const double *x, int n) {
   int *position = lw_ints(n);
   const void *mark = lw_mark();
-  for (int i = 0; i < n; i++)
-    position[i] = i;
-  if (n > DIGITS) {
+  if (n > LEAST_RADIX) {
     radix_order(x, n, position);
   } else if (n > 1) {
     double *copy = lw_doubles(n);
     lw_copy(x, n, copy);
+    for (int i = 0; i < n; i++)
+      position[i] = i;
     R_qsort_I(copy, position, 1, n);
   }
   lw_release(mark);

@@ -5,16 +5,20 @@
 #include <R_ext/Utils.h>
 #include <string.h>
 
-void *lw_structs(ptrdiff_t n, size_t size) {
+void *lw_scratch(ptrdiff_t n, size_t size) {
   const size_t count = n > 0 ? (size_t)n : 1;
 #ifdef LW_GUARD_WORKSPACE
   /* For memory checkers. R pools small blocks and pads the others by a byte, so
    * an overrun shows only at the very end of a large one. */
   const size_t total = (count * size / 8 + 32) * 8;
-  return memset(R_alloc(total - 1, 1) + total - count * size, 0, count * size);
+  return R_alloc(total - 1, 1) + total - count * size;
 #else
-  return memset(R_alloc(count, (int)size), 0, count * size);
+  return R_alloc(count, (int)size);
 #endif
+}
+
+void *lw_structs(ptrdiff_t n, size_t size) {
+  return memset(lw_scratch(n, size), 0, (n > 0 ? (size_t)n : 1) * size);
 }
 
 double *lw_doubles(ptrdiff_t n) { return lw_structs(n, sizeof(double)); }

@@ -20,6 +20,9 @@ int *lw_ints(ptrdiff_t n);
 double *lw_filled(ptrdiff_t n, double value);
 void *lw_structs(ptrdiff_t n, size_t size);
 
+/* The same, not zeroed. */
+void *lw_scratch(ptrdiff_t n, size_t size);
+
 /* Frees the workspace taken since the mark, for routines called in loops. */
 const void *lw_mark(void);
 void lw_release(const void *mark);

@@ -76,6 +76,12 @@ static lw_panel load_block(const job *j, int slot, int first, int last) {
 static void product_chunk(void *data, int slot, int first, int last) {
   const job *j = data;
   (void)slot;
+  if (j->right.p == 1) { /* nothing is read twice, so long runs are quickest */
+    lw_panel_product(
+        (lw_panel){j->x.value + first, last - first, j->x.p, j->x.n},
+        j->right.value, 1, j->out + first, j->x.n);
+    return;
+  }
   for (; first < last; first += LW_BLOCK)
     lw_panel_product(lw_block(j->x, first, last), j->right.value, j->right.p,
                      j->out + first, j->x.n);
@@ -94,14 +100,16 @@ void lw_times(lw_matrix x, const double *v, double *out) {
 static void cross_columns(void *data, int slot, int first, int last) {
   const job *j = data;
   (void)slot;
-  for (int k = first; k < last; k++)
-    j->out[k] = lw_dot(j->x.value + lw_at(0, k, j->x.n), j->vector, j->x.n);
+  const int n = j->x.n;
+  lw_panel_cross(
+      (lw_panel){j->x.value + lw_at(0, first, n), n, last - first, n},
+      j->vector, j->out + first);
 }
 
 void lw_cross(lw_matrix x, const double *v, double *out) {
   job j = {.x = x, .vector = v};
   j.out = out;
-  lw_for_chunks(x.p, 1 + 100000 / (x.n + 1), cross_columns, &j);
+  lw_for_chunks(x.p, 4 * (1 + 25000 / (x.n + 1)), cross_columns, &j);
 }
 
 static void gram_chunk(void *data, int slot, int first, int last) {
@@ -109,10 +117,9 @@ static void gram_chunk(void *data, int slot, int first, int last) {
   double *weighted = slot_block(j, slot);
   for (; first < last; first += LW_BLOCK) {
     const lw_panel rows = lw_block(j->x, first, last);
-    lw_fill(weighted, (ptrdiff_t)rows.n * rows.p, 0);
     for (int k = 0; k < rows.p; k++)
-      lw_add_products(rows.value + lw_at(0, k, rows.stride), j->vector + first,
-                      rows.n, weighted + lw_at(0, k, rows.n));
+      lw_multiply(rows.value + lw_at(0, k, rows.stride), j->vector + first,
+                  rows.n, weighted + lw_at(0, k, rows.n));
     lw_panel_gram((lw_panel){weighted, rows.n, rows.p, rows.n}, rows,
                   slot_result(j, slot));
   }

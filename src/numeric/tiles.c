@@ -50,6 +50,19 @@ void lw_add_products(const double *a, const double *b, int n, double *out) {
   add_products(a, b, n, out);
 }
 
+LW_VECTORISED static void multiply(const double *a, const double *b, int n,
+                                   double *out) {
+  int i = 0;
+  for (; i + 4 <= n; i += 4)
+    LW_SET_FOUR(out + i) = LW_FOUR(a + i) * LW_FOUR(b + i);
+  for (; i < n; i++)
+    out[i] = a[i] * b[i];
+}
+
+void lw_multiply(const double *a, const double *b, int n, double *out) {
+  multiply(a, b, n, out);
+}
+
 LW_VECTORISED static void add_squares(const double *x, double from, int n,
                                       double *out) {
   int i = 0;
@@ -65,39 +78,77 @@ void lw_add_squares(const double *x, double from, int n, double *out) {
   add_squares(x, from, n, out);
 }
 
-/* exp(x) = 2^k exp(r), with |r| <= log(2) / 2 and Taylor's series for exp(r).
- * Adding `magic` rounds k, and leaves it in the low bits. */
 LW_VECTORISED static void decay(double rate, int n, double *x) {
-  const double magic = 6755399441055744.0;
   int i = 0;
   for (; i + 4 <= n; i += 4) {
-    const lw_four power = rate * LW_FOUR(x + i);
-    const lw_four shifted = power * 1.4426950408889634 + magic,
-                  k = shifted - magic;
-    const lw_four r = power - k * 0.6931471803691238 -
-                      k * 1.9082149292705877e-10,
-                  r2 = r * r;
-    const lw_four even =
-        1 +
-        r2 * (1.0 / 2 +
-              r2 * (1.0 / 24 +
-                    r2 * (1.0 / 720 +
-                          r2 * (1.0 / 40320 + r2 * (1.0 / 3628800 +
-                                                    r2 * (1.0 / 479001600))))));
-    const lw_four odd =
-        1 + r2 * (1.0 / 6 +
-                  r2 * (1.0 / 120 +
-                        r2 * (1.0 / 5040 +
-                              r2 * (1.0 / 362880 + r2 * (1.0 / 39916800)))));
-    const lw_four_bits bits =
-        (lw_four_bits)(even + r * odd) + ((lw_four_bits)shifted << 52);
-    LW_SET_FOUR(x + i) = (lw_four)(bits & (lw_four_bits)(power > -40));
+    lw_four power = rate * LW_FOUR(x + i);
+    lw_exp_four(&power, -40);
+    LW_SET_FOUR(x + i) = power;
   }
   for (; i < n; i++)
     x[i] = rate * x[i] > -40 ? exp(rate * x[i]) : 0;
 }
 
 void lw_decay(double rate, int n, double *x) { decay(rate, n, x); }
+
+double lw_sum_logs(const double *x, int n) {
+  double sum = 0, product = 1;
+  for (int i = 0; i < n; i++) {
+    const double next = product * x[i];
+    const bool safe = next > 1e-200 && next < 1e200;
+    if (!safe)
+      sum += log(product) + log(x[i]);
+    product = safe ? next : 1;
+  }
+  return sum + log(product);
+}
+
+/* out[a.n] += A b, four columns at a time. */
+LW_VECTORISED static void add_columns(lw_panel a, const double *b,
+                                      double *out) {
+  int j = 0;
+  for (; j + 4 <= a.p; j += 4) {
+    const double *c0 = a.value + lw_at(0, j, a.stride), *c1 = c0 + a.stride,
+                 *c2 = c1 + a.stride, *c3 = c2 + a.stride;
+    const double b0 = b[j], b1 = b[j + 1], b2 = b[j + 2], b3 = b[j + 3];
+    int i = 0;
+    for (; i + 4 <= a.n; i += 4)
+      LW_SET_FOUR(out + i) += b0 * LW_FOUR(c0 + i) + b1 * LW_FOUR(c1 + i) +
+                              b2 * LW_FOUR(c2 + i) + b3 * LW_FOUR(c3 + i);
+    for (; i < a.n; i++)
+      out[i] += b0 * c0[i] + b1 * c1[i] + b2 * c2[i] + b3 * c3[i];
+  }
+  for (; j < a.p; j++)
+    lw_axpy(b[j], a.value + lw_at(0, j, a.stride), a.n, out);
+}
+
+LW_VECTORISED static void panel_cross(lw_panel a, const double *v,
+                                      double *out) {
+  int j = 0;
+  for (; j + 4 <= a.p; j += 4) {
+    const double *c = a.value + lw_at(0, j, a.stride);
+    const ptrdiff_t stride = a.stride;
+    lw_four s0 = {0}, s1 = {0}, s2 = {0}, s3 = {0};
+    int i = 0;
+    for (; i + 4 <= a.n; i += 4) {
+      s0 += LW_FOUR(v + i) * LW_FOUR(c + i);
+      s1 += LW_FOUR(v + i) * LW_FOUR(c + i + stride);
+      s2 += LW_FOUR(v + i) * LW_FOUR(c + i + 2 * stride);
+      s3 += LW_FOUR(v + i) * LW_FOUR(c + i + 3 * stride);
+    }
+    LW_SET_FOUR(out + j) = (lw_four){LW_SUM_FOUR(s0), LW_SUM_FOUR(s1),
+                                     LW_SUM_FOUR(s2), LW_SUM_FOUR(s3)};
+    for (; i < a.n; i++)
+      for (int k = 0; k < 4; k++)
+        out[j + k] += v[i] * c[i + k * stride];
+  }
+  for (; j < a.p; j++)
+    out[j] = lw_dot(a.value + lw_at(0, j, a.stride), v, a.n);
+}
+
+void lw_panel_cross(lw_panel a, const double *v, double *out) {
+  panel_cross(a, v, out);
+}
 
 /* Eight rows of A times four columns of B. */
 LW_VECTORISED static void product_tiles(lw_panel a, const double *const b[4],
@@ -139,8 +190,7 @@ void lw_panel_product(lw_panel a, const double *b, int count, double *out,
                       int out_stride) {
   if (count == 1) {
     lw_fill(out, a.n, 0);
-    for (int j = 0; j < a.p; j++)
-      axpy(b[j], a.value + lw_at(0, j, a.stride), a.n, out);
+    add_columns(a, b, out);
     return;
   }
   for (int first = 0; first < count; first += 4) {

@@ -19,12 +19,21 @@ void lw_axpy(double alpha, const double *x, int n, double *y);
 /* out[i] += a[i] b[i] */
 void lw_add_products(const double *a, const double *b, int n, double *out);
 
+/* out[i] = a[i] b[i] */
+void lw_multiply(const double *a, const double *b, int n, double *out);
+
 /* out[i] += (x[i] - from)^2 */
 void lw_add_squares(const double *x, double from, int n, double *out);
 
 /* x[i] = exp(rate x[i]), for exponents of at most 0. Below -40 the result is 0,
  * since products of tiny numbers are very slow. */
 void lw_decay(double rate, int n, double *x);
+
+/* The sum of log(x[i]), from few logarithms. */
+double lw_sum_logs(const double *x, int n);
+
+/* out[a.p] = A'v */
+void lw_panel_cross(lw_panel a, const double *v, double *out);
 
 /* out[a.n x count] = A B, for B[a.p x count]. Rows of zeros at the foot of B,
  * as in a triangle, cost nothing. */

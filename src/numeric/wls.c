@@ -41,8 +41,7 @@ void lw_wls_fit(lw_wls *wls, const double *w, const double *y, double *coef,
 void lw_wls_step(lw_wls *wls, const double *w, const double *y, double *coef,
                  double *residual) {
   double *step = wls->work + wls->x.n;
-  for (int i = 0; i < wls->x.n; i++)
-    wls->work[i] = w[i] * residual[i];
+  lw_multiply(w, residual, wls->x.n, wls->work);
   lw_cross(wls->x, wls->work, step);
   lw_cholesky_solve(wls->factor, wls->x.p, step);
   lw_axpy(1, step, wls->x.p, coef);

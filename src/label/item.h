@@ -22,8 +22,8 @@ typedef struct {
   double interval_var; /* of the rounding that the interval stands for */
   lw_error_law law;
   lw_label_score score;
-  int part;        /* scratch */
-  double from, to; /* scratch */
+  int part;                  /* scratch */
+  double from, to, surprise; /* scratch */
 } lw_item_label;
 
 typedef struct {
@@ -58,7 +58,7 @@ lw_item lw_grouped_item(double mean, double var, lw_item_label *label, int n,
  * `work` holds LW_READING_ROWS x LW_NODES doubles for each label. */
 #define LW_STEP 1.1
 #define LW_REACH 6.0
-#define LW_NODES 32
+#define LW_NODES 48
 lw_item lw_quadrature_item(double mean, double var, lw_item_label *label, int n,
                            double *work);
 

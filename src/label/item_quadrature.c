@@ -2,7 +2,10 @@
  * So the integral is split, exactly, into parts. Each takes the most precise
  * label that is left, with those that agree with it, and covers the case that
  * one of these is clean and all labels of earlier parts are gross. The last
- * part has every label gross. Parts that cannot matter are not visited.
+ * part covers all that is left. Parts that cannot matter are not visited.
+ *
+ * That is done first with the labels far from the prior held gross, and then
+ * for the case that one of those is clean.
  *
  * t is measured from its prior mean, so that small variances stay precise. */
 #include "label/reading.h"
@@ -12,8 +15,12 @@
 #define LOG_NEGLIGIBLE (-17.0)
 #define MOST_NODES 4096
 
-/* A label's `part` is one of these. */
-enum { WAITING, IN_PART, GROSS };
+/* Beginning a part costs as much as this many nodes. */
+#define PART_NODES 24
+
+/* A label's `part` is one of these. A FREE one may be clean or gross in every
+ * part that is left. */
+enum { FREE, WAITING, IN_PART, GROSS };
 
 typedef struct {
   double mean, var;
@@ -50,7 +57,7 @@ LW_VECTORISED static double multiply(const integral *s, int count, double *all,
   for (int j = 0; j < s->n; j++) {
     const double *clean = reading_of(s, j), *gross = clean + count;
     const double in_all = s->label[j].part != GROSS;
-    const double in_none = s->label[j].part == WAITING;
+    const double in_none = s->label[j].part <= WAITING;
     lw_four sum = {0};
     for (int i = 0; i < count; i += 4) {
       sum += LW_SET_FOUR(all + i) *=
@@ -92,7 +99,7 @@ LW_VECTORISED static void add_scores(integral *s, const double *node, int count,
       } else {
         LW_SET_FOUR(by_gross + i) = (a - b) / (part == GROSS ? gross : either);
         LW_SET_FOUR(by_clean + i) =
-            LW_FOUR(by_gross + i) * (double)(part == WAITING);
+            LW_FOUR(by_gross + i) * (double)(part != GROSS);
       }
     }
     lw_score_label(reading, node, by_clean, by_gross, count,
@@ -107,7 +114,8 @@ static void add_nodes(integral *s, const double *node, double *weight,
   for (int i = 0; i < count; i++)
     none[i] = split ? weight[i] : 0;
   for (int j = 0; j < s->n; j++)
-    lw_read_label(s->label + j, s->mean, node, count, reading_of(s, j));
+    lw_read_label(s->label + j, s->label[j].part != GROSS, s->mean, node, count,
+                  reading_of(s, j));
   log_unit += multiply(s, count, weight, none);
   if (log_unit > s->log_unit) {
     if (s->total != 0)
@@ -146,7 +154,8 @@ static double clamp(double x, double low, double high) {
   return lw_min(lw_max(x, low), high);
 }
 
-/* Sets where t can lie if this label is clean. */
+/* Sets where t can lie if this label is clean, and by what log factor the prior
+ * then keeps its likelihood below its peak. */
 static void set_window(const integral *s, lw_item_label *l) {
   const double total = l->law.noise_var + lw_square(l->slope) * s->var;
   const double centre = l->slope * s->mean, far = LW_REACH * sqrt(total);
@@ -154,6 +163,8 @@ static void set_window(const integral *s, lw_item_label *l) {
   const double a = gain * clamp(-far, l->low - centre, l->high - centre);
   const double b = gain * clamp(far, l->low - centre, l->high - centre);
   const double reach = LW_REACH * sqrt(s->var * l->law.noise_var / total);
+  l->surprise =
+      lw_square(clamp(0, l->low - centre, l->high - centre)) / (2 * total);
   l->from = lw_min(a, b) - reach;
   l->to = lw_max(a, b) + reach;
 }
@@ -183,28 +194,48 @@ static double log_bound(const integral *s) {
   return log_product + log(product);
 }
 
-/* Returns false after the last part. */
-static bool add_part(integral *s) {
+/* Whether the parts that are left can matter. Labels too surprising to matter
+ * when clean are counted as gross from now on. */
+static bool worth_more(integral *s) {
+  const double room =
+      log_bound(s) - s->log_unit - log(s->total) - LOG_NEGLIGIBLE;
+  bool dropped = false;
+  for (lw_item_label *l = s->label; l < s->label + s->n && room > 0; l++)
+    if (l->part == WAITING && l->surprise > room) {
+      l->part = GROSS;
+      dropped = true;
+    }
+  return dropped ? worth_more(s) : !(room < 0);
+}
+
+/* Returns false after the last part. That is left out unless `to_the_end`. */
+static bool add_part(integral *s, bool to_the_end) {
   const lw_item_label *first = NULL;
   double precision = 1 / s->var, most = -1;
+  double high = LW_REACH * sqrt(s->var), low = -high;
   for (lw_item_label *l = s->label; l < s->label + s->n; l++) {
     const double own = lw_square(l->slope) / l->law.noise_var;
     /* Student's t needs closer nodes than a normal law of its width. */
     precision +=
         l->part == GROSS ? 4 * lw_square(l->slope) / l->law.wide_var : own;
-    if (l->part == WAITING && own > most) {
+    if (l->part != WAITING)
+      continue;
+    low = lw_min(low, l->from);
+    high = lw_max(high, l->to);
+    if (own > most) {
       most = own;
       first = l;
     }
   }
   const double step = LW_STEP / sqrt(precision);
-  if (first == NULL) {
-    const double reach = LW_REACH * sqrt(s->var);
-    add_window(s, -reach, reach, step, false);
+  double from = first ? first->from : low, to = first ? first->to : high;
+  if (to_the_end && high - low <= to - from + PART_NODES * step) {
+    add_window(s, low, high, step, false);
     return false;
   }
-  double from = first->from, to = first->to;
-  const double widest = lw_max(2 * (to - from), (LW_NODES - 1) * step);
+  if (first == NULL)
+    return false;
+  const double widest = to - from + lw_max(to - from, PART_NODES * step);
   for (lw_item_label *l = s->label; l < s->label + s->n; l++)
     if (l->part == WAITING &&
         lw_max(to, l->to) - lw_min(from, l->from) <= widest) {
@@ -214,8 +245,24 @@ static bool add_part(integral *s) {
     }
   add_window(s, from, to, step, true);
   for (lw_item_label *l = s->label; l < s->label + s->n; l++)
-    l->part = l->part == WAITING ? WAITING : GROSS;
+    l->part = l->part == IN_PART ? GROSS : l->part;
   return true;
+}
+
+static void add_parts(integral *s) {
+  const double far = lw_square(LW_REACH) / 2;
+  bool any_far = false;
+  for (lw_item_label *l = s->label; l < s->label + s->n; l++) {
+    set_window(s, l);
+    l->part = l->surprise > far ? GROSS : WAITING;
+    any_far = any_far || l->part == GROSS;
+  }
+  while (add_part(s, true) && worth_more(s))
+    continue;
+  for (lw_item_label *l = s->label; l < s->label + s->n; l++)
+    l->part = l->surprise > far ? WAITING : FREE;
+  while (any_far && worth_more(s) && add_part(s, false))
+    continue;
 }
 
 /* Without gross errors the posterior has one mode. A label at an end of the
@@ -272,11 +319,7 @@ lw_item lw_quadrature_item(double mean, double var, lw_item_label *label, int n,
   } else if (label->law.rate == 0) {
     add_mode(&s, LW_STEP / sqrt(precision));
   } else {
-    for (int j = 0; j < n; j++)
-      set_window(&s, label + j);
-    while (add_part(&s) &&
-           !(log_bound(&s) < s.log_unit + log(s.total) + LOG_NEGLIGIBLE))
-      continue;
+    add_parts(&s);
   }
   const double loss = -s.log_unit - log(s.total);
   rescale(&s, 1 / s.total);

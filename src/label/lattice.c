@@ -34,7 +34,7 @@ static double *posterior_of(const lw_lattice *g, int kind, int slot) {
 
 void lw_lattice_read(lw_lattice *g, int kind, const lw_item_label *label) {
   double *reading = reading_of(g, kind), *likelihood = likelihood_of(g, kind);
-  lw_read_label(label, 0, g->node, g->count, reading);
+  lw_read_label(label, true, 0, g->node, g->count, reading);
   for (int i = 0; i < g->count; i++) {
     likelihood[i] = reading[i] + reading[g->count + i];
     likelihood[g->count + i] = reading[i] / likelihood[i];

@@ -9,7 +9,8 @@ static double guess_likelihood(const lw_error_law *law) {
   return law->rate * law->guess / law->range + LW_LEAST_LIKELIHOOD;
 }
 
-LW_VECTORISED static void read_point(const lw_item_label *label, double origin,
+LW_VECTORISED static void read_point(const lw_item_label *label,
+                                     bool with_clean, double origin,
                                      const double *node, int count,
                                      double *reading) {
   const lw_error_law law = label->law;
@@ -19,18 +20,22 @@ LW_VECTORISED static void read_point(const lw_item_label *label, double origin,
   const double wide_peak = law.rate * (1 - law.guess) * LW_T3_PEAK * 9 / 16 *
                            law.wide_var * sqrt(law.wide_var);
   const double guess = guess_likelihood(&law), by_wide = 0.5 / law.wide_var;
-  for (int i = 0; i < count; i += 4) {
-    const lw_four r = centre - slope * LW_FOUR(node + i);
-    LW_SET_FOUR(reading + i) = r * r;
-  }
-  if (law.rate > 0)
-    lw_decay(-precision / 2, count, reading);
-  else /* nothing else explains the far tail */
-    for (int i = 0; i < count; i++)
-      reading[i] = exp(-lw_min(reading[i] * precision / 2, 300));
+  /* Without gross errors, nothing else explains the far tail. */
+  const double least = law.rate > 0 ? -40 : -300;
+  const double left = centre - slope * node[0],
+               right = centre - slope * node[count - 1];
+  const bool in_reach =
+      with_clean &&
+      (left * right < 0 ||
+       -precision / 2 * lw_min(left * left, right * right) > least);
   for (int i = 0; i < count; i += 4) {
     const lw_four r = centre - slope * LW_FOUR(node + i), squared = r * r;
-    const lw_four clean = clean_peak * LW_FOUR(reading + i);
+    lw_four clean = {0};
+    if (in_reach) {
+      clean = -precision / 2 * squared;
+      lw_exp_four(&clean, least);
+      clean *= clean_peak;
+    }
     const lw_four weight = 4 / (3 * law.wide_var + squared);
     const lw_four wide = wide_peak * weight * weight;
     LW_SET_FOUR(ROW(LW_CLEAN) + i) = clean;
@@ -76,16 +81,18 @@ static inline void read_part(tail (*law)(double), double share, double sd,
   *by_var = share * (low * left.density - high * right.density) / (2 * sd * sd);
 }
 
-static void read_interval(const lw_item_label *label, double origin,
-                          const double *node, int count, double *reading) {
+static void read_interval(const lw_item_label *label, bool with_clean,
+                          double origin, const double *node, int count,
+                          double *reading) {
   const lw_error_law *law = &label->law;
   const double sd = sqrt(law->noise_var), wide_sd = sqrt(law->wide_var);
   lw_fill(reading, (ptrdiff_t)LW_READING_ROWS * count, 0);
   for (int i = 0; i < count; i++) {
     const double mean = label->slope * (origin + node[i]);
     const double a = label->low - mean, b = label->high - mean;
-    read_part(normal_tail, 1 - law->rate, sd, a, b, ROW(LW_CLEAN) + i,
-              ROW(LW_CLEAN_BY_MEAN) + i, ROW(LW_CLEAN_BY_VAR) + i);
+    if (with_clean)
+      read_part(normal_tail, 1 - law->rate, sd, a, b, ROW(LW_CLEAN) + i,
+                ROW(LW_CLEAN_BY_MEAN) + i, ROW(LW_CLEAN_BY_VAR) + i);
     if (law->rate > 0)
       read_part(t3_tail, law->rate * (1 - law->guess), wide_sd, a, b,
                 ROW(LW_WIDE) + i, ROW(LW_WIDE_BY_MEAN) + i,
@@ -94,12 +101,12 @@ static void read_interval(const lw_item_label *label, double origin,
   }
 }
 
-void lw_read_label(const lw_item_label *label, double origin,
+void lw_read_label(const lw_item_label *label, bool with_clean, double origin,
                    const double *node, int count, double *reading) {
   if (label->low < label->high)
-    read_interval(label, origin, node, count, reading);
+    read_interval(label, with_clean, origin, node, count, reading);
   else
-    read_point(label, origin, node, count, reading);
+    read_point(label, with_clean, origin, node, count, reading);
 }
 
 LW_VECTORISED static void score_label(const double *reading, const double *node,

@@ -22,7 +22,8 @@ enum {
 /* No label is less likely than this, so that products stay positive. */
 #define LW_LEAST_LIKELIHOOD 1e-100
 
-void lw_read_label(const lw_item_label *label, double origin,
+/* The clean part is left at 0 unless it is asked for. */
+void lw_read_label(const lw_item_label *label, bool with_clean, double origin,
                    const double *node, int count, double *reading);
 
 /* Adds to `score`. by_clean[count] and by_gross[count] are the derivatives of

@@ -71,20 +71,36 @@ test_that("the item integral is that of integrate()", {
       gross <- (1 - guess) * slip + guess * labels$habit[j]
       plogis(-theta[k, 4]) * part(sqrt(var), Inf) + plogis(theta[k, 4]) * gross
     }
-    moments <- sapply(1:25, function(i) {
-      density <- function(t) {
-        Reduce(`*`, lapply(which(labels$item == i), likelihood, t), dnorm(t, 0.2, 0.9))
-      }
-      moment <- function(power) {
-        piece <- function(from) integrate(function(t) t^power * density(t), from, from + 1)$value
-        sum(vapply(-7:6, piece, 0))
-      }
-      c(moment(0), moment(1) / moment(0))
-    })
-    ours <- evaluate_labels(labels, found, 0.2, 0.81)
-    expect_equal(ours$loglik, sum(log(moments[1, ])), tolerance = 1e-5)
-    expect_equal(ours$posterior, moments[2, ], tolerance = 1e-4)
+    # Under the last two priors, most labels are far away.
+    priors <- list(c(0.2, 0.9), c(-3, 0.4), c(1.5, 0.1))
+    for (prior in priors[c(TRUE, rep(found$settings$robust, 2))]) {
+      moments <- sapply(1:25, function(i) {
+        density <- function(t) {
+          Reduce(`*`, lapply(which(labels$item == i), likelihood, t), dnorm(t, prior[1], prior[2]))
+        }
+        moment <- function(power) {
+          piece <- function(from) {
+            integrate(function(t) t^power * density(t), from, from + 1, abs.tol = 1e-20)$value
+          }
+          sum(vapply(-7:6, piece, 0))
+        }
+        c(moment(0), moment(1) / moment(0))
+      })
+      ours <- evaluate_labels(labels, found, prior[1], prior[2]^2)
+      expect_equal(ours$loglik, sum(log(moments[1, ])), tolerance = 1e-5)
+      expect_equal(ours$posterior, moments[2, ], tolerance = 1e-4)
+    }
   }
+})
+
+test_that("many labels that agree far from the prior outweigh it", {
+  set.seed(4)
+  y <- rnorm(40) + matrix(rnorm(320, sd = 0.05), 40)
+  case <- engine_case(replace(y, sample(320, 10), 20), TRUE)
+  near <- evaluate_labels(case$labels, case$found, case$found$posterior, 1)
+  far <- evaluate_labels(case$labels, case$found, case$found$posterior + 7, 1)
+  expect_equal(far$posterior, near$posterior, tolerance = 0.02)
+  expect_equal(near$loglik - far$loglik, 40 * 7^2 / 2, tolerance = 0.01)
 })
 
 test_that("a weight next to 1 changes next to nothing", {

@@ -12,15 +12,39 @@
 #define SMALL 400
 
 static const int unit_stride = 1;
-static const double one = 1;
+static const double one = 1, minus_one = -1;
+
+/* LAPACK cannot be interrupted. So a large matrix is taken in panels of this
+ * many columns, each at most a billion operations. */
+static int panel_width(int p) {
+  if (p <= SMALL)
+    return SMALL;
+  return (int)lw_max(lw_min(1e9 / lw_square(p), 256), 8);
+}
 
 bool lw_cholesky(double *a, int p) {
-  int info = 0;
-  if (p > SMALL)
-    F77_CALL(dpotrf)("U", &p, a, &p, &info FCONE);
-  else if (p > 0)
-    F77_CALL(dpotf2)("U", &p, a, &p, &info FCONE);
-  return info == 0;
+  for (int j = 0; j < p; j += panel_width(p)) {
+    const int width = lw_imin(panel_width(p), p - j), rest = p - j - width;
+    double *above = a + lw_at(0, j, p), *corner = above + j;
+    int info = 0;
+    if (j > 0) {
+      lw_check_interrupt();
+      F77_CALL(dsyrk)
+      ("U", "T", &width, &j, &minus_one, above, &p, &one, corner,
+       &p FCONE FCONE);
+    }
+    F77_CALL(dpotf2)("U", &width, corner, &p, &info FCONE);
+    if (info != 0 || rest == 0)
+      return info == 0;
+    double *later = a + lw_at(0, j + width, p);
+    F77_CALL(dgemm)
+    ("T", "N", &width, &rest, &j, &minus_one, above, &p, later, &p, &one,
+     later + j, &p FCONE FCONE);
+    F77_CALL(dtrsm)
+    ("L", "U", "T", "N", &width, &rest, &one, corner, &p, later + j,
+     &p FCONE FCONE FCONE FCONE);
+  }
+  return true;
 }
 
 void lw_cholesky_solve(const double *factor, int p, double *b) {
@@ -33,22 +57,53 @@ void lw_cholesky_solve(const double *factor, int p, double *b) {
 }
 
 static void invert_triangle(double *a, int p) {
-  int info = 0;
-  if (p > SMALL)
-    F77_CALL(dtrtri)("U", "N", &p, a, &p, &info FCONE FCONE);
-  else if (p > 0)
-    F77_CALL(dtrti2)("U", "N", &p, a, &p, &info FCONE FCONE);
+  for (int j = 0; j < p; j += panel_width(p)) {
+    const int width = lw_imin(panel_width(p), p - j);
+    double *above = a + lw_at(0, j, p), *corner = above + j;
+    int info = 0;
+    if (j > 0) {
+      lw_check_interrupt();
+      F77_CALL(dtrmm)
+      ("L", "U", "N", "N", &j, &width, &one, a, &p, above,
+       &p FCONE FCONE FCONE FCONE);
+      F77_CALL(dtrsm)
+      ("R", "U", "N", "N", &j, &width, &minus_one, corner, &p, above,
+       &p FCONE FCONE FCONE FCONE);
+    }
+    F77_CALL(dtrti2)("U", "N", &width, corner, &p, &info FCONE FCONE);
+  }
+}
+
+/* Overwrites an upper triangle U by that of U U'. */
+static void times_transpose(double *a, int p) {
+  for (int j = 0; j < p; j += panel_width(p)) {
+    const int width = lw_imin(panel_width(p), p - j), rest = p - j - width;
+    double *above = a + lw_at(0, j, p), *corner = above + j;
+    int info = 0;
+    if (j > 0) {
+      lw_check_interrupt();
+      F77_CALL(dtrmm)
+      ("R", "U", "T", "N", &j, &width, &one, corner, &p, above,
+       &p FCONE FCONE FCONE FCONE);
+    }
+    F77_CALL(dlauu2)("U", &width, corner, &p, &info FCONE);
+    if (rest == 0)
+      return;
+    const double *later = a + lw_at(0, j + width, p);
+    F77_CALL(dgemm)
+    ("N", "T", &j, &width, &rest, &one, later, &p, later + j, &p, &one, above,
+     &p FCONE FCONE);
+    F77_CALL(dsyrk)
+    ("U", "N", &width, &rest, &one, later + j, &p, &one, corner,
+     &p FCONE FCONE);
+  }
 }
 
 void lw_cholesky_inverse(const double *factor, int p, double *out) {
-  int info = 0;
   lw_copy(factor, (ptrdiff_t)p * p, out);
   invert_triangle(out, p);
   lw_check_interrupt();
-  if (p > SMALL)
-    F77_CALL(dlauum)("U", &p, out, &p, &info FCONE);
-  else if (p > 0)
-    F77_CALL(dlauu2)("U", &p, out, &p, &info FCONE);
+  times_transpose(out, p);
   for (int j = 0; j < p; j++)
     for (int i = 0; i < j; i++)
       out[lw_at(j, i, p)] = out[lw_at(i, j, p)];

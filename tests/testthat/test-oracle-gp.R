@@ -87,7 +87,11 @@ test_that("a larger exact fit, tuned at low rank, ends with eq. 25 on every item
   fit <- oracle_gp(x, y)
   expect_equal(fit$rank, 850)
   kernel <- exp(-outer(x, x, "-")^2 / (2 * (fit$bandwidth * sd(x))^2))
-  weights <- solve(kernel + diag(fit$lambda * fit$noise_bound^2, 850), y - mean(y))
-  expect_equal(unname(fitted(fit)), mean(y) + drop(kernel %*% weights), tolerance = 1e-4)
+  smoother <- kernel %*% solve(kernel + diag(fit$lambda * fit$noise_bound^2, 850))
+  expect_equal(unname(fitted(fit)), mean(y) + drop(smoother %*% (y - mean(y))), tolerance = 1e-4)
+  expect_equal(
+    unname(predict(fit, x, se.fit = TRUE)$se.fit^2), (1 - rowSums(smoother * kernel)) / fit$lambda,
+    tolerance = 1e-3
+  )
   expect_refusal(confint(fit), "no coefficients")
 })

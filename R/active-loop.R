@@ -27,16 +27,11 @@ carrying_labels <- function(loop, code) {
 }
 
 run_loop <- function(loop, plan) {
-  state <- loop$state
-  bar <- if (plan$progress) {
-    cli::cli_progress_bar("Labelling", total = state$budget)
-  }
+  local_progress("Labelling", loop$state$budget, plan$progress)
   tryCatch(
     while (is.null(loop$stopped)) {
       run_round(loop, plan)
-      if (plan$progress) {
-        cli::cli_progress_update(id = bar, set = committed_cost(loop$state))
-      }
+      show_progress(committed_cost(loop$state))
     },
     error = function(e) {
       loop$stopped <- "error"

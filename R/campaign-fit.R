@@ -19,6 +19,7 @@
 campaign_fit <- function(campaign, ..., bias = FALSE, slope = FALSE, robust = FALSE,
                          reference = NULL, shrink = TRUE, tol = 1e-5, max_iter = 1000L) {
   check_dots(...)
+  local_progress("Fitting")
   options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter)
   design <- campaign_fit_design(check_campaign(campaign), parent.frame())
   fit_linear_oracles(design, options, match.call(), c("oracle_lm", "oracle_fit"))
@@ -74,6 +75,7 @@ campaign_design <- function(campaign, truth = FALSE) {
 # The fit behind a campaign's choices and summaries, which speak in the labels' own units.
 # NULL while the labels are too few.
 working_fit <- function(campaign) {
+  local_progress("Fitting")
   design <- campaign_design(campaign)
   design$known <- if (!is.null(campaign$truth)) list(truth = campaign$truth[design$rows])
   rank <- orthogonal_basis(triangular_factor(design$x), 1)$rank

@@ -53,6 +53,7 @@ request_labels <- function(campaign, n = NULL, ..., oracles = NULL, rows = NULL)
   check_dots(...)
   campaign <- check_campaign(campaign)
   local_threads()
+  local_progress("Choosing requests")
   marking <- !is.null(campaign$labels_per_item)
   n <- n %||% if (marking || !is.null(rows)) Inf else 20L
   if (!identical(n, Inf)) n <- check_count(n, 0L)

@@ -64,10 +64,16 @@ map_chunks <- function(chunks, task, ...) {
   })
   helpers <- unname(Filter(is.function, as.list(environment(chunks$formula))))
   arguments <- c(
-    list(jobs, run_chunk, chunks$read, task, list(...)), helpers,
+    list(run_chunk, chunks$read, task, list(...)), helpers,
     list(future.seed = NULL, future.scheduling = 4)
   )
-  tryCatch(do.call(future.apply::future_lapply, arguments), error = function(e) {
+  # Progress can be shown only between rounds.
+  rounds <- unname(split(jobs, (seq_along(jobs) - 1L) %/% (32 * future::nbrOfWorkers())))
+  run_round <- function(jobs) {
+    show_progress()
+    do.call(future.apply::future_lapply, c(list(jobs), arguments))
+  }
+  tryCatch(do.call(c, lapply(rounds, run_round)), error = function(e) {
     if (inherits(e, "labelwise_chunk")) {
       stop_chunk(chunks, e$chunk, "failed: %s", conditionMessage(e))
     }

@@ -63,10 +63,3 @@ listing <- function(x, quote = "", most = 5L) {
 counted <- function(n, noun) {
   paste0(format(n, big.mark = ","), " ", noun, if (n != 1) "s")
 }
-
-# At the console, cli shows the bar once its caller has taken a few seconds.
-progress_bar <- function(name, env = parent.frame()) {
-  if (interactive()) cli::cli_progress_bar(name, .envir = env)
-}
-
-tick <- function(bar) if (!is.null(bar)) cli::cli_progress_update(id = bar)

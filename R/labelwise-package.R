@@ -8,6 +8,9 @@
 #' Large data use two threads, or as many as the option `labelwise.threads` says.
 #' Results do not depend on that number.
 #'
+#' At the console, a call that takes over a few seconds shows its progress, and Ctrl-C stops it.
+#' Set the option `labelwise.progress` to `FALSE` to hide that, or to `TRUE` to see it in scripts.
+#'
 #' Errors have class `labelwise_error` and warnings `labelwise_warning`. An
 #' error's `arg` field names the argument at fault.
 #' @keywords internal

@@ -51,6 +51,7 @@ user_learner <- function(learner) {
     noise <- known + relative * (last$noise %||% positive_or(var(y[kept]) / 4, 1))
     weights <- median(noise[kept]) / noise
     train <- function(rows) {
+      show_progress()
       own <- x[rows, slope_columns(x), drop = FALSE]
       predictor <- blame("learner", learner(own, y[rows], weights[rows]), "failed")
       if (!is.function(predictor)) {

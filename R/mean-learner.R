@@ -30,10 +30,8 @@ learner_mean <- function(design, learner, finish, rounds = 2L) {
     list(
       fit = function(settings) {
         learnt <- first
-        bar <- progress_bar("Training the learner")
         for (round in seq_len(if (isTRUE(settings$rough)) 0L else rounds)) {
           learnt <- learn(about(learnt, settings), learnt)
-          tick(bar)
         }
         c(about(learnt, settings), list(learnt = learnt))
       },

@@ -69,9 +69,7 @@ choose_errors <- function(problem, options) {
     rough[c("tol", "max_iter")] <- list(max(options$tol, 0.5), min(options$max_iter, 40L))
     rough$rough <- TRUE
   }
-  bar <- progress_bar("Choosing the model")
   fit <- function(level, robust) {
-    on.exit(tick(bar))
     run_engine(problem, engine_settings(rough, level[["bias"]], level[["slope"]], robust))
   }
   found <- fit(levels[[1L]], isTRUE(options$robust))

@@ -106,6 +106,7 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
                        intercept = TRUE, criterion = NULL) {
   check_dots(...)
   local_threads(threads)
+  local_progress("Fitting")
   call <- match.call()
   if (!missing(formula) && inherits(formula, "label_campaign")) {
     of_data <- c(

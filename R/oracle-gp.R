@@ -49,6 +49,7 @@ oracle_gp <- function(formula, data, subset, weights,
                       max_iter = 500L, threads = NULL, x, y) {
   check_dots(...)
   local_threads(threads)
+  local_progress("Fitting")
   call <- match.call()
   joint <- !is.null(bandwidth) && !is.null(lambda)
   tol <- tol %||% if (joint) 1e-6 else 2e-3

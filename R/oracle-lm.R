@@ -96,6 +96,7 @@ oracle_lm <- function(formula, data, subset, weights,
                       threads = NULL, x, y, intercept = TRUE) {
   check_dots(...)
   local_threads(threads)
+  local_progress("Fitting")
   call <- match.call()
   options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter, transform, range)
   lambda <- check_number(lambda, 0)

@@ -23,6 +23,7 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
   object <- current_fit(object)
   type <- check_choice(type, c("response", "link"))
   local_threads()
+  local_progress("Predicting")
   interval <- check_choice(interval, c("none", "confidence", "prediction"))
   own <- is.null(newdata)
   rows <- if (own) object[c("x", "offset")] else new_matrix(object$blueprint, newdata)

@@ -89,6 +89,7 @@ robust_lm <- function(formula, data, subset, weights,
                       intercept = TRUE, range = NULL, alternative = FALSE) {
   check_dots(...)
   local_threads(threads)
+  local_progress("Fitting")
   call <- match.call()
   options <- robust_options(
     method = method, noise_sd = noise_sd, error_rate = error_rate,

@@ -39,6 +39,7 @@ select_rows_chunked <- function(formula, sources, read, n, ..., labelled = NULL,
                                 components = NULL) {
   check_dots(...)
   local_threads()
+  local_progress("Choosing rows")
   n <- check_count(n, min = 0L)
   if (!is.null(components)) check_count(components)
   chunks <- new_chunks(formula, sources, read)

@@ -74,6 +74,7 @@ select_rows <- function(formula, data, n, ..., method = "prediction",
                         learner = "linear", group = NULL) {
   check_dots(...)
   local_threads(threads)
+  local_progress("Choosing rows")
   inputs <- read_inputs(formula, data, x, intercept = intercept)
   if (!is.null(inputs$y)) {
     if (!missing(n)) stop_arg("data", "goes with a formula, not with `x`.")

@@ -19,7 +19,11 @@ read_label_sheets <- function(files, ..., decimal = NULL) {
   for (file in Filter(too_large, sheets)) {
     stop_arg("files", "has \"%s\", but %s", file, size_limit_note)
   }
-  labels <- lapply(sheets, read_sheet, decimal)
+  local_progress("Reading sheets", length(sheets))
+  labels <- lapply(seq_along(sheets), function(k) {
+    show_progress(k - 1L)
+    read_sheet(sheets[k], decimal)
+  })
   unread <- setdiff(found, sheets[lengths(labels) > 0L])
   for (file in intersect(unread, files)) stop_sheet(file, 1L, no_header_note)
   if (length(unread) > 0L) {

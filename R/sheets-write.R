@@ -84,7 +84,9 @@ write_label_sheets <- function(campaign, dir, columns = NULL, ..., format = "csv
     return(invisible(paths))
   }
   write <- if (format == "csv") csv_writer(sheet) else workbook_writer(sheet, ranges)
+  local_progress("Writing sheets", length(paths))
   write_all_or_none(paths, function(k, path) {
+    show_progress(k - 1L)
     write(lines[[k]], path)
     if (too_large(path)) stop(size_limit_note, " Show fewer `columns`.")
   })

@@ -17,7 +17,3 @@ positions_in <- function(rows, wanted) {
   at <- if (length(wanted) > 0L) findInterval(wanted, rows) else integer()
   at[at > 0L & rows[pmax(at, 1L)] == wanted]
 }
-
-# R looks for Ctrl-C once in many evaluations, which is too seldom between passes
-# over long vectors. A pause of no length makes it look now.
-check_interrupt <- function() Sys.sleep(0)

@@ -9,6 +9,7 @@
 static const R_CallMethodDef entries[] = {
     ENTRY(set_threads, 1),
     ENTRY(stop_threads, 0),
+    ENTRY(check_interrupt, 0),
     ENTRY(scan_columns, 2),
     ENTRY(first_difference, 3),
     ENTRY(copy_columns, 2),

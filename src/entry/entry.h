@@ -29,10 +29,13 @@ double *lw_put_matrix(SEXP list, const char *name, int n, int p);
 int *lw_put_ints(SEXP list, const char *name, R_xlen_t n);
 void lw_put_number(SEXP list, const char *name, double value);
 
-/* matrix.c */
-SEXP scan_columns(SEXP x, SEXP limit);
+/* session.c */
 SEXP set_threads(SEXP count);
 SEXP stop_threads(void);
+SEXP check_interrupt(void);
+
+/* matrix.c */
+SEXP scan_columns(SEXP x, SEXP limit);
 SEXP first_difference(SEXP x, SEXP rows, SEXP others);
 SEXP copy_columns(SEXP x, SEXP intercept);
 SEXP product(SEXP a, SEXP b);

@@ -14,10 +14,6 @@ SEXP scan_columns(SEXP x, SEXP limit) {
   return out;
 }
 
-SEXP set_threads(SEXP count) {
-  return Rf_ScalarInteger(lw_set_threads(Rf_asInteger(count)));
-}
-
 /* The pair and the column of a difference, counting from 1; the pair is 0 if
  * there is none. */
 SEXP first_difference(SEXP x, SEXP rows, SEXP others) {
@@ -112,9 +108,4 @@ SEXP gram(SEXP x, SEXP weight) {
   lw_gram(m, lw_as_doubles(weight, m.n), lw_tall_workspace(m), REAL(out));
   UNPROTECT(1);
   return out;
-}
-
-SEXP stop_threads(void) {
-  lw_stop_threads();
-  return R_NilValue;
 }

@@ -3,7 +3,9 @@
 #include <R_ext/Error.h>
 #include <R_ext/Memory.h>
 #include <R_ext/Utils.h>
+#include <Rinternals.h>
 #include <string.h>
+#include <time.h>
 
 void *lw_scratch(ptrdiff_t n, size_t size) {
   const size_t count = n > 0 ? (size_t)n : 1;
@@ -35,7 +37,18 @@ const void *lw_mark(void) { return vmaxget(); }
 
 void lw_release(const void *mark) { vmaxset(mark); }
 
-void lw_check_interrupt(void) { R_CheckUserInterrupt(); }
+void lw_check_interrupt(void) {
+  static time_t shown = 0;
+  R_CheckUserInterrupt();
+  if (time(NULL) == shown)
+    return;
+  shown = time(NULL);
+  SEXP name = PROTECT(Rf_mkString("labelwise"));
+  SEXP home = PROTECT(R_FindNamespace(name));
+  SEXP call = PROTECT(Rf_lang1(Rf_install("show_progress")));
+  Rf_eval(call, home);
+  UNPROTECT(3);
+}
 
 void lw_copy(const double *from, ptrdiff_t n, double *to) {
   if (n > 0)

@@ -1,4 +1,4 @@
-/* What the core needs from R: workspace and interrupts. */
+/* What the core needs from R: workspace, interrupts and progress. */
 #ifndef LW_RUNTIME_H
 #define LW_RUNTIME_H
 
@@ -27,7 +27,8 @@ void *lw_scratch(ptrdiff_t n, size_t size);
 const void *lw_mark(void);
 void lw_release(const void *mark);
 
-/* Does not return if the user has interrupted. */
+/* Does not return if the user has interrupted. Once a second it also moves the
+ * progress bar (R/progress.R). Not from a thread. */
 void lw_check_interrupt(void);
 
 /* Raises an R error; not from a thread. */

@@ -23,6 +23,7 @@ test_that("products, factors and kernels match plain R at awkward sizes", {
       right <- matrix(rnorm(p * 5), p) * upper.tri(matrix(0, p, 5), diag = TRUE)
       expect_equal(.Call(C_product, x, right), x %*% right)
       expect_equal(.Call(C_mapped_norms, x, right), rowSums((x %*% right)^2))
+      expect_equal(.Call(C_cross, x, x[, 1]), drop(crossprod(x, x[, 1])))
       expect_equal(crossprod(triangular_factor(x)), crossprod(x))
       kernel <- exp(-apply(right, 2, function(b) colSums((t(x) - b)^2)) / (2 * 0.8^2))
       expect_equal(
@@ -34,7 +35,10 @@ test_that("products, factors and kernels match plain R at awkward sizes", {
 
 test_that("medians and sorting of long vectors match R's", {
   set.seed(3)
-  long <- list(rnorm(9000), round(rcauchy(9001), 1), rep_len(c(1:17, 500), 9216), sort(rexp(5000)))
+  long <- list(
+    rnorm(9000), round(rcauchy(9001), 1), rep_len(c(1:17, 500), 9216), sort(rexp(5000)),
+    1e6 + sample(9000) / 4096
+  )
   for (x in long) {
     table <- list(
       item = seq_along(x), oracle = rep(1L, length(x)), value = x,
@@ -52,16 +56,6 @@ test_that("a large robust fit, which takes short cuts, finds the truth and its e
   clean <- lm(toy$y ~ toy$x, subset = !toy$gross)
   expect_lt(max(abs(coef(fit) - coef(clean)) / sqrt(diag(vcov(clean)))), 1.5)
   expect_equal(sqrt(diag(vcov(fit))), sqrt(diag(vcov(clean))), tolerance = 0.15, ignore_attr = TRUE)
-})
-
-test_that("a forked process does not hang after threads have run", {
-  skip_on_os("windows")
-  skip_on_cran()
-  set.seed(5)
-  x <- matrix(rnorm(2e5), ncol = 5)
-  rows <- select_rows(x, 10)
-  job <- parallel::mcparallel(select_rows(x, 10))
-  expect_equal(parallel::mccollect(job, wait = FALSE, timeout = 120)[[1]], rows)
 })
 
 test_that("a forked child has threads of its own", {

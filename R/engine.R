@@ -35,13 +35,24 @@ oracle_problem <- function(table, design, options, transform, mean_model) {
   scale <- label_scale(table, options$range %||% if (!infer) c(-Inf, Inf), transform, coarse,
     shrink = options$shrink
   )
-  labels <- engine_labels(table, scale, design, options$reference)
-  # The same problem, where the oracles of each `group` share an error.
-  regroup <- function(group, set_aside) {
-    labels <- engine_labels(table, scale, design, options$reference, group, set_aside)
-    list(table = table, scale = scale, labels = labels, mean = mean_model(labels))
+  # The problem where the oracles of each `group` share an error.
+  regroup <- function(...) {
+    labels <- engine_labels(table, scale, design, options$reference, ...)
+    list(
+      table = table, scale = scale, labels = labels, mean = mean_model(labels), regroup = regroup
+    )
   }
-  list(table = table, scale = scale, labels = labels, mean = mean_model(labels), regroup = regroup)
+  regroup()
+}
+
+# The items' prior mean is `offset` plus a fit on the orthogonal columns `x`, which make a column
+# of ones with the coefficients `constant`. `columns` are the same as the user gave them.
+engine_columns <- function(offset, x = matrix(0, length(offset), 0L), constant = rep(1, ncol(x)),
+                           ridge = NULL, columns = NULL, extra_var = NULL) {
+  list(
+    x = x, constant = constant, ridge = ridge, columns = columns, offset = offset,
+    extra_var = extra_var
+  )
 }
 
 engine_settings <- function(options, bias = options$bias, slope = options$slope,
@@ -89,10 +100,7 @@ refine_fit <- function(problem, rough, options) {
 
 # The label model at the oracles' fitted parameters, for true values of this prior.
 evaluate_labels <- function(labels, found, mean, var) {
-  columns <- list(
-    x = matrix(0, labels$n_items, 0L), constant = numeric(), ridge = NULL,
-    offset = rep_len(mean, labels$n_items)
-  )
+  columns <- engine_columns(rep_len(mean, labels$n_items))
   theta <- replace(found$theta, 1L, sqrt(min(var)))
   extra_var <- rep_len(var - min(var), labels$n_items)
   .Call(C_evaluate_labels, labels, columns, found$settings, theta, extra_var)

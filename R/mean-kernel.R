@@ -8,10 +8,7 @@ kernel_mean <- function(design, kernel) {
     }
     scaling <- kernel_scaling(x, kernel$standardise, design$arg)
     offset <- design$offset[labels$rows]
-    columns <- list(
-      x = matrix(0, nrow(x), 0L), constant = numeric(), ridge = NULL,
-      offset = (offset - median(offset)) / labels$unit
-    )
+    columns <- engine_columns((offset - median(offset)) / labels$unit)
     given <- list(
       points = kernel_points(x, scaling), rank = rank, bandwidth = kernel$bandwidth,
       amplitude = 1 / (kernel$lambda * labels$unit^2)

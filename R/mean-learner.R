@@ -1,7 +1,6 @@
 # The mean model of any learner (see gp_learner() and engine.R). It alternates: the learner
 # predicts each item from the others, and the oracles are refitted about those predictions.
-# `finish(model, labels)` makes the parts of a fit from the learner's last model.
-learner_mean <- function(design, learner, finish, rounds = 2L) {
+learner_mean <- function(design, learner) {
   function(labels) {
     x <- take_rows(design$x, labels$rows)
     if (nrow(x) < 5L) {
@@ -30,15 +29,15 @@ learner_mean <- function(design, learner, finish, rounds = 2L) {
     list(
       fit = function(settings) {
         learnt <- first
-        for (round in seq_len(if (isTRUE(settings$rough)) 0L else rounds)) {
+        for (round in seq_len(if (isTRUE(settings$rough)) 0L else 2L)) {
           learnt <- learn(about(learnt, settings), learnt)
         }
         c(about(learnt, settings), list(learnt = learnt))
       },
-      parts = function(found) finish(found$learnt, labels),
+      parts = function(found) finish_learner(found$learnt, labels),
       retrain = function(y) {
         y <- y[labels$items] - offset
-        finish(learner(x, y, 0 * y, 1 + 0 * y), labels)
+        finish_learner(learner(x, y, 0 * y, 1 + 0 * y), labels)
       }
     )
   }
@@ -46,10 +45,7 @@ learner_mean <- function(design, learner, finish, rounds = 2L) {
 
 # The oracles, fitted about out-of-sample means that have these variances.
 fit_about <- function(labels, mean, var, settings) {
-  columns <- list(
-    x = matrix(1, length(mean)), constant = 1, ridge = NULL, columns = cbind(mean), offset = mean,
-    extra_var = var
-  )
+  columns <- engine_columns(mean, matrix(1, length(mean)), columns = cbind(mean), extra_var = var)
   found <- .Call(C_fit_linear, labels, columns, replace(settings, c("point", "share"), list(NULL)))
   if (labels$overlap) found else without_near_flags(found, labels)
 }
@@ -104,7 +100,7 @@ fit_with_learner <- function(design, options, call, learner, components = NULL) 
   # Lone labels at their greatest value are better left to the learner.
   if (length(table$item) == table$n_items) options$range <- options$range %||% c(-Inf, Inf)
   learner <- if (identical(learner, "gp")) gp_learner else user_learner(learner)
-  mean_model <- learner_mean(design, learner, finish_learner)
+  mean_model <- learner_mean(design, learner)
   fit_oracles(design, options, mean_model, call, c("oracle_curve", "oracle_fit"), table)
 }
 

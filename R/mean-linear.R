@@ -6,9 +6,8 @@ linear_mean <- function(design, lambda = 0) {
     ridge <- lambda * labels$unit^2 * (colnames(x) != "(Intercept)")
     basis <- regression_basis(x, labels$centre - median(offset), ridge = ridge)
     if (lambda == 0) check_enough_labels(basis, nrow(x), "labelled item", design$arg)
-    columns <- list(
-      x = basis$q, constant = basis$constant, ridge = basis$ridge, columns = x, extra_var = NULL,
-      offset = (offset + basis$centre - labels$centre) / labels$unit
+    columns <- engine_columns(
+      (offset + basis$centre - labels$centre) / labels$unit, basis$q, basis$constant, basis$ridge, x
     )
     list(
       fit = function(settings) .Call(C_fit_linear, labels, columns, settings),

@@ -3,17 +3,16 @@
 
 # Returns the `problem`, which `pose(transform)` makes, and what the engine `found`.
 choose_model <- function(table, options, pose) {
+  problem <- pose(options$transform %||% "none")
   if (is.null(options$transform) && errors_grow(table, options$range)) {
     logged <- pose("log")
     found <- choose_errors(logged, options)
-    plain <- pose("none")
     # Both are judged on the labels that have a log.
-    if (any(logged$scale$outside)) plain <- plain$regroup(0L, logged$scale$outside)
+    plain <- if (any(logged$scale$outside)) problem$regroup(0L, logged$scale$outside) else problem
     if (found$loglik > run_engine(plain, found$settings)$loglik) {
       return(list(problem = logged, found = refine_fit(logged, found, options)))
     }
   }
-  problem <- pose(options$transform %||% "none")
   list(problem = problem, found = refine_fit(problem, choose_errors(problem, options), options))
 }
 

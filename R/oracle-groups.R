@@ -150,10 +150,7 @@ find_groups <- function(labels, found, options) {
 # smaller than the items' spread: oracles who alone follow the items are no copies.
 best_grouped_fit <- function(panel, group, slopes) {
   panel$group <- group + 1L
-  columns <- list(
-    x = matrix(1, panel$n_items), constant = 1, ridge = NULL, extra_var = NULL,
-    offset = numeric(panel$n_items)
-  )
+  columns <- engine_columns(numeric(panel$n_items), matrix(1, panel$n_items))
   rough <- list(shrink = TRUE, tol = 0.3, max_iter = 60L, choosing = TRUE)
   fits <- lapply(slopes, function(slope) {
     .Call(C_fit_linear, panel, columns, engine_settings(rough, TRUE, slope, FALSE))

@@ -1,5 +1,5 @@
 # What the "prediction" rule works out once per pool: a shortlist of candidates,
-# and the model of the misfit. src/pool_error.h states the rule.
+# and the model of the misfit. src/select/pool_error.h states the rule.
 #
 # The misfit's kernel is as wide as the standardised columns, and its variance
 # equals the noise's. A row's noise doubles at three times the mean leverage,

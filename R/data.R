@@ -24,8 +24,8 @@
 #' The column `black` is `1000 * (B - 0.63)^2`, where `B` is the share of Black
 #' residents. The original study built it on the assumption that racial
 #' segregation affects prices, and `B` cannot be recovered from it. It is kept
-#' only so that the benchmark matches the paper's; do not use it to value homes
-#' or to draw conclusions about people.
+#' only so that the benchmark matches that of Ristovski et al. in `vignette("housing")`; do not
+#' use it to value homes or to draw conclusions about people.
 #'
 #' @format A data frame with 506 rows and 14 columns. The label is `medv`, the
 #'   median value of homes in thousands of dollars, capped at 50. The predictors

@@ -21,7 +21,7 @@
 #' @return A numeric vector; arguments of length one are recycled. A threshold
 #'   is `Inf` when `target_rate` is not below `error_rate`. A target that no
 #'   threshold reaches is an error.
-#' @inherit select_rows references
+#' @inherit simulate_oracle references
 #' @examples
 #' expected_error_rate(skill = 2.2, noise_sd = 0.32)
 #' oracle_skill(error_rate = 0.26, noise_sd = 0.32)

@@ -15,6 +15,9 @@
 #'   [oracle_skill()].
 #' @return The labels, with a logical attribute `gross` that marks those given a
 #'   gross error. Every setting may be one number, or one per true value.
+#' @references
+#' Li and Zheng (2016). Active learning for regression with correlation
+#' matching and labeling error suppression. \doi{10.1109/LSP.2016.2585496}
 #' @examples
 #' set.seed(1)
 #' labels <- simulate_oracle(1:10, noise_sd = 0.5, error_rate = 0.2, error_sd = 30)

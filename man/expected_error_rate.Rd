@@ -57,7 +57,4 @@ screening_threshold(0.8, target_rate = 0.3, noise_sd = 0.5, error_sd = 30)
 \references{
 Li and Zheng (2016). Active learning for regression with correlation
 matching and labeling error suppression. \doi{10.1109/LSP.2016.2585496}
-
-Sugiyama and Nakajima (2009). Pool-based active learning in approximate
-linear regression. \emph{Machine Learning} 75, 249--274.
 }

@@ -27,8 +27,8 @@ a benchmark, adding simulated oracles to the true values.
 The column \code{black} is \code{1000 * (B - 0.63)^2}, where \code{B} is the share of Black
 residents. The original study built it on the assumption that racial
 segregation affects prices, and \code{B} cannot be recovered from it. It is kept
-only so that the benchmark matches the paper's; do not use it to value homes
-or to draw conclusions about people.
+only so that the benchmark matches that of Ristovski et al. in \code{vignette("housing")}; do not
+use it to value homes or to draw conclusions about people.
 }
 \examples{
 summary(housing$medv)

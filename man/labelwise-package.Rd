@@ -4,7 +4,7 @@
 \name{labelwise-package}
 \alias{labelwise}
 \alias{labelwise-package}
-\title{labelwise: Regression when Labels Are Costly and Unreliable}
+\title{labelwise: Regression with Costly and Unreliable Labels}
 \description{
 Picks the rows of a pool that are worth labelling, fits lines and curves through grossly wrong labels, learns from several raters or instruments of unknown quality and from a few known true values, and runs labelling campaigns within a budget. Includes the methods of Li and Zheng (2016) \doi{10.1109/LSP.2016.2585496} and of Ristovski, Das, Ouzienko, Guo and Obradovic (2010), "Regression Learning with Multiple Noisy Oracles".
 }
@@ -17,6 +17,9 @@ and now and then a \emph{gross error}, far wider than that noise.
 
 Large data use two threads, or as many as the option \code{labelwise.threads} says.
 Results do not depend on that number.
+
+At the console, a call that takes over a few seconds shows its progress, and Ctrl-C stops it.
+Set the option \code{labelwise.progress} to \code{FALSE} to hide that, or to \code{TRUE} to see it in scripts.
 
 Errors have class \code{labelwise_error} and warnings \code{labelwise_warning}. An
 error's \code{arg} field names the argument at fault.

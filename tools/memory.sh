@@ -4,20 +4,19 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source tools/install.sh
-guard='CPPFLAGS = -DLW_GUARD_WORKSPACE'
 
 sanitizers() {
   tools/setup.sh test
   local flags='-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
   export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0
-  install_temporary "$guard" "CFLAGS = -g -O1 -fno-omit-frame-pointer $flags" "LDFLAGS = $flags"
+  install_temporary "CFLAGS = -g -O1 -fno-omit-frame-pointer $flags" "LDFLAGS = $flags"
   LD_PRELOAD=$(gcc -print-file-name=libasan.so) Rscript tools/run-tests.R |
     sed '$s/^/Under the sanitizers: /'
 }
 
 valgrind() {
   tools/setup.sh valgrind
-  install_temporary "$guard" 'CFLAGS = -g -O1'
+  install_temporary 'CFLAGS = -g -O1'
   R -d 'valgrind -q --error-exitcode=1 --track-origins=yes' --vanilla --no-echo -f tools/routines.R
 }
 

@@ -14,7 +14,8 @@
 #error "labelwise needs IEEE arithmetic: compile it without -ffast-math"
 #endif
 
-/* Zeroed workspace. R frees it when .Call ends, also on error or interrupt. */
+/* Zeroed workspace; not from a thread. It is freed when .Call ends, also on
+ * error or interrupt (src/init.c). */
 double *lw_doubles(ptrdiff_t n);
 int *lw_ints(ptrdiff_t n);
 double *lw_filled(ptrdiff_t n, double value);

@@ -18,10 +18,6 @@ publish("chunked-error", by_case(c("red wine", "housing", "concrete"), function(
   list(data = name, `test error, chunked / in memory` = errors[1] / errors[2])
 }))
 
-# The most memory that a process has ever held, on Linux.
-peak_resident <- function() {
-  as.numeric(gsub("\\D", "", grep("^VmHWM", readLines("/proc/self/status"), value = TRUE))) / 1e3
-}
 make_chunk <- function(seed) {
   set.seed(seed)
   data.frame(matrix(runif(2e6), 1e5))

@@ -64,10 +64,16 @@ seconds <- function(run, times = 3) {
   }))
 }
 
-# Peak bytes on R's heap, which holds all of labelwise's workspace, beyond what
-# was there before.
+# The most memory that this process has held, in MB. It needs Linux.
+peak_resident <- function() {
+  as.numeric(gsub("\\D", "", grep("^VmHWM", readLines("/proc/self/status"), value = TRUE))) / 1e3
+}
+
+# The same during a call, beyond what was held before.
 peak_memory <- function(run) {
-  before <- gc(reset = TRUE)["Vcells", "used"]
+  gc()
+  writeLines("5", "/proc/self/clear_refs") # Resets the peak.
+  before <- peak_resident()
   run()
-  8 * (gc()["Vcells", "max used"] - before)
+  peak_resident() - before
 }

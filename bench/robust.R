@@ -21,12 +21,11 @@ publish("contamination", by_case(names(contamination), function(name) {
     ideal <- if (is.null(case$normal)) case$y else case$normal
     c(loss(fitters$lm(case$x[case$clean, ], ideal[case$clean])), fit_all(case$x, case$y, loss))
   })
-  ratio <- function(f) sqrt(apply(squares[, -1], 2, f, na.rm = TRUE) / f(squares[, 1]))
-  failed <- colSums(is.na(squares[, -1]))
-  cells <- sprintf(
-    "%.2f (%.2f)%s", ratio(mean), ratio(median),
-    ifelse(failed > 0, paste(",", failed, "failed"), "")
-  )
+  # A fit that stopped with an error counts as infinitely wrong.
+  squares[is.na(squares)] <- Inf
+  ratio <- function(f) sqrt(apply(squares[, -1], 2, f) / f(squares[, 1]))
+  failed <- colSums(squares[, -1] > 100 * mean(squares[, 1]))
+  cells <- sprintf("%.2f (%.2f, %d)", ratio(mean), ratio(median), failed)
   c(list(case = name), setNames(as.list(cells), names(fitters)))
 }))
 
@@ -42,15 +41,21 @@ cases <- data.frame(
   data = rep(names(clean), c(3, 4, 3)), labels = c(22, 55, 110, 24, 60, 120, 1119, 28, 65, 140)
 )
 publish("clean", by_case(seq_len(nrow(cases)), function(i) {
-  errors <- colMeans(runs(100, function() {
+  errors <- runs(100, function() {
     data <- split_data(clean[[cases$data[i]]]())
     label <- ncol(data$pool)
     rows <- sample(nrow(data$pool), cases$labels[i])
     fit_all(data$pool[rows, -label], data$pool[rows, label], function(coef) {
       mean((data$test[, label] - cbind(1, data$test[, -label]) %*% replace(coef, is.na(coef), 0))^2)
     })
-  }), na.rm = TRUE)
-  c(cases[i, ], as.list(errors[-5] / errors[["lm"]]))
+  })
+  # Each method is set beside lm() on the runs that it finished.
+  cells <- apply(errors[, -5], 2, function(own) {
+    done <- !is.na(own)
+    ratio <- sprintf("%.2f", mean(own[done]) / mean(errors[done, "lm"]))
+    if (all(done)) ratio else sprintf("%s, %d failed", ratio, sum(!done))
+  })
+  c(cases[i, ], as.list(cells))
 }))
 
 known <- list(

@@ -19,9 +19,10 @@ cases <- list(
   `robust_lm(), 100,000 x 20` = robust(1e5, 20),
   `oracle_lm(), 5,000 items x 5` = five_oracles(FALSE),
   `the same, robust` = five_oracles(TRUE),
-  `oracle_lm(), 50,000 items x 5` = function(times) five_oracles(FALSE)(10 * times),
   `oracle_lm(), 1,000,000 labels` = many_oracles,
+  `oracle_fit(), 100,000 scores` = function(times) scores(times / 10),
   `oracle_gp(), 10,000 x 8` = kernel(1e4),
+  `oracle_gp(rank = Inf), 500 x 8` = kernel(500, rank = Inf),
   `request_labels(), 20 from 100,000 x 10` = campaign
 )
 # Seconds, MB and wait of one case. A new R process keeps earlier cases' heap out
@@ -34,8 +35,9 @@ measure <- function(times, case) {
   parallel::clusterCall(worker, function() {
     set.seed(1)
     run <- case(times)$ours
-    time <- seconds(run, 5)
-    c(time, peak_memory(run) / 1e6, if (times == 10) interrupt_delay(run, time) else NA)
+    time <- system.time(memory <- peak_memory(run))[["elapsed"]]
+    if (time < 10) time <- seconds(run, 5)
+    c(time, memory, if (times == 10) interrupt_delay(run, time) else NA)
   })[[1]]
 }
 publish("scale", by_case(names(cases), function(name) {
@@ -43,7 +45,7 @@ publish("scale", by_case(names(cases), function(name) {
   found <- sapply(c(1, 10), measure, case = cases[[name]])
   list(
     work = name, seconds = found[1, 1], MB = round(found[2, 1]),
-    `time x` = found[1, 2] / found[1, 1], `memory x` = found[2, 2] / found[2, 1],
+    `seconds, 10 x` = found[1, 2], `MB, 10 x` = round(found[2, 2]),
     `Ctrl-C, s` = found[3, 2]
   )
 }))
@@ -58,8 +60,7 @@ publish("low-rank", by_case(c(2500, 5000, 1e5), function(n) {
   }
   list(
     items = format(n, big.mark = ",", scientific = FALSE), `R², default rank` = r2(),
-    `R², exact` = if (n <= 5000) r2(rank = Inf) else NA,
-    `MB, default rank` = round(peak_memory(function() oracle_gp(data$x, data$y)) / 1e6)
+    `R², exact` = if (n <= 5000) r2(rank = Inf) else NA
   )
 }), digits = 3)
 

@@ -31,10 +31,14 @@ robust <- function(n, p) {
   }
 }
 
-many_levels <- function(times = 1) {
-  n <- 1e4 * times
-  data <- data.frame(g = factor(sample(500, n, TRUE)), x = rnorm(n))
+level_data <- function(n, levels) {
+  data <- data.frame(g = factor(sample(levels, n, TRUE)), x = rnorm(n))
   data$y <- c(simulate_oracle(data$x, 1, error_rate = 0.1, error_sd = 30))
+  data
+}
+
+many_levels <- function(times = 1) {
+  data <- level_data(1e4 * times, 500)
   list(ours = function() robust_lm(y ~ ., data), peers = list(lm = function() lm(y ~ ., data)))
 }
 
@@ -84,10 +88,10 @@ curve_data <- function(n) {
   list(x = x, y = sapply(c(0.3, 0.6, 1.2), simulate_oracle, truth = truth))
 }
 
-kernel <- function(n) {
+kernel <- function(n, ...) {
   function(times = 1) {
     data <- curve_data(n * times)
-    list(ours = function() oracle_gp(data$x, data$y), peers = list(
+    list(ours = function() oracle_gp(data$x, data$y, ...), peers = list(
       gausspr = function() utils::capture.output(kernlab::gausspr(data$x, rowMeans(data$y)))
     ))
   }
@@ -101,3 +105,66 @@ campaign <- function(times = 1) {
   campaign <- record_labels(campaign, batch)
   list(ours = function() request_labels(campaign, 20))
 }
+
+# Each oracle has its own bias and noise, and gives about 500 scores.
+scores <- function(times = 1) {
+  n <- 2e5 * times
+  item <- rep(seq_len(n), each = 5)
+  oracle <- sample(2000, 5 * n, replace = TRUE)
+  reading <- 3 + rnorm(n)[item] + rnorm(2000, sd = 0.3)[oracle] +
+    rnorm(5 * n, sd = 0.6 * exp(rnorm(2000, sd = 0.3))[oracle])
+  long <- data.frame(item, oracle, y = pmin(pmax(round(reading), 1), 5))
+  list(
+    ours = function() oracle_fit(y ~ 1, long, item = "item", oracle = "oracle"),
+    peers = list(lmer = function() lme4::lmer(y ~ (1 | item) + (1 | oracle), long))
+  )
+}
+
+# `prepare()` gives a call that takes `threads`. Another process holds a core until `finish()`.
+beside_busy <- function(prepare) {
+  function() {
+    run <- prepare()
+    busy <- parallel::mcparallel(repeat NULL)
+    list(
+      ours = function() run(2), peers = list(`one thread` = function() run(1)),
+      finish = function() {
+        tools::pskill(busy$pid)
+        suppressWarnings(parallel::mccollect(busy))
+      }
+    )
+  }
+}
+
+busy_selection <- beside_busy(function() {
+  x <- pool(1e5, 10)
+  function(threads) select_rows(x, 4000, threads = threads)
+})
+
+busy_robust <- beside_busy(function() {
+  data <- level_data(1e4, 50)
+  function(threads) robust_lm(y ~ ., data, threads = threads)
+})
+
+many_picks <- function() {
+  x <- pool(1e5, 10)
+  list(
+    ours = function() select_rows(x, 20000),
+    peers = list(`2,000 picks` = function() select_rows(x, 2000))
+  )
+}
+
+# `use(campaign)` with 300,000 open requests, for many oracles and for few.
+many_requests <- function(use) {
+  function() {
+    items <- data.frame(id = seq_len(1e5))
+    calls <- lapply(c(2000, 20), function(count) {
+      campaign <- label_campaign(~1, items, paste0("r", seq_len(count)), labels_per_item = 3)
+      campaign <- request_labels(campaign)
+      function() use(campaign)
+    })
+    list(ours = calls[[1]], peers = list(`20 oracles` = calls[[2]]))
+  }
+}
+
+many_sheets <- many_requests(function(campaign) write_label_sheets(campaign, tempfile()))
+many_printed <- many_requests(function(campaign) utils::capture.output(print(campaign)))

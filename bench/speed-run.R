@@ -14,21 +14,32 @@ cases <- list(
   list("`oracle_lm()`, 5,000 items x 5 oracles x 10", five_oracles(FALSE)),
   list("the same with `robust = TRUE`, 20% wrong", five_oracles(TRUE)),
   list("`oracle_lm()`, 1,000,000 labels, 2,000 oracles", many_oracles),
+  list("`oracle_fit()`, 1,000,000 scores from 1 to 5, 2,000 oracles", scores),
   list("`oracle_gp()` with tuning, 2,000 x 8", kernel(2000))
 )
+strains <- list(
+  list("`select_rows()`, 4,000 from 100,000 x 10, beside a busy process", busy_selection),
+  list("`robust_lm()`, 10,000 rows, a factor of 50 levels, beside a busy process", busy_robust),
+  list("`select_rows()`, 20,000 from 100,000 x 10", many_picks),
+  list("writing 300,000 requests for 2,000 oracles", many_sheets),
+  list("printing that campaign", many_printed)
+)
 
-# Quick calls are repeated more often. A peer that fails is out of the race.
-timed <- function(run) {
-  first <- tryCatch(seconds(run, 1), error = function(e) Inf)
-  if (first > 10) first else seconds(run, if (first < 0.2) 21 else 3)
-}
-
-saveRDS(by_case(cases, function(case) {
+# A peer that fails is out of the race. Ours and the quickest then take turns, and more often if
+# they are quick.
+race <- function(case) {
+  message(case[[1]])
   set.seed(1)
   work <- case[[2]]()
-  peers <- suppressWarnings(sapply(work$peers, timed))
-  list(
-    work = case[[1]], against = names(which.min(peers)),
-    ours = timed(work$ours), peer = min(peers)
-  )
-}), commandArgs(trailingOnly = TRUE))
+  on.exit(if (!is.null(work$finish)) work$finish())
+  once <- function(run) suppressWarnings(seconds(run, 1))
+  peers <- sapply(work$peers, function(run) tryCatch(once(run), error = function(e) Inf))
+  times <- c(once(work$ours), min(peers))
+  if (max(times) < 30) {
+    pair <- list(work$ours, work$peers[[which.min(peers)]])
+    times <- apply(replicate(if (max(times) < 0.5) 21 else 5, sapply(pair, once)), 1, median)
+  }
+  list(work = case[[1]], against = names(which.min(peers)), ours = times[1], peer = times[2])
+}
+
+saveRDS(lapply(list(peers = cases, strain = strains), by_case, race), commandArgs(TRUE))

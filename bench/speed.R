@@ -22,7 +22,16 @@ results <- lapply(libraries, function(files) {
   readRDS(out)
 })
 
-cells <- lapply(results, function(times) {
-  data.frame(seconds = signif(times$ours, 2), speed = signif(times$peer / times$ours, 2))
-})
-publish("speed", data.frame(results$reference[c("work", "against")], cells), digits = 4)
+# For each BLAS, our seconds and a ratio of the two times.
+timings <- function(part, name, ratio) {
+  cells <- lapply(results, function(result) {
+    lapply(list(result[[part]]$ours, ratio(result[[part]])), function(v) {
+      as.character(signif(v, 2))
+    })
+  })
+  headings <- paste0(rep(names(results), each = 2), ": ", c("seconds", name))
+  cells <- setNames(unlist(cells, recursive = FALSE), headings)
+  data.frame(results$reference[[part]][c("work", "against")], cells, check.names = FALSE)
+}
+publish("speed", timings("peers", "times faster", function(times) times$peer / times$ours))
+publish("strain", timings("strain", "times as long", function(times) times$ours / times$peer))

@@ -3,6 +3,26 @@
 #include "numeric/simd.h"
 #include "numeric/tiles.h"
 
+/* Work is counted in readings of a label at a node. A label costs about this
+ * much on its item's own nodes, and this much for each node of a lattice. */
+#define OWN_WORK 24.0
+#define NODE_WORK 0.02
+
+int lw_lattice_best(const int *needing, int n_kinds) {
+  double suited = 0, most_saved = 0;
+  int best = 0;
+  for (int nodes = 1; nodes <= LW_MOST_LATTICE_NODES; nodes++) {
+    suited += needing[nodes];
+    const double saved =
+        suited * (OWN_WORK - NODE_WORK * nodes) - (double)nodes * n_kinds;
+    if (saved > most_saved) {
+      most_saved = saved;
+      best = nodes;
+    }
+  }
+  return best;
+}
+
 lw_lattice lw_lattice_new(double from, double to, double step, int n_kinds,
                           int n_slots) {
   const int count = 4 * (int)((to - from) / step / 4 + 2);

@@ -17,8 +17,11 @@ typedef struct {
   double *posterior; /* count, for each kind and slot: summed over its labels */
 } lw_lattice;
 
-/* Nodes from `from` to `to`, in workspace. They are multiples of their step,
- * and so move smoothly with the parameters. */
+/* The number of nodes that saves most work, or 0. needing[n], for n up to
+ * LW_MOST_LATTICE_NODES, counts the labels whose item needs just n. */
+int lw_lattice_best(const int *needing, int n_kinds);
+
+/* Nodes from `from` to `to`, in workspace. They are multiples of their step. */
 lw_lattice lw_lattice_new(double from, double to, double step, int n_kinds,
                           int n_slots);
 

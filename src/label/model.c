@@ -4,9 +4,6 @@
 #include "numeric/threads.h"
 #include "numeric/tiles.h"
 
-/* What a typical item costs without a lattice, in nodes. */
-#define USUAL_NODES 24
-
 static int add_blocks(const lw_labels *labels, int count, lw_layout *at) {
   const int start = count > 0 ? at->size : 0;
   at->size += count * (labels->table.n_oracles + 1);
@@ -260,37 +257,49 @@ static void read_kinds(void *data, int slot, int from, int to) {
     }
 }
 
-/* Lays a lattice where that is less work than giving each item its own nodes.
- */
-static void lay_lattice(evaluation *e, int n_slots) {
+/* The most that item i's labels and prior can say on its true value. */
+static double most_precision(const evaluation *e, int i) {
   const lw_label_model *m = e->m;
   const lw_labels *labels = &m->labels;
   const lw_label_table *table = &labels->table;
-  double from = INFINITY, to = -INFINITY, most = 0;
+  double precision = 1 / (m->model_var + e->extra_var[i]);
+  for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
+    const int k = table->oracle[j];
+    precision +=
+        lw_square(lw_slope(m, e->theta, k)) /
+        (m->law[k].noise_var / labels->weight[j] + least_var(labels, j));
+  }
+  return precision;
+}
+
+/* Lays the lattice that is least work, which may be none. Items that need a
+ * finer one get their own nodes. */
+static void lay_lattice(evaluation *e, int n_slots) {
+  const lw_labels *labels = &e->m->labels;
+  const lw_label_table *table = &labels->table;
+  double from = INFINITY, to = -INFINITY;
+  for (int i = 0; i < table->n_items; i++) {
+    const double sd = sqrt(e->m->model_var + e->extra_var[i]);
+    from = lw_min(from, e->mean[i] - (LW_REACH + 1) * sd);
+    to = lw_max(to, e->mean[i] + (LW_REACH + 1) * sd);
+  }
+  int *needing = lw_ints(LW_MOST_LATTICE_NODES + 1);
+  for (int i = 0; i < table->n_items; i++) {
+    const double nodes = (to - from) * sqrt(most_precision(e, i)) / LW_STEP;
+    if (nodes < LW_MOST_LATTICE_NODES)
+      needing[(int)nodes + 1] +=
+          table->item_start[i + 1] - table->item_start[i];
+  }
+  const int nodes = lw_lattice_best(needing, labels->n_kinds);
+  if (nodes == 0)
+    return;
   e->first = lw_ints(labels->n_kinds);
   for (int kind = 0; kind < labels->n_kinds; kind++)
     e->first[kind] = -1;
-  for (int i = 0; i < table->n_items; i++) {
-    const double var = m->model_var + e->extra_var[i];
-    double precision = 1 / var;
-    for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
-      const int k = table->oracle[j];
-      e->first[labels->kind[j]] = j;
-      precision +=
-          lw_square(lw_slope(m, e->theta, k)) /
-          (m->law[k].noise_var / labels->weight[j] + least_var(labels, j));
-    }
-    most = lw_max(most, precision);
-    from = lw_min(from, e->mean[i] - (LW_REACH + 1) * sqrt(var));
-    to = lw_max(to, e->mean[i] + (LW_REACH + 1) * sqrt(var));
-  }
-  const double affordable =
-      lw_min((double)USUAL_NODES * table->n_labels / labels->n_kinds,
-             LW_MOST_LATTICE_NODES);
-  const double step = lw_max(LW_STEP / sqrt(most), (to - from) / affordable);
-  if (!(step * step < m->model_var * lw_square(LW_STEP)))
-    return;
-  e->lattice = lw_lattice_new(from, to, step, labels->n_kinds, n_slots);
+  for (int j = 0; j < table->n_labels; j++)
+    e->first[labels->kind[j]] = j;
+  e->lattice =
+      lw_lattice_new(from, to, (to - from) / nodes, labels->n_kinds, n_slots);
   lw_for_chunks(labels->n_kinds, lw_imax(labels->n_kinds / n_slots + 1, 64),
                 read_kinds, e);
 }

@@ -41,6 +41,25 @@ test_that("the gradient is the objective's derivative, for every kind of paramet
   }
 })
 
+test_that("scores give the same loss on shared nodes as on each item's own", {
+  set.seed(3)
+  scores <- pmin(pmax(round(rough_labels(400)), 1), 5)
+  # The few items of a very precise oracle are left off the lattice.
+  scores <- cbind(scores, c(scores[1:12, 1], rep(NA, 388)))
+  for (robust in c(FALSE, TRUE)) {
+    case <- engine_case(scores, robust, c(1, 5))
+    point <- c(case$found$coef, replace(case$found$theta, 5, 0.01))
+    at <- function(labels) {
+      .Call(C_evaluate_labels, labels, case$columns, case$found$settings, point, numeric(400))
+    }
+    shared <- at(case$labels)
+    own <- at(replace(case$labels, "n_kinds", 0L))
+    expect_false(identical(shared$loss, own$loss))
+    expect_equal(shared$loss, own$loss, tolerance = 1e-6)
+    expect_equal(shared$gradient, own$gradient, tolerance = 1e-3)
+  }
+})
+
 test_that("the item integral is that of integrate()", {
   set.seed(2)
   y <- rough_labels(25)

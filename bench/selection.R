@@ -1,9 +1,9 @@
 # select_rows() beside its peers, on real data. Test error is counted in excess
 # of that of a fit to the whole pool, as a share of the excess of random rows.
-# An argument sets another number of splits than 100.
+# An argument sets another number of splits than 50.
 source("bench/common.R")
 source("bench/data-sets.R")
-n_splits <- as.integer(c(commandArgs(trailingOnly = TRUE), 100)[1])
+n_splits <- as.integer(c(commandArgs(trailingOnly = TRUE), 50)[1])
 multiples <- c(2, 5, 10)
 
 # Each gets the pool without an intercept, and gives rows for each size.

@@ -1,8 +1,8 @@
-# Tables 2 to 9 of Ristovski et al., with 200 splits each. An argument sets
+# Tables 2 to 9 of Ristovski et al., with 50 splits each. An argument sets
 # another number of splits.
 source("bench/common.R")
 source("data-raw/cran-data.R")
-splits <- as.integer(c(commandArgs(trailingOnly = TRUE), 200)[1])
+splits <- as.integer(c(commandArgs(trailingOnly = TRUE), 50)[1])
 
 synthetic <- function() {
   x <- matrix(rnorm(500), 100)

@@ -8,7 +8,8 @@ install_temporary() {
   cp -r DESCRIPTION NAMESPACE R data inst man src "$library/source"
   rm -f "$library"/source/src/*.o "$library"/source/src/*/*.o
   printf '%s\n' "$@" >"$library/Makevars"
-  R_MAKEVARS_USER="$library/Makevars" R CMD INSTALL --preclean --no-test-load \
+  MAKEFLAGS=${MAKEFLAGS:--j2} R_MAKEVARS_USER="$library/Makevars" \
+    R CMD INSTALL --preclean --no-test-load \
     --library="$library" "$library/source" >"$library/log" 2>&1 ||
     { cat "$library/log"; exit 1; }
   export R_LIBS="$library${R_LIBS:+:$R_LIBS}"

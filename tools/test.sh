@@ -5,5 +5,5 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 tools/setup.sh test
 source tools/install.sh
-MAKEFLAGS=${MAKEFLAGS:--j2} install_temporary
+install_temporary
 TESTTHAT_PARALLEL=true Rscript tools/run-tests.R "$@"

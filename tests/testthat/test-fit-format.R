@@ -1,22 +1,24 @@
-test_that("fits saved in format 1 give the results that they gave then", {
-  saved <- readRDS(test_path("fixtures", "fits-1.rds"))
-  for (name in names(saved$fits)) {
-    fit <- saved$fits[[name]]
-    then <- saved$results[[name]]
-    expect_null(fit$format)
-    expect_equal(predict(fit, saved$data, interval = "prediction"), then$predicted)
-    expect_equal(label_errors(fit), then$errors)
-    expect_equal(glance(fit), then$glance)
-    expect_equal(simulate(fit, seed = 1), then$simulated, ignore_attr = "seed")
-    if (inherits(fit, "oracle_fit")) {
-      expect_equal(oracle_quality(fit)[names(then$quality)], then$quality)
-      expect_equal(consensus_labels(fit)[names(then$consensus)], then$consensus)
+for (format in 1:2) {
+  test_that(sprintf("fits saved in format %d give the results that they gave then", format), {
+    saved <- readRDS(test_path("fixtures", sprintf("fits-%d.rds", format)))
+    for (name in names(saved$fits)) {
+      fit <- saved$fits[[name]]
+      then <- saved$results[[name]]
+      expect_equal(fit[["format"]] %||% 1L, format)
+      expect_equal(predict(fit, saved$data, interval = "prediction"), then$predicted)
+      expect_equal(label_errors(fit), then$errors)
+      expect_equal(glance(fit), then$glance)
+      expect_equal(simulate(fit, seed = 1), then$simulated, ignore_attr = "seed")
+      if (inherits(fit, "oracle_fit")) {
+        expect_equal(oracle_quality(fit)[names(then$quality)], then$quality)
+        expect_equal(consensus_labels(fit, cut = 3.2)[names(then$consensus)], then$consensus)
+      }
+      expect_output(print(summary(fit)), "Call")
+      expect_equal(nrow(augment(fit)), length(fitted(fit)))
+      expect_plot(plot(fit))
     }
-    expect_output(print(summary(fit)), "Call")
-    expect_equal(nrow(augment(fit)), length(fitted(fit)))
-    expect_plot(plot(fit))
-  }
-})
+  })
+}
 
 test_that("a fit from a later release is refused", {
   fit <- robust_lm(quality ~ alcohol, redwine[1:50, ])

@@ -1,4 +1,4 @@
-# The default method of robust_lm(); src/fit/mixture.h describes it.
+# The default method of robust_lm(); src/robust/mixture.h describes it.
 fit_mixture <- function(problem, alternative = FALSE) {
   found <- .Call(C_fit_mixture, c(problem, alternative = alternative))
   basis <- problem$basis

@@ -1,6 +1,6 @@
 #include "entry/entry.h"
-#include "fit/mixture.h"
 #include "papers/suppression.h"
+#include "robust/mixture.h"
 
 static lw_regression as_regression(SEXP problem) {
   const lw_matrix x = lw_as_matrix(lw_field(problem, "x"));
@@ -67,7 +67,7 @@ SEXP fit_mixture(SEXP problem) {
   lw_put_number(out, "misfit", fit.misfit);
   lw_put_number(out, "has_rival", fit.has_rival);
 
-  lw_put_number(out, "is_mixture", fit.law.rate > 0);
+  lw_put_number(out, "is_mixture", fit.has_errors);
   lw_put_number(out, "sigma", fit.sigma);
   lw_put_number(out, "df", fit.df);
   lw_put_number(out, "loglik", fit.loglik);

@@ -1,7 +1,8 @@
-#include "fit/mixture_em.h"
+#include "robust/mixture_em.h"
 
-#include "label/error_block.h"
-#include "label/heaps.h"
+#include "mean/sandwich.h"
+#include "robust/error_block.h"
+#include "robust/heaps.h"
 
 /* Log prior odds against gross errors: the price of their three parameters.
  * The upper tail of the rate's Beta prior adds to it. */
@@ -352,10 +353,7 @@ void lw_em_least_squares(lw_em *em, lw_candidate *fit) {
 void lw_em_covariance(lw_em *em, const lw_candidate *fit, double *out) {
   const void *mark = lw_mark();
   const lw_matrix x = em->problem->x;
-  const int p = x.p;
-  const ptrdiff_t size = (ptrdiff_t)p * p;
-  double *meat_weight = lw_doubles(x.n), *bread = lw_doubles(size);
-  double *meat = lw_doubles(size), *half = lw_doubles(size);
+  double *scores = lw_doubles(x.n), *expected = lw_doubles(x.n);
   lw_wls_factor(&em->wls, fit->weight);
   lw_wls_variances(&em->wls, em->variance);
   /* A label's influence falls off as its residual grows. The mean slope of the
@@ -363,9 +361,8 @@ void lw_em_covariance(lw_em *em, const lw_candidate *fit, double *out) {
   double slope = 0, total = 0;
   for (int i = 0; i < x.n; i++) {
     const double w = fit->weight[i], h = lw_min(w * em->variance[i], 1);
-    /* HC3 to first order, but still defined at a leverage of one. */
-    meat_weight[i] = (1 + 2 * h) * lw_square(w * fit->residual[i]) +
-                     w * lw_square(h * fit->sigma);
+    scores[i] = w * fit->residual[i];
+    expected[i] = w * lw_square(fit->sigma);
     total += w;
     if (fit->law.rate == 0)
       slope += w;
@@ -377,15 +374,6 @@ void lw_em_covariance(lw_em *em, const lw_candidate *fit, double *out) {
       slope += s.curvature * s.clean_var;
     }
   }
-  lw_cholesky_inverse(em->wls.factor, p, bread);
-  lw_gram(x, meat_weight, em->wls.block, meat);
-  const double correction = lw_square(total / lw_max(slope, total / 3));
-  for (int j = 0; j < p; j++)
-    for (int i = 0; i <= j; i++) {
-      meat[lw_at(i, j, p)] *= correction;
-      meat[lw_at(j, i, p)] = meat[lw_at(i, j, p)];
-    }
-  lw_product((lw_matrix){bread, p, p}, (lw_matrix){meat, p, p}, half);
-  lw_product((lw_matrix){half, p, p}, (lw_matrix){bread, p, p}, out);
+  lw_sandwich(&em->wls, fit->weight, scores, expected, slope / total, out);
   lw_release(mark);
 }

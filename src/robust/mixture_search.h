@@ -2,7 +2,7 @@
 #ifndef LW_MIXTURE_SEARCH_H
 #define LW_MIXTURE_SEARCH_H
 
-#include "fit/mixture_em.h"
+#include "robust/mixture_em.h"
 
 /* Fits differ if their fitted values are this many noise sds apart. */
 #define LW_RIVAL_GAP 0.5

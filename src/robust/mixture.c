@@ -1,9 +1,9 @@
-#include "fit/mixture.h"
+#include "robust/mixture.h"
 
-#include "fit/misfit.h"
-#include "fit/mixture_search.h"
-#include "fit/repeats.h"
 #include "numeric/columns.h"
+#include "robust/misfit.h"
+#include "robust/mixture_search.h"
+#include "robust/repeats.h"
 
 /* A row is far out if its distance is this many robust sds above the median. */
 #define FAR_SDS 3.0
@@ -163,7 +163,7 @@ static double reported_loglik(const lw_em *em, const lw_candidate *best,
 
 /* Returns the likeliest single candidate. */
 static lw_candidate fit_distinct(lw_em *em, lw_matrix columns,
-                                 lw_mixture *fit) {
+                                 lw_error_law *law, lw_mixture *fit) {
   const int n = columns.n, p = em->problem->x.p;
   double *distance = lw_doubles(n), *core = lw_doubles(n);
   lw_row_distances(columns, distance);
@@ -204,10 +204,9 @@ static lw_candidate fit_distinct(lw_em *em, lw_matrix columns,
     average(em, best, best, 1, fit);
   else
     average(em, tight, &chosen->plain, share, fit);
-  fit->law =
-      best->law.rate > 0 || (best == &all.plain && fit->misfit == LW_NO_MISFIT)
-          ? best->law
-          : tight->law;
+  const bool plain = best == &all.plain && fit->misfit == LW_NO_MISFIT;
+  *law = best->law.rate > 0 || plain ? best->law : tight->law;
+  fit->has_errors = law->rate > 0;
   fit->loglik = reported_loglik(em, best, &tight->law);
   fit->iterations = tight->iterations;
   fit->converged =
@@ -221,8 +220,9 @@ void lw_fit_mixture(const lw_regression *problem, const double *label,
   int *first = lw_ints(n), *copy_of = lw_ints(n);
   const int count = lw_distinct_rows(columns, label, first, copy_of);
   lw_em em = lw_em_new(problem, label);
+  lw_error_law law;
   if (count == n) {
-    fit_distinct(&em, columns, fit);
+    fit_distinct(&em, columns, &law, fit);
     return;
   }
   /* The labels are judged once each. The line then counts every copy, as lm()
@@ -234,7 +234,7 @@ void lw_fit_mixture(const lw_regression *problem, const double *label,
   lw_mixture judged = lw_mixture_new(distinct.x);
   judged.take_rival = fit->take_rival;
   const lw_candidate best =
-      fit_distinct(&once, lw_rows(columns, first, count), &judged);
+      fit_distinct(&once, lw_rows(columns, first, count), &law, &judged);
   lw_candidate whole = lw_candidate_new(problem->x);
   whole.law = best.law;
   lw_copy(lw_take(best.clean, copy_of, n), n, whole.clean);
@@ -244,8 +244,8 @@ void lw_fit_mixture(const lw_regression *problem, const double *label,
   lw_copy(judged.rival, p, fit->rival);
   fit->has_rival = judged.has_rival;
   fit->misfit = judged.misfit;
-  fit->law = judged.law;
-  fit->loglik = reported_loglik(&em, &whole, &judged.law);
+  fit->has_errors = judged.has_errors;
+  fit->loglik = reported_loglik(&em, &whole, &law);
   fit->iterations = judged.iterations;
   fit->converged = judged.converged;
 }

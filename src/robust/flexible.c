@@ -1,4 +1,4 @@
-#include "mean/flexible.h"
+#include "robust/flexible.h"
 
 #define MOST_COLUMNS 24
 

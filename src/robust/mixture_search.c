@@ -1,4 +1,4 @@
-#include "fit/mixture_search.h"
+#include "robust/mixture_search.h"
 
 #include "mean/huber.h"
 

@@ -9,7 +9,7 @@
 #ifndef LW_MISFIT_H
 #define LW_MISFIT_H
 
-#include "fit/mixture_em.h"
+#include "robust/mixture_em.h"
 
 enum { LW_NO_MISFIT, LW_MISFIT_MEAN, LW_MISFIT_SPREAD, LW_MISFIT_SKEW };
 

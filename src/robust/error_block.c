@@ -1,4 +1,4 @@
-#include "label/error_block.h"
+#include "robust/error_block.h"
 
 #include "numeric/simd.h"
 

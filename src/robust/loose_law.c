@@ -1,7 +1,7 @@
-#include "fit/loose_law.h"
+#include "robust/loose_law.h"
 
-#include "label/error_law.h"
-#include "label/heaps.h"
+#include "robust/error_law.h"
+#include "robust/heaps.h"
 
 #define ROUNDS 12
 /* Gross errors are this many times as wide as the clean labels themselves. */

@@ -2,8 +2,8 @@
 #ifndef LW_ERROR_BLOCK_H
 #define LW_ERROR_BLOCK_H
 
-#include "label/error_law.h"
 #include "numeric/tall.h"
+#include "robust/error_law.h"
 
 /* The caller fills the first two rows. The others are as in lw_error_split. */
 typedef struct {

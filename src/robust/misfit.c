@@ -1,7 +1,7 @@
-#include "fit/misfit.h"
+#include "robust/misfit.h"
 
-#include "fit/loose_law.h"
-#include "label/heaps.h"
+#include "robust/heaps.h"
+#include "robust/loose_law.h"
 
 /* Log prior odds against misfit, of which few labels can pay only a part; and
  * the least log odds that are worth a fit.

@@ -3,9 +3,9 @@
 #ifndef LW_MIXTURE_EM_H
 #define LW_MIXTURE_EM_H
 
-#include "label/error_law.h"
 #include "mean/regression.h"
 #include "numeric/wls.h"
+#include "robust/error_law.h"
 
 typedef struct {
   const lw_regression *problem;

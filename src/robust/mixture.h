@@ -5,7 +5,6 @@
 #ifndef LW_MIXTURE_H
 #define LW_MIXTURE_H
 
-#include "label/error_law.h"
 #include "mean/regression.h"
 
 typedef struct {
@@ -14,10 +13,10 @@ typedef struct {
   double *probability; /* n: of a gross error */
   double *rival;       /* p: a quite different fit that is also plausible */
   bool has_rival;
-  bool take_rival;  /* set by the caller: the two fits change places */
-  int misfit;       /* its kind, as in misfit.h */
-  lw_error_law law; /* of the best fit; its rate is 0 for least squares */
-  double share;     /* the mixture's weight in the average */
+  bool take_rival; /* set by the caller: the two fits change places */
+  int misfit;      /* its kind, as in misfit.h */
+  bool has_errors; /* whether the best fit's law has gross errors */
+  double share;    /* the mixture's weight in the average */
   double sigma, df, loglik;
   int iterations;
   bool converged;

@@ -1,4 +1,4 @@
-#include "fit/repeats.h"
+#include "robust/repeats.h"
 
 static bool same_row(lw_matrix x, int a, int b) {
   for (int j = 0; j < x.p; j++)

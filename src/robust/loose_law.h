@@ -2,7 +2,7 @@
 #ifndef LW_LOOSE_LAW_H
 #define LW_LOOSE_LAW_H
 
-#include "mean/flexible.h"
+#include "robust/flexible.h"
 
 /* The prior precision of a feature's effect on a flag, or on the log variance.
  */

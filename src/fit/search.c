@@ -5,7 +5,7 @@
  * in that regression's error. A robust fit to its labels alone exposes that,
  * and gives a second start. */
 #include "fit/engine.h"
-#include "fit/mixture.h"
+#include "robust/mixture.h"
 
 #define MOST_ORACLES 8
 #define MOST_LABELS_PER_COEFFICIENT 30

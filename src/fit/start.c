@@ -1,5 +1,5 @@
 #include "fit/engine.h"
-#include "fit/mixture.h"
+#include "robust/mixture.h"
 
 /* An oracle's start is drawn to the others' as by this many labels. */
 #define PRIOR_LABELS 5.0

@@ -1,23 +1,8 @@
 #include "label/heaps.h"
 #include "numeric/tall.h"
 
-double lw_label_spread(const double *value, int n) {
-  const void *mark = lw_mark();
-  const double median = lw_median(value, n);
-  double *size = lw_doubles(n);
-  int apart = 0;
-  for (int i = 0; i < n; i++)
-    if (value[i] != median)
-      size[apart++] = fabs(value[i] - median);
-  const double spread = apart > 0 ? lw_median(size, apart) / LW_NORMAL_MAD *
-                                        sqrt((double)apart / n)
-                                  : 0;
-  lw_release(mark);
-  return spread;
-}
-
-int lw_heap_widths(const double *value, int n, double reach, double *width,
-                   int *kind) {
+static int heap_widths(const double *value, int n, double reach, double *width,
+                       int *kind) {
   const void *mark = lw_mark();
   const int *order = lw_order(value, n);
   int n_kinds = 0;
@@ -49,7 +34,7 @@ int lw_oracle_heaps(const lw_label_table *table, double reach, double *width,
   for (int k = 0; k < table->n_oracles; k++) {
     const int first = table->oracle_start[k], count = lw_oracle_count(table, k);
     const int found =
-        lw_heap_widths(value + first, count, reach, own_width, own_kind);
+        heap_widths(value + first, count, reach, own_width, own_kind);
     for (int at = 0; at < count; at++) {
       width[table->by_oracle[first + at]] = own_width[at];
       kind[table->by_oracle[first + at]] = n_kinds + own_kind[at];

@@ -8,14 +8,7 @@
 /* A robust sd, to which ties at the median count only by their share. */
 double lw_label_spread(const double *value, int n);
 
-/* width[n]: for each value, the length of scale that would hold its ties, at
- * the density of the values within `reach` of it. Ties count by (sqrt(count) -
- * 1)^2, which leaves out those of chance. kind[n] numbers the distinct values,
- * and their count is returned. */
-int lw_heap_widths(const double *value, int n, double reach, double *width,
-                   int *kind);
-
-/* The same within each oracle's labels. */
+/* The width of each label's heap, within its oracle's labels. */
 int lw_oracle_heaps(const lw_label_table *table, double reach, double *width,
                     int *kind);
 

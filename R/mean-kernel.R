@@ -1,74 +1,42 @@
-# The mean model of oracle_gp(): the paper's Gaussian kernel. See engine.R.
-kernel_mean <- function(design, kernel) {
-  function(labels) {
-    x <- design$x[labels$rows, , drop = FALSE]
-    rank <- kernel_rank(kernel$rank, nrow(x))
-    if (nrow(x) < 3L) {
-      stop_arg(design$arg, "has %s; a curve needs three.", counted(nrow(x), "labelled item"))
-    }
-    scaling <- kernel_scaling(x, kernel$standardise, design$arg)
-    offset <- design$offset[labels$rows]
-    columns <- engine_columns((offset - median(offset)) / labels$unit)
-    given <- list(
-      points = kernel_points(x, scaling), rank = rank, bandwidth = kernel$bandwidth,
-      amplitude = 1 / (kernel$lambda * labels$unit^2)
-    )
-    list(
-      fit = function(settings) {
-        fit <- function(labels, settings) .Call(C_fit_kernel, labels, columns, settings, given)
-        lone <- labels$n_oracles == 1L && !labels$overlap && is.null(labels$low)
-        if (settings$robust && lone) fit_lone_curve(
-          design, labels, settings, fit
-        ) else fit(labels, settings)
-      },
-      parts = function(found) {
-        units <- list(scale = labels$unit, shift = labels$centre - median(offset))
-        fitted <- c(found$kernel, scaling, units)
-        list(
-          kernel = fitted, bandwidth = fitted$bandwidth,
-          lambda = 1 / (fitted$amplitude * labels$unit^2), rank = nrow(fitted$anchors),
-          df.residual = nrow(x) - fitted$df,
-          n_parameters = 1L + is.na(kernel$bandwidth) + is.na(kernel$lambda)
-        )
-      }
-    )
-  }
+# The kernels of the Gaussian process. The curve's prior covariance is unit^2 times the kernel.
+# A kernel names the `least` number of items that it needs, and the `least_tol` worth reaching.
+
+# The kernel, ready for `n` items whose columns have this `scaling`, and whose labels were divided
+# by `unit`. It then has a `rank`.
+place_kernel <- function(kernel, scaling, unit, n) UseMethod("place_kernel")
+
+kernel_matrix <- function(kernel, a, b) UseMethod("kernel_matrix")
+
+kernel_diagonal <- function(kernel, a) UseMethod("kernel_diagonal")
+
+# The `kernel` of the greatest marginal likelihood for the responses `y`. The level of their `noise`
+# is tuned with it, since a worse curve had left that too high.
+tune_kernel <- function(kernel, points, y, noise) UseMethod("tune_kernel")
+
+# The fields under which a fit of this mean `model` holds the trained kernel.
+kernel_parts <- function(kernel, model) UseMethod("kernel_parts")
+
+# The kernel of Ristovski et al., eq. 26. What is NULL is tuned.
+gaussian_kernel <- function(bandwidth, lambda, standardise, rank) {
+  structure(list(
+    given = list(bandwidth = bandwidth, lambda = lambda, standardise = standardise, rank = rank),
+    joint = !is.null(bandwidth) && !is.null(lambda), least = c(three = 3L), least_tol = 0
+  ), class = "gaussian_kernel")
 }
 
-# Nothing else vouches for a lone oracle's labels, and a curve could settle on one hump of them.
-# So robust_lm()'s mixture judges them, about a line and then about the curve.
-fit_lone_curve <- function(design, labels, settings, fit) {
-  judged <- first_fit(design, labels)
-  for (round in 1:3) {
-    kept <- replace(labels, "weight", list(labels$weight * ifelse(judged$clean < 0.5, 1e-6, 1)))
-    # A label that is left out still must not sway the start.
-    kept$value <- ifelse(judged$clean < 0.5, judged$mean, labels$value)
-    found <- fit(kept, replace(settings, "robust", FALSE))
-    last <- judged
-    judged <- fit_about(labels, found$mean, NULL, settings)
-    if (identical(judged$clean < 0.5, last$clean < 0.5)) break
-  }
-  sound <- judged$clean >= 0.5
-  found$var <- found$var * length(sound) / max(sum(sound), 1)
-  found$loglik <- judged$loglik
-  taken <- c("clean", "rate", "response", "label_var", "theta")
-  replace(found, taken, judged[taken])
-}
-
-kernel_scaling <- function(x, standardise, arg) {
-  means <- colMeans(x)
-  spreads <- apply(x, 2L, sd)
-  columns <- which(spreads > 1e-12 * abs(means))
-  if (length(columns) == 0L) {
-    stop_arg(arg, "has no predictor that varies; for a consensus use oracle_lm().")
-  }
-  list(
-    columns = columns, means = means[columns], spreads = if (standardise) spreads[columns] else 1
-  )
+#' @export
+place_kernel.gaussian_kernel <- function(kernel, scaling, unit, n) {
+  given <- kernel$given
+  if (!given$standardise) scaling$spreads <- 1
+  kernel[c(names(scaling), "bandwidth", "unit", "rank")] <- c(scaling, list(
+    given$bandwidth, if (!is.null(given$lambda)) 1 / (unit * sqrt(given$lambda)),
+    kernel_rank(given$rank, n)
+  ))
+  kernel
 }
 
 kernel_rank <- function(rank, n) {
-  rank <- min(rank %||% if (n <= 2000) n else 400, n)
+  rank <- min(rank %||% default_rank(n), n)
   if (rank > 5000) {
     stop_arg(
       "rank", "asks for a kernel of rank %d, past the limit of 5,000; try `rank = 400`.", rank
@@ -83,11 +51,133 @@ kernel_rank <- function(rank, n) {
   rank
 }
 
-# Eq. 25, and its standard error.
-kernel_at <- function(kernel, x, se) {
-  found <- .Call(C_kernel_values, kernel_points(x, kernel), kernel, se)
+#' @export
+kernel_matrix.gaussian_kernel <- function(kernel, a, b) {
+  .Call(C_gaussian, a, b, kernel$bandwidth)
+}
+
+#' @export
+kernel_diagonal.gaussian_kernel <- function(kernel, a) rep(1, nrow(a))
+
+# The first search scans at half the rank, from the points' spacing to beyond their spread.
+# Later ones start where it ended.
+#' @export
+tune_kernel.gaussian_kernel <- function(kernel, points, y, noise) {
+  rows <- which(informative(noise))
+  rows <- rows[spread_rows(points[rows, , drop = FALSE], 4000L, y[rows])]
+  points <- points[rows, , drop = FALSE]
+  y <- y[rows] - sum(y / noise) / sum(1 / noise)
+  first <- is.null(kernel$bandwidth)
+  rank <- min(kernel$rank, if (first) usual_rank / 2 else usual_rank, length(rows))
+  profile <- function(log_bandwidth) {
+    kernel$bandwidth <- exp(log_bandwidth)
+    tune_amplitude(kernel, kernel_basis(kernel, points, rank, FALSE)$features, y, noise[rows])
+  }
+  spread <- log(positive_or(mean(points^2) * ncol(points), 1)) / 2
+  spacing <- spread - log(rank) / ncol(points)
+  limits <- c(spacing - 2, spread + 3)
+  best <- if (first) {
+    minimise_line(profile, seq(spacing + 0.3, spread + 0.85, 0.7), 0.7, limits)
+  } else if (is.null(kernel$given$bandwidth)) {
+    minimise_line(profile, log(kernel$bandwidth), 0.25, limits)
+  } else {
+    profile(log(kernel$bandwidth))
+  }
+  best$kernel$bandwidth <- kernel$given$bandwidth %||% best$kernel$bandwidth
+  list(kernel = best$kernel, noise = best$scale * noise)
+}
+
+# For y ~ N(0, unit^2 FF' + scale diag(noise)), the best `kernel` and `scale`. Their `loss` is twice
+# the negative log-likelihood. One decomposition of F'WF serves every ratio of unit^2 to scale.
+tune_amplitude <- function(kernel, features, y, noise) {
+  # Only the lower triangle is read.
+  parts <- eigen(t(.Call(C_gram, features, 1 / noise)), symmetric = TRUE)
+  values <- pmax(parts$values, 0)
+  squares <- drop(crossprod(parts$vectors, .Call(C_cross, features, y / noise)))^2
+  total <- sum(y^2 / noise)
+  at_ratio <- function(log_ratio) {
+    ratio <- exp(log_ratio)
+    left <- max(total - sum(ratio * squares / (1 + ratio * values)), 1e-12 * total, 1e-12)
+    scale <- if (is.null(kernel$given$lambda)) left / length(y) else kernel$unit^2 / ratio
+    loss <- left / scale + length(y) * log(scale) + sum(log1p(ratio * values))
+    list(loss = loss, scale = scale, unit = sqrt(ratio * scale))
+  }
+  # From a regression with no effect, to one 1e8 times the noise.
+  limits <- log(length(y) / sum(values)) + c(-10, 18)
+  best <- minimise_line(at_ratio, seq(limits[1L], limits[2L], 0.5), 0.5, limits)
+  kernel$unit <- best$unit
+  c(best, list(kernel = kernel))
+}
+
+# The result of `f` that has the least `loss`. The grid `at` grows by `step`, within `limits`,
+# while its best point is at an end; then a spline through it proposes one more point.
+minimise_line <- function(f, at, step, limits) {
+  results <- lapply(at, f)
+  repeat {
+    loss <- vapply(results, `[[`, 0, "loss")
+    best <- at[which.min(loss)]
+    further <- best + c(-step, step)[best == range(at)]
+    further <- further[further >= limits[1L] & further <= limits[2L]]
+    if (length(further) == 0L) break
+    at <- c(at, further)
+    results <- c(results, lapply(further, f))
+  }
+  if (!best %in% range(at)) {
+    results <- c(results, list(f(optimize(splinefun(at, loss), best + c(-step, step))$minimum)))
+  }
+  results[[which.min(vapply(results, `[[`, 0, "loss"))]]
+}
+
+#' @export
+kernel_parts.gaussian_kernel <- function(kernel, model) {
   list(
-    value = kernel$shift + kernel$scale * (kernel$centre + found$value),
-    se = if (se) kernel$scale * sqrt(pmax(kernel$amplitude - found$reduction, 0))
+    kernel = kernel, bandwidth = kernel$bandwidth, lambda = 1 / kernel$unit^2,
+    rank = nrow(kernel$anchors),
+    n_parameters = 1L + is.null(kernel$given$bandwidth) + is.null(kernel$given$lambda)
+  )
+}
+
+# The kernel of learner = "gp"; see src/mean/matern.h.
+matern_kernel <- function() {
+  structure(list(joint = FALSE, least = c(five = 5L), least_tol = 0.01), class = "matern_kernel")
+}
+
+#' @export
+place_kernel.matern_kernel <- function(kernel, scaling, unit, n) {
+  kernel[c(names(scaling), "logs", "rank")] <- c(
+    scaling, list(.Call(C_matern_prior, length(scaling$columns)), default_rank(n))
+  )
+  kernel
+}
+
+#' @export
+kernel_matrix.matern_kernel <- function(kernel, a, b) .Call(C_matern, a, b, kernel$logs)
+
+#' @export
+kernel_diagonal.matern_kernel <- function(kernel, a) .Call(C_matern, a, NULL, kernel$logs)
+
+# The noise that all the responses share is tuned; what each has beyond that is taken as known.
+#' @export
+tune_kernel.matern_kernel <- function(kernel, points, y, noise) {
+  rows <- which(informative(noise))
+  steps <- if (is.null(kernel$unit)) 50L else 15L
+  kernel$unit <- positive_or(sd(y[rows]), 1)
+  known <- (noise - min(noise)) / kernel$unit^2
+  y <- (y - mean(y[rows])) / kernel$unit
+  rows <- rows[spread_rows(points[rows, , drop = FALSE], usual_rank, y[rows])]
+  data <- list(points = points[rows, , drop = FALSE], y = y[rows], known = known[rows])
+  kernel$logs <- .Call(C_tune_matern, data, kernel$logs, steps)$logs
+  list(kernel = kernel, noise = kernel$unit^2 * (known + exp(kernel$logs[3L])))
+}
+
+#' @export
+kernel_parts.matern_kernel <- function(kernel, model) {
+  # The kernel was tuned on these labels, about a parameter per column, and flatters them.
+  n <- sum(informative(model$state$noise))
+  tuned <- min(length(kernel$columns) + 3, n / 3)
+  kernel$widening <- kernel$optimism <- (n + tuned) / (n - tuned)
+  list(
+    learner = kernel, rank = 0L, n_parameters = kernel$df,
+    noise_bound = if (!model$overlap) kernel$unit * sqrt(kernel$noise)
   )
 }

@@ -1,110 +1,93 @@
-# The mean model of any learner (see gp_learner() and engine.R). It alternates: the learner
-# predicts each item from the others, and the oracles are refitted about those predictions.
-learner_mean <- function(design, learner) {
-  function(labels) {
-    x <- take_rows(design$x, labels$rows)
-    if (nrow(x) < 5L) {
-      stop_arg(design$arg, "has %s; a curve needs five.", counted(nrow(x), "labelled item"))
-    }
-    kernel_scaling(x, TRUE, design$arg)
-    offset <- design$offset[labels$rows]
-    learn <- function(found, last = NULL) {
-      told <- learner_labels(found, labels)
-      learner(x, told$y - offset, told$known, told$relative, last$model)
-    }
-    about <- function(learnt, settings) {
-      mean <- (learnt$mean + offset - labels$centre) / labels$unit
-      noise <- if (!is.null(learnt$model$logs)) learnt$model$noise * learnt$model$unit^2 else 1
-      if (labels$overlap) {
-        return(fit_about(labels, mean, learnt$var / labels$unit^2, settings))
-      }
-      # Without overlap a prediction's own variance can only be a weight.
-      share <- noise / (noise + learnt$var)
-      found <- fit_about(
-        replace(labels, "weight", list(labels$weight * share)), mean, NULL, settings
-      )
-      replace(found, "label_var", list(found$label_var * share))
-    }
-    first <- learn(first_fit(design, labels))
-    list(
-      fit = function(settings) {
-        learnt <- first
-        for (round in seq_len(if (isTRUE(settings$rough)) 0L else 2L)) {
-          learnt <- learn(about(learnt, settings), learnt)
-        }
-        c(about(learnt, settings), list(learnt = learnt))
-      },
-      parts = function(found) finish_learner(found$learnt, labels),
-      retrain = function(y) {
-        y <- y[labels$items] - offset
-        finish_learner(learner(x, y, 0 * y, 1 + 0 * y), labels)
-      }
+# A user's learner, cross-fitted so that it cannot vouch for the labels it was trained on.
+
+# "linear", "gp", a parsnip model or a function, checked.
+check_learner <- function(learner) {
+  if (inherits(learner, "model_spec") || is.function(learner)) {
+    return(learner)
+  }
+  if (!is.character(learner)) {
+    stop_arg(
+      "learner", "must be \"linear\", \"gp\", a parsnip model or a function, not %s.",
+      describe(learner)
     )
   }
+  check_choice(learner, c("linear", "gp"))
 }
 
-# The oracles, fitted about out-of-sample means that have these variances.
-fit_about <- function(labels, mean, var, settings) {
-  columns <- engine_columns(mean, matrix(1, length(mean)), columns = cbind(mean), extra_var = var)
-  found <- .Call(C_fit_linear, labels, columns, replace(settings, c("point", "share"), list(NULL)))
-  if (labels$overlap) found else without_near_flags(found, labels)
-}
+is_linear <- function(learner) is.null(learner) || identical(learner, "linear")
 
-# Lone labels that lie within three of the labels' own spreads of a curve, and are flagged one
-# time in ten, show that the curve has settled on a part of them.
-without_near_flags <- function(found, labels) {
-  near <- found$clean < 0.5 & abs(found$response - found$mean) < 3
-  if (mean(near) > 0.1) found$clean[near] <- 1
-  found
-}
-
-# A robust line keeps gross errors from the learner's first fit.
-first_fit <- function(design, labels) {
-  if (3L * ncol(design$x) > labels$n_items) design$x <- cbind(`(Intercept)` = 1 + 0 * design$offset)
-  robust <- !is.null(labels$habit) && all(labels$group == 1L)
-  rough <- list(shrink = TRUE, tol = 0.5, max_iter = 40L, choosing = TRUE)
-  found <- linear_mean(design)(labels)$fit(engine_settings(rough, labels$overlap, FALSE, robust))
-  if (labels$overlap) found else without_near_flags(found, labels)
-}
-
-# Each item's response and noise, on the model's scale. Without overlap only the noises' ratios
-# are known. An item with no sound label is left out, unless most are such.
-learner_labels <- function(found, labels) {
-  sound <- item_sums(found$clean >= 0.5, labels) > 0
-  sound <- sound | mean(sound) < 0.25 | sum(sound) < 5L
-  var <- labels$unit^2 * if (labels$overlap) found$response_var else found$label_var
-  list(
-    y = labels$centre + labels$unit * found$response, known = var * labels$overlap,
-    relative = ifelse(sound, if (labels$overlap) 1 else var, Inf)
-  )
-}
-
-finish_learner <- function(learnt, labels) {
-  model <- learnt$model
-  gp <- is.null(model$train)
-  list(
-    learner = if (gp) model else list(predictor = model$train()),
-    held_out = learnt[c("mean", "var")], rank = 0L,
-    df.residual = labels$n_items - model[["df"]] %||% 0, n_parameters = model[["df"]] %||% NA_real_,
-    noise_bound = if (gp && !labels$overlap) model$unit * sqrt(model$noise)
-  )
-}
-
-# oracle_fit() with any learner.
-fit_with_learner <- function(design, options, call, learner, components = NULL) {
-  if (is_linear(learner)) {
-    return(fit_linear_oracles(design, options, call, "oracle_fit", components = components))
+parsnip_function <- function(spec) {
+  force(spec)
+  function(x, y, weights) {
+    if (spec$mode == "unknown") spec <- parsnip::set_mode(spec, "regression")
+    weights <- parsnip::importance_weights(weights)
+    parsnip_predictor(parsnip::fit_xy(spec, data.frame(x), y, case_weights = weights))
   }
-  table <- oracle_table(design)
-  design <- with_components(design, components, table$first)
-  # Lone labels at their greatest value are better left to the learner.
-  if (length(table$item) == table$n_items) options$range <- options$range %||% c(-Inf, Inf)
-  learner <- if (identical(learner, "gp")) gp_learner else user_learner(learner)
-  mean_model <- learner_mean(design, learner)
-  fit_oracles(design, options, mean_model, call, c("oracle_curve", "oracle_fit"), table)
+}
+
+parsnip_predictor <- function(model) {
+  force(model)
+  function(x) parsnip::predict.model_fit(model, data.frame(x))$.pred
+}
+
+learner_at <- function(predictor, x) {
+  x <- x[, slope_columns(x), drop = FALSE]
+  value <- if (nrow(x) > 0L) blame("learner", predictor(x), "failed to predict") else numeric()
+  if (!is.numeric(value) || length(value) != nrow(x) || !all(is.finite(value))) {
+    stop_arg(
+      "learner", "must predict one finite number for each of %s; it gave %s.",
+      counted(nrow(x), "row"), describe(value)
+    )
+  }
+  as.vector(value)
+}
+
+# It has no variances by which to tell that it has settled, so it takes three rounds.
+learner_mean <- function(design, labels, learner) {
+  model <- curve_mean(design, labels, c(five = 5L), "learner_mean")
+  model$learner <- if (inherits(learner, "model_spec")) parsnip_function(learner) else learner
+  model
 }
 
 #' @export
-vcov.oracle_curve <- function(object, ...) {
-  stop_arg("object", "is a learner's fit, which has no coefficients; see predict().")
+mean_update.learner_mean <- function(model, found, round, spec) {
+  x <- model$x
+  model$y <- model$shift + model$unit * (found$response - model$offset)
+  model$noise <- found$noise
+  fold <- order(order(model$y, rowSums(x))) %% 5L
+  mean <- model$y
+  for (k in unique(fold)) {
+    mean[fold == k] <- learner_at(train_learner(model, fold != k), x[fold == k, , drop = FALSE])
+  }
+  model$mean <- (mean - model$shift) / model$unit
+  model$columns <- engine_columns(model$offset + model$mean)
+  model$settled <- round == 3L
+  model
+}
+
+# Some learners ignore their weights, so rows without a sound label are left out.
+train_learner <- function(model, rows = TRUE) {
+  show_progress()
+  rows <- rows & informative(model$noise)
+  x <- model$x[rows, slope_columns(model$x), drop = FALSE]
+  weights <- median(model$noise) / model$noise[rows]
+  predictor <- blame("learner", model$learner(x, model$y[rows], weights), "failed")
+  if (!is.function(predictor)) {
+    stop_arg("learner", "must return a function of `x`, not %s.", describe(predictor))
+  }
+  predictor
+}
+
+#' @export
+mean_parts.learner_mean <- function(model, found) {
+  list(
+    learner = structure(list(predictor = train_learner(model)), class = "learner_curve"),
+    held_out = held_out_parts(model, model$mean, 0 * model$mean), rank = 0L,
+    df.residual = nrow(model$x), n_parameters = NA_real_
+  )
+}
+
+#' @export
+regression_at.learner_curve <- function(fit, x, se) {
+  list(value = learner_at(fit$learner$predictor, x), se = if (se) rep(NA_real_, nrow(x)))
 }

@@ -54,15 +54,16 @@ oracle_gp <- function(formula, data, subset, weights,
   joint <- !is.null(bandwidth) && !is.null(lambda)
   tol <- tol %||% if (joint) 1e-6 else 2e-3
   options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter, transform, range)
-  kernel <- list(
-    bandwidth = if (is.null(bandwidth)) NA else check_number(bandwidth, 0, open = TRUE),
-    lambda = if (is.null(lambda)) NA else check_number(lambda, 0, open = TRUE),
+  kernel <- gaussian_kernel(
+    bandwidth = if (!is.null(bandwidth)) check_number(bandwidth, 0, open = TRUE),
+    lambda = if (!is.null(lambda)) check_number(lambda, 0, open = TRUE),
     standardise = check_flag(standardise),
     rank = if (is.null(rank) || identical(rank, Inf)) rank else check_count(rank)
   )
   inputs <- read_inputs(formula, data, x, y, TRUE)
   design <- oracle_design(inputs, call, parent.frame(), na.action, item, oracle, bias = bias)
-  fit_oracles(design, options, kernel_mean(design, kernel), call, c("oracle_gp", "oracle_fit"))
+  mean_model <- function(labels) gp_mean(design, labels, kernel)
+  fit_oracles(design, options, mean_model, call, c("oracle_gp", "oracle_fit"))
 }
 
 #' @export

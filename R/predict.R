@@ -65,17 +65,9 @@ interval_reach <- function(fit, se, interval, level) {
   t_quantile(df, level) * sqrt(variance)
 }
 
-# The regression's `value` at the rows of x and, if asked for, its `se`.
-regression_at <- function(fit, x, se) {
-  if (!is.null(fit$kernel)) {
-    return(kernel_at(fit$kernel, x, se))
-  }
-  if (!is.null(fit$learner$predictor)) {
-    return(list(value = learner_at(fit$learner$predictor, x), se = if (se) rep(NA_real_, nrow(x))))
-  }
-  if (!is.null(fit$learner)) {
-    return(gp_at(fit$learner, x, se))
-  }
+# A linear fit holds no curve.
+#' @export
+regression_at.default <- function(fit, x, se) {
   value <- linear_values(x, fit$coefficients)
   value[unestimable_rows(fit, x)] <- NA
   list(

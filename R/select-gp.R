@@ -8,9 +8,11 @@ gp_selector <- function(design, arg = "data") {
   rows <- space$rows[order(signif(pool_leverage(space), 10L))]
   reference <- design$x[rows[evenly_spaced(length(rows), 500L)], , drop = FALSE]
   sample <- design$x[rows[evenly_spaced(length(rows), 20000L)], , drop = FALSE]
+  scaling <- kernel_scaling(sample, arg)
+  logs <- .Call(C_matern_prior, length(scaling$columns))
   list(
     x = design$x, rows = rows, strays = design$strays, reference = reference,
-    prior = c(matern_scaling(sample, arg), unit = 1, noise = 0.1), method = "gp"
+    prior = c(scaling, list(logs = logs, unit = 1, noise = 0.1)), method = "gp"
   )
 }
 

@@ -1,5 +1,32 @@
 #include "entry/entry.h"
+#include "numeric/kernel.h"
 #include "select/select_variance.h"
+
+/* R^-1, where R'R = A + diag(ridge), from the upper triangle of A. */
+SEXP inverse_root(SEXP a, SEXP ridge) {
+  const lw_matrix given = lw_as_matrix(a);
+  const int p = given.p;
+  lw_require(given.n == p, "a square matrix");
+  const double *diagonal = lw_as_doubles(ridge, p);
+  double *factor = lw_doubles(lw_at(0, p, p));
+  lw_copy_matrix(given, factor);
+  for (int j = 0; j < p; j++)
+    factor[lw_at(j, j, p)] += diagonal[j];
+  lw_require(lw_cholesky(factor, p), "a positive definite matrix");
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, p, p));
+  lw_triangular_inverse(factor, p, REAL(out));
+  UNPROTECT(1);
+  return out;
+}
+
+SEXP gaussian(SEXP a, SEXP b, SEXP bandwidth) {
+  const lw_matrix left = lw_as_matrix(a), right = lw_as_matrix(b);
+  lw_require(left.p == right.p, "points with the same columns");
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, left.n, right.n));
+  lw_kernel(left, right, Rf_asReal(bandwidth), REAL(out));
+  UNPROTECT(1);
+  return out;
+}
 
 static lw_matrix as_points(SEXP x, SEXP logs) {
   const lw_matrix points = lw_as_matrix(x);
@@ -36,8 +63,7 @@ SEXP tune_matern(SEXP given, SEXP start, SEXP max_iter) {
   const int size = lw_matern_size(points.p);
   const lw_noisy_points data = {
       points, lw_as_doubles(lw_field(given, "y"), points.n),
-      lw_as_doubles(lw_field(given, "known"), points.n),
-      lw_as_doubles(lw_field(given, "relative"), points.n)};
+      lw_as_doubles(lw_field(given, "known"), points.n)};
   const char *names[] = {"logs", "loss", "gradient", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   double *logs = lw_put_doubles(out, "logs", size);

@@ -25,10 +25,10 @@ void lw_matern_diagonal(lw_matrix a, const double *logs, double *out);
 /* matern_tune.c: the centres of the logs' normal priors. */
 void lw_matern_prior(int p, double *logs);
 
-/* Labels y, whose noise variances are known + noise relative. */
+/* Labels y, whose noise variances are known + noise. */
 typedef struct {
   lw_matrix points;
-  const double *y, *known, *relative;
+  const double *y, *known;
 } lw_noisy_points;
 
 /* The negative log of the marginal likelihood times the prior, with its

@@ -86,7 +86,7 @@ double lw_matern_loss(const lw_noisy_points *data, const double *logs,
   lw_matern(x, x, logs, k);
   for (int i = 0; i < n; i++)
     k[lw_at(i, i, n)] +=
-        data->known[i] + noise * data->relative[i] + LEAST_NOISE;
+        data->known[i] + noise + LEAST_NOISE;
   if (lw_cholesky(k, n)) {
     lw_copy(data->y, n, solved);
     lw_cholesky_solve(k, n, solved);
@@ -96,7 +96,7 @@ double lw_matern_loss(const lw_noisy_points *data, const double *logs,
       double *weight = k + lw_at(0, row, n);
       lw_axpy(-solved[row], solved, row + 1, weight);
       weight[row] /= 2;
-      gradient[LW_NOISE] += weight[row] * noise * data->relative[row];
+      gradient[LW_NOISE] += weight[row] * noise;
       add_pairs(x, logs, row, weight, work, gradient);
     }
     loss += add_prior(x.p, logs, gradient);

@@ -122,34 +122,3 @@ void lw_triangular_inverse(const double *factor, int p, double *out) {
     lw_copy(factor + lw_at(0, j, p), j + 1, out + lw_at(0, j, p));
   invert_triangle(out, p);
 }
-
-void lw_left_solve(const double *factor, int p, double *b, int count) {
-  F77_CALL(dtrsm)
-  ("L", "U", "N", "N", &p, &count, &one, factor, &p, b,
-   &p FCONE FCONE FCONE FCONE);
-}
-
-int lw_pivoted_cholesky(double *a, int p, double tol, int *pivot) {
-  int rank = 0, info = 0;
-  F77_CALL(dpstrf)
-  ("U", &p, a, &p, pivot, &rank, &tol, lw_doubles(2 * (ptrdiff_t)p),
-   &info FCONE);
-  for (int j = 0; j < rank; j++) {
-    lw_copy(a + lw_at(0, j, p), rank, a + lw_at(0, j, rank));
-    pivot[j]--;
-  }
-  return rank;
-}
-
-void lw_tridiagonalise(double *a, int p, double *v, double *diagonal,
-                       double *off_diagonal) {
-  const int size = 64 * p;
-  double *scales = lw_doubles(p), *work = lw_doubles(size);
-  int info = 0;
-  F77_CALL(dsytrd)
-  ("U", &p, a, &p, diagonal, off_diagonal, scales, work, &size, &info FCONE);
-  /* A small workspace selects the unblocked code, which suits one vector. */
-  F77_CALL(dormtr)
-  ("L", "U", "T", &p, &unit_stride, a, &p, scales, v, &p, work, &unit_stride,
-   &info FCONE FCONE FCONE);
-}

@@ -23,18 +23,6 @@ void lw_cholesky_inverse(const double *factor, int p, double *out);
 /* out[p x p] = R^-1, with zeros below the diagonal. */
 void lw_triangular_inverse(const double *factor, int p, double *out);
 
-/* B[p x count] = R^-1 B */
-void lw_left_solve(const double *factor, int p, double *b, int count);
-
-/* Factorises the rows pivot[rank] of a semidefinite A, leaving out those with
- * less than `tol` unexplained. Returns the rank; R is rank x rank, at `a`. */
-int lw_pivoted_cholesky(double *a, int p, double tol, int *pivot);
-
-/* A = Q T Q', from the upper triangle of A, which is destroyed. Fills T's two
- * diagonals, and overwrites v[p] by Q'v. */
-void lw_tridiagonalise(double *a, int p, double *v, double *diagonal,
-                       double *off_diagonal);
-
 /* log det(R'R) */
 double lw_log_determinant(const double *factor, int p);
 

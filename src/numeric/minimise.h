@@ -1,4 +1,4 @@
-/* Minimisers that know no statistical method. */
+/* A minimiser that knows no statistical method. */
 #ifndef LW_MINIMISE_H
 #define LW_MINIMISE_H
 
@@ -29,12 +29,5 @@ typedef struct {
  * at the x returned. */
 lw_progress lw_minimise(const lw_objective *f, double tol, int max_iter,
                         double *x);
-
-/* Minimises f over [low, high]: walks a grid of the given step from `first` to
- * `last`, and on while the least value is at an end; then fits `refinements`
- * parabolas. */
-double lw_minimise_line(double (*f)(void *data, double x), void *data,
-                        double first, double last, double step, double low,
-                        double high, int refinements);
 
 #endif

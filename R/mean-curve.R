@@ -1,0 +1,104 @@
+# What the Gaussian process and a user's learner share. Each predicts every item from the others,
+# so that no label vouches for itself, and the oracles are refitted about those predictions.
+
+# A curve is trained on the responses less `offset`, on the engine's scale. `shift` and `unit`
+# take its values to the labels' units.
+curve_mean <- function(design, labels, least, class) {
+  x <- take_rows(design$x, labels$rows)
+  if (nrow(x) < least) {
+    stop_arg(
+      design$arg, "has %s; a curve needs %s.", counted(nrow(x), "labelled item"), names(least)
+    )
+  }
+  offset <- design$offset[labels$rows]
+  structure(list(
+    x = x, scaling = kernel_scaling(x, design$arg), given_offset = offset,
+    offset = (offset - median(offset)) / labels$unit, shift = labels$centre - median(offset),
+    unit = labels$unit, items = labels$items, overlap = labels$overlap, loglik_shift = 0
+  ), class = c(class, "curve_mean"))
+}
+
+# The columns that vary, with their means and standard deviations.
+kernel_scaling <- function(x, arg) {
+  means <- colMeans(x)
+  spreads <- apply(x, 2L, sd)
+  columns <- which(spreads > 1e-12 * abs(means))
+  if (length(columns) == 0L) {
+    stop_arg(arg, "has no predictor that varies; for a consensus use oracle_lm().")
+  }
+  list(columns = columns, means = means[columns], spreads = spreads[columns])
+}
+
+# A robust line keeps the worst errors from the curve's first fit. Its ridge, a prior sd of one
+# spread of the labels for each standardised column, allows any number of columns.
+#' @export
+mean_start.curve_mean <- function(model, labels, spec) {
+  x <- cbind(1, kernel_points(model$x, model$scaling))
+  colnames(x) <- c("(Intercept)", model$scaling$columns)
+  line <- linear_mean(
+    list(x = x, offset = model$given_offset), replace(labels, "rows", list(seq_len(nrow(x)))),
+    lambda = 1 / labels$unit^2
+  )
+  fit_labels(labels, line$columns, spec)
+}
+
+#' @export
+mean_retrain.curve_mean <- function(model, y) {
+  target <- (y[model$items] - model$given_offset - model$shift) / model$unit
+  known <- list(response = target + model$offset, noise = rep(1, length(target)))
+  mean_parts(mean_update(model, known, 1L, list(tol = 0, max_iter = 1L)), known)
+}
+
+# Each item's prediction from the others, in the labels' units.
+held_out_parts <- function(model, mean, var) {
+  list(mean = model$shift + model$unit * mean, var = model$unit^2 * var)
+}
+
+# A response this much noisier than the median one says nothing: its labels are gross errors.
+informative <- function(noise) noise < 100 * median(noise)
+
+# oracle_fit() with any learner.
+fit_with_learner <- function(design, options, call, learner, components = NULL) {
+  if (is_linear(learner)) {
+    return(fit_linear_oracles(design, options, call, "oracle_fit", components = components))
+  }
+  table <- oracle_table(design)
+  design <- with_components(design, components, table$first)
+  # Lone labels at their greatest value are better left to the learner.
+  if (length(table$item) == table$n_items) options$range <- options$range %||% c(-Inf, Inf)
+  gp <- identical(learner, "gp")
+  mean_model <- function(labels) {
+    if (gp) gp_mean(design, labels, matern_kernel()) else learner_mean(design, labels, learner)
+  }
+  fit <- fit_oracles(design, options, mean_model, call, c("oracle_curve", "oracle_fit"), table)
+  # Prediction intervals must also cover the tail of the held-out errors.
+  if (gp && is.null(fit$known)) {
+    fit$learner$widening <- max(fit$learner$widening, fit_error_factor(fit)$factor[1L], na.rm = TRUE)
+  }
+  fit
+}
+
+#' @export
+vcov.oracle_curve <- function(object, ...) {
+  stop_arg("object", "is a learner's fit, which has no coefficients; see predict().")
+}
+
+# Formats 1 and 2 stored each kernel's curve in its own way, and without a class.
+curve_from_format_2 <- function(fit) {
+  if (!is.null(fit[["panel"]])) fit$panel <- curve_from_format_2(fit$panel)
+  old <- fitted_curve(fit)
+  if (!is.null(old$predictor)) {
+    class(fit$learner) <- "learner_curve"
+  } else if (!is.null(old$logs)) {
+    names(fit$learner)[names(old) == "to_features"] <- "explained"
+    class(fit$learner) <- c("matern_kernel", "gp_curve")
+  } else if (!is.null(old)) {
+    root <- suppressWarnings(chol(old$reduction / old$amplitude, pivot = TRUE, tol = 0))
+    root <- root[seq_len(attr(root, "rank")), order(attr(root, "pivot")), drop = FALSE]
+    fit$kernel <- structure(c(old[c("columns", "means", "spreads", "bandwidth", "anchors")], list(
+      centre = old$shift + old$scale * old$centre, unit = old$scale * sqrt(old$amplitude),
+      weights = drop(old$weights) / sqrt(old$amplitude), explained = t(root)
+    )), class = c("gaussian_kernel", "gp_curve"))
+  }
+  fit
+}

@@ -1,0 +1,36 @@
+# A mean model knows the items' columns, and nothing of oracles. One loop alternates it with the
+# label model, which gives it each item's working `response` and that response's `noise`.
+
+# Returns the trained `model` and what the label model `found` about it. Both can be given again,
+# as a warm start.
+fit_mean <- function(model, labels, spec, start = NULL) {
+  found <- start %||% mean_start(model, labels, spec)
+  for (round in seq_len(spec$max_iter)) {
+    model <- mean_update(model, found, round, spec)
+    found <- fit_labels(labels, model$columns, spec, if (round == 1L) start else found)
+    if (model$settled) break
+  }
+  found$loglik <- found$loglik + model$loglik_shift
+  found$converged <- found$converged && model$settled
+  if (round > 1L) found$iterations <- round
+  list(model = model, found = found)
+}
+
+# The fit of the labels from which the model is first trained.
+mean_start <- function(model, labels, spec) UseMethod("mean_start")
+
+# The model, trained on what was `found`. It holds the items' prior as `columns`, whether it has
+# `settled`, and the `loglik_shift` from the labels' likelihood under that prior to the fit's.
+mean_update <- function(model, found, round, spec) UseMethod("mean_update")
+
+# The fields that go into the fit, in the labels' units.
+mean_parts <- function(model, found) UseMethod("mean_parts")
+
+# The same, after training on the values `y` of all the items; NULL for a linear model.
+mean_retrain <- function(model, y) UseMethod("mean_retrain")
+
+# The regression's `value` at the rows of x and, if asked for, its `se`.
+regression_at <- function(fit, x, se) UseMethod("regression_at", fitted_curve(fit))
+
+# NULL for a linear fit.
+fitted_curve <- function(fit) fit[["kernel"]] %||% fit[["learner"]]

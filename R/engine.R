@@ -67,7 +67,8 @@ engine_settings <- function(options, bias = options$bias, slope = options$slope,
 
 # The C routine's result, with its `settings` and the log-likelihood in the user's units.
 run_engine <- function(problem, settings) {
-  found <- problem$mean$fit(settings)
+  both <- fit_mean(problem$mean, problem$labels, settings)
+  found <- c(both$found, both["model"])
   found$settings <- settings
   found$loglik <- found$loglik + problem$labels$log_jacobian + rounding_gain(problem, found)
   found
@@ -119,5 +120,17 @@ fit_oracles <- function(design, options, mean_model, call, class, table = oracle
   warn_outside(design$rows[table$source[fit$scale$outside]], fit$scale$transform == "log")
   warn_unconverged(fit, options$max_iter)
   warn_about_oracles(fit)
-  if (is.null(table$known)) fit else with_truth(fit, chosen$problem$mean$retrain)
+  if (is.null(table$known)) fit else with_truth(fit, if (!inherits(fit, "labelwise_linear")) function(y) mean_retrain(chosen$found$model, y))
+}
+
+# A temporary adapter to the C engine.
+fit_labels <- function(labels, columns, spec, start = NULL) {
+  if (ncol(columns$x) == 0L || length(spec$point) == 0L || !is.null(columns$ridge)) {
+    spec[c("point", "share")] <- list(NULL)
+  }
+  found <- .Call(C_fit_linear, labels, columns, spec)
+  found$own_var <- 1 / (item_sums(found$clean / found$label_var, labels) + 1e-6)
+  found$noise <- found$model_var + found$own_var
+  found$response <- found$mean + (found$response - found$mean) * (1 - found$own_var / 1e6)
+  found
 }

@@ -2,7 +2,7 @@
 #
 # 1: labelwise 0.1.0, which stored no number.
 # 2: fits of several oracles gain `scale`, `curve`, `latent` and `chosen`.
-fit_format <- 2L
+fit_format <- 3L
 
 current_fit <- function(fit, arg = deparse(substitute(fit))) {
   format <- fit[["format"]] %||% 1L
@@ -10,6 +10,7 @@ current_fit <- function(fit, arg = deparse(substitute(fit))) {
     stop_arg(arg, "was saved by a later labelwise, in format %d; please upgrade.", format)
   }
   if (format == 1L) fit <- fit_from_format_1(fit)
+  if (format <= 2L) fit <- replace(curve_from_format_2(fit), "format", 3L)
   fit
 }
 

@@ -10,7 +10,7 @@ new_oracle_fit <- function(chosen, options, design, call, class) {
   choices <- c(found$settings[c("bias", "slope", "robust")], problem$scale["transform"])
   choices$robust <- choices$robust || isTRUE(chosen$robust)
   oracles <- oracle_parameters(found, labels, table)
-  parts <- problem$mean$parts(found)
+  parts <- mean_parts(found[["model"]], found)
   fit <- c(parts[names(parts) != "noise_bound"], list(
     options = replace(options, names(choices), choices),
     robust_declined = isTRUE(options$robust) && !choices$robust,

@@ -34,9 +34,9 @@
   X(oracle_heaps, 2)                                                           \
   X(noise_loglik, 4)                                                           \
   X(fit_linear, 3)                                                             \
-  X(fit_kernel, 4)                                                             \
+  X(inverse_root, 2)                                                           \
   X(evaluate_labels, 5)                                                        \
-  X(kernel_values, 3)                                                          \
+  X(gaussian, 3)                                                               \
   X(gram, 2)                                                                   \
   X(matern, 3)                                                                 \
   X(matern_prior, 1)                                                           \

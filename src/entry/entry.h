@@ -68,12 +68,12 @@ SEXP noise_loglik(SEXP residual, SEXP uncertainty, SEXP variance, SEXP gross);
 
 /* oracle.c */
 SEXP fit_linear(SEXP labels, SEXP columns, SEXP settings);
-SEXP fit_kernel(SEXP labels, SEXP columns, SEXP settings, SEXP kernel);
 SEXP evaluate_labels(SEXP labels, SEXP columns, SEXP settings, SEXP point,
                      SEXP extra_var);
-SEXP kernel_values(SEXP points, SEXP kernel, SEXP with_variance);
 
 /* matern.c */
+SEXP inverse_root(SEXP a, SEXP ridge);
+SEXP gaussian(SEXP a, SEXP b, SEXP bandwidth);
 SEXP matern(SEXP a, SEXP b, SEXP logs);
 SEXP matern_prior(SEXP columns);
 SEXP tune_matern(SEXP given, SEXP start, SEXP max_iter);

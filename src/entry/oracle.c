@@ -1,5 +1,5 @@
 #include "entry/entry.h"
-#include "fit/gp.h"
+#include "fit/engine.h"
 
 static const double *optional_doubles(SEXP list, const char *name, R_xlen_t n) {
   SEXP x = lw_field(list, name);
@@ -206,68 +206,6 @@ SEXP evaluate_labels(SEXP labels, SEXP columns, SEXP settings, SEXP point,
   lw_put_number(out, "loss",
                 lw_engine_loss(&e, lw_as_doubles(point, e.size), gradient));
   put_items(out, &e);
-  UNPROTECT(1);
-  return out;
-}
-
-static SEXP kernel_result(const lw_gp *gp) {
-  const char *names[] = {"anchors",   "weights", "reduction", "bandwidth",
-                         "amplitude", "centre",  "df",        ""};
-  const lw_smoother *s = &gp->smoother;
-  const lw_matrix anchors = s->basis.anchors;
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  lw_copy(anchors.value, (ptrdiff_t)anchors.n * anchors.p,
-          lw_put_matrix(out, "anchors", anchors.n, anchors.p));
-  double *weights = lw_put_matrix(out, "weights", anchors.n, 1);
-  lw_smoother_export(s, gp->kernel.amplitude, weights,
-                     lw_put_matrix(out, "reduction", anchors.n, anchors.n));
-
-  lw_put_number(out, "bandwidth", gp->kernel.bandwidth);
-  lw_put_number(out, "amplitude", gp->kernel.amplitude);
-  lw_put_number(out, "centre", gp->centre);
-  lw_put_number(out, "df", s->df);
-  UNPROTECT(1);
-  return out;
-}
-
-SEXP fit_kernel(SEXP labels, SEXP columns, SEXP settings, SEXP kernel) {
-  lw_engine e = started_engine(labels, columns, settings);
-  const lw_matrix points = lw_as_matrix(lw_field(kernel, "points"));
-  const double bandwidth = lw_number(kernel, "bandwidth");
-  const double amplitude = lw_number(kernel, "amplitude");
-  const int rank = (int)lw_number(kernel, "rank");
-  lw_require(e.columns.x.p == 0 && points.n == e.columns.x.n && points.p > 0 &&
-                 rank > 0,
-             "one point per item, and no linear columns");
-  lw_gp gp = {.kernel = {bandwidth, isnan(amplitude) ? 1 : amplitude, 1,
-                         !isnan(bandwidth), !isnan(amplitude)},
-              .tol = lw_number(settings, "tol")};
-  lw_engine_fit(&e, 1e-2);
-  lw_fit_gp(&e, points, rank, &gp);
-  lw_engine_covariance(&e);
-  e.model.loglik = gp.loglik;
-  SEXP out = PROTECT(fit_result(&e, gp.progress));
-  SET_VECTOR_ELT(out, Rf_xlength(out) - 1, kernel_result(&gp));
-  UNPROTECT(1);
-  return out;
-}
-
-SEXP kernel_values(SEXP points, SEXP kernel, SEXP with_variance) {
-  const lw_matrix x = lw_as_matrix(points);
-  const lw_matrix anchors = lw_as_matrix(lw_field(kernel, "anchors"));
-  const lw_matrix weights = lw_as_matrix(lw_field(kernel, "weights"));
-  const lw_matrix reduction = lw_as_matrix(lw_field(kernel, "reduction"));
-  const double bandwidth = lw_number(kernel, "bandwidth");
-  lw_require(x.p == anchors.p && weights.n == anchors.n && weights.p == 1 &&
-                 reduction.n == anchors.n && reduction.p == anchors.n,
-             "a kernel fit that matches the points");
-  const char *names[] = {"value", "reduction", ""};
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  lw_kernel_times(x, anchors, bandwidth, weights,
-                  lw_put_doubles(out, "value", x.n));
-  if (Rf_asLogical(with_variance) == 1)
-    lw_kernel_forms(x, anchors, bandwidth, reduction,
-                    lw_put_doubles(out, "reduction", x.n));
   UNPROTECT(1);
   return out;
 }

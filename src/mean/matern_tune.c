@@ -85,8 +85,7 @@ double lw_matern_loss(const lw_noisy_points *data, const double *logs,
   lw_fill(gradient, lw_matern_size(x.p), 0);
   lw_matern(x, x, logs, k);
   for (int i = 0; i < n; i++)
-    k[lw_at(i, i, n)] +=
-        data->known[i] + noise + LEAST_NOISE;
+    k[lw_at(i, i, n)] += data->known[i] + noise + LEAST_NOISE;
   if (lw_cholesky(k, n)) {
     lw_copy(data->y, n, solved);
     lw_cholesky_solve(k, n, solved);

@@ -47,8 +47,7 @@ static void by_blocks(lw_matrix a, lw_matrix b, double bandwidth,
                       const lw_matrix *right, double *out) {
   const void *mark = lw_mark();
   const int chunk = KERNEL_ROWS * (1 + 200 / (b.n + 1));
-  job j = {
-      .a = a, .b = b, .rate = -0.5 / lw_square(bandwidth)};
+  job j = {.a = a, .b = b, .rate = -0.5 / lw_square(bandwidth)};
   j.out = out;
   if (right != NULL) {
     j.right = *right;

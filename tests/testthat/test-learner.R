@@ -20,20 +20,20 @@ test_that("the kernel, its gradient and its predictions are those of plain R", {
   y <- bent(x) + rnorm(40, sd = 0.2)
   logs <- .Call(C_matern_prior, 4L) + rnorm(15, sd = 0.5)
   expect_equal(.Call(C_matern, x, x[1:5, ], logs), plain_matern(x, x[1:5, ], logs))
-  data <- list(points = x, y = y, known = runif(40) / 10, relative = runif(40))
+  data <- list(points = x, y = y, known = runif(40) / 10)
   at <- function(logs) .Call(C_tune_matern, data, logs, 0L)
   slopes <- apply(1e-5 * diag(15), 1, function(h) (at(logs + h)$loss - at(logs - h)$loss) / 2e-5)
   expect_equal(at(logs)$gradient, slopes, tolerance = 1e-6)
 
-  learnt <- gp_learner(x, y, 0 * y, 1 + 0 * y)
-  model <- learnt$model
+  fit <- oracle_fit(x, y, learner = "gp", robust = FALSE)
+  model <- fit$learner
   k <- plain_matern(scale(x), scale(x), model$logs)
   inverse <- solve(k + diag(model$noise, 40))
   weights <- drop(inverse %*% (y - mean(y)))
-  expect_equal(learnt$mean, y - weights / diag(inverse), tolerance = 1e-4)
-  found <- gp_at(model, x, TRUE)
-  expect_equal(found$value, mean(y) + drop(k %*% weights), tolerance = 1e-4)
-  expect_equal(found$se, sd(y) * sqrt(diag(k - k %*% inverse %*% k)), tolerance = 1e-3)
+  expect_equal(unname(fit$held_out$mean), y - weights / diag(inverse), tolerance = 1e-4)
+  found <- predict(fit, x, se.fit = TRUE)
+  expect_equal(unname(found$fit), mean(y) + drop(k %*% weights), tolerance = 1e-4)
+  expect_equal(unname(found$se.fit), sd(y) * sqrt(diag(k - k %*% inverse %*% k)), tolerance = 1e-3)
 })
 
 test_that("it finds the columns that matter, through gross errors and in any units", {
@@ -55,6 +55,23 @@ test_that("it finds the columns that matter, through gross errors and in any uni
   expect_lt(rmse(predict(spoilt, test), bent(test)), 1.5 * error)
   expect_plot(plot(fit, 4))
   expect_refusal(vcov(fit), "no coefficients")
+})
+
+test_that("errors that only a curve can show are flagged, however many they are", {
+  set.seed(2)
+  u <- runif(300, 0, 6)
+  sound <- 3 * sin(u) + rnorm(300, 0, 0.15)
+  error <- 3 * sample(c(-1, 1), 300, TRUE)
+  for (count in c(5, 30, 31, 60, 90)) {
+    wrong <- seq_along(u) <= count
+    y <- sound + error * wrong
+    for (fit in list(oracle_fit(y ~ u, learner = "gp"), oracle_gp(y ~ u, robust = TRUE))) {
+      flagged <- label_errors(fit)$flagged[order(label_errors(fit)$row)]
+      expect_true(all(flagged[wrong]))
+      expect_lte(sum(flagged[!wrong]), 3)
+      expect_lt(rmse(fitted(fit), 3 * sin(u)), 0.06)
+    }
+  }
 })
 
 test_that("a curve does not settle on one hump of the labels", {

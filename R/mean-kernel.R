@@ -144,10 +144,16 @@ matern_kernel <- function() {
 
 #' @export
 place_kernel.matern_kernel <- function(kernel, scaling, unit, n) {
-  kernel[c(names(scaling), "logs", "rank")] <- c(
-    scaling, list(.Call(C_matern_prior, length(scaling$columns)), default_rank(n))
+  logs <- matern_prior(length(scaling$columns))$mean
+  replace(kernel, c(names(scaling), "logs", "rank"), c(scaling, list(logs, default_rank(n))))
+}
+
+# The normal priors of the parameters' logs, for p columns. Variances are less sure than lengths.
+matern_prior <- function(p) {
+  list(
+    mean = log(c(0.3, 0.2, 0.1, rep(c(2 * sqrt(p), 0.1 / p, 2), each = p))),
+    sd = c(2, 2, 2, rep(c(1, 2, 1), each = p))
   )
-  kernel
 }
 
 #' @export
@@ -166,8 +172,26 @@ tune_kernel.matern_kernel <- function(kernel, points, y, noise) {
   y <- (y - mean(y[rows])) / kernel$unit
   rows <- rows[spread_rows(points[rows, , drop = FALSE], usual_rank, y[rows])]
   data <- list(points = points[rows, , drop = FALSE], y = y[rows], known = known[rows])
-  kernel$logs <- .Call(C_tune_matern, data, kernel$logs, steps)$logs
+  kernel$logs <- matern_mode(data, kernel$logs, steps)
   list(kernel = kernel, noise = kernel$unit^2 * (known + exp(kernel$logs[3L])))
+}
+
+# The logs of the greatest posterior density, after at most this many `steps` from `start`.
+matern_mode <- function(data, start, steps) {
+  prior <- matern_prior(ncol(data$points))
+  last <- NULL
+  at <- function(logs) {
+    if (!identical(logs, last$logs)) last <<- c(.Call(C_matern_loss, data, logs), list(logs = logs))
+    last
+  }
+  # The noise is seen in every label; the rest in a few degrees of freedom each.
+  n <- length(data$y)
+  information <- 1 + replace(rep(sqrt(n), length(start)), 3L, n) / 3
+  optim(
+    start, function(logs) min(at(logs)$loss, 1e10) + sum(((logs - prior$mean) / prior$sd)^2) / 2,
+    function(logs) at(logs)$gradient + (logs - prior$mean) / prior$sd^2,
+    method = "L-BFGS-B", control = list(maxit = steps, parscale = information^-0.5, pgtol = 0.05)
+  )$par
 }
 
 #' @export

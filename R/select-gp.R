@@ -9,7 +9,7 @@ gp_selector <- function(design, arg = "data") {
   reference <- design$x[rows[evenly_spaced(length(rows), 500L)], , drop = FALSE]
   sample <- design$x[rows[evenly_spaced(length(rows), 20000L)], , drop = FALSE]
   scaling <- kernel_scaling(sample, arg)
-  logs <- .Call(C_matern_prior, length(scaling$columns))
+  logs <- matern_prior(length(scaling$columns))$mean
   list(
     x = design$x, rows = rows, strays = design$strays, reference = reference,
     prior = c(scaling, list(logs = logs, unit = 1, noise = 0.1)), method = "gp"

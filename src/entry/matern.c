@@ -50,28 +50,15 @@ SEXP matern(SEXP a, SEXP b, SEXP logs) {
   return out;
 }
 
-SEXP matern_prior(SEXP columns) {
-  const int p = Rf_asInteger(columns);
-  lw_require(p > 0, "a column");
-  SEXP out = Rf_allocVector(REALSXP, lw_matern_size(p));
-  lw_matern_prior(p, REAL(out));
-  return out;
-}
-
-SEXP tune_matern(SEXP given, SEXP start, SEXP max_iter) {
-  const lw_matrix points = as_points(lw_field(given, "points"), start);
-  const int size = lw_matern_size(points.p);
+SEXP matern_loss(SEXP given, SEXP logs) {
+  const lw_matrix points = as_points(lw_field(given, "points"), logs);
   const lw_noisy_points data = {
       points, lw_as_doubles(lw_field(given, "y"), points.n),
       lw_as_doubles(lw_field(given, "known"), points.n)};
-  const char *names[] = {"logs", "loss", "gradient", ""};
+  const char *names[] = {"loss", "gradient", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  double *logs = lw_put_doubles(out, "logs", size);
-  lw_copy(REAL_RO(start), size, logs);
-  lw_tune_matern(&data, Rf_asInteger(max_iter), logs);
-  lw_put_number(
-      out, "loss",
-      lw_matern_loss(&data, logs, lw_put_doubles(out, "gradient", size)));
+  double *gradient = lw_put_doubles(out, "gradient", Rf_xlength(logs));
+  lw_put_number(out, "loss", lw_matern_loss(&data, REAL_RO(logs), gradient));
   UNPROTECT(1);
   return out;
 }

@@ -22,21 +22,15 @@ void lw_matern(lw_matrix a, lw_matrix b, const double *logs, double *out);
 /* out[a.n] = k(a_i, a_i) */
 void lw_matern_diagonal(lw_matrix a, const double *logs, double *out);
 
-/* matern_tune.c: the centres of the logs' normal priors. */
-void lw_matern_prior(int p, double *logs);
-
 /* Labels y, whose noise variances are known + noise. */
 typedef struct {
   lw_matrix points;
   const double *y, *known;
 } lw_noisy_points;
 
-/* The negative log of the marginal likelihood times the prior, with its
+/* matern_tune.c: the negative log of the marginal likelihood, with its
  * gradient. */
 double lw_matern_loss(const lw_noisy_points *data, const double *logs,
                       double *gradient);
-
-/* Minimises that, from `logs`. */
-void lw_tune_matern(const lw_noisy_points *data, int max_iter, double *logs);
 
 #endif

@@ -1,31 +1,6 @@
 #include "mean/matern.h"
-#include "numeric/minimise.h"
 
-/* The sd of the normal prior on the log of a variance, and of a length. */
-#define VARIANCE_SD 2.0
-#define LENGTH_SD 1.0
 #define LEAST_NOISE 1e-8
-
-void lw_matern_prior(int p, double *logs) {
-  logs[LW_LINEAR] = log(0.3);
-  logs[LW_JOINT] = log(0.2);
-  logs[LW_NOISE] = log(0.1);
-  lw_fill(logs + LW_PER_COLUMN, p, log(2 * sqrt(p)));
-  lw_fill(logs + LW_PER_COLUMN + p, p, log(0.1 / p));
-  lw_fill(logs + LW_PER_COLUMN + p + p, p, log(2));
-}
-
-static double add_prior(int p, const double *logs, double *gradient) {
-  double *centre = lw_doubles(lw_matern_size(p)), loss = 0;
-  lw_matern_prior(p, centre);
-  for (int j = 0; j < lw_matern_size(p); j++) {
-    const bool length = j >= LW_PER_COLUMN && (j - LW_PER_COLUMN) / p != 1;
-    const double precision = 1 / lw_square(length ? LENGTH_SD : VARIANCE_SD);
-    gradient[j] += precision * (logs[j] - centre[j]);
-    loss += precision * lw_square(logs[j] - centre[j]) / 2;
-  }
-  return loss;
-}
 
 /* Adds the terms of the pairs (i, row) for i <= row, which have weight[i]. */
 static void add_pairs(lw_matrix x, const double *logs, int row,
@@ -98,33 +73,7 @@ double lw_matern_loss(const lw_noisy_points *data, const double *logs,
       gradient[LW_NOISE] += weight[row] * noise;
       add_pairs(x, logs, row, weight, work, gradient);
     }
-    loss += add_prior(x.p, logs, gradient);
   }
   lw_release(mark);
   return loss;
-}
-
-static double evaluate(void *data, const double *logs, double *gradient) {
-  return lw_matern_loss(data, logs, gradient);
-}
-
-/* The noise is seen in every label; the rest in a few degrees of freedom each.
- */
-static void precondition(void *data, double *v) {
-  const lw_matrix x = ((const lw_noisy_points *)data)->points;
-  for (int j = 0; j < lw_matern_size(x.p); j++)
-    v[j] /= j == LW_NOISE ? 1 + x.n / 3.0 : 1 + sqrt(x.n) / 3;
-}
-
-static double prepare(void *data, int iteration) {
-  (void)data;
-  (void)iteration;
-  return 0;
-}
-
-void lw_tune_matern(const lw_noisy_points *data, int max_iter, double *logs) {
-  lw_noisy_points own = *data;
-  const lw_objective objective = {
-      lw_matern_size(data->points.p), &own, evaluate, precondition, prepare, 0};
-  lw_minimise(&objective, 0.1, max_iter, logs);
 }

@@ -18,10 +18,10 @@ test_that("the kernel, its gradient and its predictions are those of plain R", {
   set.seed(1)
   x <- bent_pool(40)
   y <- bent(x) + rnorm(40, sd = 0.2)
-  logs <- .Call(C_matern_prior, 4L) + rnorm(15, sd = 0.5)
+  logs <- matern_prior(4L)$mean + rnorm(15, sd = 0.5)
   expect_equal(.Call(C_matern, x, x[1:5, ], logs), plain_matern(x, x[1:5, ], logs))
   data <- list(points = x, y = y, known = runif(40) / 10)
-  at <- function(logs) .Call(C_tune_matern, data, logs, 0L)
+  at <- function(logs) .Call(C_matern_loss, data, logs)
   slopes <- apply(1e-5 * diag(15), 1, function(h) (at(logs + h)$loss - at(logs - h)$loss) / 2e-5)
   expect_equal(at(logs)$gradient, slopes, tolerance = 1e-6)
 
@@ -137,7 +137,7 @@ test_that("each pick most lowers the pool's variance, and groups are picked whol
   set.seed(5)
   x <- bent_pool(60)
   rows <- select_rows(x, 4, learner = "gp", labelled = 7)
-  k <- plain_matern(scale(x), scale(x), .Call(C_matern_prior, 4L))
+  k <- plain_matern(scale(x), scale(x), matern_prior(4L)$mean)
   explained <- function(at) sum(k[at, ] * solve(k[at, at] + diag(0.1, length(at)), k[at, ]))
   greedy <- 7
   for (pick in 1:4) {

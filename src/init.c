@@ -39,8 +39,7 @@
   X(gaussian, 3)                                                               \
   X(gram, 2)                                                                   \
   X(matern, 3)                                                                 \
-  X(matern_prior, 1)                                                           \
-  X(tune_matern, 3)                                                            \
+  X(matern_loss, 2)                                                            \
   X(select_variance, 5)                                                        \
   X(select_correlation, 4)                                                     \
   X(p_alice_variance, 2)

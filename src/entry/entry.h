@@ -75,8 +75,7 @@ SEXP evaluate_labels(SEXP labels, SEXP columns, SEXP settings, SEXP point,
 SEXP inverse_root(SEXP a, SEXP ridge);
 SEXP gaussian(SEXP a, SEXP b, SEXP bandwidth);
 SEXP matern(SEXP a, SEXP b, SEXP logs);
-SEXP matern_prior(SEXP columns);
-SEXP tune_matern(SEXP given, SEXP start, SEXP max_iter);
+SEXP matern_loss(SEXP given, SEXP logs);
 SEXP select_variance(SEXP candidates, SEXP reference, SEXP logs, SEXP noise,
                      SEXP count);
 

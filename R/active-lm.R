@@ -132,7 +132,7 @@ check_usable <- function(rows, design, arg) {
 }
 
 # NULL while the labels are too few.
-fit_labels <- function(design, options, call = NULL) {
+fit_active <- function(design, options, call = NULL) {
   rank <- orthogonal_basis(triangular_factor(design$x), 1)$rank
   if (rank > 0L && (nrow(design$x) > rank || options$method != "mixture")) {
     fit_robust(design, options, call)
@@ -159,7 +159,7 @@ empty_fit <- function(design, method, call) {
 finish_loop <- function(loop, options, call) {
   design <- labelled_design(loop$state)
   design$source <- list(data = loop$state$pool, rows = design$rows)
-  fit <- tryCatch(fit_labels(design, options, call), interrupt = function(e) NULL)
+  fit <- tryCatch(fit_active(design, options, call), interrupt = function(e) NULL)
   if (is.null(fit)) {
     warn("There is no fit yet; label_errors() lists the labels obtained.")
     fit <- empty_fit(design, options$method, call)

@@ -87,7 +87,7 @@ run_round <- function(loop, plan) {
 linear_round <- function(loop, plan, n) {
   state <- loop$state
   asked <- state$requests$row
-  loop$fit <- loop$fit %||% quietly(fit_labels(labelled_design(state), plan$options))
+  loop$fit <- loop$fit %||% quietly(fit_active(labelled_design(state), plan$options))
   labelled <- current_labels(state)$row
   if (plan$selector$method == "prediction" && !is.null(loop$fit)) {
     labelled <- labelled[!loop$fit$labels$flagged]
@@ -95,7 +95,7 @@ linear_round <- function(loop, plan, n) {
   ask_oracle(loop, plan$ask, choose_rows(plan$selector, n, labelled, asked))
 
   previous <- loop$fit
-  loop$fit <- quietly(fit_labels(labelled_design(loop$state), plan$options))
+  loop$fit <- quietly(fit_active(labelled_design(loop$state), plan$options))
   round <- round_summary(
     loop$state, nrow(loop$state$log), loop$fit, previous, plan$selector$root
   )
@@ -191,7 +191,7 @@ replay_history <- function(state, options) {
   for (round in seq_len(max(state$requests$round))) {
     known <- labels[labels$round <= round, ]
     previous <- fit
-    fit <- quietly(fit_labels(labelled_design(state, known), options))
+    fit <- quietly(fit_active(labelled_design(state, known), options))
     summary <- round_summary(state, nrow(known), fit, previous, root)
     history <- rbind(history, cbind(round = round, summary))
   }

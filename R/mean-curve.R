@@ -73,7 +73,8 @@ fit_with_learner <- function(design, options, call, learner, components = NULL) 
   fit <- fit_oracles(design, options, mean_model, call, c("oracle_curve", "oracle_fit"), table)
   # Prediction intervals must also cover the tail of the held-out errors.
   if (gp && is.null(fit$known)) {
-    fit$learner$widening <- max(fit$learner$widening, fit_error_factor(fit)$factor[1L], na.rm = TRUE)
+    factor <- fit_error_factor(fit)$factor[1L]
+    fit$learner$widening <- max(fit$learner$widening, factor, na.rm = TRUE)
   }
   fit
 }

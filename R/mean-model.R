@@ -28,9 +28,3 @@ mean_parts <- function(model, found) UseMethod("mean_parts")
 
 # The same, after training on the values `y` of all the items; NULL for a linear model.
 mean_retrain <- function(model, y) UseMethod("mean_retrain")
-
-# The regression's `value` at the rows of x and, if asked for, its `se`.
-regression_at <- function(fit, x, se) UseMethod("regression_at", fitted_curve(fit))
-
-# NULL for a linear fit.
-fitted_curve <- function(fit) fit[["kernel"]] %||% fit[["learner"]]

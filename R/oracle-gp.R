@@ -21,8 +21,8 @@
 #' @param rank The rank of the kernel. By default it is exact up to 2,000 items
 #'   and has rank 400 above. `Inf` asks for the exact kernel, which is refused
 #'   above 5,000 items; items times rank may not pass 250 million.
-#' @param tol,max_iter Iteration stops when a round changes the noise and the
-#'   consensus by less than `tol`, relatively, or after `max_iter` rounds.
+#' @param tol,max_iter Iteration stops when a round changes the noise, relatively, and
+#'   the consensus, in standard deviations, by less than `tol`, or after `max_iter` rounds.
 #' @inheritParams oracle_lm
 #' @return A fit of class `oracle_gp`, which answers all that an [oracle_lm()]
 #'   fit does except `coef()`, `vcov()` and `confint()`. It holds the

@@ -65,7 +65,12 @@ interval_reach <- function(fit, se, interval, level) {
   t_quantile(df, level) * sqrt(variance)
 }
 
-# A linear fit holds no curve.
+# The regression's `value` at the rows of x and, if asked for, its `se`.
+regression_at <- function(fit, x, se) UseMethod("regression_at", fitted_curve(fit))
+
+# NULL for a linear fit.
+fitted_curve <- function(fit) fit[["kernel"]] %||% fit[["learner"]]
+
 #' @export
 regression_at.default <- function(fit, x, se) {
   value <- linear_values(x, fit$coefficients)

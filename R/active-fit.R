@@ -60,9 +60,7 @@ fit_pool_labels <- function(state, learner, call = NULL) {
   design <- labelled_design(state)
   design$source <- list(data = state$pool, rows = design$rows)
   design$keys <- list(item = design$rows)
-  options <- oracle_options(
-    FALSE, FALSE, NULL, NULL, TRUE, 1e-3, 1000L, "none", c(-Inf, Inf), choosing = TRUE
-  )
+  options <- oracle_options(bias = FALSE, general = TRUE)
   fit_with_learner(design, options, call, learner)
 }
 

@@ -29,7 +29,7 @@ anova.labelwise_fit <- function(object, ...) {
   }
   fits <- lapply(fits, current_fit, "...")
   kinds <- lapply(fits, function(fit) {
-    list(fit$options[c("bias", "slope", "robust", "transform")], colnames(fit$noise_coefficients))
+    c(fit$spec[c("bias", "slope", "robust")], fit$scale$transform, colnames(fit$noise_coefficients))
   })
   by_wald <- inherits(object, "labelwise_linear") && length(unique(kinds)) == 1L
   calls <- vapply(fits, function(fit) deparse1(if (by_wald) formula(fit) else fit$call), "")

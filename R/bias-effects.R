@@ -10,7 +10,7 @@ bias_effects <- function(found, labels, table) {
   }
   effects <- data.frame(
     oracle = rep(table$oracles, ncol(w)), term = rep(colnames(w), each = length(k)),
-    estimate = per_unit(found$effect), se = per_unit(found$effect_se[, -(1:2), drop = FALSE])
+    estimate = per_unit(found$effect), se = per_unit(found$effect_se)
   )
   effects[effects$term %in% colnames(w)[is.infinite(attr(w, "scaled:scale"))], 3:4] <- NA
   # For each item, the terms that are the same on all its labels, less their means.

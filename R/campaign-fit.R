@@ -20,7 +20,10 @@ campaign_fit <- function(campaign, ..., bias = FALSE, slope = FALSE, robust = FA
                          reference = NULL, shrink = TRUE, tol = 1e-5, max_iter = 1000L) {
   check_dots(...)
   local_progress("Fitting")
-  options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter)
+  options <- oracle_options(
+    bias = bias, slope = slope, robust = robust, reference = reference, shrink = shrink, tol = tol,
+    max_iter = max_iter
+  )
   design <- campaign_fit_design(check_campaign(campaign), parent.frame())
   fit_linear_oracles(design, options, match.call(), c("oracle_lm", "oracle_fit"))
 }
@@ -83,7 +86,7 @@ working_fit <- function(campaign) {
     return(NULL)
   }
   options <- oracle_options(
-    NULL, NULL, NULL, NULL, TRUE, 0.05, 200L, "none", campaign_range(campaign), choosing = TRUE
+    tol = 0.05, max_iter = 200L, range = campaign_range(campaign), general = TRUE
   )
   curved <- !is_linear(campaign$learner) && rank > 1L && length(unique(design$rows)) >= 10L
   panel_fit(quietly(fit_with_learner(design, options, NULL, if (curved) "gp")))

@@ -1,25 +1,24 @@
-# The engine behind every fit of several oracles: a label model, joined to a mean model.
-#
-# A mean model is a function of the engine's labels. It returns `fit(settings)`, which gives
-# the C routine's result, and `parts(found)`, which gives what predict() needs from that.
+# The engine behind every fit of several oracles: one label model (src/label/model.h), joined to a
+# mean model (mean-model.R).
 
-# `bias`, `slope`, `robust` and `transform` stay NULL where they are still to be chosen.
-oracle_options <- function(bias, slope, robust, reference, shrink, tol, max_iter,
-                           transform = "none", range = NULL, choosing = FALSE,
-                           groups = NULL) {
+# An option that is NULL stays in the model, where its prior shrinks it as far as the labels allow.
+# `general` marks oracle_fit() and campaigns, as against the paper's oracle_lm() and oracle_gp().
+oracle_options <- function(bias = NULL, slope = NULL, robust = NULL, reference = NULL,
+                           shrink = TRUE, tol = 0.01, max_iter = 1000L, transform = "none",
+                           range = NULL, groups = NULL, general = FALSE) {
   if (inherits(bias, "formula")) bias <- TRUE
-  flag <- function(x, arg) if (!choosing || !is.null(x)) check_flag(x, arg)
+  flag <- function(x, arg) if (!general || !is.null(x)) check_flag(x, arg)
   options <- c(
     list(
       bias = flag(bias, "bias"), slope = flag(slope, "slope"), robust = flag(robust, "robust"),
       shrink = check_flag(shrink), reference = reference, range = range,
-      transform = if (!choosing || !is.null(transform)) check_choice(transform, c("none", "log")),
-      choosing = choosing, groups = groups
+      transform = if (!general || !is.null(transform)) check_choice(transform, c("none", "log")),
+      choosing = general, groups = groups
     ),
     check_control(tol, max_iter)
   )
   # A scale without an offset would depend on where the labels' zero is.
-  if (isTRUE(slope) || (choosing && is.null(bias) && !is.null(reference))) options$bias <- TRUE
+  if (isTRUE(slope) || (general && is.null(bias) && !is.null(reference))) options$bias <- TRUE
   if (isFALSE(options$bias)) options$slope <- FALSE
   if (!is.null(reference) && !options$bias) {
     stop_arg("reference", "needs `bias = TRUE` or `slope = TRUE`.")
@@ -27,110 +26,83 @@ oracle_options <- function(bias, slope, robust, reference, shrink, tol, max_iter
   options
 }
 
-# Everything that fits with the same transform share.
-oracle_problem <- function(table, design, options, transform, mean_model) {
-  coarse <- options$choosing || isTRUE(options$robust)
-  # Of its own accord, only oracle_fit() reads ends where no item has two labels.
-  infer <- options$choosing || (coarse && anyDuplicated(table$item) > 0L)
-  scale <- label_scale(table, options$range %||% if (!infer) c(-Inf, Inf), transform, coarse,
-    shrink = options$shrink
-  )
-  # The problem where the oracles of each `group` share an error.
-  regroup <- function(...) {
-    labels <- engine_labels(table, scale, design, options$reference, ...)
-    list(
-      table = table, scale = scale, labels = labels, mean = mean_model(labels), regroup = regroup
-    )
-  }
-  regroup()
+# What the model holds.
+engine_spec <- function(options) {
+  c(options[c("shrink", "tol", "max_iter")], list(
+    bias = !isFALSE(options$bias), slope = !isFALSE(options$slope),
+    robust = !isFALSE(options$robust),
+    # The paper's fits count the busier oracles alike in the average bias and slope.
+    most_share = if (options$choosing) 1 else 0.5
+  ))
 }
 
 # The items' prior mean is `offset` plus a fit on the orthogonal columns `x`, which make a column
 # of ones with the coefficients `constant`. `columns` are the same as the user gave them.
 engine_columns <- function(offset, x = matrix(0, length(offset), 0L), constant = rep(1, ncol(x)),
-                           ridge = NULL, columns = NULL, extra_var = NULL) {
+                           ridge = NULL, columns = x, extra_var = 0 * offset) {
   list(
     x = x, constant = constant, ridge = ridge, columns = columns, offset = offset,
     extra_var = extra_var
   )
 }
 
-engine_settings <- function(options, bias = options$bias, slope = options$slope,
-                            robust = options$robust) {
-  c(options[c("shrink", "tol", "max_iter")], list(
-    rough = isTRUE(options$rough), bias = bias, slope = slope,
-    robust = robust, point = NULL, share = NULL,
-    # The released fits count the busier oracles alike in the average bias and slope.
-    most_share = if (options$choosing) 1 else 0.5
-  ))
+# Fits the label model and the coefficients of `columns`, from an earlier result if there is one.
+fit_labels <- function(labels, columns, spec, start = NULL) {
+  .Call(C_fit_labels, labels, columns, spec, start$state)
 }
 
-# The C routine's result, with its `settings` and the log-likelihood in the user's units.
-run_engine <- function(problem, settings) {
-  both <- fit_mean(problem$mean, problem$labels, settings)
-  found <- c(both$found, both["model"])
-  found$settings <- settings
-  found$loglik <- found$loglik + problem$labels$log_jacobian + rounding_gain(problem, found)
-  found
+# A problem holds the labels' `table`, their `scale`, the engine's `labels` and the mean `model`.
+# This gives it what is `found` with them.
+solve_problem <- function(problem, spec) {
+  done <- problem$found$iterations %||% 0
+  problem[c("model", "found")] <- fit_mean(problem$model, problem$labels, spec, problem$found)
+  problem$found$iterations <- min(done + problem$found$iterations, spec$max_iter)
+  problem
 }
 
-# A normal density overstates the chance of a rounded label whose noise is under a step. This
-# corrects the log-likelihood of a fit that took such labels as points.
-rounding_gain <- function(problem, found) {
+# Logs and the labels as given cannot be nested. Logs are taken if they make the labels of an item
+# clearly likelier, wherever its true value lies: by Vuong's test, on a few steps of each fit.
+choose_scale <- function(problems, spec) {
+  if (length(problems) == 1L) {
+    return(problems[[1L]])
+  }
+  rough <- replace(spec, c("tol", "max_iter"), list(0.5, min(spec$max_iter, 5L)))
+  problems <- lapply(problems, solve_problem, rough)
+  gain <- do.call(`-`, rev(lapply(problems, item_agreement)))
+  gain <- gain[!is.na(gain)]
+  problems[[1L + isTRUE(sum(gain) > 3 * sd(gain) * sqrt(length(gain)) + 3)]]
+}
+
+# For each item with several labels: their log-likelihood in the user's units, under a flat prior
+# on its true value. A label that the scale cannot hold costs what a gross error does.
+item_agreement <- function(problem) {
   labels <- problem$labels
-  if (problem$scale$coarse || !labels$overlap || !is.null(labels$low) ||
-        all(found$var > labels$step^2)) {
-    return(0)
-  }
-  step <- labels$step[labels$oracle]
-  cells <- replace(labels, c("low", "high"), list(labels$value - step / 2, labels$value + step / 2))
-  loglik <- function(labels) evaluate_labels(labels, found, found$mean, found$model_var)$loglik
-  loglik(cells) - sum(log(step[step > 0])) - loglik(labels)
+  table <- problem$table
+  stretch <- item_sums(labels$log_stretch, labels)
+  own <- rep(0, table$n_items)
+  own[labels$items] <- problem$found$agreement + stretch * (1 - 1 / tabulate(labels$item))
+  own[labels$items[item_sums(labels$below, labels) > 0]] <- NA
+  lost <- item_sums(problem$scale$outside, table)
+  replace(own + lost * log(1e-3 / labels$given_unit), tabulate(table$item, length(own)) < 2L, NA)
 }
 
-# Takes a rough fit on to the tolerance in `options`.
-refine_fit <- function(problem, rough, options) {
-  control <- c(options[c("tol", "max_iter")], rough = FALSE)
-  if (!rough$settings$rough) {
-    return(rough)
-  }
-  start <- list(point = c(rough$coef, rough$theta), share = c(rough$origin_share, rough$share))
-  found <- run_engine(problem, utils::modifyList(rough$settings, c(control, start)))
-  replace(found, "iterations", rough$iterations + found$iterations)
-}
-
-# The label model at the oracles' fitted parameters, for true values of this prior.
-evaluate_labels <- function(labels, found, mean, var) {
-  columns <- engine_columns(rep_len(mean, labels$n_items))
-  theta <- replace(found$theta, 1L, sqrt(min(var)))
-  extra_var <- rep_len(var - min(var), labels$n_items)
-  .Call(C_evaluate_labels, labels, columns, found$settings, theta, extra_var)
-}
-
-# The prior of a true value whose predictors are not known.
-marginal_prior <- function(found) {
-  centre <- mean(found$mean)
-  list(mean = centre, var = found$model_var + mean((found$mean - centre)^2))
-}
-
+# `mean_model` makes the mean model from the engine's labels.
 fit_oracles <- function(design, options, mean_model, call, class, table = oracle_table(design)) {
-  pose <- function(transform) oracle_problem(table, design, options, transform, mean_model)
-  chosen <- with_groups(choose_model(table, options, pose), options)
-  fit <- new_oracle_fit(chosen, options, design, call, class)
+  spec <- engine_spec(options)
+  group <- read_groups(options$groups, table)
+  problems <- lapply(number_scales(table, options), function(scale) {
+    labels <- engine_labels(table, scale, design, options$reference, group)
+    list(table = table, scale = scale, labels = labels, model = mean_model(labels))
+  })
+  problem <- solve_problem(choose_scale(problems, spec), spec)
+  copies <- if (is.null(options$groups) && options$shrink) find_groups(problem)
+  if (!is.null(copies) && options$choosing) problem <- solve_problem(regroup(problem, copies), spec)
+  fit <- new_oracle_fit(problem, spec, options, design, call, class)
+  if (!is.null(copies) && !options$choosing) {
+    fit$suspects <- as.character(table$oracles[problem$labels$oracles[copies$group == 1L]])
+  }
   warn_outside(design$rows[table$source[fit$scale$outside]], fit$scale$transform == "log")
   warn_unconverged(fit, options$max_iter)
   warn_about_oracles(fit)
-  if (is.null(table$known)) fit else with_truth(fit, if (!inherits(fit, "labelwise_linear")) function(y) mean_retrain(chosen$found$model, y))
-}
-
-# A temporary adapter to the C engine.
-fit_labels <- function(labels, columns, spec, start = NULL) {
-  if (ncol(columns$x) == 0L || length(spec$point) == 0L || !is.null(columns$ridge)) {
-    spec[c("point", "share")] <- list(NULL)
-  }
-  found <- .Call(C_fit_linear, labels, columns, spec)
-  found$own_var <- 1 / (item_sums(found$clean / found$label_var, labels) + 1e-6)
-  found$noise <- found$model_var + found$own_var
-  found$response <- found$mean + (found$response - found$mean) * (1 - found$own_var / 1e6)
-  found
+  if (is.null(table$known)) fit else with_truth(fit, problem$model)
 }

@@ -2,6 +2,7 @@
 #
 # 1: labelwise 0.1.0, which stored no number.
 # 2: fits of several oracles gain `scale`, `curve`, `latent` and `chosen`.
+# 3: a `scale` has the class of its family and a curve that of its mean model; `spec` is added.
 fit_format <- 3L
 
 current_fit <- function(fit, arg = deparse(substitute(fit))) {
@@ -10,7 +11,7 @@ current_fit <- function(fit, arg = deparse(substitute(fit))) {
     stop_arg(arg, "was saved by a later labelwise, in format %d; please upgrade.", format)
   }
   if (format == 1L) fit <- fit_from_format_1(fit)
-  if (format <= 2L) fit <- replace(curve_from_format_2(fit), "format", 3L)
+  if (format <= 2L) fit <- fit_from_format_2(fit)
   fit
 }
 
@@ -33,4 +34,13 @@ fit_from_format_1 <- function(fit) {
   )
   fit$table[c("n_items", "n_oracles")] <- list(length(fit$table$items), k)
   fit
+}
+
+fit_from_format_2 <- function(fit) {
+  fit$format <- 3L
+  if (inherits(fit, "oracle_fit")) {
+    class(fit$scale) <- "number_scale"
+    fit$spec <- fit$options
+  }
+  curve_from_format_2(fit)
 }

@@ -15,28 +15,6 @@ clipped_mean <- function(mean, sd, low, high, reached = c(TRUE, TRUE)) {
   mean + beyond(low - mean, 1L) - beyond(mean - high, 2L)
 }
 
-# The expected label at any true value that the fit will meet; NULL if the oracles share no end.
-consensus_curve <- function(problem, found) {
-  labels <- problem$labels
-  ends <- to_model_scale(problem$scale$ends[labels$oracles, , drop = FALSE], problem$scale)
-  ends <- c(min(ends[, 1L]), max(ends[, 2L]))
-  if (all(is.infinite(ends))) {
-    return(NULL)
-  }
-  scaled <- (ends - labels$centre) / labels$unit
-  prior <- marginal_prior(found)
-  truth <- prior$mean + seq(-8, 8, length.out = 401L) * sqrt(prior$var + median(found$var))
-  used <- which(found$share > 0)
-  mean <- found$bias[used] - sum(found$share * found$bias) + outer(found$slope[used], truth)
-  reached <- c(any(labels$low == -Inf), any(labels$high == Inf))
-  value <- clipped_mean(mean, sqrt(found$var[used]), scaled[1L], scaled[2L], reached)
-  value <- cummax(drop(found$share[used] %*% value))
-  list(
-    truth = labels$centre + labels$unit * truth, value = labels$centre + labels$unit * value,
-    ends = ends
-  )
-}
-
 # The curve's value at each true value, or its first derivative. No curve is the identity.
 along_curve <- function(truth, curve, derivative = 0L) {
   if (is.null(curve)) {
@@ -49,7 +27,13 @@ along_curve <- function(truth, curve, derivative = 0L) {
 }
 
 truth_behind <- function(label, curve) {
-  if (is.null(curve)) label else approx(curve$value, curve$truth, label, rule = 2L, ties = mean)$y
+  if (is.null(curve)) {
+    return(label)
+  }
+  if (curve$value[1L] == max(curve$value)) {
+    return(ifelse(label < curve$value[1L], -Inf, Inf))
+  }
+  approx(curve$value, curve$truth, label, rule = 2L, ties = mean)$y
 }
 
 # The user's `value` for each true value, and its `slope` there.
@@ -63,4 +47,17 @@ in_user_units <- function(truth, fit) {
     return(list(value = exp(value), slope = slope * exp(value)))
   }
   list(value = value, slope = slope)
+}
+
+# The `mean` and `sd` along the curve of true values that are normal, by Gauss and Hermite's rule.
+# Near an end the curve is flat, and its slope alone would claim too much.
+curve_moments <- function(truth, sd, curve) {
+  if (is.null(curve)) {
+    return(list(mean = truth, sd = sd))
+  }
+  nodes <- c(-2.856970, -1.355626, 0, 1.355626, 2.856970)
+  weights <- c(0.01125741, 0.22207592, 0.53333334, 0.22207592, 0.01125741)
+  value <- along_curve(truth + outer(sd, nodes), curve)
+  mean <- drop(value %*% weights)
+  list(mean = mean, sd = sqrt(drop((value - mean)^2 %*% weights)))
 }

@@ -1,5 +1,4 @@
-# The scale on which labels were given: its step, its ends, and the transform on
-# which oracles err.
+# The parts of a scale of numbers: its ends, its step and its transform.
 
 # `range` as a row of two ends for each oracle, which are NA where it gives none.
 read_range <- function(range, oracles) {
@@ -46,81 +45,8 @@ label_steps <- function(table) {
   step * (rounds | !off_grid)
 }
 
-# The least value, if labels pile up there: their counts do not tail off towards it,
-# and it lies next to the others, as a code such as -99 does not. A few strays may lie
-# below a pile that outnumbers its neighbour. `times` is the least ratio of the two.
-low_pile <- function(value, step, times = 0.5) {
-  runs <- rle(sort(value, method = "radix"))
-  count <- runs$lengths
-  below <- cumsum(count) - count
-  at <- which(below <= length(value) / 100 & count >= pmax(10 * below, 3))
-  at <- at[at < length(count) - 1L]
-  piled <- count[at] >= count[at + 1L] * ifelse(below[at] > 0L, max(times, 1), times)
-  for (i in at[piled]) {
-    rest <- value[value > runs$values[i]]
-    if (runs$values[i + 1L] - runs$values[i] <= max(1.5 * step, label_spread(rest) / 2)) {
-      return(runs$values[i])
-    }
-  }
-  -Inf
-}
-
-piles <- function(value, ...) c(low_pile(value, ...), -low_pile(-value, ...))
-
-# The panel's ends and, for an oracle whose other labels seldom recur, its own limits.
-inferred_ends <- function(table, step) {
-  k <- length(table$oracles)
-  ends <- matrix(c(-Inf, Inf), k, 2L, byrow = TRUE)
-  if (anyDuplicated(table$value) == 0L) {
-    return(ends)
-  }
-  panel <- piles(table$value, max(step))
-  own <- split(table$value, factor(table$oracle, seq_len(k)))
-  for (oracle in which(lengths(own) >= 20L)) {
-    value <- own[[oracle]]
-    inner <- value[value > min(value) & value < max(value)]
-    if (length(unique(inner)) > max(length(inner) / 2, 15)) {
-      ends[oracle, ] <- piles(value, step[oracle], 4)
-    }
-  }
-  # An end at which one oracle alone piles up is no end for those who read past it.
-  shared <- function(side, beyond) {
-    passed <- tabulate(table$oracle[beyond], k) > lengths(own) / 10
-    ifelse(is.finite(ends[, side]) | passed, ends[, side], panel[side])
-  }
-  cbind(shared(1L, table$value < panel[1L]), shared(2L, table$value > panel[2L]))
-}
-
 # A robust sd, to which ties at the median count only by their share.
 label_spread <- function(value) .Call(C_label_spread, value)
-
-# `coarse` asks that ends, steps and heaps be read as intervals. A `range` is read so anyway.
-# The result has each oracle's `step` and `ends`, and whether each label is `outside` the scale.
-label_scale <- function(table, range, transform, coarse, shrink) {
-  given <- read_range(range, table$oracles)
-  step <- label_steps(table) * shrink
-  ends <- given
-  unknown <- is.na(given)
-  ends[unknown] <- if (coarse && any(unknown)) {
-    inferred_ends(table, step)[unknown]
-  } else {
-    c(-Inf, Inf)[col(ends)[unknown]]
-  }
-  outside <- logical(length(table$value))
-  if (!all(unknown)) {
-    outside <- (table$value < given[table$oracle, 1L] | table$value > given[table$oracle, 2L]) %in%
-      TRUE
-  }
-  if (transform == "log") {
-    outside <- outside | table$value <= 0
-    ends[ends[, 1L] <= 0, 1L] <- -Inf
-  }
-  if (all(outside)) {
-    if (transform == "log") stop_arg("transform", "is \"log\", but no usable label is positive.")
-    stop_arg("range", "holds none of the labels.")
-  }
-  list(transform = transform, coarse = coarse, step = step, ends = ends, outside = outside)
-}
 
 to_model_scale <- function(x, scale) {
   if (scale$transform == "log") log(pmax(x, 0)) else x

@@ -102,7 +102,7 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
                        item = NULL, oracle = NULL, range = NULL, bias = NULL, slope = NULL,
                        robust = NULL, transform = NULL, reference = NULL, noise = NULL,
                        truth = NULL, truth_weights = NULL, groups = NULL, learner = "linear",
-                       components = NULL, tol = 1e-3, max_iter = 1000L, threads = NULL, x, y,
+                       components = NULL, tol = 0.01, max_iter = 1000L, threads = NULL, x, y,
                        intercept = TRUE, criterion = NULL) {
   check_dots(...)
   local_threads(threads)
@@ -126,7 +126,8 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
     )
   }
   options <- oracle_options(
-    bias, slope, robust, reference, TRUE, tol, max_iter, transform, range, TRUE, groups
+    bias = bias, slope = slope, robust = robust, reference = reference, tol = tol,
+    max_iter = max_iter, transform = transform, range = range, groups = groups, general = TRUE
   )
   fit_with_learner(design, options, call, check_learner(learner), components)
 }

@@ -53,7 +53,10 @@ oracle_gp <- function(formula, data, subset, weights,
   call <- match.call()
   joint <- !is.null(bandwidth) && !is.null(lambda)
   tol <- tol %||% if (joint) 1e-6 else 2e-3
-  options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter, transform, range)
+  options <- oracle_options(
+    bias = bias, slope = slope, robust = robust, reference = reference, shrink = shrink, tol = tol,
+    max_iter = max_iter, transform = transform, range = range
+  )
   kernel <- gaussian_kernel(
     bandwidth = if (!is.null(bandwidth)) check_number(bandwidth, 0, open = TRUE),
     lambda = if (!is.null(lambda)) check_number(lambda, 0, open = TRUE),

@@ -6,7 +6,7 @@ oracle_notes <- function(fit, digits) {
   unheard <- as.character(fit$table$oracles[all_flagged(fit) & fit$oracles$n >= 8L])
   c(
     choice_note(fit),
-    scale_note(fit$scale, fit$oracles$n > 0L, digits),
+    describe_scale(fit$scale, fit$oracles$n > 0L, digits),
     sprintf(
       "%s of %s from %s.", counted(nrow(fit$labels), "label"), counted(fit$nobs, "item"),
       counted(sum(fit$oracles$n > 0L), "oracle")
@@ -45,9 +45,6 @@ oracle_notes <- function(fit, digits) {
         100 * fit$mean_share
       )
     },
-    if (isTRUE(fit$robust_declined)) {
-      "Held-out labels gave no support to gross errors, so this fit has none."
-    },
     if (length(unheard) > 0L) {
       sprintf("Given no weight, as their labels do not follow the items: %s.", listing(unheard))
     },
@@ -55,27 +52,12 @@ oracle_notes <- function(fit, digits) {
   )
 }
 
-# What oracle_fit() decided, in the words that would ask for it.
+# What oracle_fit() found, in the words that would ask for it.
 choice_note <- function(fit) {
   if (length(fit$chosen) > 0L) {
     values <- vapply(fit$options[fit$chosen], deparse, "")
-    sprintf("Chose %s.", paste(fit$chosen, values, sep = " = ", collapse = ", "))
+    sprintf("Found %s.", paste(fit$chosen, values, sep = " = ", collapse = ", "))
   }
-}
-
-scale_note <- function(scale, active, digits) {
-  number <- function(x) vapply(x, format, "", digits = digits)
-  side <- function(ends, name) {
-    limits <- sort(unique(ends[active & is.finite(ends)]))
-    some <- if (any(is.infinite(ends[active]))) " for some oracles" else ""
-    if (length(limits) > 0L) sprintf("%s end %s%s", name, listing(number(limits), most = 3L), some)
-  }
-  parts <- c(
-    side(scale$ends[, 1L], "lower"), side(scale$ends[, 2L], "upper"),
-    if (scale$coarse && any(scale$step > 0)) paste("step", number(max(scale$step))),
-    if (scale$transform == "log") "coefficients, biases and sds in logs"
-  )
-  if (length(parts) > 0L) sprintf("Scale: %s.", paste(parts, collapse = "; "))
 }
 
 # The columns that the fit estimated. Of many oracles, the extremes.

@@ -82,7 +82,7 @@ all_flagged <- function(fit) {
 # The labels on the model's scale.
 readings <- function(fit) {
   reading <- to_model_scale(fit$table$value, fit$scale)
-  if (any(fit$scale$outside)) replace(reading, fit$scale$outside, NA) else reading
+  replace(reading, fit$scale$outside | is.infinite(reading), NA)
 }
 
 true_scale_labels <- function(fit) {

@@ -1,21 +1,17 @@
 # From the engine's scaled results to a fit in the user's terms.
 
-# `chosen` holds the `problem`, what the engine `found`, and any `suspects` of copying.
-new_oracle_fit <- function(chosen, options, design, call, class) {
-  problem <- chosen$problem
-  found <- chosen$found
+new_oracle_fit <- function(problem, spec, options, design, call, class) {
   labels <- problem$labels
   table <- problem$table
   unit <- labels$unit
-  choices <- c(found$settings[c("bias", "slope", "robust")], problem$scale["transform"])
-  choices$robust <- choices$robust || isTRUE(chosen$robust)
+  found <- describe_labels(problem, spec)
   oracles <- oracle_parameters(found, labels, table)
-  parts <- mean_parts(found[["model"]], found)
+  parts <- mean_parts(problem$model, found)
+  open <- Filter(function(name) is.null(options[[name]]), c("bias", "slope", "robust", "transform"))
   fit <- c(parts[names(parts) != "noise_bound"], list(
-    options = replace(options, names(choices), choices),
-    robust_declined = isTRUE(options$robust) && !choices$robust,
-    chosen = names(choices)[vapply(options[names(choices)], is.null, NA)],
-    scale = problem$scale, oracles = oracles, loglik = found$loglik,
+    options = replace(options, open, what_was_found(found, problem$scale)[open]), chosen = open,
+    spec = spec, scale = problem$scale, oracles = oracles,
+    loglik = found$loglik + found$restriction + labels$log_jacobian,
     iterations = as.integer(found$iterations), converged = found$converged == 1,
     overlap = labels$overlap,
     sigma = if (labels$overlap) unit * sqrt(found$model_var) else NA_real_,
@@ -26,24 +22,16 @@ new_oracle_fit <- function(chosen, options, design, call, class) {
     },
     noise_coefficients = noise_coefficients(found, labels, table),
     boundary = boundary_names(found, labels, table),
-    curve = consensus_curve(problem, found),
-    bias_effects = bias_effects(found, labels, table), suspects = chosen$suspects,
-    group_names = chosen$group_names,
-    mean_share = chosen$mean_share %||% if (labels$tied) plain_mean_share(problem, found) else 0
+    curve = expected_curve(problem$scale, labels, found),
+    bias_effects = bias_effects(found, labels, table),
+    group_names = group_names(options$groups, length(found$shared))
   ))
-  k <- labels$n_oracles
-  fit$n_parameters <- fit$n_parameters + labels$overlap + length(found$shared) -
-    sum(labels$of_item) +
-    k * (1L + ncol(labels$z) + ncol(labels$w) + 3L * choices$robust) + (k - 1L) *
-      (choices$bias + choices$slope)
+  fit$n_parameters <- fit$n_parameters + label_parameters(found, labels, options)
 
   first <- table$first
   items <- replace(design, c("x", "offset"), list(take_rows(design$x, first), design$offset[first]))
-  linear <- !is.null(fit$coefficients)
-  regression <- quietly(regression_at(c(fit, design["blueprint"]), items$x, linear))
-  fit$latent <- item_values(found, labels, table, regression$value + items$offset, regression$se)
-  if (options$shrink) fit$latent <- with_difficulty(fit$latent, found, labels)
-  if (fit$mean_share > 0) fit$latent <- towards_plain_mean(fit, found, labels)
+  regression <- quietly(regression_at(c(fit, design["blueprint"]), items$x, FALSE))
+  fit$latent <- item_values(found, labels, table, regression$value + items$offset)
   fit$consensus <- item_consensus(fit, table)
   fit$table <- c(table, list(
     shift = if (ncol(labels$w) > 0L) {
@@ -66,9 +54,49 @@ new_oracle_fit <- function(chosen, options, design, call, class) {
   )
 }
 
+# What the engine found, with its standard errors and its beliefs about the items. An oracle's `var`
+# is that on an item of average hardness.
+describe_labels <- function(problem, spec) {
+  labels <- problem$labels
+  found <- problem$found
+  described <- .Call(C_describe_labels, labels, problem$model$columns, spec, found$state)
+  found[names(described)] <- described
+  blocks <- function(x, first, count) x[, first + seq_len(count), drop = FALSE]
+  hard <- mean(exp(found$hardness))
+  found$var_se[-1L] <- hard * found$var_se[-1L]
+  found$shrunk_by <- hard * found$shrunk_by
+  c(found, list(
+    var = labels$rounding + hard * pmax(exp(2 * found$oracles[, 1L]) - labels$rounding, 0),
+    bias = found$oracles[, 2L], rate = spec$robust * plogis(found$oracles[, 4L]),
+    effect = blocks(found$oracles, 4L, ncol(labels$w)),
+    effect_se = blocks(found$oracle_se, 4L, ncol(labels$w)),
+    gamma = blocks(found$oracles, 4L + ncol(labels$w), ncol(labels$z))
+  ))
+}
+
+# A description of the fit, on which nothing in it depends: whether some oracle's bias or slope
+# stands out by three standard errors, and whether some label is flagged.
+what_was_found <- function(found, scale) {
+  stands_out <- function(x, column) any(abs(x) > 3 * found$oracle_se[, column] + 1e-6)
+  slope <- stands_out(found$slope - 1, 3L)
+  list(
+    bias = slope || stands_out(found$bias, 2L), slope = slope, robust = any(found$clean < 0.5),
+    transform = scale$transform
+  )
+}
+
+# An option that the user set counts in full, and one left open by its effective parameters.
+label_parameters <- function(found, labels, options) {
+  k <- labels$n_oracles
+  count <- function(option, all, used) if (is.null(option)) min(used, all) else option * all
+  labels$overlap + length(found$shared) + is.finite(found$hard_df) - sum(labels$of_item) +
+    k * (1L + ncol(labels$z) + ncol(labels$w)) + count(options$bias, k - 1L, found$used[2L]) +
+    count(options$slope, k - 1L, found$used[3L]) + count(options$robust, k, found$used[4L])
+}
+
 # The variances that are as low as they can go.
 boundary_names <- function(found, labels, table) {
-  low <- found$theta[seq_along(found$var_se)]^2 < 0.01 * found$var_se
+  low <- c(found$model_var, found$var - labels$rounding) < 0.01 * found$var_se
   low[1L] <- low[1L] && labels$overlap
   c("model", as.character(table$oracles[labels$oracles]))[which(low)]
 }
@@ -102,65 +130,46 @@ oracle_parameters <- function(found, labels, table) {
     variance_se = sqrt((unit * found$var_se[k + 1L])^2 + shared(found$shared_se)^2),
     shrunk_by = unit * found$shrunk_by[k + 1L], group = group,
     bias = labels$unit * bias + labels$centre * (1 - slope),
-    slope = slope, slope_se = found$slope_se[k], slope_error = found$effect_se[k, 2L],
-    bias_error = sqrt((labels$unit * found$effect_se[k, 1L])^2 +
-      (labels$centre * found$effect_se[k, 2L])^2),
+    slope = slope, slope_se = found$oracle_se[k, 3L], slope_error = found$oracle_se[k, 3L],
+    bias_error = sqrt((labels$unit * found$oracle_se[k, 2L])^2 +
+      (labels$centre * found$oracle_se[k, 3L])^2),
     error_rate = ifelse(outside == 1, 1, outside + (1 - outside) * found$rate[k])
   ))
 }
 
 # One row per item, on the model's scale: its regression's `mean`, the `estimate` from its own
 # labels, and its `posterior`.
-item_values <- function(found, labels, table, mean, mean_se) {
-  prior <- marginal_prior(found)
-  own <- found
-  # Labels at an end leave the true value open, and the regression must not close it.
-  if (labels$overlap && any(is.infinite(labels$high - labels$low))) {
-    own <- evaluate_labels(labels, found, prior$mean, prior$var)
-  }
-  estimate <- own$response
-  # Dividing by a slope near zero would send an estimate anywhere.
-  if (found$settings$slope) {
-    estimate <- prior$mean + (estimate - prior$mean) * pmin(prior$var / own$response_var, 1)
-  }
+item_values <- function(found, labels, table, mean) {
   at <- match(seq_along(table$items), labels$items)
-  unit <- labels$unit
   known <- if (labels$overlap) 1 else NA
-  # A linear fit's posterior takes the coefficients as known; it leans on them by this share.
-  leaning <- pmin(found$posterior_var[at] / found$model_var, 1)
+  # An item's hardness is known with these degrees of freedom, and its posterior is Student's t.
+  df <- found$hard_df + found$scatter_df
+  se <- function(value, var, own) {
+    gauge <- found$gauge_var[1L] + found$gauge_var[2L] * value^2
+    known * labels$unit * sqrt(var * (1 + own / (df - 1)) + gauge)[at]
+  }
+  own <- pmin(found$posterior_var / found$estimate_var, 1, na.rm = TRUE)
   list2DF(list(
-    df = rep(Inf, length(at)), mean = mean, estimate = labels$centre + unit * estimate[at],
-    se = known * unit * sqrt(own$response_var[at]),
-    posterior = known * (labels$centre + unit * found$posterior[at]),
-    posterior_se = known * sqrt(unit^2 * found$posterior_var[at] + (leaning * mean_se %||% 0)^2)
+    df = replace(df[at], is.na(at), Inf), mean = mean,
+    estimate = labels$centre + labels$unit * found$estimate[at],
+    se = se(found$estimate, found$estimate_var, 1),
+    posterior = known * (labels$centre + labels$unit * found$posterior[at]),
+    posterior_se = se(found$posterior, found$posterior_var, own)
   ))
 }
 
-towards_plain_mean <- function(fit, found, labels) {
-  plain <- rep(NA_real_, nrow(fit$latent))
-  plain[labels$items] <- labels$centre + labels$unit *
-    plain_means(labels, sound_span(labels, found))
-  blend <- function(truth) {
-    label <- along_curve(truth, fit$curve)
-    label <- label + fit$mean_share * replace(plain - label, is.na(plain), 0)
-    truth_behind(label, fit$curve)
-  }
-  latent <- fit$latent
-  latent[c("estimate", "posterior")] <- lapply(latent[c("estimate", "posterior")], blend)
-  # If the model is right, its estimate is the best, and any step away from it is further error.
-  further <- mean((latent$estimate - fit$latent$estimate)^2, na.rm = TRUE)
-  latent[c("se", "posterior_se")] <- sqrt(latent[c("se", "posterior_se")]^2 + further)
-  latent
-}
-
+# On logs, the consensus is the median in the user's units, and its se is to first order.
 item_consensus <- function(fit, table) {
   latent <- fit$latent
-  estimate <- in_user_units(latent$estimate, fit)
-  posterior <- in_user_units(latent$posterior, fit)
+  estimate <- from_model_scale(along_curve(latent$estimate, fit$curve), fit$scale)
+  posterior <- curve_moments(latent$posterior, latent$posterior_se, fit$curve)
+  posterior$mean <- from_model_scale(posterior$mean, fit$scale)
+  stretch <- function(value) if (fit$scale$transform == "log") value else 1
   list2DF(list(
-    item = table$items, estimate = estimate$value, se = estimate$slope * latent$se,
+    item = table$items, estimate = estimate,
+    se = stretch(estimate) * curve_moments(latent$estimate, latent$se, fit$curve)$sd,
     n = tabulate(table$item, nrow(latent)),
-    posterior = posterior$value, posterior_se = posterior$slope * latent$posterior_se
+    posterior = posterior$mean, posterior_se = stretch(posterior$mean) * posterior$sd
   ))
 }
 
@@ -175,22 +184,13 @@ expected_readings <- function(fit) {
   if (anyNA(reading)) ifelse(is.na(reading), truth, reading) else reading
 }
 
-# Readings on the model's scale, as each label's oracle would report them.
-as_reported <- function(reading, fit) {
-  value <- from_model_scale(reading, fit$scale)
-  ends <- fit$scale$ends
-  if (all(is.infinite(ends))) {
-    return(value)
-  }
-  pmin(pmax(value, ends[fit$table$oracle, 1L]), ends[fit$table$oracle, 2L])
-}
-
 judged_label_table <- function(fit, rows) {
   table <- fit$table
   in_data <- order(table$source, table$oracle)
   labels <- label_table(
     rows[table$source[in_data]], table$oracles[table$oracle[in_data]], table$value[in_data],
-    as_reported(expected_readings(fit), fit)[in_data], 1 - table$clean[in_data]
+    within_ends(expected_readings(fit), fit$scale, table)[in_data],
+    1 - table$clean[in_data]
   )
   labels$item <- table$items[table$item[in_data]]
   labels

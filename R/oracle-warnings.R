@@ -16,16 +16,31 @@ warn_about_oracles <- function(fit) {
       listing(fit$suspects, "\"")
     ))
   }
-  off <- c(
-    transform = fit$options$transform == "none" && is.null(fit$noise_coefficients),
-    !unlist(fit$options[c("slope", "bias", "robust")])
-  )
-  open <- setdiff(names(which(off)), c(fit$chosen, if (fit$robust_declined) "robust"))
-  if ("transform" %in% open && is.null(fit$curve) && errors_grow(fit$table)) {
+  open <- names(which(!unlist(fit$spec[c("slope", "bias", "robust")])))
+  if (fit$scale$transform == "none" && !"transform" %in% fit$chosen && errors_grow(fit)) {
     warn("The labels scatter in proportion to their size. Use `transform = \"log\"`.")
-  } else if (length(setdiff(open, "transform")) > 0L) {
+  } else if (length(open) > 0L) {
     advise_options(fit, open)
   }
+}
+
+# Whether the residuals of positive labels, about each oracle's own line, grow more nearly in
+# proportion to their item's level than not at all.
+errors_grow <- function(fit) {
+  table <- fit$table
+  level <- fit$latent$estimate[table$item]
+  if (!fit$overlap || !is.null(fit$curve) || !is.null(fit$noise_coefficients) ||
+        any(table$value < 0)) {
+    return(FALSE)
+  }
+  line <- lapply(oracle_moments(table, level, table$value), `[`, table$oracle)
+  residual <- table$value - line$mean_b - line$cov / line$var_a * (level - line$mean_a)
+  kept <- which(level > 0 & residual != 0 & fit$consensus$n[table$item] > 1L)
+  level <- log(level[kept])
+  size <- log(abs(residual[kept]))
+  power <- cov(level, size) / var(level)
+  se <- sd(size - power * level) / (sd(level) * sqrt(length(unique(table$item[kept]))))
+  isTRUE(power > 0.4 && power > 4 * se)
 }
 
 advise_options <- function(fit, open) {

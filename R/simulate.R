@@ -64,9 +64,6 @@ label_law <- function(fit) {
   known_or <- function(x, otherwise) replace(x, is.na(x), otherwise)
   step <- fit$scale$coarse * fit$scale$step[table$oracle]
   rounding <- (step / if (fit$scale$transform == "log") table$value else 1)^2 / 12
-  on_grid <- function(value) {
-    ifelse(step > 0, table$value + step * round((value - table$value) / step), value)
-  }
   error <- to_model_scale(table$value, fit$scale) - expected_readings(fit)
   list(
     mean = fit$latent$mean, model_sd = known_or(fit$sigma, 0), item = table$item,
@@ -75,7 +72,8 @@ label_law <- function(fit) {
     shared_sd = sqrt(known_or(fit$oracles$shared, 0))[table$oracle],
     slope = known_or(fit$oracles$slope, 1)[table$oracle],
     sd = sqrt(pmax(known_or(table$variance, 0) - rounding, 0)), error = error,
-    probability = 1 - table$clean, report = function(reading) on_grid(as_reported(reading, fit))
+    probability = 1 - table$clean,
+    report = function(reading) report_labels(fit$scale, table, reading)
   )
 }
 

@@ -41,8 +41,8 @@ known_values <- function(design, item_of_row, ids) {
   list(truth = truth, weight = weight)
 }
 
-# A learner is trained again, by `retrain(y)`, on the calibrated consensus.
-with_truth <- function(fit, retrain = NULL) {
+# A curve is trained again on the calibrated consensus; `model` is the fit's mean model.
+with_truth <- function(fit, model) {
   known <- fit$table$known
   panel <- fit$consensus
   labelled <- !is.na(panel$estimate)
@@ -53,9 +53,7 @@ with_truth <- function(fit, retrain = NULL) {
   exact <- function(x, value) ifelse(is.na(known$truth), x, value)
   estimate <- exact(calibrated$estimate, known$truth)
   se <- exact(calibrated$se, 0)
-  parts <- if (is.null(retrain)) truth_regression(
-    fit, features, at, estimate
-  ) else retrain(estimate)
+  parts <- mean_retrain(model, estimate) %||% truth_regression(fit, features, at, estimate)
   parts$sigma <- parts$sigma %||% sd(
     estimate[labelled] - fit$offset[labelled] - parts$held_out$mean
   )

@@ -25,7 +25,7 @@ oracle_fit(
   groups = NULL,
   learner = "linear",
   components = NULL,
-  tol = 0.001,
+  tol = 0.01,
   max_iter = 1000L,
   threads = NULL,
   x,

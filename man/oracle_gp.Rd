@@ -81,8 +81,8 @@ variance, in the labels' units.}
 and has rank 400 above. \code{Inf} asks for the exact kernel, which is refused
 above 5,000 items; items times rank may not pass 250 million.}
 
-\item{tol, max_iter}{Iteration stops when a round changes the noise and the
-consensus by less than \code{tol}, relatively, or after \code{max_iter} rounds.}
+\item{tol, max_iter}{Iteration stops when a round changes the noise, relatively, and
+the consensus, in standard deviations, by less than \code{tol}, or after \code{max_iter} rounds.}
 
 \item{threads}{How many threads large data may use: by default the option
 \code{labelwise.threads}, or 2. The result is the same for any number.}

@@ -31,11 +31,11 @@
   X(oracle_medians, 2)                                                         \
   X(oracle_moments, 3)                                                         \
   X(label_spread, 1)                                                           \
-  X(oracle_heaps, 2)                                                           \
   X(noise_loglik, 4)                                                           \
-  X(fit_linear, 3)                                                             \
+  X(fit_labels, 4)                                                             \
+  X(describe_labels, 4)                                                        \
   X(inverse_root, 2)                                                           \
-  X(evaluate_labels, 5)                                                        \
+  X(evaluate_labels, 4)                                                        \
   X(gaussian, 3)                                                               \
   X(gram, 2)                                                                   \
   X(matern, 3)                                                                 \

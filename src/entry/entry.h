@@ -63,13 +63,12 @@ SEXP others_mean(SEXP table, SEXP weight);
 SEXP oracle_medians(SEXP table, SEXP value);
 SEXP oracle_moments(SEXP table, SEXP first, SEXP second);
 SEXP label_spread(SEXP value);
-SEXP oracle_heaps(SEXP table, SEXP reach);
 SEXP noise_loglik(SEXP residual, SEXP uncertainty, SEXP variance, SEXP gross);
 
 /* oracle.c */
-SEXP fit_linear(SEXP labels, SEXP columns, SEXP settings);
-SEXP evaluate_labels(SEXP labels, SEXP columns, SEXP settings, SEXP point,
-                     SEXP extra_var);
+SEXP fit_labels(SEXP labels, SEXP columns, SEXP spec, SEXP start);
+SEXP evaluate_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state);
+SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state);
 
 /* matern.c */
 SEXP inverse_root(SEXP a, SEXP ridge);

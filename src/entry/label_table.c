@@ -1,6 +1,6 @@
 #include "entry/entry.h"
-#include "label/error_law.h"
-#include "label/heaps.h"
+#include "robust/error_law.h"
+#include "robust/heaps.h"
 
 lw_label_table lw_as_label_table(SEXP table) {
   const int n_items = (int)lw_number(table, "n_items");
@@ -52,19 +52,6 @@ SEXP oracle_moments(SEXP table, SEXP first, SEXP second) {
   SEXP out = PROTECT(Rf_allocMatrix(REALSXP, LW_N_MOMENTS, t.n_oracles));
   lw_oracle_moments(&t, lw_as_doubles(first, t.n_labels),
                     lw_as_doubles(second, t.n_labels), REAL(out));
-  UNPROTECT(1);
-  return out;
-}
-
-SEXP oracle_heaps(SEXP table, SEXP reach) {
-  const lw_label_table t = lw_as_label_table(table);
-  const char *names[] = {"width", "kind", ""};
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  double *width = lw_put_doubles(out, "width", t.n_labels);
-  int *kind = lw_put_ints(out, "kind", t.n_labels);
-  lw_oracle_heaps(&t, *lw_as_doubles(reach, 1), width, kind);
-  for (int j = 0; j < t.n_labels; j++)
-    kind[j]++;
   UNPROTECT(1);
   return out;
 }

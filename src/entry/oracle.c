@@ -6,206 +6,197 @@ static const double *optional_doubles(SEXP list, const char *name, R_xlen_t n) {
   return Rf_isNull(x) ? NULL : lw_as_doubles(x, n);
 }
 
-static lw_labels as_labels(SEXP given, SEXP settings) {
+static lw_labels as_labels(SEXP given, SEXP spec) {
+  static const lw_family *const families[] = {&lw_numbers};
   lw_labels labels = {.table = lw_as_label_table(given)};
-  const int n = labels.table.n_labels;
-  labels.low = optional_doubles(given, "low", n);
-  labels.high = optional_doubles(given, "high", n);
+  const lw_label_table *table = &labels.table;
+  const int n = table->n_labels;
+  labels.family = families[*lw_as_positions(lw_field(given, "family"), 1)];
+  labels.side = optional_doubles(given, "side", n);
   labels.weight = lw_as_doubles(lw_field(given, "weight"), n);
-  labels.habit = optional_doubles(given, "habit", n);
+  labels.gross = lw_as_doubles(lw_field(given, "gross"), n);
+  labels.rounding =
+      lw_as_doubles(lw_field(given, "rounding"), table->n_oracles);
   labels.z = lw_as_matrix(lw_field(given, "z"));
   labels.w = lw_as_matrix(lw_field(given, "w"));
   labels.of_item = lw_as_doubles(lw_field(given, "of_item"), labels.w.p);
-  SEXP group = lw_field(given, "group"); /* 1 stands for none */
-  labels.group = lw_as_positions(group, labels.table.n_oracles + 1);
-  for (int k = 0; k < Rf_length(group); k++)
-    labels.n_groups = lw_imax(labels.n_groups, labels.group[k]);
-  labels.step = lw_as_doubles(lw_field(given, "step"), labels.table.n_oracles);
+  SEXP group = lw_field(given, "group"), shared = lw_field(given, "shared");
+  labels.n_groups = Rf_length(shared);
+  labels.shared = lw_as_doubles(shared, labels.n_groups);
+  labels.group = lw_as_positions(group, labels.n_groups + 1); /* 1: none */
   labels.reference = (int)lw_number(given, "reference") - 1;
-  labels.n_kinds = (int)lw_number(given, "n_kinds");
-  SEXP kind = lw_field(given, "kind");
-  labels.kind =
-      labels.n_kinds > 0 ? lw_as_positions(kind, labels.n_kinds) : NULL;
-  labels.bias = lw_number(settings, "bias") != 0;
-  labels.slope = lw_number(settings, "slope") != 0;
-  labels.robust = lw_number(settings, "robust") != 0;
-  labels.shrink = lw_number(settings, "shrink") != 0;
-  lw_require(
-      labels.z.n == n && labels.w.n == n &&
-          Rf_length(group) == labels.table.n_oracles &&
-          (labels.n_groups == 0 || (!labels.robust && labels.low == NULL)) &&
-          labels.reference < labels.table.n_oracles &&
-          (labels.kind == NULL || Rf_length(kind) == n) &&
-          (labels.low == NULL) == (labels.high == NULL) &&
-          (labels.habit != NULL || !labels.robust) &&
-          (labels.bias || !labels.slope),
-      "settings that match the labels");
-  return labels;
-}
-
-static lw_engine as_engine(SEXP given, SEXP mean, SEXP settings) {
-  const lw_labels labels = as_labels(given, settings);
-  const lw_label_table *table = &labels.table;
-  lw_columns columns = {.x = lw_as_matrix(lw_field(mean, "x"))};
-  const int n = columns.x.n, p = columns.x.p;
-  columns.constant = lw_as_doubles(lw_field(mean, "constant"), p);
-  columns.ridge = optional_doubles(mean, "ridge", (R_xlen_t)p * p);
-  columns.offset = lw_as_doubles(lw_field(mean, "offset"), n);
-  lw_require(n == table->n_items, "a row for every item");
-  if (labels.robust && p > 0) {
-    columns.given = lw_as_matrix(lw_field(mean, "columns"));
-    lw_require(columns.given.n == n, "the original columns of each item");
-  }
-  return lw_engine_new(&labels, &columns, lw_number(settings, "most_share"),
-                       (int)lw_number(settings, "max_iter"));
-}
-
-static lw_engine started_engine(SEXP given, SEXP mean, SEXP settings) {
-  lw_engine e = as_engine(given, mean, settings);
-  const lw_label_table *table = &e.model.labels.table;
+  labels.bias = lw_number(spec, "bias") != 0;
+  labels.slope = lw_number(spec, "slope") != 0;
+  labels.robust = lw_number(spec, "robust") != 0;
+  labels.shrink = lw_number(spec, "shrink") != 0;
+  labels.most_share = lw_number(spec, "most_share");
+  lw_require(labels.z.n == n && labels.w.n == n &&
+                 Rf_length(group) == table->n_oracles &&
+                 labels.reference < table->n_oracles &&
+                 (labels.bias || !labels.slope),
+             "a spec that matches the labels");
   for (int i = 0; i < table->n_items; i++)
     lw_require(table->item_start[i + 1] > table->item_start[i],
                "a label for every item");
   for (int k = 0; k < table->n_oracles; k++)
     lw_require(lw_oracle_count(table, k) > 0, "a label from every oracle");
-  lw_engine_start(&e);
-  return e;
+  return labels;
+}
+
+static lw_engine as_engine(SEXP given, SEXP mean, SEXP spec) {
+  const lw_labels labels = as_labels(given, spec);
+  lw_columns columns = {.x = lw_as_matrix(lw_field(mean, "x")),
+                        .given = lw_as_matrix(lw_field(mean, "columns"))};
+  const int n = columns.x.n, p = columns.x.p;
+  columns.constant = lw_as_doubles(lw_field(mean, "constant"), p);
+  columns.ridge = optional_doubles(mean, "ridge", (R_xlen_t)p * p);
+  columns.offset = lw_as_doubles(lw_field(mean, "offset"), n);
+  columns.extra_var = lw_as_doubles(lw_field(mean, "extra_var"), n);
+  lw_require(n == labels.table.n_items && columns.given.n == n,
+             "a row for every item");
+  return lw_engine_new(&labels, &columns);
+}
+
+/* Columns without coefficients give the items' priors as they are. */
+static void resume(lw_engine *e, SEXP state) {
+  const int n = e->columns.x.n;
+  lw_copy(lw_as_doubles(state, e->size), e->size, e->state);
+  if (e->columns.x.p == 0) {
+    lw_copy(e->columns.offset, n, e->mean);
+    lw_copy(e->columns.extra_var, n, e->extra_var);
+  }
 }
 
 static void put_copy(SEXP out, const char *name, const double *x, int n) {
   lw_copy(x, n, lw_put_doubles(out, name, n));
 }
 
-static void put_oracles(SEXP out, const lw_engine *e) {
-  const lw_label_model *m = &e->model;
-  const int n = m->labels.table.n_oracles, q = m->labels.z.p;
-  double *var = lw_put_doubles(out, "var", n);
-  double *bias = lw_put_doubles(out, "bias", n);
-  double *slope = lw_put_doubles(out, "slope", n);
-  double *rate = lw_put_doubles(out, "rate", n);
-  double *gamma = lw_put_matrix(out, "gamma", n, q);
-  for (int k = 0; k < n; k++) {
-    var[k] = lw_total_var(m, k);
-    bias[k] = lw_bias(m, e->theta, k);
-    slope[k] = lw_slope(m, e->theta, k);
-    rate[k] = m->law[k].rate;
-    for (int c = 0; c < q; c++)
-      gamma[lw_at(k, c, n)] = e->theta[m->at.gamma + lw_at(k, c, n + 1)];
-  }
-  put_copy(out, "share", e->unit_share, n);
-  put_copy(out, "origin_share", e->origin_share, n);
-  double *var_se = lw_put_doubles(out, "var_se", n + 1);
-  lw_variance_errors(m, e->theta, e->extra_var, var_se,
-                     lw_put_doubles(out, "shrunk_by", n + 1));
-}
-
-/* The columns of `effect_se` are for the bias, the slope, and each column of w.
- */
-static void put_effects(SEXP out, const lw_engine *e) {
-  const lw_label_model *m = &e->model;
-  const lw_labels *labels = &m->labels;
-  const int n = labels->table.n_oracles, count = labels->table.n_labels;
-  double *effect = lw_put_matrix(out, "effect", n, labels->w.p);
-  double *se = lw_put_matrix(out, "effect_se", n, 2 + labels->w.p);
-  if (labels->bias)
-    lw_effect_errors(m, e->theta, NULL, e->origin_share, se);
-  if (labels->slope) {
-    double *truth = lw_doubles(count);
-    for (int j = 0; j < count; j++)
-      truth[j] = m->item[labels->table.item[j]].posterior;
-    lw_effect_errors(m, e->theta, truth, e->unit_share, se + n);
-  }
-  for (int c = 0; c < labels->w.p; c++) {
-    lw_copy(e->theta + lw_column_at(m, m->at.effect, c, 0), n,
-            effect + lw_at(0, c, n));
-    lw_effect_errors(m, e->theta, labels->w.value + lw_at(0, c, count),
-                     labels->of_item[c] > 0 ? e->origin_share : NULL,
-                     se + lw_at(0, 2 + c, n));
-  }
-  double *shared = lw_put_doubles(out, "shared", labels->n_groups);
-  double *shared_se = lw_put_doubles(out, "shared_se", labels->n_groups);
-  for (int g = 0; g < labels->n_groups; g++) {
-    shared[g] = exp(e->theta[m->at.shared + g]);
-    shared_se[g] = shared[g] / sqrt(m->information[m->at.shared + g]);
-  }
-}
-
-static void put_items(SEXP out, const lw_engine *e) {
-  const lw_label_model *m = &e->model;
-  const int n = m->labels.table.n_items;
-  double *response = lw_put_doubles(out, "response", n);
-  double *response_var = lw_put_doubles(out, "response_var", n);
-  double *posterior = lw_put_doubles(out, "posterior", n);
-  double *posterior_var = lw_put_doubles(out, "posterior_var", n);
-  for (int i = 0; i < n; i++) {
-    lw_item_estimate(e, i, response + i, response_var + i);
-    posterior[i] = m->item[i].posterior;
-    posterior_var[i] = m->item[i].posterior_var;
-  }
-  put_copy(out, "clean", m->clean, m->labels.table.n_labels);
-  put_copy(out, "label_var", m->label_var, m->labels.table.n_labels);
-  lw_put_number(out, "loglik", m->loglik);
-}
-
-#define ITEM_NAMES                                                             \
-  "response", "response_var", "posterior", "posterior_var", "clean",           \
-      "label_var", "loglik"
-
-/* Not protected. Its `kernel` slot is left empty. */
-static SEXP fit_result(lw_engine *e, lw_progress progress) {
-  const char *names[] = {
-      ITEM_NAMES,  "coef",         "theta",     "covariance", "model_var",
-      "var",       "var_se",       "shrunk_by", "share",      "bias",
-      "slope",     "slope_se",     "effect",    "effect_se",  "shared",
-      "shared_se", "origin_share", "evidence",  "rate",       "gamma",
-      "mean",      "iterations",   "converged", "kernel",     ""};
-  const int p = e->columns.x.p;
+/* The iteration, from `start` if that is a state. */
+SEXP fit_labels(SEXP labels, SEXP columns, SEXP spec, SEXP start) {
+  lw_engine e = as_engine(labels, columns, spec);
+  lw_label_model *m = &e.model;
+  const int n = e.columns.x.n;
+  if (Rf_isNull(start))
+    lw_engine_start(&e);
+  else
+    resume(&e, start);
+  for (int g = 0; g < m->labels.n_groups; g++)
+    if (!isnan(m->labels.shared[g]))
+      m->theta[LW_SHARED + g] = log(m->labels.shared[g]) / 2;
+  const lw_progress progress =
+      lw_engine_fit(&e, lw_number(spec, "tol"),
+                    (int)lw_number(spec, "max_iter"), !Rf_isNull(start));
+  const char *names[] = {"state",     "coef",      "mean",      "response",
+                         "noise",        "model_var", "clean",
+                         "agreement", "share", "slope", "loglik",    "iterations",
+                         "converged", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  put_copy(out, "coef", e->coef, p);
-  put_copy(out, "theta", e->theta, e->model.at.size);
-  put_copy(out, "mean", e->mean, e->columns.x.n);
-  put_oracles(out, e);
-  put_items(out, e);
-  put_copy(out, "slope_se", e->slope_se, e->model.labels.table.n_oracles);
-  put_effects(out, e);
-  lw_copy(e->covariance, (ptrdiff_t)p * p,
-          lw_put_matrix(out, "covariance", p, p));
-  lw_put_number(out, "evidence",
-                e->model.loglik + e->model.log_prior +
-                    lw_occam_factor(&e->model));
-  lw_put_number(out, "model_var", e->model.model_var);
+  put_copy(out, "state", e.state, e.size);
+  put_copy(out, "coef", e.coef, e.columns.x.p);
+  put_copy(out, "mean", e.fitted, n);
+  put_copy(out, "response", e.response, n);
+  put_copy(out, "noise", e.noise, n);
+  put_copy(out, "clean", m->clean, m->labels.table.n_labels);
+  put_copy(out, "share", m->share, m->labels.table.n_oracles);
+  put_copy(out, "slope", lw_values(m, LW_SLOPE), m->labels.table.n_oracles);
+  double *agreement = lw_put_doubles(out, "agreement", n);
+  double loglik = m->sum.loglik;
+  for (int i = 0; i < n; i++) {
+    agreement[i] = lw_item_agreement(&e, i);
+    loglik += lw_hardness_loglik(m, i);
+  }
+  lw_put_number(out, "loglik", loglik);
+  lw_put_number(out, "model_var", lw_overlap(m) ? lw_model_var(m) : 0);
   lw_put_number(out, "iterations", progress.iterations);
   lw_put_number(out, "converged", progress.converged);
   UNPROTECT(1);
   return out;
 }
 
-SEXP fit_linear(SEXP labels, SEXP columns, SEXP settings) {
-  const double tol = lw_number(settings, "tol");
-  lw_engine e = started_engine(labels, columns, settings);
-  const double *extra_var =
-      optional_doubles(columns, "extra_var", e.columns.x.n);
-  if (extra_var != NULL)
-    lw_copy(extra_var, e.columns.x.n, e.extra_var);
-  const double *point = optional_doubles(settings, "point", e.size);
-  const double *share = optional_doubles(
-      settings, "share", 2 * (R_xlen_t)e.model.labels.table.n_oracles);
-  lw_require((point == NULL) == (share == NULL), "a point with its shares");
-  return fit_result(&e, lw_engine_solve(&e, point, share, tol));
+/* The log-likelihood at a state, with its scores by theta and by the means. */
+SEXP evaluate_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
+  lw_engine e = as_engine(labels, columns, spec);
+  const lw_label_model *m = &e.model;
+  const int n = e.columns.x.n;
+  resume(&e, state);
+  lw_engine_evaluate(&e);
+  const char *names[] = {"loglik", "score", "by_mean", "posterior", ""};
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
+  lw_put_number(out, "loglik", m->sum.loglik);
+  put_copy(out, "score", m->sum.score, m->hardness);
+  double *by_mean = lw_put_doubles(out, "by_mean", n);
+  double *posterior = lw_put_doubles(out, "posterior", n);
+  for (int i = 0; i < n; i++) {
+    by_mean[i] = m->item[i].by_mean;
+    posterior[i] = m->item[i].posterior;
+  }
+  UNPROTECT(1);
+  return out;
 }
 
-/* The engine at a given point, which is the coefficients and then theta. */
-SEXP evaluate_labels(SEXP labels, SEXP columns, SEXP settings, SEXP point,
-                     SEXP extra_var) {
-  lw_engine e = as_engine(labels, columns, settings);
-  const int n = e.columns.x.n;
-  lw_copy(lw_as_doubles(extra_var, n), n, e.extra_var);
-  const char *names[] = {ITEM_NAMES, "loss", "gradient", ""};
+/* Matrices with a row for each oracle, and a column for each block. Returns the
+ * variance of t's origin, and sets that of its unit. */
+static double put_oracles(SEXP out, const lw_label_model *m, double *scale) {
+  const lw_labels *labels = &m->labels;
+  const int n = labels->table.n_oracles;
+  double *value = lw_put_matrix(out, "oracles", n, m->n_blocks);
+  double *se = lw_put_matrix(out, "oracle_se", n, m->n_blocks);
+  double *used = lw_put_doubles(out, "used", m->n_blocks);
+  for (int block = 0; block < m->n_blocks; block++) {
+    const int first = lw_place(m, block, 0);
+    lw_copy(m->theta + first, n, value + lw_at(0, block, n));
+    for (int at = first; at < first + n; at++)
+      used[block] += lw_min(m->doubt[at] * m->sum.information[at], 1);
+  }
+  for (int c = 0; c < labels->w.p; c++)
+    lw_effect_errors(m, LW_EFFECT + c, labels->of_item[c] > 0,
+                     se + lw_at(0, LW_EFFECT + c, n));
+  double *shared = lw_put_doubles(out, "shared", labels->n_groups);
+  double *shared_se = lw_put_doubles(out, "shared_se", labels->n_groups);
+  for (int g = 0; g < labels->n_groups; g++) {
+    shared[g] = exp(2 * m->theta[LW_SHARED + g]);
+    shared_se[g] = 2 * shared[g] / sqrt(m->sum.information[LW_SHARED + g]);
+  }
+  *scale = labels->slope
+               ? lw_effect_errors(m, LW_SLOPE, true, se + lw_at(0, LW_SLOPE, n))
+               : 0;
+  return labels->bias
+             ? lw_effect_errors(m, LW_BIAS, true, se + lw_at(0, LW_BIAS, n))
+             : 0;
+}
+
+/* All that is reported of a fitted state. */
+SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
+  lw_engine e = as_engine(labels, columns, spec);
+  lw_label_model *m = &e.model;
+  const lw_label_table *table = &m->labels.table;
+  const int n = e.columns.x.n, p = e.columns.x.p;
+  resume(&e, state);
+  lw_engine_fit(&e, 0, 0, true);
+  const char *names[] = {
+      "oracles",   "oracle_se",     "used",              "shared",
+      "shared_se", "var_se",        "shrunk_by",  "label_var",   "hardness",
+      "hard_df",   "scatter_df",    "covariance", "estimate",    "estimate_var",
+      "posterior", "posterior_var", "gauge_var",  "restriction", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  double *gradient = lw_put_doubles(out, "gradient", e.size);
-  lw_put_number(out, "loss",
-                lw_engine_loss(&e, lw_as_doubles(point, e.size), gradient));
-  put_items(out, &e);
+  double *gauge = lw_put_doubles(out, "gauge_var", 2);
+  gauge[0] = put_oracles(out, m, gauge + 1);
+  double *var_se = lw_put_doubles(out, "var_se", table->n_oracles + 1);
+  lw_variance_errors(m, e.extra_var, var_se,
+                     lw_put_doubles(out, "shrunk_by", table->n_oracles + 1));
+  put_copy(out, "label_var", m->var, table->n_labels);
+  put_copy(out, "hardness", m->theta + m->hardness, n);
+  put_copy(out, "scatter_df", m->scatter_df, n);
+  lw_put_number(out, "hard_df", 1 / m->theta[LW_HARD]);
+  lw_put_number(out, "restriction", lw_engine_restriction(&e));
+  if (p > 0)
+    lw_engine_covariance(&e, gauge[0], gauge[1],
+                         lw_put_matrix(out, "covariance", p, p));
+  lw_beliefs beliefs = {lw_put_doubles(out, "estimate", n),
+                        lw_put_doubles(out, "estimate_var", n),
+                        lw_put_doubles(out, "posterior", n),
+                        lw_put_doubles(out, "posterior_var", n)};
+  lw_engine_beliefs(&e, var_se[0], &beliefs);
   UNPROTECT(1);
   return out;
 }

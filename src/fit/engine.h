@@ -1,6 +1,11 @@
 /* The engine: the label model, joined to a linear mean offset + x'coef. Another
  * mean model gives its means as the offset, and their variances as extra_var.
- */
+ *
+ * The label model passes each item's working response and its precision to the
+ * regression, and gets back the item's prediction from all the others, with its
+ * variance. So no label vouches for itself, and for normal labels the fixed
+ * point is that of the restricted likelihood. Without `shrink` it gets the
+ * fitted value, which gives the paper's maximum likelihood. */
 #ifndef LW_ENGINE_H
 #define LW_ENGINE_H
 
@@ -12,67 +17,58 @@ typedef struct {
   lw_matrix x;            /* n_items rows, orthogonal columns */
   const double *constant; /* p: the coefficients that give 1, if any do */
   const double *ridge;    /* p x p precision of the prior on coef, or NULL */
-  const double *offset;   /* n_items */
-  lw_matrix
-      given; /* n_items rows, if robust: the columns as the user has them */
+  const double *offset, *extra_var; /* n_items */
+  lw_matrix given; /* n_items rows: the columns as the user has them */
 } lw_columns;
 
 typedef struct {
   lw_label_model model;
   lw_columns columns;
-  int max_iter;
-  bool hold_oracles; /* whether only coef and the model's sd may move */
-  double most_share; /* no oracle counts for more than this of the busiest */
-  int size;          /* of coef and theta together */
-  double *coef;      /* p, followed by theta */
-  double *theta;     /* model.at.size */
-  /* n_oracles: the weights of the average bias, which is 0, and slope, 1. */
-  double *origin_share, *unit_share;
-  double *mean, *extra_var; /* n_items */
-  double *weight;           /* n_items: the latest information on the mean */
-  double *work;             /* n_items */
-  lw_wls wls;               /* factorises the coefficients' information */
-  double *covariance;       /* p x p: of coef */
-  double *slope_se;         /* n_oracles */
+  /* What is iterated: theta, then each item's prior mean, and then the variance
+   * that its prior has beyond the model's. */
+  int size;
+  double *state, *mean, *extra_var;
+  double *coef;                      /* p */
+  double *fitted, *response, *noise; /* n_items */
+  double *weight, *residual;         /* n_items: 1 / noise, and of response */
+  lw_wls wls;
 } lw_engine;
 
 /* engine.c */
-lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns,
-                        double most_share, int max_iter);
+lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns);
 
-/* The negative log-posterior at a point laid out as coef, with its gradient. */
-double lw_engine_loss(void *engine, const double *point, double *gradient);
+/* Evaluates the label model under the items' current priors. */
+void lw_engine_evaluate(lw_engine *e);
 
-/* Maximises the posterior from the current point, with the current shares. */
-lw_progress lw_engine_maximise(lw_engine *e, double tol);
+/* Regresses the latest responses. Fills mean[n_items] and extra_var[n_items]
+ * with the priors that this gives. */
+void lw_engine_regress(lw_engine *e, bool leave_out, double *mean,
+                       double *extra_var);
 
-/* The same from a start, settling the shares on the way. */
-lw_progress lw_engine_fit(lw_engine *e, double tol);
+/* Iterates until no step is over `tol` standard errors. The last evaluation is
+ * at the state that it leaves. */
+lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm);
 
-/* The same from an earlier fit's point, and its shares: origin's, then unit's.
- */
-lw_progress lw_engine_resume(lw_engine *e, const double *point,
-                             const double *share, double tol);
+/* By how much the log-likelihood about the fitted values exceeds that of the
+ * latest evaluation, in which each item was left out of the regression. */
+double lw_engine_restriction(const lw_engine *e);
 
-/* The normal label that would act on the mean as item i's labels do, with the
- * precision e->weight[i]. For normal labels it is their weighted mean, eq. 16.
- */
-static inline double lw_working_response(const lw_engine *e, int i) {
-  return e->mean[i] - e->model.item[i].d_mean / e->weight[i];
-}
-
-/* What item i's own labels say of its true value, and the variance of that. */
-void lw_item_estimate(const lw_engine *e, int i, double *value, double *var);
-
-/* start.c: sets the point, and the typical noise, from the labels' moments. */
+/* start.c: sets the state from medians and a robust line. */
 void lw_engine_start(lw_engine *e);
 
-/* search.c: the best maximum that it can find from that start and others, with
- * its covariance. Given a `point`, it resumes from there. */
-lw_progress lw_engine_solve(lw_engine *e, const double *point,
-                            const double *share, double tol);
+/* covariance.c: fills out[p x p]. `origin` and `scale` are the variances of
+ * t's origin and unit. */
+void lw_engine_covariance(lw_engine *e, double origin, double scale,
+                          double *out);
 
-/* covariance.c: fills the covariance and the standard errors. */
-void lw_engine_covariance(lw_engine *e);
+/* items.c: what is known of each item, with the doubt about its oracles. Each
+ * array has n_items. `estimate` rests on the item's own labels alone. */
+typedef struct {
+  double *estimate, *estimate_var, *posterior, *posterior_var;
+} lw_beliefs;
+void lw_engine_beliefs(lw_engine *e, double model_var_se, lw_beliefs *out);
+
+/* How likely item i's labels are, wherever its true value lies. */
+double lw_item_agreement(const lw_engine *e, int i);
 
 #endif

@@ -1,74 +1,84 @@
 /* One item's likelihood, with its true value t integrated out (Ristovski et
- * al., eq. 8). t is N(mean, var). An oracle reads bias + slope t + error. */
+ * al., eq. 8). An oracle reads slope t plus normal noise, or else makes a gross
+ * error, which says nothing of t. */
 #ifndef LW_ITEM_H
 #define LW_ITEM_H
 
-#include "label/error_law.h"
+#include "numeric/runtime.h"
 
-/* Derivatives of the negative log-likelihood with respect to one label's
- * parameters, and the probabilities of the three parts of its law. */
+/* The derivatives of the item's log-likelihood by one label's parameters, the
+ * probability that the label is no gross error, and the precision with which it
+ * fixes its reading. */
 typedef struct {
-  double bias, slope, noise_var, wide_var;
-  double clean, wide, guess;
+  double bias, slope, var, clean, precision;
 } lw_label_score;
 
-/* The reading lay between `low` and `high`. If those are equal, the label is
- * the reading itself. All three values are less the oracle's bias. */
+/* The reading lay between `low` and `high`, which are less the oracle's bias.
+ * If they are equal, the label is the reading itself. */
 typedef struct {
-  double value, low, high;
-  double slope;
-  int group;           /* from 1; 0 for none */
-  double log_var;      /* of law.noise_var, for a reading */
-  double interval_var; /* of the rounding that the interval stands for */
-  lw_error_law law;
+  double low, high, slope, var;
+  double rate;  /* of gross errors */
+  double gross; /* the rate, times the label's likelihood as a gross error */
+  int group;    /* from 1; 0 for none */
   lw_label_score score;
-  int part;                  /* scratch */
-  double from, to, surprise; /* scratch */
+  int part;        /* scratch */
+  double from, to; /* scratch */
 } lw_item_label;
 
+/* t is N(mean, var) or, with probability `far`, Student's t about 0 with 5
+ * degrees of freedom and the squared scale `far_var`. Labels that agree with
+ * each other are thus believed, however far out they lie. */
 typedef struct {
-  double loss;          /* negative log-likelihood */
-  double d_mean, d_var; /* its derivatives with respect to t's mean and var */
+  double mean, var, far, far_var;
+} lw_item_prior;
+
+typedef struct {
+  double loglik;
+  double by_mean, by_var; /* its derivatives by the prior's */
   double posterior, posterior_var;
+  double precision; /* with which the labels fix t */
+  double near;      /* the probability that t is from the normal part */
 } lw_item;
 
-/* The loss's second derivative with respect to the mean. */
-static inline double lw_item_curvature(const lw_item *item) {
-  return 2 * item->d_var + lw_square(item->d_mean);
+/* No label is less likely than this, so that products stay positive. */
+#define LW_LEAST_LIKELIHOOD 1e-100
+
+static inline double lw_far_density(const lw_item_prior *prior, double t) {
+  const double base = 1 + t * t / (5 * prior->far_var);
+  return prior->far * 0.3796066898224944 /
+         (sqrt(prior->far_var) * base * base * base);
 }
 
-/* The closed form, for exact readings with normal errors. Fills the scores. */
-lw_item lw_normal_item(double mean, double var, lw_item_label *label, int n);
+/* The density under the prior of t plus noise of variance `var`. */
+static inline double lw_prior_density(const lw_item_prior *prior, double value,
+                                      double var) {
+  const double total = prior->var + var, distance = value - prior->mean;
+  return (1 - prior->far) * exp(-distance * distance / (2 * total)) /
+             sqrt(LW_TWO_PI * total) +
+         lw_far_density(prior, value) + 1e-300;
+}
 
-/* One group's shared error, which has variance `var`, on one item. */
+/* The closed form, for exact readings without gross errors. Each of these
+ * routines fills the labels' scores. */
+lw_item lw_normal_item(const lw_item_prior *prior, lw_item_label *label, int n);
+
+/* Any item without groups. `label` has room for one more, and `work` holds
+ * LW_ITEM_WORK doubles for each of those. */
+#define LW_NODES 64
+#define LW_ITEM_WORK (4 * LW_NODES)
+lw_item lw_integrate_item(const lw_item_prior *prior, lw_item_label *label,
+                          int n, double *work);
+
+/* The error that a group's oracles share on one item. It has variance `var`. */
 typedef struct {
   double var;
-  double precision, sum; /* of its labels, about the prior mean */
-  double shrink;         /* the share of that precision which is left for t */
-  double posterior, posterior_var; /* of t plus the error */
-  double d_log_var, information;
-} lw_group_term;
+  double by_var, precision; /* as for a label */
+} lw_shared_error;
 
-/* The same closed form, where a group's oracles all read t plus its error. */
-lw_item lw_grouped_item(double mean, double var, lw_item_label *label, int n,
-                        lw_group_term *group, int n_groups);
-
-/* Any other item, by the trapezoid rule. Its nodes lie LW_STEP of the least
- * possible posterior sd apart and reach LW_REACH sds, for an error near 1e-7.
- * `work` holds LW_READING_ROWS x LW_NODES doubles for each label. */
-#define LW_STEP 1.1
-#define LW_REACH 6.0
-#define LW_NODES 48
-lw_item lw_quadrature_item(double mean, double var, lw_item_label *label, int n,
-                           double *work);
-
-/* One over the least variance that t can have, given these labels. */
-static inline double lw_most_precision(double var, const lw_item_label *label,
-                                       int n) {
-  double precision = 1 / var;
-  for (int j = 0; j < n; j++)
-    precision += lw_square(label[j].slope) / label[j].law.noise_var;
-  return precision;
-}
+/* An item on which a group's oracles all read t plus their shared error.
+ * `spare` has room for 2 n + 2 labels. */
+lw_item lw_grouped_item(const lw_item_prior *prior, lw_item_label *label, int n,
+                        lw_shared_error *group, int n_groups,
+                        lw_item_label *spare, double *work);
 
 #endif

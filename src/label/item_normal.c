@@ -1,31 +1,40 @@
 #include "label/item.h"
 
-lw_item lw_normal_item(double mean, double var, lw_item_label *label, int n) {
-  double precision = 0, sum = 0, loss = 0;
-  for (int j = 0; j < n; j++) {
-    const lw_item_label *l = label + j;
-    const double weight = l->slope / l->law.noise_var;
+lw_item lw_normal_item(const lw_item_prior *prior, lw_item_label *label,
+                       int n) {
+  const double mean = prior->mean, var = prior->var;
+  double precision = 0, sum = 0, loss = 0, product = 1;
+  for (const lw_item_label *l = label; l < label + n; l++) {
+    const double weight = l->slope / l->var;
     precision += l->slope * weight;
-    sum += weight * (l->value - l->slope * mean);
+    sum += weight * (l->low - l->slope * mean);
   }
   const double shrink = 1 / (1 + var * precision);
-  const double d_mean = -sum * shrink, posterior = mean - var * d_mean;
-  for (int j = 0; j < n; j++) {
-    lw_item_label *l = label + j;
-    const double w = 1 / l->law.noise_var;
-    const double error = l->value - l->slope * posterior;
+  const double by_mean = sum * shrink, posterior = mean + var * by_mean;
+  for (lw_item_label *l = label; l < label + n; l++) {
+    const double w = 1 / l->var, error = l->low - l->slope * posterior;
     /* One over the label's variance given the item's other labels. */
     const double left_out =
         w * shrink * (1 + var * (precision - lw_square(l->slope) * w));
     l->score = (lw_label_score){
-        .bias = -w * error,
-        .slope = -w * (error * posterior - l->slope * var * shrink),
-        .noise_var = (left_out - lw_square(w * error)) / 2,
-        .clean = 1};
-    loss += l->log_var + w * error * error;
+        .bias = w * error,
+        .slope = w * (error * posterior - l->slope * var * shrink),
+        .var = (lw_square(w * error) - left_out) / 2,
+        .clean = 1,
+        .precision = w};
+    loss += w * error * error;
+    product *= LW_TWO_PI * l->var;
+    if (product < 1e-100 || product > 1e100) {
+      loss += log(product);
+      product = 1;
+    }
   }
   return (lw_item){
-      (loss + var * d_mean * d_mean - log(shrink) + n * log(LW_TWO_PI)) / 2,
-      d_mean, (precision * shrink - d_mean * d_mean) / 2, posterior,
-      var * shrink};
+      .loglik = -(loss + var * by_mean * by_mean + log(product / shrink)) / 2,
+      .by_mean = by_mean,
+      .by_var = (by_mean * by_mean - precision * shrink) / 2,
+      .posterior = posterior,
+      .posterior_var = var * shrink,
+      .precision = precision,
+      .near = 1};
 }

@@ -1,386 +1,248 @@
 #include "label/model.h"
 
-#include "label/lattice.h"
-#include "numeric/threads.h"
 #include "numeric/tiles.h"
 
-static int add_blocks(const lw_labels *labels, int count, lw_layout *at) {
-  const int start = count > 0 ? at->size : 0;
-  at->size += count * (labels->table.n_oracles + 1);
-  return start;
+/* Far items lie this many of the labels' spreads out. */
+#define FAR_SCALE 3.0
+
+static ptrdiff_t sums_size(const lw_label_model *m) {
+  return 3 * ((ptrdiff_t)m->hardness + m->labels.table.n_oracles);
+}
+
+static lw_sums sums_new(const lw_label_model *m) {
+  const int n = m->labels.table.n_oracles, most = m->labels.table.most_per_item;
+  lw_sums sum = {.score = lw_doubles(sums_size(m) + LW_CACHE_LINE)};
+  sum.information = sum.score + m->hardness;
+  sum.squares = sum.information + m->hardness;
+  sum.cross = sum.squares + m->hardness;
+  sum.sound = sum.cross + n;
+  sum.load = sum.sound + n;
+  sum.label = lw_scratch(3 * (ptrdiff_t)most + 4, sizeof(lw_item_label));
+  sum.group = lw_structs(m->labels.n_groups + 4, sizeof(lw_shared_error));
+  sum.work = lw_scratch(lw_at(0, most + 1, LW_ITEM_WORK), sizeof(double));
+  return sum;
 }
 
 lw_label_model lw_label_model_new(const lw_labels *labels) {
   const lw_label_table *table = &labels->table;
-  lw_label_model m = {.labels = *labels, .at = {.size = 1}, .typical_var = 1};
-  m.at.sd = add_blocks(labels, 1, &m.at);
-  m.at.bias = add_blocks(labels, labels->bias, &m.at);
-  m.at.slope = add_blocks(labels, labels->slope, &m.at);
-  m.at.effect = add_blocks(labels, labels->w.p, &m.at);
-  m.at.shared = add_blocks(labels, labels->n_groups > 0, &m.at);
-  m.at.rate = add_blocks(labels, labels->robust, &m.at);
-  m.at.wide = add_blocks(labels, labels->robust, &m.at);
-  m.at.guess = add_blocks(labels, labels->robust, &m.at);
-  m.at.gamma = add_blocks(labels, labels->z.p, &m.at);
-  m.law = lw_structs(table->n_oracles, sizeof(lw_error_law));
+  lw_label_model m = {.labels = *labels,
+                      .n_blocks = LW_EFFECT + labels->w.p + labels->z.p};
+  m.hardness = lw_place(&m, m.n_blocks, 0);
+  m.size = m.hardness + table->n_items;
+  m.theta = lw_doubles(m.size);
+  m.doubt = lw_doubles(m.hardness);
+  m.share = lw_doubles(table->n_oracles);
   m.item = lw_structs(table->n_items, sizeof(lw_item));
-  m.precision = lw_doubles(table->n_items);
+  m.scatter = lw_doubles(table->n_items);
+  m.scatter_df = lw_doubles(table->n_items);
   m.clean = lw_doubles(table->n_labels);
-  m.label_var = lw_doubles(table->n_labels);
-  m.var_gradient = lw_doubles((ptrdiff_t)table->n_oracles + 1);
-  m.information = lw_doubles(m.at.size);
-  m.pooling = lw_doubles(m.at.size);
+  m.var = lw_doubles(table->n_labels);
+  m.precision = lw_doubles(table->n_labels);
+  for (int j = 0; j < table->n_labels && labels->side != NULL; j++)
+    m.censored += fabs(labels->side[j]) / table->n_labels;
+  const double per_chunk =
+      lw_max(labels->robust ? 600 : 4000, lw_min(table->n_labels / 8.0, 32768));
+  m.chunk = (int)(per_chunk * table->n_items / table->n_labels) + 1;
+  m.n_slots = lw_slots(table->n_items, m.chunk);
+  for (int slot = 0; slot < m.n_slots; slot++)
+    m.slot[slot] = sums_new(&m);
   return m;
 }
 
-/* One thread's sums. Here the terms of an oracle's sd are by its variance. */
-typedef struct {
-  double loglik, restriction;
-  double *gradient, *information, *work;
-  lw_item_label *label;
-  lw_group_term *group;
-} sums;
+static double column_sum(const lw_label_model *m, int block, lw_matrix x,
+                         int j) {
+  const int k = m->labels.table.oracle[j];
+  double sum = 0;
+  for (int c = 0; c < x.p; c++)
+    sum += lw_values(m, block + c)[k] * x.value[lw_at(j, c, x.n)];
+  return sum;
+}
+
+double lw_label_bias(const lw_label_model *m, int j) {
+  return lw_values(m, LW_BIAS)[m->labels.table.oracle[j]] +
+         column_sum(m, LW_EFFECT, m->labels.w, j);
+}
+
+lw_item_prior lw_prior_of(const lw_label_model *m, int i, double mean,
+                          double var) {
+  const bool heavy = m->labels.robust && lw_overlap(m);
+  const double hard = m->theta[m->hardness + i];
+  return (lw_item_prior){mean, var, heavy ? lw_logistic(m->theta[LW_FAR]) : 0,
+                         lw_square(FAR_SCALE) * (hard > 0 ? exp(hard) : 1)};
+}
 
 typedef struct {
   lw_label_model *m;
-  const double *theta, *mean, *extra_var;
-  double *log_var; /* n_oracles: for labels of weight 1 */
-  int *first;      /* n_kinds: a label of each kind, or -1 */
-  lw_lattice lattice;
-  sums slot[LW_SLOTS];
+  const double *mean, *extra_var;
+  double var;
+  double *noise, *rate; /* n_oracles */
 } evaluation;
 
-static int gamma_at(const lw_label_model *m, int k, int column) {
-  return lw_column_at(m, m->at.gamma, column, k);
-}
-
-/* The width of label j's interval, or 0. At an end of the scale, the step. */
-static double interval_width(const lw_labels *labels, int j) {
-  const double width = labels->low ? labels->high[j] - labels->low[j] : 0;
-  return isinf(width) ? labels->step[labels->table.oracle[j]] : width;
-}
-
-/* The variance of the rounding that label j's interval accounts for. */
-static double interval_var(const lw_labels *labels, int j) {
-  return lw_square(interval_width(labels, j)) * (1.0 / 12);
-}
-
-/* That of the rest. Blurring an interval's edges bounds the number of nodes. */
-static inline double least_var(const lw_labels *labels, int j) {
-  const double width = interval_width(labels, j);
-  return width > 0 ? lw_square(width / 25) + LW_LEAST_VAR
-                   : lw_rounding_var(labels, labels->table.oracle[j]);
-}
-
 /* Returns the factor on its oracle's variance. */
-static inline double load_label(const evaluation *e, int j,
-                                lw_item_label *label) {
+static double load_label(const evaluation *e, int j, double hardness,
+                         lw_item_label *label) {
   const lw_label_model *m = e->m;
   const lw_labels *labels = &m->labels;
-  const int k = labels->table.oracle[j];
-  const double bias = lw_label_bias(m, e->theta, j);
-  double effect = 0;
-  for (int c = 0; c < labels->z.p; c++)
-    effect +=
-        e->theta[gamma_at(m, k, c)] * labels->z.value[lw_at(j, c, labels->z.n)];
-  const double factor = (effect == 0 ? 1 : exp(effect)) / labels->weight[j];
-  label->value = labels->table.value[j] - bias;
-  label->low = labels->low ? labels->low[j] - bias : label->value;
-  label->high = labels->low ? labels->high[j] - bias : label->value;
-  label->slope = lw_slope(m, e->theta, k);
-  label->interval_var = interval_var(labels, j);
+  const int k = labels->table.oracle[j], i = labels->table.item[j];
+  double factor = hardness / labels->weight[j];
+  if (labels->z.p > 0)
+    factor *= exp(column_sum(m, LW_EFFECT + labels->w.p, labels->z, j));
+  label->slope = lw_values(m, LW_SLOPE)[k];
+  label->var = labels->rounding[k] + LW_LEAST_VAR +
+               factor * lw_max(e->noise[k] - labels->rounding[k], 0);
+  if (m->doubting)
+    label->var +=
+        m->doubt[lw_place(m, LW_BIAS, k)] +
+        m->doubt[lw_place(m, LW_SLOPE, k)] * lw_square(m->item[i].posterior);
+  label->rate = e->rate[k];
+  label->gross = label->rate * labels->gross[j];
   label->group = labels->group[k];
-  label->law = m->law[k];
-  label->law.noise_var = factor * m->law[k].noise_var + least_var(labels, j);
-  label->log_var = factor == 1 ? e->log_var[k] : log(label->law.noise_var);
-  label->law.wide_var +=
-      lw_square(LW_GROSS_WIDTH) * (label->law.noise_var + label->interval_var);
-  if (labels->robust)
-    label->law.range = 1 / labels->habit[j];
+  m->var[j] = label->var;
+  labels->family->likelihood(m, j, label);
+  const double bias = lw_label_bias(m, j);
+  label->low -= bias;
+  label->high -= bias;
   return factor;
 }
 
-/* The chain rule, from a label's own parameters to its oracle's. */
-static inline void add_score(const lw_label_model *m, int j,
-                             const lw_label_score *s, double factor,
-                             double *gradient) {
-  const lw_labels *labels = &m->labels;
-  const int k = labels->table.oracle[j];
-  const lw_error_law *law = m->law + k;
-  const double by_var =
-      factor * (s->noise_var + lw_square(LW_GROSS_WIDTH) * s->wide_var);
-  gradient[m->at.sd + k] += by_var;
-  for (int c = 0; c < labels->z.p; c++)
-    gradient[gamma_at(m, k, c)] +=
-        by_var * law->noise_var * labels->z.value[lw_at(j, c, labels->z.n)];
-  if (labels->bias)
-    gradient[m->at.bias + k] += s->bias;
-  for (int c = 0; c < labels->w.p; c++)
-    gradient[lw_column_at(m, m->at.effect, c, k)] +=
-        s->bias * labels->w.value[lw_at(j, c, labels->w.n)];
-  if (labels->slope)
-    gradient[m->at.slope + k] += s->slope;
-  if (labels->robust) {
-    gradient[m->at.rate + k] += law->rate - s->wide - s->guess;
-    gradient[m->at.wide + k] += s->wide_var * law->wide_var;
-    gradient[m->at.guess + k] += law->guess * (s->wide + s->guess) - s->guess;
-  }
+static inline void add(lw_sums *sum, int at, double score, double information) {
+  sum->score[at] += score;
+  sum->information[at] += information;
+  sum->squares[at] += score * score;
 }
 
-/* Roughly what the label says on each parameter. Returns its precision for t.
- */
-static double add_information(lw_label_model *m, int j,
-                              const lw_item_label *label, const lw_item *item,
-                              const lw_group_term *group, double factor,
-                              double *information) {
+/* The chain rule, from a label's parameters to its oracle's. The information is
+ * that of predicting the label from the item's others, of which `others` is the
+ * variance. Returns the precision of that prediction. */
+static double add_label(const evaluation *e, int j, const lw_item_label *label,
+                        double factor, double others, lw_sums *sum) {
+  const lw_label_model *m = e->m;
   const lw_labels *labels = &m->labels;
+  const lw_label_score *s = &label->score;
+  const lw_item *item = m->item + labels->table.item[j];
   const int k = labels->table.oracle[j];
-  const lw_error_law *law = m->law + k;
-  const double var = label->law.noise_var + label->interval_var;
-  const double clean = lw_min(label->score.clean, 1), gross = 1 - clean;
-  const double steep = lw_square(label->slope);
-  /* A label at an end of the scale says little once t is well beyond it. */
-  const double error = label->value - label->slope * item->posterior;
-  const double beyond = isinf(label->low) ? error : -error;
-  const double sharp = isinf(label->high - label->low)
-                           ? 0.02 + 1 / (1 + exp(beyond / sqrt(var) - 0.5))
-                           : 1;
-  const double precision = 1 / var;
-  const double weight =
-      sharp * clean * precision +
-      (gross > 0 ? gross * 4 / (3 * label->law.wide_var + error * error) : 0);
-  /* The share of the label's variance, given the item's other labels, that is
-   * its own noise. Rounding can hide it where it is tiny. */
-  const lw_group_term *shared =
-      label->group > 0 ? group + label->group - 1 : NULL;
-  double own = 1 - weight * steep *
-                       (shared ? shared->posterior_var : item->posterior_var);
-  if (own < 0.1)
-    own = lw_max(own, var / (var + steep * (m->model_var + 1)));
-  const double on_var = sharp * clean * lw_square(own * factor * precision) / 2;
-  m->clean[j] = clean;
-  m->label_var[j] = var;
-  information[m->at.sd + k] += on_var;
-  for (int c = 0; c < labels->z.p; c++)
-    information[gamma_at(m, k, c)] +=
-        on_var *
-        lw_square(law->noise_var * labels->z.value[lw_at(j, c, labels->z.n)]);
-  if (labels->bias)
-    information[m->at.bias + k] += weight * own;
-  for (int c = 0; c < labels->w.p; c++)
-    information[lw_column_at(m, m->at.effect, c, k)] +=
-        weight * own * lw_square(labels->w.value[lw_at(j, c, labels->w.n)]);
-  if (labels->slope)
-    information[m->at.slope + k] +=
-        weight * own * (lw_square(item->posterior) + item->posterior_var);
-  if (labels->robust) {
-    information[m->at.rate + k] += lw_square(gross - law->rate);
-    information[m->at.wide + k] +=
-        gross * (1 - law->guess) *
-        lw_square(law->wide_var / label->law.wide_var) / 4;
-    information[m->at.guess + k] += gross * law->guess * (1 - law->guess) / 10;
+  const double steep = lw_square(label->slope), clean = s->clean + 1e-300;
+  const double own = s->precision / (clean + s->precision * steep * others);
+  const double w = clean * own, by_sd = 2 * factor * e->noise[k];
+  const double on_sd = w * own * by_sd * by_sd / 2;
+  add(sum, lw_place(m, LW_NOISE, k), s->var * by_sd, on_sd);
+  add(sum, lw_place(m, LW_BIAS, k), s->bias, w);
+  /* The label's own error has moved the posterior, and is taken out again. */
+  const double t = item->posterior - label->slope * others * s->bias;
+  add(sum, lw_place(m, LW_SLOPE, k), s->slope,
+      w * (t * t + 2 * own * steep * others * others));
+  sum->cross[k] += w * t;
+  sum->load[k] += on_sd * t * t;
+  sum->sound[k] += s->clean;
+  const double usual = label->rate * (1 - label->rate);
+  add(sum, lw_place(m, LW_RATE, k), 1 - s->clean - label->rate,
+      usual - s->clean * (1 - s->clean));
+  for (int c = 0; c < labels->w.p; c++) {
+    const double x = labels->w.value[lw_at(j, c, labels->w.n)];
+    add(sum, lw_place(m, LW_EFFECT + c, k), s->bias * x, w * x * x);
   }
-  return weight * steep * (shared ? shared->shrink : 1);
+  for (int c = 0; c < labels->z.p; c++) {
+    const double excess = 1 - labels->rounding[k] / e->noise[k];
+    const double x = labels->z.value[lw_at(j, c, labels->z.n)] * excess / 2;
+    add(sum, lw_place(m, LW_EFFECT + labels->w.p + c, k), s->var * by_sd * x,
+        on_sd * x * x);
+  }
+  return w;
 }
 
-/* Fitting p coefficients uses up a share p / n of each item's information on
- * the variances. Giving it back is the restricted likelihood, exactly so when
- * items are equally precise. Returns the item's term of the loss. */
-static double restrict_item(const lw_label_model *m, double var,
-                            lw_item_label *label, int n, double *d_var) {
-  double precision = 1e-300;
+/* The variance of what label j reads, given the item's other labels. `total` is
+ * the precision of the prior and all the labels. */
+static double others_var(const lw_item_label *label, int n, int j, double total,
+                         double prior, const lw_shared_error *group) {
+  const int g = label[j].group;
+  const double own = lw_square(label[j].slope) * label[j].score.precision;
+  if (g == 0)
+    return 1 / lw_max(total - own, prior);
+  double inside = 0;
+  for (int l = 0; l < n; l++)
+    if (label[l].group == g)
+      inside += lw_square(label[l].slope) * label[l].score.precision;
+  const double shared = group[g - 1].var;
+  const double outside = lw_max(total - inside / (1 + inside * shared), prior);
+  return 1 / (lw_max(inside - own, 0) + 1 / (1 / outside + shared));
+}
+
+static void add_item(const evaluation *e, int i, lw_sums *sum) {
+  lw_label_model *m = e->m;
+  const lw_labels *labels = &m->labels;
+  const int first = labels->table.item_start[i];
+  const int n = labels->table.item_start[i + 1] - first;
+  const double hard = m->theta[m->hardness + i];
+  const double hardness = hard == 0 ? 1 : exp(hard);
+  const lw_item_prior prior =
+      lw_prior_of(m, i, e->mean[i], e->var + e->extra_var[i]);
+  lw_item_label *label = sum->label;
+  /* `precision` holds the factors until the labels are scored. */
+  double *factor = m->precision + first;
+  for (int j = 0; j < n; j++)
+    factor[j] = load_label(e, first + j, hardness, label + j);
+  const lw_item item = m->item[i] =
+      labels->n_groups > 0
+          ? lw_grouped_item(&prior, label, n, sum->group, labels->n_groups,
+                            label + n, sum->work)
+          : lw_integrate_item(&prior, label, n, sum->work);
+  const double held = item.near / prior.var + (1 - item.near) / prior.far_var;
+  double score = 0, df = 0;
   for (int j = 0; j < n; j++) {
-    label[j].from =
-        label[j].slope / (label[j].law.noise_var + label[j].interval_var);
-    precision += label[j].slope * label[j].from;
+    const double others =
+        others_var(label, n, j, held + item.precision, held, sum->group);
+    const double w = add_label(e, first + j, label + j, factor[j], others, sum);
+    const double excess =
+        m->var[first + j] - labels->rounding[labels->table.oracle[first + j]];
+    score += excess * label[j].score.var;
+    df += excess * w;
+    m->clean[first + j] = label[j].score.clean;
+    m->precision[first + j] = label[j].score.precision;
   }
-  const double own_var = 1 / precision, total = var + own_var,
-               rate = -m->restriction / (2 * total);
-  *d_var += rate;
-  for (int j = 0; j < n; j++) {
-    const double part = label[j].from * own_var;
-    label[j].score.noise_var += rate * part * part;
-    label[j].score.slope -= 2 * rate * part * own_var;
+  /* One label shows no disagreement. */
+  m->scatter_df[i] = n > 1 ? df : 0;
+  m->scatter[i] = n > 1 ? hardness * lw_max(df + 2 * score, 0) : 0;
+  const double weight = item.precision / (1 + prior.var * item.precision);
+  add(sum, LW_MODEL_SD, 2 * e->var * item.by_var,
+      2 * item.near * lw_square(e->var * weight));
+  add(sum, LW_FAR, 1 - item.near - prior.far,
+      prior.far * (1 - prior.far) - item.near * (1 - item.near));
+  for (int g = 0; g < labels->n_groups; g++) {
+    const lw_shared_error *shared = sum->group + g;
+    add(sum, LW_SHARED + g, 2 * shared->var * shared->by_var,
+        2 * lw_square(shared->var * shared->precision));
   }
-  return -m->restriction * log(total) / 2;
+  sum->loglik += item.loglik;
 }
 
 static void add_items(void *data, int slot, int from, int to) {
-  evaluation *e = data;
-  lw_label_model *m = e->m;
-  const lw_labels *labels = &m->labels;
-  sums sum = e->slot[slot];
-  for (int i = from; i < to; i++) {
-    const int first = labels->table.item_start[i];
-    const int n = labels->table.item_start[i + 1] - first;
-    const double mean = e->mean[i], var = m->model_var + e->extra_var[i];
-    /* label_var holds the factors until add_information() fills it. */
-    double *factor = m->label_var + first;
-    lw_item *item = m->item + i;
-    for (int j = 0; j < n; j++)
-      factor[j] = load_label(e, first + j, sum.label + j);
-    if (labels->n_groups > 0)
-      *item =
-          lw_grouped_item(mean, var, sum.label, n, sum.group, labels->n_groups);
-    else if (!labels->robust && labels->low == NULL)
-      *item = lw_normal_item(mean, var, sum.label, n);
-    else if (labels->kind == NULL ||
-             !lw_lattice_item(&e->lattice, slot, mean, var, sum.label,
-                              labels->kind + first, n, item))
-      *item = lw_quadrature_item(mean, var, sum.label, n, sum.work);
-    for (int g = 0; g < labels->n_groups; g++) {
-      sum.gradient[m->at.shared + g] += sum.group[g].d_log_var;
-      sum.information[m->at.shared + g] += sum.group[g].information;
-    }
-    sum.loglik -= item->loss;
-    sum.gradient[0] += item->d_var;
-    if (m->restriction > 0)
-      sum.restriction += restrict_item(m, var, sum.label, n, sum.gradient);
-    double precision = 1e-300;
-    for (int j = 0; j < n; j++) {
-      add_score(m, first + j, &sum.label[j].score, factor[j], sum.gradient);
-      precision += add_information(m, first + j, sum.label + j, item, sum.group,
-                                   factor[j], sum.information);
-    }
-    m->precision[i] = precision;
-    sum.information[0] += lw_square(precision / (1 + var * precision)) / 2;
-  }
-  e->slot[slot] = sum;
+  const evaluation *e = data;
+  lw_sums sum = e->m->slot[slot];
+  for (int i = from; i < to; i++)
+    add_item(e, i, &sum);
+  e->m->slot[slot] = sum;
 }
 
-static void read_kinds(void *data, int slot, int from, int to) {
-  evaluation *e = data;
-  for (int kind = from; kind < to; kind++)
-    if (e->first[kind] >= 0) {
-      load_label(e, e->first[kind], e->slot[slot].label);
-      lw_lattice_read(&e->lattice, kind, e->slot[slot].label);
-    }
-}
-
-/* The most that item i's labels and prior can say on its true value. */
-static double most_precision(const evaluation *e, int i) {
-  const lw_label_model *m = e->m;
-  const lw_labels *labels = &m->labels;
-  const lw_label_table *table = &labels->table;
-  double precision = 1 / (m->model_var + e->extra_var[i]);
-  for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
-    const int k = table->oracle[j];
-    precision +=
-        lw_square(lw_slope(m, e->theta, k)) /
-        (m->law[k].noise_var / labels->weight[j] + least_var(labels, j));
-  }
-  return precision;
-}
-
-/* Lays the lattice that is least work, which may be none. Items that need a
- * finer one get their own nodes. */
-static void lay_lattice(evaluation *e, int n_slots) {
-  const lw_labels *labels = &e->m->labels;
-  const lw_label_table *table = &labels->table;
-  double from = INFINITY, to = -INFINITY;
-  for (int i = 0; i < table->n_items; i++) {
-    const double sd = sqrt(e->m->model_var + e->extra_var[i]);
-    from = lw_min(from, e->mean[i] - (LW_REACH + 1) * sd);
-    to = lw_max(to, e->mean[i] + (LW_REACH + 1) * sd);
-  }
-  int *needing = lw_ints(LW_MOST_LATTICE_NODES + 1);
-  for (int i = 0; i < table->n_items; i++) {
-    const double nodes = (to - from) * sqrt(most_precision(e, i)) / LW_STEP;
-    if (nodes < LW_MOST_LATTICE_NODES)
-      needing[(int)nodes + 1] +=
-          table->item_start[i + 1] - table->item_start[i];
-  }
-  const int nodes = lw_lattice_best(needing, labels->n_kinds);
-  if (nodes == 0)
-    return;
-  e->first = lw_ints(labels->n_kinds);
-  for (int kind = 0; kind < labels->n_kinds; kind++)
-    e->first[kind] = -1;
-  for (int j = 0; j < table->n_labels; j++)
-    e->first[labels->kind[j]] = j;
-  e->lattice =
-      lw_lattice_new(from, to, (to - from) / nodes, labels->n_kinds, n_slots);
-  lw_for_chunks(labels->n_kinds, lw_imax(labels->n_kinds / n_slots + 1, 64),
-                read_kinds, e);
-}
-
-static void score_kinds(evaluation *e, double *gradient) {
-  const lw_label_model *m = e->m;
-  for (int kind = 0; kind < e->lattice.n_kinds; kind++) {
-    const int j = e->first[kind];
-    if (j < 0)
-      continue;
-    const lw_label_score score = lw_lattice_score(&e->lattice, kind);
-    add_score(m, j, &score, 1 / m->labels.weight[j], gradient);
-    if (m->labels.robust) { /* each label has brought its own share of this */
-      const int k = m->labels.table.oracle[j];
-      gradient[m->at.rate + k] -= m->law[k].rate;
-    }
-  }
-}
-
-static double logistic(double x) { return 1 / (1 + exp(-x)); }
-
-static void set_laws(lw_label_model *m, const double *theta, double *log_var) {
-  m->model_var = LW_LEAST_VAR + lw_square(theta[0]);
-  for (int k = 0; k < m->labels.table.n_oracles; k++) {
-    m->law[k] =
-        (lw_error_law){.noise_var = lw_square(theta[m->at.sd + k]), .range = 1};
-    log_var[k] = log(m->law[k].noise_var + lw_rounding_var(&m->labels, k));
-    if (m->labels.robust) {
-      m->law[k].rate = logistic(theta[m->at.rate + k]);
-      m->law[k].wide_var = exp(theta[m->at.wide + k]);
-      m->law[k].guess = logistic(theta[m->at.guess + k]);
-    }
-  }
-}
-
-double lw_label_loss(lw_label_model *m, const double *theta, const double *mean,
-                     const double *extra_var, double *gradient) {
+void lw_evaluate_labels(lw_label_model *m, const double *mean, double var,
+                        const double *extra_var) {
   const void *mark = lw_mark();
-  const lw_label_table *table = &m->labels.table;
-  const int size = m->at.size, most = lw_imax(table->most_per_item, 1);
-  const bool exact = !m->labels.robust && m->labels.low == NULL;
-  const double labels_per_chunk = exact ? 65536 : m->labels.kind ? 8192 : 2048;
-  const int chunk =
-      (int)(labels_per_chunk * table->n_items / table->n_labels) + 1;
-  const int n_slots = lw_slots(table->n_items, chunk);
-  evaluation e = {.m = m, .theta = theta, .mean = mean, .extra_var = extra_var};
-  e.log_var = lw_doubles(table->n_oracles);
-  for (sums *sum = e.slot; sum < e.slot + n_slots; sum++) {
-    sum->gradient = lw_doubles(size + LW_CACHE_LINE);
-    sum->information = lw_doubles(size + LW_CACHE_LINE);
-    sum->label = lw_structs(most + 1, sizeof(lw_item_label));
-    sum->group = lw_structs(m->labels.n_groups + 1, sizeof(lw_group_term));
+  const int n = m->labels.table.n_oracles, size = (int)sums_size(m);
+  evaluation e = {m, mean, extra_var, var, lw_doubles(n), lw_doubles(n)};
+  for (int k = 0; k < n; k++) {
+    e.noise[k] = exp(2 * lw_values(m, LW_NOISE)[k]);
+    e.rate[k] = m->labels.robust ? lw_logistic(lw_values(m, LW_RATE)[k]) : 0;
+  }
+  for (lw_sums *sum = m->slot; sum < m->slot + m->n_slots; sum++) {
+    lw_fill(sum->score, size, 0);
+    sum->loglik = 0;
     for (int g = 0; g < m->labels.n_groups; g++)
-      sum->group[g].var = exp(theta[m->at.shared + g]);
-    sum->work =
-        lw_doubles(exact ? 0 : lw_at(0, most, LW_READING_ROWS * LW_NODES));
+      sum->group[g].var = exp(2 * m->theta[LW_SHARED + g]);
   }
-  set_laws(m, theta, e.log_var);
-  if (!exact && m->labels.kind != NULL)
-    lay_lattice(&e, n_slots);
-  lw_for_chunks(table->n_items, chunk, add_items, &e);
-
-  double loss = 0;
-  m->loglik = 0;
-  lw_fill(gradient, size, 0);
-  lw_fill(m->information, size, 0);
-  for (const sums *sum = e.slot; sum < e.slot + n_slots; sum++) {
-    m->loglik += sum->loglik;
-    loss += sum->restriction;
-    lw_axpy(1, sum->gradient, size, gradient);
-    lw_axpy(1, sum->information, size, m->information);
-  }
-  score_kinds(&e, gradient);
-  m->log_prior = -lw_label_priors(m, theta, gradient);
-  loss -= m->log_prior + m->loglik;
-  if (!lw_overlap(m))
-    gradient[0] = 0;
-  for (int k = 0; k <= table->n_oracles; k++) {
-    m->var_gradient[k] = gradient[k];
-    gradient[k] *= 2 * theta[k];
+  lw_for_chunks(m->labels.table.n_items, m->chunk, add_items, &e);
+  m->sum = m->slot[0];
+  for (const lw_sums *sum = m->slot + 1; sum < m->slot + m->n_slots; sum++) {
+    lw_axpy(1, sum->score, size, m->sum.score);
+    m->sum.loglik += sum->loglik;
   }
   lw_release(mark);
-  return loss;
 }

@@ -2,116 +2,117 @@
  * et al., eq. 1 to 12, extended). It knows t only by its prior mean and
  * variance.
  *
- *   t              = mean + N(0, model_var + extra_var)
- *   reading        = bias + w'effect + slope (t + its group's error) + error
- *   error          = by the law of error_law.h
- *   noise variance = var exp(z'gamma) / weight
- *   label          = an interval that holds the reading; or the reading, whose
- *                    rounding then adds step^2 / 12 to the variance
+ *   t              = mean + N(0, model_var + extra_var), or else far out
+ *   reading        = bias + w'effect + slope (t + its group's error) + noise
+ *   noise variance = sd^2 exp(z'gamma) hardness / weight
+ *   label          = the reading, in the form of its family; or a gross error
  *
- * The parameters lie in one vector, theta. Variances are held as their roots,
- * so that a variance of zero is an ordinary minimum and not a boundary. */
+ * Labels are scaled to a spread of about 1. */
 #ifndef LW_LABEL_MODEL_H
 #define LW_LABEL_MODEL_H
 
 #include "label/item.h"
 #include "label/table.h"
 #include "numeric/linalg.h"
+#include "numeric/threads.h"
+
+typedef struct lw_label_model lw_label_model;
+
+/* The kinds of parameter of which each oracle has one: its log sd, bias, slope
+ * and logit rate of gross errors. An effect for each column of w follows, and
+ * then a gamma for each column of z. */
+enum { LW_NOISE, LW_BIAS, LW_SLOPE, LW_RATE, LW_EFFECT, LW_GAMMA };
+
+/* The oracles' values of one kind are normal about a centre, with a spread that
+ * is half-t with this `scale` and `df`. The centre is N(mean, sd^2). A share
+ * `odd` of the oracles is unlike the rest, and has a Cauchy law of this
+ * `width`.
+ */
+typedef struct {
+  double scale, df, mean, sd, odd, width;
+} lw_prior;
+
+/* A family is all that knows what a label is. */
+typedef struct {
+  /* Sets theta, and value[n_items] to a first guess at each t. Items with one
+   * label are judged against mean[n_items]. */
+  void (*start)(lw_label_model *m, const double *mean, double *value);
+  lw_prior prior[LW_GAMMA + 1];
+  /* Given label j's slope and variance, sets its interval, before any bias. */
+  void (*likelihood)(const lw_label_model *m, int j, lw_item_label *label);
+} lw_family;
+
+extern const lw_family lw_numbers;
 
 typedef struct {
-  /* Labels are scaled to a spread of about 1. */
+  const lw_family *family;
   lw_label_table table;
-  const double *low, *high; /* n_labels; NULL if all labels are readings */
-  const double *weight;     /* n_labels */
-  const double *habit;      /* n_labels, if robust: likelihood as a guess */
-  const double *step;       /* n_oracles: between its values; 0 if none */
-  const int *kind;          /* n_labels, or NULL: see lattice.h */
-  int n_kinds;
-  lw_matrix z, w; /* n_labels rows, standardised */
-  const double
-      *of_item; /* w.p: 1 for a column that never varies within an item */
-  /* n_oracles: each one's group, from 1, or 0 for none. With any group, all
-   * labels are readings, and the fit is not robust. */
-  const int *group;
+  const double *side;   /* n_labels, or NULL: -1 or 1 at an end of the scale */
+  const double *weight; /* n_labels */
+  const double *gross;  /* n_labels: its likelihood as a gross error */
+  const double *rounding; /* n_oracles: the least variance of its noise */
+  lw_matrix z, w;         /* n_labels rows, standardised */
+  const double *of_item;  /* w.p: 1 if the column never varies within an item */
+  const int *group;       /* n_oracles: from 1, or 0 for none */
+  const double *shared;   /* n_groups: its error's variance; NaN: estimate it */
   int n_groups;
   bool bias, slope, robust, shrink;
   int reference; /* the oracle with bias 0 and slope 1; -1 for their average */
+  double
+      most_share; /* in that, none counts for more than this of the busiest */
 } lw_labels;
 
-/* theta[0] is the model's sd. Then come blocks, which start at these places, or
- * are absent at 0. Each has a value for every oracle, and then the centre of
- * their prior. Slopes are held less 1; `rate` and `guess` as logits; `wide` as
- * the log of the excess over the least squared scale. effect and gamma have a
- * block per column. `shared` holds the groups' log variances. */
-typedef struct {
-  int sd, bias, slope, effect, shared, rate, wide, guess, gamma, size;
-} lw_layout;
+/* The parameters lie in one vector, theta. It starts with the model's log sd,
+ * the logit of the share of far items, and one over the degrees of freedom of
+ * the items' hardness. Then come each group's log sd; a block for each kind,
+ * which has a value for every oracle, their centre and their log spread; and
+ * each item's log hardness. */
+enum { LW_MODEL_SD, LW_FAR, LW_HARD, LW_SHARED };
 
+/* Sums over the labels, for each parameter before the hardnesses. */
 typedef struct {
+  double *score, *information, *squares; /* the last of the scores */
+  double *cross; /* n_oracles: the information shared by bias and slope */
+  double *sound; /* n_oracles: its labels that are no gross errors */
+  double *load;  /* n_oracles: what its slope passes to its residuals */
+  double loglik;
+  lw_item_label *label; /* scratch */
+  lw_shared_error *group;
+  double *work;
+} lw_sums;
+
+struct lw_label_model {
   lw_labels labels;
-  lw_layout at;
-  double restriction; /* the share p / n of an item that the mean model uses */
-  double
-      typical_var; /* of the noise, roughly: the scale of the biases' prior */
+  int n_blocks, hardness, size; /* hardness: where those begin in theta */
+  double *theta;
+  /* For each parameter before the hardnesses, its posterior variance. With
+   * `doubting`, those of the biases and slopes add to the labels' noise. */
+  double *doubt;
+  bool doubting;
+  double *share;   /* n_oracles: the weights of the average bias and slope */
+  double spread;   /* the variance of all the true values */
+  double censored; /* the share of labels whose interval is unbounded */
 
   /* The latest evaluation. */
-  double loglik, log_prior, model_var;
-  lw_error_law *law;    /* n_oracles: without rounding, weights and z */
-  lw_item *item;        /* n_items */
-  double *precision;    /* n_items: of its labels, as far as they are clean */
-  double *clean;        /* n_labels: probability of no gross error */
-  double *label_var;    /* n_labels: noise variance, with all the rounding */
-  double *var_gradient; /* 1 + n_oracles: by model_var, then each var */
-  double *information;  /* at.size: diagonal; for roots, that of the variance */
-  double *pooling; /* at.size: the part of that which ties it to its centre */
-} lw_label_model;
+  lw_sums sum;
+  lw_item *item;                   /* n_items */
+  double *scatter, *scatter_df;    /* n_items: of its labels, and their df */
+  double *clean, *var, *precision; /* n_labels, as in item.h */
+  lw_sums slot[LW_SLOTS];
+  int chunk, n_slots;
+};
 
 /* Variances are never below what double precision can tell apart. */
 #define LW_LEAST_VAR 1e-16
 
-/* model.c */
-lw_label_model lw_label_model_new(const lw_labels *labels);
-
-/* The negative log-posterior (eq. 12), with its gradient by theta. Its gradient
- * by the means is in m->item. */
-double lw_label_loss(lw_label_model *m, const double *theta, const double *mean,
-                     const double *extra_var, double *gradient);
-
-/* Where oracle k's value is, in the block of this column. */
-static inline int lw_column_at(const lw_label_model *m, int block, int column,
-                               int k) {
-  return block + column * (m->labels.table.n_oracles + 1) + k;
+/* Where oracle k's value of a block is. k = n_oracles is the centre. */
+static inline int lw_place(const lw_label_model *m, int block, int k) {
+  return LW_SHARED + m->labels.n_groups +
+         block * (m->labels.table.n_oracles + 2) + k;
 }
 
-static inline double lw_bias(const lw_label_model *m, const double *theta,
-                             int k) {
-  return m->at.bias > 0 ? theta[m->at.bias + k] : 0;
-}
-
-/* The bias of label j, with the effects of its columns. */
-static inline double lw_label_bias(const lw_label_model *m, const double *theta,
-                                   int j) {
-  const lw_matrix w = m->labels.w;
-  const int k = m->labels.table.oracle[j];
-  double bias = lw_bias(m, theta, k);
-  for (int c = 0; c < w.p; c++)
-    bias +=
-        theta[lw_column_at(m, m->at.effect, c, k)] * w.value[lw_at(j, c, w.n)];
-  return bias;
-}
-
-static inline double lw_slope(const lw_label_model *m, const double *theta,
-                              int k) {
-  return m->at.slope > 0 ? 1 + theta[m->at.slope + k] : 1;
-}
-
-static inline double lw_rounding_var(const lw_labels *labels, int k) {
-  return lw_square(labels->step[k]) * (1.0 / 12) + LW_LEAST_VAR;
-}
-
-/* Oracle k's noise variance, with its rounding. */
-static inline double lw_total_var(const lw_label_model *m, int k) {
-  return m->law[k].noise_var + lw_rounding_var(&m->labels, k);
+static inline double *lw_values(const lw_label_model *m, int block) {
+  return m->theta + lw_place(m, block, 0);
 }
 
 /* Without an item that has two labels, the model's noise cannot be told from
@@ -120,36 +121,57 @@ static inline bool lw_overlap(const lw_label_model *m) {
   return m->labels.table.most_per_item > 1;
 }
 
-/* prior.c: adds the priors' terms, and returns their loss. */
-double lw_label_priors(lw_label_model *m, const double *theta,
-                       double *gradient);
+static inline double lw_model_var(const lw_label_model *m) {
+  return LW_LEAST_VAR + (lw_overlap(m) ? exp(2 * m->theta[LW_MODEL_SD]) : 0);
+}
 
-/* The log of the share of their prior's volume that the labels leave to the
- * biases, slopes, groups and gross errors. Less the loss, it is Laplace's log
- * evidence.
- */
-double lw_occam_factor(const lw_label_model *m);
+static inline double lw_logistic(double x) { return 1 / (1 + exp(-x)); }
 
-/* The derivative of that loss by oracle k's variance. */
-double lw_prior_by_var(const lw_label_model *m, const double *theta, int k);
+/* model.c */
+lw_label_model lw_label_model_new(const lw_labels *labels);
 
-/* information.c: for model_var and each var, the standard error and how far
- * shrinkage has moved it, to first order. Each array has 1 + n_oracles. */
-void lw_variance_errors(const lw_label_model *m, const double *theta,
-                        const double *extra_var, double *var_se,
-                        double *shrunk_by);
+/* The prior of item i, if its normal part has this mean and variance. */
+lw_item_prior lw_prior_of(const lw_label_model *m, int i, double mean,
+                          double var);
 
-/* The true value's origin and scale are set by an average of the oracles, with
- * the weights share[n_oracles]. That is known less well than the average by
- * precision, which least squares assumes. Returns the excess variance of the
- * origin, or of the scale, and fills each oracle's own standard error. */
-double lw_average_variance(const lw_label_model *m, const double *theta,
-                           const double *share, bool scale, double *se);
+/* Evaluates the log-likelihood at theta, with its scores. Item i has the prior
+ * mean[i], and the variance `var` plus extra_var[i]. */
+void lw_evaluate_labels(lw_label_model *m, const double *mean, double var,
+                        const double *extra_var);
 
-/* se[n_oracles]: the standard error of each oracle's own effect of
- * covariate[n_labels] (NULL: of 1), less the average effect if `share` is
- * given. */
-void lw_effect_errors(const lw_label_model *m, const double *theta,
-                      const double *covariate, const double *share, double *se);
+/* The bias of label j, with the effects of its columns. */
+double lw_label_bias(const lw_label_model *m, int j);
+
+/* prior.c: pools a block, given the latest scores. Fills its part of
+ * step[size] with the way to its posterior means, of m->doubt, and of
+ * precision[size] with the curvature of that step. Oracle k's prior mean is the
+ * centre plus offset[k]. */
+void lw_pool(lw_label_model *m, int block, const lw_prior *prior,
+             const double *offset, double *step, double *precision);
+
+/* step.c: sets the weights of the average oracle, from sound[n_oracles]. */
+void lw_set_shares(lw_label_model *m, const double *sound);
+
+/* One step of Fisher's scoring from the latest evaluation. Fills step[size],
+ * and scale[size] with one over each parameter's standard error. */
+void lw_label_step(lw_label_model *m, double *step, double *scale);
+
+/* Moves theta back within its bounds. */
+void lw_bound_labels(lw_label_model *m);
+
+/* What the items' unknown hardness adds to item i's log-likelihood. */
+double lw_hardness_loglik(const lw_label_model *m, int i);
+
+/* information.c: for model_var and each oracle's variance, the standard error
+ * and how far shrinkage has moved it. Each array has 1 + n_oracles. */
+void lw_variance_errors(const lw_label_model *m, const double *extra_var,
+                        double *var_se, double *shrunk_by);
+
+/* se[n_oracles]: the standard error of each oracle's value of a block that
+ * shifts its readings, as a difference from the average oracle if `centred`.
+ * That average sets t's origin or scale, and is known less well than the
+ * average by precision. Returns the excess variance. */
+double lw_effect_errors(const lw_label_model *m, int block, bool centred,
+                        double *se);
 
 #endif

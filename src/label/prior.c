@@ -1,159 +1,109 @@
-/* The priors of the label model. Each kind of parameter is pooled over oracles
- * by Student's t with 3 degrees of freedom, about a centre that is estimated:
- * firm near it, but nearly indifferent to an oracle whose many labels place it
- * far away. */
+/* Pooling by empirical Bayes. Each oracle's score and information make a normal
+ * estimate of its own value. The spread of the oracles' prior is averaged over
+ * its posterior, on a grid, and so never collapses onto a mode at zero. */
 #include "label/model.h"
 
-/* The scales. Three lucky labels move log var with a force below 3 / 2, and the
- * prior's greatest force, 2 / (sqrt(3) scale), exceeds that. The scale of a
- * bias is the typical noise sd. */
-#define LOG_VAR_SCALE 0.7
-#define SLOPE_SCALE 0.25
-#define GAMMA_SCALE 0.5
-#define GROSS_SCALE 1.0
+#include "numeric/tiles.h"
 
-/* The centre of the logit rates has the density of Beta(0.5, 4), and that of
- * the guesses' shares Beta(1, 1). That of the log squared scale is t, and makes
- * gross errors about twice as wide as the labels' spread. That of gamma is t
- * about 0, and a group's log variance t about that of the typical noise. */
-#define LOG_WIDE_CENTRE 1.4
-#define CENTRE_SCALE 2.0
+/* The grid runs from a fiftieth of the prior's scale, in steps of this ratio.
+ */
+#define GRID_SIZE 44
+#define GRID_RATIO 1.25
 
 typedef struct {
-  double loss, slope, weight;
-} term;
+  int n;
+  /* Each oracle's estimate, less its offset; its variance; and the probability
+   * that the oracle is like the rest. */
+  double *estimate, *var, *usual;
+} estimates;
 
-static term t_prior(double deviation, double scale) {
-  const double weight = 4 / (3 * scale * scale + deviation * deviation);
-  return (term){2 * log1p(lw_square(deviation / scale) / 3), weight * deviation,
-                weight};
-}
-
-static term beta_prior(double logit, double a, double b) {
-  const double share = 1 / (1 + exp(-logit));
-  return (term){a * log1p(exp(-logit)) + b * log1p(exp(logit)),
-                (a + b) * share - a, (a + b) * share * (1 - share)};
-}
-
-/* `chain` is the derivative of the term's argument by parameter `at`. */
-static double add_term(lw_label_model *m, term t, int at, double chain,
-                       double *gradient) {
-  gradient[at] += t.slope * chain;
-  m->information[at] += t.weight * chain * chain;
-  return t.loss;
-}
-
-static double pool_block(lw_label_model *m, const double *theta, int block,
-                         double scale, int except, double *gradient) {
-  const int n = m->labels.table.n_oracles;
-  double loss = 0;
-  for (int k = 0; k < n && block > 0; k++)
-    if (k != except) {
-      const term t = t_prior(theta[block + k] - theta[block + n], scale);
-      m->pooling[block + k] = t.weight;
-      add_term(m, t, block + n, -1, gradient);
-      loss += add_term(m, t, block + k, 1, gradient);
+/* Sets the posterior mean of the centre, and the root mean square spread. */
+static void learn_prior(const estimates *e, const lw_prior *prior,
+                        double *centre, double *spread) {
+  const double hold = 1 / lw_square(prior->sd);
+  double *ratio = lw_doubles(e->n), most = -INFINITY;
+  double total = 0, centres = 0, squares = 0, tau = prior->scale / 50;
+  for (int g = 0; g < GRID_SIZE; g++, tau *= GRID_RATIO) {
+    double weight = hold, first = 0, second = 0;
+    for (int k = 0; k < e->n; k++) {
+      const double w = e->usual[k] / (e->var[k] + tau * tau);
+      const double apart = e->estimate[k] - prior->mean;
+      weight += w;
+      first += w * apart;
+      second += w * apart * apart;
+      ratio[k] = 1 - w * tau * tau + 1e-300;
     }
-  return loss;
-}
-
-/* Pools the block of each column, about a centre that is t about 0. */
-static double pool_columns(lw_label_model *m, const double *theta, int first,
-                           int count, double scale, double centre_scale,
-                           double *gradient) {
-  const int n = m->labels.table.n_oracles;
-  double loss = 0;
-  for (int c = 0; c < count; c++) {
-    const int block = lw_column_at(m, first, c, 0);
-    loss += pool_block(m, theta, block, scale, -1, gradient);
-    loss += add_term(m, t_prior(theta[block + n], centre_scale), block + n, 1,
-                     gradient);
+    const double log_density =
+        (lw_sum_logs(ratio, e->n) - log(weight) - second +
+         first * first / weight) /
+            2 +
+        log(tau) -
+        (prior->df + 1) / 2 * log1p(lw_square(tau / prior->scale) / prior->df);
+    const double fade = exp(lw_min(most - log_density, 0));
+    const double mass = exp(lw_min(log_density - most, 0));
+    most = lw_max(most, log_density);
+    total = total * fade + mass;
+    centres = centres * fade + mass * first / weight;
+    squares = squares * fade + mass * tau * tau;
   }
-  return loss;
+  *centre = prior->mean + centres / total;
+  *spread = sqrt(squares / total);
 }
 
-/* The variance is measured against sqrt((1 + slope^4) / 2). So an oracle on a
- * wider scale is judged on t's scale, and one with no slope on its own. */
-static term var_prior(const lw_label_model *m, const double *theta, int k) {
-  const double centre = theta[m->at.sd + m->labels.table.n_oracles];
-  const double steep = lw_square(lw_slope(m, theta, k));
-  return t_prior(log(lw_total_var(m, k) / sqrt((1 + steep * steep) / 2)) -
-                     centre,
-                 LOG_VAR_SCALE);
+/* The probability that an estimate this far from the centre is no odd one. */
+static double usual_chance(const lw_prior *prior, double apart, double var,
+                           double tau) {
+  const double wide = lw_square(prior->width) + var + tau * tau;
+  const double odd =
+      prior->odd * 2 / LW_TWO_PI * sqrt(wide) / (wide + apart * apart);
+  const double usual = exp(-apart * apart / (2 * (var + tau * tau))) /
+                       sqrt(LW_TWO_PI * (var + tau * tau));
+  return prior->odd > 0 ? usual / (usual + odd) : 1;
 }
 
-double lw_prior_by_var(const lw_label_model *m, const double *theta, int k) {
-  return m->labels.shrink ? var_prior(m, theta, k).slope / lw_total_var(m, k)
-                          : 0;
+/* Skewed and tied labels scatter their scores more than their information says.
+ * This is the sandwich's inflation, by which they then count for less. */
+static double inflation(const lw_label_model *m, int first) {
+  double squares = 0, information = 1e-300;
+  for (int k = 0; k < m->labels.table.n_oracles; k++) {
+    squares += m->sum.squares[first + k];
+    information += m->sum.information[first + k];
+  }
+  return lw_max(squares / information, 1);
 }
 
-static double oracle_priors(lw_label_model *m, const double *theta,
-                            double *gradient) {
-  const lw_labels *labels = &m->labels;
-  const int n = labels->table.n_oracles;
-  double loss = 0;
+void lw_pool(lw_label_model *m, int block, const lw_prior *prior,
+             const double *offset, double *step, double *precision) {
+  const void *mark = lw_mark();
+  const int n = m->labels.table.n_oracles, first = lw_place(m, block, 0);
+  const double *value = m->theta + first;
+  const double by = block == LW_RATE ? 1 : inflation(m, first);
+  estimates e = {n, lw_doubles(n), lw_doubles(n), lw_doubles(n)};
   for (int k = 0; k < n; k++) {
-    const term t = var_prior(m, theta, k);
-    add_term(m, t, m->at.sd + n, -1, gradient);
-    loss += add_term(m, t, m->at.sd + k, 1 / lw_total_var(m, k), gradient);
-    if (labels->slope) {
-      const double slope = lw_slope(m, theta, k), cube = slope * slope * slope;
-      add_term(m, t, m->at.slope + k, -2 * cube / (1 + cube * slope), gradient);
-    }
+    const double information = m->sum.information[first + k] + 1e-12;
+    e.estimate[k] =
+        value[k] - offset[k] + m->sum.score[first + k] / information;
+    e.var[k] = by / information;
+    e.usual[k] = usual_chance(prior, e.estimate[k] - value[n], e.var[k],
+                              exp(value[n + 1]));
   }
-  loss += pool_block(m, theta, m->at.bias, sqrt(m->typical_var),
-                     labels->reference, gradient);
-  loss += pool_block(m, theta, m->at.slope, SLOPE_SCALE, labels->reference,
-                     gradient);
-  loss += pool_columns(m, theta, m->at.gamma, labels->z.p, GAMMA_SCALE,
-                       CENTRE_SCALE, gradient);
-  loss += pool_columns(m, theta, m->at.effect, labels->w.p,
-                       sqrt(m->typical_var), sqrt(m->typical_var), gradient);
-  for (int g = 0; g < labels->n_groups; g++)
-    loss += add_term(
-        m, t_prior(theta[m->at.shared + g] - log(m->typical_var), CENTRE_SCALE),
-        m->at.shared + g, 1, gradient);
-  return loss;
-}
-
-static double gross_error_priors(lw_label_model *m, const double *theta,
-                                 double *gradient) {
-  const int n = m->labels.table.n_oracles;
-  const int block[3] = {m->at.rate, m->at.wide, m->at.guess};
-  const term centre[3] = {
-      beta_prior(theta[block[0] + n], LW_RATE_SHAPE_1, LW_RATE_SHAPE_2),
-      t_prior(theta[block[1] + n] - LOG_WIDE_CENTRE, CENTRE_SCALE),
-      beta_prior(theta[block[2] + n], 1, 1)};
-  double loss = 0;
-  for (int b = 0; b < 3; b++) {
-    loss += pool_block(m, theta, block[b], GROSS_SCALE, -1, gradient);
-    loss += add_term(m, centre[b], block[b] + n, 1, gradient);
+  double centre = 0, tau = 0;
+  learn_prior(&e, prior, &centre, &tau);
+  step[first + n] = centre - value[n];
+  step[first + n + 1] = log(tau) - value[n + 1];
+  precision[first + n] = precision[first + n + 1] = 1;
+  for (int k = 0; k < n; k++) {
+    const double now = value[k] - offset[k] - centre, usual = e.usual[k];
+    const double wide = lw_square(prior->width) + tau * tau + now * now;
+    const double kept[2] = {1 / (1 + e.var[k] / (tau * tau)),
+                            1 / (1 + e.var[k] / wide)};
+    const double share = usual * kept[0] + (1 - usual) * kept[1];
+    const double apart = e.estimate[k] - centre;
+    step[first + k] = share * apart - now;
+    precision[first + k] = 1 / (share * e.var[k]);
+    m->doubt[first + k] =
+        share * e.var[k] +
+        usual * (1 - usual) * lw_square((kept[1] - kept[0]) * apart);
   }
-  return loss;
-}
-
-double lw_label_priors(lw_label_model *m, const double *theta,
-                       double *gradient) {
-  const double loss = m->labels.shrink ? oracle_priors(m, theta, gradient) : 0;
-  return loss + (m->labels.robust ? gross_error_priors(m, theta, gradient) : 0);
-}
-
-double lw_occam_factor(const lw_label_model *m) {
-  const int block[5] = {m->at.bias, m->at.slope, m->at.rate, m->at.wide,
-                        m->at.guess};
-  const double scale[5] = {sqrt(m->typical_var), SLOPE_SCALE, GROSS_SCALE,
-                           GROSS_SCALE, GROSS_SCALE};
-  double sum = 0;
-  for (int b = 0; b < 5; b++)
-    for (int k = 0; k < m->labels.table.n_oracles && block[b] > 0; k++)
-      sum -=
-          log(lw_max(m->information[block[b] + k] / t_prior(0, scale[b]).weight,
-                     1)) /
-          2;
-  for (int g = 0; g < m->labels.n_groups; g++)
-    sum -= log(lw_max(m->information[m->at.shared + g] /
-                          t_prior(0, CENTRE_SCALE).weight,
-                      1)) /
-           2;
-  return sum;
+  lw_release(mark);
 }

@@ -1,143 +1,142 @@
 #include "label/reading.h"
 
 #include "numeric/simd.h"
-#include "numeric/tiles.h"
 
-#define ROW(name) (reading + (ptrdiff_t)(name)*count)
+/* An interval's reading has three more rows: the derivatives of its likelihood
+ * by the mean and the variance, and the likelihood times its log's curvature.
+ */
+enum { BY_MEAN = LW_NODES, BY_VAR = 2 * LW_NODES, CURVATURE = 3 * LW_NODES };
 
-static double guess_likelihood(const lw_error_law *law) {
-  return law->rate * law->guess / law->range + LW_LEAST_LIKELIHOOD;
-}
+#define LEAST_EXPONENT (-240.0)
 
-LW_VECTORISED static void read_point(const lw_item_label *label,
-                                     bool with_clean, double origin,
+LW_VECTORISED static void read_point(const lw_item_label *label, double origin,
                                      const double *node, int count,
                                      double *reading) {
-  const lw_error_law law = label->law;
-  const double centre = label->value - label->slope * origin;
-  const double slope = label->slope, precision = 1 / law.noise_var;
-  const double clean_peak = (1 - law.rate) * sqrt(precision / LW_TWO_PI);
-  const double wide_peak = law.rate * (1 - law.guess) * LW_T3_PEAK * 9 / 16 *
-                           law.wide_var * sqrt(law.wide_var);
-  const double guess = guess_likelihood(&law), by_wide = 0.5 / law.wide_var;
-  /* Without gross errors, nothing else explains the far tail. */
-  const double least = law.rate > 0 ? -40 : -300;
-  const double left = centre - slope * node[0],
-               right = centre - slope * node[count - 1];
-  const bool in_reach =
-      with_clean &&
-      (left * right < 0 ||
-       -precision / 2 * lw_min(left * left, right * right) > least);
+  const double centre = label->low - label->slope * origin;
+  const double slope = label->slope, rate = -0.5 / label->var;
+  const double peak = (1 - label->rate) * sqrt(-2 * rate / LW_TWO_PI);
   for (int i = 0; i < count; i += 4) {
-    const lw_four r = centre - slope * LW_FOUR(node + i), squared = r * r;
-    lw_four clean = {0};
-    if (in_reach) {
-      clean = -precision / 2 * squared;
-      lw_exp_four(&clean, least);
-      clean *= clean_peak;
-    }
-    const lw_four weight = 4 / (3 * law.wide_var + squared);
-    const lw_four wide = wide_peak * weight * weight;
-    LW_SET_FOUR(ROW(LW_CLEAN) + i) = clean;
-    LW_SET_FOUR(ROW(LW_GROSS) + i) = wide + guess;
-    LW_SET_FOUR(ROW(LW_WIDE) + i) = wide;
-    LW_SET_FOUR(ROW(LW_CLEAN_BY_MEAN) + i) = clean * r * precision;
-    LW_SET_FOUR(ROW(LW_WIDE_BY_MEAN) + i) = wide * r * weight;
-    LW_SET_FOUR(ROW(LW_CLEAN_BY_VAR) + i) =
-        clean * (squared * precision - 1) * (precision / 2);
-    LW_SET_FOUR(ROW(LW_WIDE_BY_VAR) + i) =
-        wide * (squared * weight - 1) * by_wide;
+    const lw_four r = centre - slope * LW_FOUR(node + i);
+    lw_four clean = rate * r * r;
+    lw_exp_four(&clean, LEAST_EXPONENT);
+    LW_SET_FOUR(reading + i) = peak * clean;
   }
 }
 
-/* A symmetric law at z >= 0: the probability beyond z, and the density. */
+/* The normal law's distribution function at z is step - tail, where the step is
+ * 0 or 1. Keeping the two apart keeps a difference precise in either tail. */
 typedef struct {
-  double beyond, density;
-} tail;
+  lw_four step, tail, density, moment;
+} edge;
 
-static inline tail normal_tail(double z) {
-  if (z > 22)
-    return (tail){0, 0};
-  return (tail){erfc(z / sqrt(2)) / 2, exp(-z * z / 2) / sqrt(LW_TWO_PI)};
+/* Mills's ratio at |z| is u times a polynomial in u = 1 / (1 + |z| / 4). This
+ * one was fitted at Chebyshev's nodes, and its relative error is below 1e-9. */
+LW_INLINE void read_edge(const lw_four *z, edge *e) {
+  static const double mills[] = {
+      -0.0284572153801231, 0.155663048995972,  -0.317067906893818,
+      0.283822849385558,   -0.159979772123273, 0.130615563796882,
+      0.0889469237353547,  0.162628436624596,  0.202744540890318,
+      0.234398233828744,   0.249999436360345,  0.249999997269164};
+  const lw_four one = {1, 1, 1, 1};
+  e->step = (lw_four)((lw_four_bits)one & (lw_four_bits)(*z > 0));
+  const lw_four side = 2 * e->step - 1, u = 1 / (1 + 0.25 * side * *z);
+  lw_four ratio = mills[0] * u;
+  for (int power = 1; power < 12; power++)
+    ratio = (ratio + mills[power]) * u;
+  e->density = -0.5 * *z * *z;
+  lw_exp_four(&e->density, LEAST_EXPONENT);
+  e->density *= 0.3989422804014327;
+  e->tail = side * e->density * ratio;
+  e->moment = *z * e->density;
 }
 
-static inline tail t3_tail(double z) {
-  const double x = sqrt(3) / lw_max(z, 1e-50), share = x * x / (1 + x * x);
-  const double angle =
-      x < 0.01 ? x * x * x * (2.0 / 3 - 0.8 * x * x) : atan(x) - share / x;
-  return (tail){x > 0 ? 2 * angle / LW_TWO_PI : 0, LW_T3_PEAK * share * share};
-}
-
-/* `share` times the probability from a to b
- * of a law with the scale sd, and its derivatives by the mean and by sd^2. */
-static inline void read_part(tail (*law)(double), double share, double sd,
-                             double a, double b, double *value, double *by_mean,
-                             double *by_var) {
-  const double low = lw_max(a / sd, -1e100), high = lw_min(b / sd, 1e100);
-  const tail left = law(fabs(low)), right = law(fabs(high));
-  *value = share * (low < 0 && high > 0 ? 1 - left.beyond - right.beyond
-                                        : fabs(left.beyond - right.beyond));
-  *by_mean = share * (left.density - right.density) / sd;
-  *by_var = share * (low * left.density - high * right.density) / (2 * sd * sd);
-}
-
-static void read_interval(const lw_item_label *label, bool with_clean,
-                          double origin, const double *node, int count,
-                          double *reading) {
-  const lw_error_law *law = &label->law;
-  const double sd = sqrt(law->noise_var), wide_sd = sqrt(law->wide_var);
-  lw_fill(reading, (ptrdiff_t)LW_READING_ROWS * count, 0);
-  for (int i = 0; i < count; i++) {
-    const double mean = label->slope * (origin + node[i]);
-    const double a = label->low - mean, b = label->high - mean;
-    if (with_clean)
-      read_part(normal_tail, 1 - law->rate, sd, a, b, ROW(LW_CLEAN) + i,
-                ROW(LW_CLEAN_BY_MEAN) + i, ROW(LW_CLEAN_BY_VAR) + i);
-    if (law->rate > 0)
-      read_part(t3_tail, law->rate * (1 - law->guess), wide_sd, a, b,
-                ROW(LW_WIDE) + i, ROW(LW_WIDE_BY_MEAN) + i,
-                ROW(LW_WIDE_BY_VAR) + i);
-    ROW(LW_GROSS)[i] = ROW(LW_WIDE)[i] + guess_likelihood(law);
+LW_VECTORISED static void read_interval(const lw_item_label *label,
+                                        double origin, const double *node,
+                                        int count, double *reading) {
+  const double scale = 1 / sqrt(label->var), share = 1 - label->rate;
+  const double centre = label->slope * origin;
+  const bool has_low = isfinite(label->low), has_high = isfinite(label->high);
+  for (int i = 0; i < count; i += 4) {
+    const lw_four mean = label->slope * LW_FOUR(node + i);
+    edge low = {.step = {0, 0, 0, 0}}, high = {.step = {1, 1, 1, 1}};
+    if (has_low) {
+      const lw_four z = scale * (label->low - centre - mean);
+      read_edge(&z, &low);
+    }
+    if (has_high) {
+      const lw_four z = scale * (label->high - centre - mean);
+      read_edge(&z, &high);
+    }
+    const lw_four clean =
+        share * ((high.step - low.step) + (low.tail - high.tail));
+    const lw_four by_mean = share * scale * (low.density - high.density);
+    const lw_four second = share * scale * scale * (low.moment - high.moment);
+    LW_SET_FOUR(reading + i) = clean;
+    LW_SET_FOUR(reading + BY_MEAN + i) = by_mean;
+    LW_SET_FOUR(reading + BY_VAR + i) = 0.5 * second;
+    LW_SET_FOUR(reading + CURVATURE + i) =
+        by_mean * by_mean / (clean + 1e-120) - second;
   }
 }
 
-void lw_read_label(const lw_item_label *label, bool with_clean, double origin,
+void lw_read_label(const lw_item_label *label, double origin,
                    const double *node, int count, double *reading) {
   if (label->low < label->high)
-    read_interval(label, with_clean, origin, node, count, reading);
+    read_interval(label, origin, node, count, reading);
   else
-    read_point(label, with_clean, origin, node, count, reading);
+    read_point(label, origin, node, count, reading);
 }
 
-LW_VECTORISED static void score_label(const double *reading, const double *node,
-                                      const double *by_clean,
-                                      const double *by_gross, int count,
-                                      lw_label_score *score) {
-  lw_four bias = {0}, slope = {0}, noise_var = {0}, wide_var = {0};
-  lw_four clean = {0}, gross = {0}, wide = {0};
+LW_VECTORISED static void score_point(lw_item_label *label, double origin,
+                                      const double *node, int count,
+                                      const double *reading,
+                                      const double *weight) {
+  const double centre = label->low - label->slope * origin;
+  const double slope = label->slope, precision = 1 / label->var;
+  lw_four clean = {0}, first = {0}, second = {0}, along = {0};
   for (int i = 0; i < count; i += 4) {
-    const lw_four c = LW_FOUR(by_clean + i), g = LW_FOUR(by_gross + i);
-    const lw_four shift = c * LW_FOUR(ROW(LW_CLEAN_BY_MEAN) + i) +
-                          g * LW_FOUR(ROW(LW_WIDE_BY_MEAN) + i);
-    bias += shift;
-    slope += shift * LW_FOUR(node + i);
-    noise_var += c * LW_FOUR(ROW(LW_CLEAN_BY_VAR) + i);
-    wide_var += g * LW_FOUR(ROW(LW_WIDE_BY_VAR) + i);
-    clean += c * LW_FOUR(ROW(LW_CLEAN) + i);
-    gross += g * LW_FOUR(ROW(LW_GROSS) + i);
-    wide += g * LW_FOUR(ROW(LW_WIDE) + i);
+    const lw_four r = centre - slope * LW_FOUR(node + i);
+    const lw_four mass = LW_FOUR(weight + i) * LW_FOUR(reading + i);
+    const lw_four pull = mass * r;
+    clean += mass;
+    first += pull;
+    second += pull * r;
+    along += pull * LW_FOUR(node + i);
   }
-  score->bias -= LW_SUM_FOUR(bias);
-  score->slope -= LW_SUM_FOUR(slope);
-  score->noise_var -= LW_SUM_FOUR(noise_var);
-  score->wide_var -= LW_SUM_FOUR(wide_var);
-  score->clean += LW_SUM_FOUR(clean);
-  score->wide += LW_SUM_FOUR(wide);
-  score->guess += LW_SUM_FOUR(gross - wide);
+  const double mass = LW_SUM_FOUR(clean), pull = LW_SUM_FOUR(first);
+  lw_label_score *score = &label->score;
+  score->bias += precision * pull;
+  score->slope += precision * (LW_SUM_FOUR(along) + origin * pull);
+  score->var += precision * (precision * LW_SUM_FOUR(second) - mass) / 2;
+  score->clean += mass;
+  score->precision += precision * mass;
 }
 
-void lw_score_label(const double *reading, const double *node,
-                    const double *by_clean, const double *by_gross, int count,
-                    lw_label_score *score) {
-  score_label(reading, node, by_clean, by_gross, count, score);
+LW_VECTORISED static void score_interval(lw_label_score *score, double origin,
+                                         const double *node, int count,
+                                         const double *reading,
+                                         const double *weight) {
+  lw_four clean = {0}, bias = {0}, slope = {0}, var = {0}, precision = {0};
+  for (int i = 0; i < count; i += 4) {
+    const lw_four w = LW_FOUR(weight + i);
+    const lw_four pull = w * LW_FOUR(reading + BY_MEAN + i);
+    clean += w * LW_FOUR(reading + i);
+    bias += pull;
+    slope += pull * (origin + LW_FOUR(node + i));
+    var += w * LW_FOUR(reading + BY_VAR + i);
+    precision += w * LW_FOUR(reading + CURVATURE + i);
+  }
+  score->bias += LW_SUM_FOUR(bias);
+  score->slope += LW_SUM_FOUR(slope);
+  score->var += LW_SUM_FOUR(var);
+  score->clean += LW_SUM_FOUR(clean);
+  score->precision += LW_SUM_FOUR(precision);
+}
+
+void lw_score_label(lw_item_label *label, double origin, const double *node,
+                    int count, const double *reading, const double *weight) {
+  if (label->low < label->high)
+    score_interval(&label->score, origin, node, count, reading, weight);
+  else
+    score_point(label, origin, node, count, reading, weight);
 }

@@ -1,0 +1,123 @@
+# The family of numbers (src/label/numbers.c). Its scale has each oracle's `step` and `ends`, the
+# `transform` on which oracles err, and whether each label is `outside` the scale.
+
+# The scales on which the labels may be read. Errors cannot grow in proportion to a value that has
+# an upper end, and only an item's second label can show that they do.
+number_scales <- function(table, options) {
+  ends <- read_range(options$range, table$oracles)
+  ends[is.na(ends)] <- c(-Inf, Inf)[col(ends)[is.na(ends)]]
+  beyond <- table$value < ends[table$oracle, 1L] | table$value > ends[table$oracle, 2L]
+  if (all(beyond)) stop_arg("range", "holds none of the labels.")
+  positive <- table$value[table$value > 0 & !beyond]
+  may_grow <- length(table$item) > table$n_items && !all(is.finite(ends[, 2L])) &&
+    sum(table$value < 0) < length(positive) / 2
+  step <- label_steps(table) * options$shrink
+  lapply(options$transform %||% c("none", if (may_grow) "log"), function(transform) {
+    scale <- list(
+      transform = transform, coarse = options$choosing || options$robust, step = step, ends = ends,
+      outside = beyond
+    )
+    if (transform == "log") {
+      if (length(positive) == 0L) {
+        stop_arg("transform", "is \"log\", but no usable label is positive.")
+      }
+      scale$outside <- beyond | table$value < 0
+      scale$ends[ends[, 1L] <= 0, 1L] <- -Inf
+      scale$limit <- min(positive)
+    }
+    structure(scale, class = "number_scale")
+  })
+}
+
+# A gross error is Cauchy about the middle label, and this many of the labels' spreads wide.
+gross_width <- 3
+
+# On logs, a zero is a value `below` the least positive label.
+#' @export
+encode_labels.number_scale <- function(scale, table, used, labels) {
+  given <- table$value[used]
+  own <- table$oracle[used]
+  logged <- scale$transform == "log"
+  below <- logged & given == 0
+  reading <- if (logged) log(pmax(given, scale$limit)) else given
+  centre <- median(reading)
+  unit <- positive_or(label_spread(reading), positive_or(abs(centre), 1))
+  value <- (reading - centre) / unit
+  side <- (given == scale$ends[own, 2L]) - (given == scale$ends[own, 1L] | below)
+  # The model's units in one of the user's, at each label.
+  log_stretch <- if (logged) -reading - log(unit) else rep(-log(unit), length(value))
+  step <- scale$step[labels$oracles] * exp(median(log_stretch))
+  gross <- dcauchy(value, 0, gross_width)
+  open <- which(side != 0)
+  gross[open] <- pcauchy(-side[open] * value[open], 0, gross_width)
+  # A label at an end has a probability, which its step turns into a density.
+  own_step <- scale$step[own[open]]
+  list(
+    family = 1L, value = value, centre = centre, unit = unit, gross = gross,
+    side = if (length(open) > 0L) as.double(side), below = below,
+    rounding = pmax(step^2 / 12, constant_var(labels, value)),
+    log_stretch = log_stretch, given_unit = exp(-median(log_stretch)),
+    log_jacobian = sum(log_stretch) - sum(log_stretch[open]) - sum(log(own_step[own_step > 0]))
+  )
+}
+
+# An oracle who always says the same has rounded the whole scale to one value.
+constant_var <- function(labels, value) {
+  own <- oracle_moments(c(labels, list(value = value)), value)
+  labels$overlap * (own$n > 1 & own$var_a == 0 & any(value != 0)) * (1 - 2 / (own$n + 1))^8 / 12
+}
+
+# The readings of the average oracle are taken as normal, with the variance of all the oracles'.
+#' @export
+expected_curve.number_scale <- function(scale, labels, found) {
+  ends <- to_model_scale(scale$ends[labels$oracles, , drop = FALSE], scale)
+  ends <- c(min(ends[, 1L]), max(ends[, 2L]))
+  if (all(is.infinite(ends))) {
+    return(NULL)
+  }
+  scaled <- (ends - labels$centre) / labels$unit
+  average <- function(x) sum(found$share * x)
+  spread <- sqrt(var(c(found$mean, found$mean)) + found$model_var + average(found$var))
+  truth <- mean(found$mean) + seq(-8, 8, length.out = 401L) * spread
+  tilt <- found$slope - 1
+  var <- average(found$var + found$bias^2) + truth * (2 * average(found$bias * tilt) +
+    truth * average(tilt^2))
+  reached <- c(any(labels$side < 0 & !labels$below), any(labels$side > 0))
+  value <- cummax(clipped_mean(truth, sqrt(var), scaled[1L], scaled[2L], reached))
+  list(
+    truth = labels$centre + labels$unit * truth, value = labels$centre + labels$unit * value,
+    ends = ends
+  )
+}
+
+#' @export
+report_labels.number_scale <- function(scale, table, reading) {
+  value <- within_ends(reading, scale, table)
+  step <- scale$coarse * scale$step[table$oracle]
+  ifelse(step > 0, table$value + step * round((value - table$value) / step), value)
+}
+
+# Readings on the model's scale, in the labels' units and within each oracle's ends.
+within_ends <- function(reading, scale, table) {
+  value <- from_model_scale(reading, scale)
+  if (all(is.infinite(scale$ends))) {
+    return(value)
+  }
+  pmin(pmax(value, scale$ends[table$oracle, 1L]), scale$ends[table$oracle, 2L])
+}
+
+#' @export
+describe_scale.number_scale <- function(scale, active, digits) {
+  number <- function(x) vapply(x, format, "", digits = digits)
+  side <- function(ends, name) {
+    limits <- sort(unique(ends[active & is.finite(ends)]))
+    some <- if (any(is.infinite(ends[active]))) " for some oracles" else ""
+    if (length(limits) > 0L) sprintf("%s end %s%s", name, listing(number(limits), most = 3L), some)
+  }
+  parts <- c(
+    side(scale$ends[, 1L], "lower"), side(scale$ends[, 2L], "upper"),
+    if (scale$coarse && any(scale$step > 0)) paste("step", number(max(scale$step))),
+    if (scale$transform == "log") "coefficients, biases and sds in logs"
+  )
+  if (length(parts) > 0L) sprintf("Scale: %s.", paste(parts, collapse = "; "))
+}

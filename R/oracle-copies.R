@@ -1,0 +1,122 @@
+# Finds oracles that copy each other, from the covariances of one fit's residuals.
+#
+# If oracles err independently, the log covariance of two of them is the sum of their log slopes,
+# plus a constant. A group's shared error adds to that for its own pairs. With normal priors this is
+# a linear model, in which each candidate group has a Bayes factor in closed form.
+
+# The spreads of the log slopes that are weighed, with their prior chances.
+slope_spreads <- list(sd = c(0.05, 0.15, 0.5), chance = c(0.6, 0.3, 0.1))
+
+# Each of the fitted oracles' `group`, or 0, and each group's `shared` variance; NULL if there is
+# none. That variance grows from zero with the group's posterior probability.
+find_groups <- function(problem) {
+  panel <- busiest_residuals(problem$labels, problem$found)
+  law <- if (NCOL(panel$y) >= 3L) log_covariances(panel$y)
+  if (is.null(law)) {
+    return(NULL)
+  }
+  sets <- candidate_groups(law$apart)
+  copies <- list(group = integer(problem$labels$n_oracles), shared = numeric())
+  while (length(sets) > 0L) {
+    trials <- lapply(sets, weigh_group, law)
+    best <- which.max(vapply(trials, `[[`, 0, "log_odds"))
+    trial <- trials[[best]]
+    strength <- min(2.5 * plogis(trial$log_odds) - 1, 1)
+    if (strength <= 0 || trial$excess <= 0) break
+    copies$shared <- c(copies$shared, -strength * trial$level * expm1(-trial$excess))
+    copies$group[panel$oracles[sets[[best]]]] <- length(copies$shared)
+    law$value <- law$value - trial$excess * trial$inside
+    sets <- Filter(function(set) !any(set %in% sets[[best]]), sets)
+  }
+  if (length(copies$shared) > 0L) copies
+}
+
+# The sound labels `y` of the 12 busiest `oracles` that follow the items, less the regression. Items
+# that lie far out are drawn in, so that a few of them cannot make a group.
+busiest_residuals <- function(labels, found) {
+  count <- tabulate(labels$oracle[found$clean >= 0.5], labels$n_oracles) * (found$share > 1e-50)
+  oracles <- sort(utils::head(order(-count), min(12L, sum(count > 0L))))
+  at <- which(found$clean >= 0.5 & labels$oracle %in% oracles)
+  at <- at[tabulate(labels$item[at])[labels$item[at]] > 1L]
+  items <- unique(labels$item[at])
+  y <- matrix(NA_real_, length(items), length(oracles))
+  y[cbind(match(labels$item[at], items), match(labels$oracle[at], oracles))] <- labels$value[at] -
+    found$slope[labels$oracle[at]] * found$mean[labels$item[at]]
+  y <- sweep(y, 2L, colMeans(y, na.rm = TRUE))
+  size <- rowMeans(y^2, na.rm = TRUE)
+  list(y = y / sqrt(1 + size / positive_or(8 * median(size), Inf)), oracles = oracles)
+}
+
+# For the `pairs` of columns that share items: the `value` of their log covariance, and its
+# precision under each spread of the slopes. Also how far `apart` any two columns are.
+log_covariances <- function(y) {
+  seen <- !is.na(y)
+  y[!seen] <- 0
+  n <- crossprod(seen)
+  pairs <- which(upper.tri(n) & n > 4, arr.ind = TRUE)
+  if (nrow(pairs) < 3L) {
+    return(NULL)
+  }
+  s <- crossprod(y) / pmax(n - 1, 1)
+  squares <- crossprod(y^2, seen) / pmax(n - 1, 1)
+  apart <- replace(pmax(squares + t(squares) - 2 * s, 0), n <= 4, NA)
+  apart[is.na(apart)] <- max(apart, na.rm = TRUE)
+  j <- pairs[, 1L]
+  k <- pairs[, 2L]
+  parts <- eigen(s, symmetric = TRUE)
+  sigma <- parts$vectors %*% (t(parts$vectors) * pmax(parts$values, 0))
+  both <- .Call(C_gram, (seen[, j] & seen[, k]) + 0, rep(1, nrow(y)))
+  both[lower.tri(both)] <- t(both)[lower.tri(both)]
+  # Wishart's covariance, and a little that real oracles always have in common.
+  sampling <- (sigma[j, j] * sigma[k, k] + sigma[j, k] * sigma[k, j]) * both / tcrossprod(n[pairs])
+  sampling <- sampling + diag((apart[pairs] / 20)^2 + 1e-12, length(j))
+  # The offset keeps small covariances from the steep end of the log.
+  offset <- 2 * sqrt(median(diag(sampling))) * exp(-median(s[pairs] / sqrt(diag(sampling))) / 2)
+  level <- pmax(s[pairs] + offset, sqrt(diag(sampling)))
+  slopes <- tcrossprod(outer(j, seq_len(ncol(y)), "==") + outer(k, seq_len(ncol(y)), "=="))
+  list(
+    pairs = pairs, value = log(level) - mean(log(level)), level = level, apart = apart,
+    roots = lapply(slope_spreads$sd, function(sd) {
+      chol(sampling / tcrossprod(level) + sd^2 * slopes + 4 + diag(1e-10, length(j)))
+    })
+  )
+}
+
+# The clusters of oracles whose labels differ least, short of all of them.
+candidate_groups <- function(apart) {
+  merges <- hclust(as.dist(apart), "average")$merge
+  sets <- list()
+  for (step in seq_len(nrow(merges) - 1L)) {
+    sets[[step]] <- unlist(lapply(merges[step, ], function(at) if (at < 0) -at else sets[[at]]))
+  }
+  sets
+}
+
+# The `log_odds` that a set of oracles are copies, and the `excess` in their log covariances if so.
+# Copies are then about as noisy as their nearest outsider, and seem better only by what they share.
+weigh_group <- function(set, law) {
+  inside <- law$pairs[, 1L] %in% set & law$pairs[, 2L] %in% set
+  if (!any(inside)) {
+    return(list(log_odds = -Inf))
+  }
+  within <- mean(law$apart[law$pairs][inside])
+  across <- min(colMeans(law$apart[set, -set, drop = FALSE]))
+  level <- mean(law$level[inside])
+  expected <- -log1p(-min(max(across - within, 0) / 2 / level, 2 / 3)) + 1e-9
+  fits <- vapply(law$roots, function(root) {
+    white <- backsolve(root, cbind(law$value, inside), transpose = TRUE)
+    precision <- sum(white[, 2L]^2) + 4 / expected^2
+    mean <- (sum(white[, 1L] * white[, 2L]) + 4 / expected) / precision
+    alone <- -sum(log(diag(root))) - sum(white[, 1L]^2) / 2
+    c(alone, alone + (precision * mean^2 - 4 - log(precision * expected^2 / 4)) / 2, mean)
+  }, numeric(3L))
+  evidence <- sweep(exp(fits[1:2, ] - max(fits[1:2, ])), 2L, slope_spreads$chance, "*")
+  # The closer a set, the likelier it is a priori; but not if it leaves out only one oracle.
+  close <- (max(across / (within + 1e-300) - 1, 0) / 3)^3
+  odds <- (if (ncol(law$apart) - length(set) > 1L) 0.65 else 0.25) / (1 + 1 / close)
+  list(
+    log_odds = log(odds + 1e-300) + min(log(sum(evidence[2L, ]) / sum(evidence[1L, ])), 10),
+    excess = sum(evidence[2L, ] * fits[3L, ]) / (sum(evidence[2L, ]) + 1e-300),
+    level = level, inside = inside
+  )
+}

@@ -1,0 +1,75 @@
+/* What a fitted engine believes of each item. */
+#include "fit/engine.h"
+
+/* An item whose labels say next to nothing counts as if they had this share of
+ * the precision that they seem to, or of the prior's if that is less. */
+#define LEAST_SHARE 0.25
+
+double lw_item_agreement(const lw_engine *e, int i) {
+  const lw_label_model *m = &e->model;
+  const lw_item *item = m->item + i;
+  const lw_item_prior prior =
+      lw_prior_of(m, i, e->mean[i], lw_model_var(m) + e->extra_var[i]);
+  const double own = 1 / (item->precision + 0.01 / prior.var);
+  const double value = item->posterior + item->by_mean * own;
+  return item->loglik + lw_hardness_loglik(m, i) -
+         log(lw_prior_density(&prior, value, own));
+}
+
+/* The mean of a variance's normal estimate, given that it is positive. */
+static double positive_mean(double estimate, double se) {
+  const double z = estimate / se;
+  return estimate +
+         se * exp(-z * z / 2) / sqrt(LW_TWO_PI) / (erfc(-z / sqrt(2)) / 2);
+}
+
+/* Takes the prior's pull out of item i's posterior. For normal labels that
+ * leaves their weighted mean, eq. 16. One label is its own estimate. */
+static void own_estimate(const lw_label_model *m, int i, double mean,
+                         double var, lw_beliefs *out) {
+  const lw_label_table *table = &m->labels.table;
+  const lw_item *item = m->item + i;
+  const int first = table->item_start[i], last = table->item_start[i + 1];
+  double seeming = 0;
+  for (int j = first; j < last; j++)
+    seeming += 1 / m->var[j];
+  const double precision =
+      lw_max(item->precision, LEAST_SHARE * lw_min(seeming, 1 / var));
+  const double kept =
+      (1 - item->near + var * precision) / (1 + var * precision);
+  out->estimate[i] = mean + (item->posterior - mean) / kept;
+  out->estimate_var[i] = item->posterior_var / kept;
+  if (last - first > 1)
+    return;
+  lw_item_label label = {.var = m->var[first]};
+  m->labels.family->likelihood(m, first, &label);
+  const double slope = lw_values(m, LW_SLOPE)[table->oracle[first]];
+  if (label.low == label.high)
+    out->estimate[i] =
+        mean +
+        (label.low - lw_label_bias(m, first) - slope * mean) * slope /
+            lw_max(slope * slope, LEAST_SHARE * lw_min(1, label.var / var));
+}
+
+void lw_engine_beliefs(lw_engine *e, double model_var_se, lw_beliefs *out) {
+  lw_label_model *m = &e->model;
+  const int n = e->columns.x.n;
+  const double var = m->labels.shrink && lw_overlap(m)
+                         ? positive_mean(lw_model_var(m), model_var_se)
+                         : lw_model_var(m);
+  m->doubting = true;
+  lw_evaluate_labels(m, e->mean, var, e->extra_var);
+  double centre = 0, spread = var;
+  for (int i = 0; i < n; i++) {
+    out->posterior[i] = m->item[i].posterior;
+    out->posterior_var[i] = m->item[i].posterior_var;
+    centre += e->fitted[i] / n;
+  }
+  /* Without its predictors, an item's prior is that of all the items. */
+  for (int i = 0; i < n; i++)
+    spread += lw_square(e->fitted[i] - centre) / n;
+  spread = lw_max(spread, 1e-6 * lw_median(m->var, m->labels.table.n_labels));
+  lw_evaluate_labels(m, lw_filled(n, centre), spread, lw_doubles(n));
+  for (int i = 0; i < n; i++)
+    own_estimate(m, i, centre, spread, out);
+}

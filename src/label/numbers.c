@@ -1,0 +1,223 @@
+/* The family of numbers. A label is the reading, and its rounding is part of
+ * the noise. One at an end of the scale says that the reading lay there or
+ * beyond, as in censored regression. */
+#include "label/model.h"
+
+/* An oracle's start is drawn to the others' as by this many labels. */
+#define PRIOR_LABELS 5.0
+
+/* The end lies half a step inside the label, and accounts for most of its
+ * rounding. The rest keeps the edge soft. */
+static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
+  const lw_labels *labels = &m->labels;
+  label->low = label->high = labels->table.value[j];
+  if (labels->side == NULL || labels->side[j] == 0)
+    return;
+  const double rounding = labels->rounding[labels->table.oracle[j]];
+  const double edge = label->low - labels->side[j] * sqrt(3 * rounding);
+  label->low = labels->side[j] > 0 ? edge : -INFINITY;
+  label->high = labels->side[j] > 0 ? INFINITY : edge;
+  label->var -= 0.75 * rounding;
+}
+
+typedef struct {
+  lw_label_model *m;
+  const double *mean;
+  double *value;               /* n_items: each item's middle label, as t */
+  double *deviation, *own, *t; /* n_labels; the last two are scratch */
+} start;
+
+/* The variance that squares[n] suggest. They are overwritten. Ties would make
+ * their median zero, so they count only by their share. */
+static double robust_variance(double *squares, int n) {
+  int count = 0;
+  for (int i = 0; i < n; i++)
+    if (squares[i] > 1e-24)
+      squares[count++] = squares[i];
+  return count > 0 ? lw_median(squares, count) * lw_square((double)count / n) /
+                         lw_square(LW_NORMAL_MAD)
+                   : 0;
+}
+
+/* Copies the values of oracle k's labels to out, and returns their number. */
+static int gather(const lw_label_table *table, const double *value, int k,
+                  double *out) {
+  const int n = lw_oracle_count(table, k);
+  for (int j = 0; j < n; j++)
+    out[j] = value[table->by_oracle[table->oracle_start[k] + j]];
+  return n;
+}
+
+static int labels_of(const lw_label_table *table, int i) {
+  return table->item_start[i + 1] - table->item_start[i];
+}
+
+/* What item i's labels are judged against. */
+static double target(const start *s, int i) {
+  return labels_of(&s->m->labels.table, i) > 1 ? s->value[i] : s->mean[i];
+}
+
+static void find_deviations(start *s) {
+  const lw_label_table *table = &s->m->labels.table;
+  const double *slope = lw_values(s->m, LW_SLOPE);
+  for (int j = 0; j < table->n_labels; j++)
+    s->own[j] =
+        (table->value[j] - lw_label_bias(s->m, j)) / slope[table->oracle[j]];
+  for (int i = 0; i < table->n_items; i++)
+    s->value[i] = lw_median(s->own + table->item_start[i], labels_of(table, i));
+  for (int j = 0; j < table->n_labels; j++)
+    s->deviation[j] =
+        (s->own[j] - target(s, table->item[j])) * slope[table->oracle[j]];
+}
+
+/* Centres x[n] on its median, and returns the median of what is left. */
+static double centre_on_median(double *x, int n, double *median, double *work) {
+  *median = lw_median(x, n);
+  for (int j = 0; j < n; j++) {
+    x[j] -= *median;
+    work[j] = fabs(x[j]);
+  }
+  return lw_median(work, n);
+}
+
+/* From a slope of 1, an oracle who is reversed or on another scale would pass
+ * for gross errors. Where the signs of its labels clearly follow the items', it
+ * starts from the ratio of their spreads. */
+static void start_slopes(start *s) {
+  const lw_label_table *table = &s->m->labels.table;
+  for (int k = 0; k < table->n_oracles; k++) {
+    const int n = gather(table, table->value, k, s->own);
+    for (int j = 0; j < n; j++)
+      s->t[j] =
+          target(s, table->item[table->by_oracle[table->oracle_start[k] + j]]);
+    double label = 0, t = 0, agreeing = 0;
+    const double spread = centre_on_median(s->own, n, &label, s->deviation);
+    const double ratio = spread / centre_on_median(s->t, n, &t, s->deviation);
+    for (int j = 0; j < n; j++)
+      agreeing += (s->own[j] * s->t[j] > 0) - (s->own[j] * s->t[j] < 0);
+    if (fabs(agreeing) > 3 * sqrt(n) && ratio > 0 && isfinite(ratio) &&
+        (agreeing < 0 || fabs(log(ratio)) > 0.5)) {
+      lw_values(s->m, LW_SLOPE)[k] = copysign(ratio, agreeing);
+      lw_values(s->m, LW_BIAS)[k] = label - copysign(ratio, agreeing) * t;
+    }
+  }
+}
+
+/* With gross errors, one or two labels do not show a bias. */
+static void start_biases(start *s) {
+  const lw_label_table *table = &s->m->labels.table;
+  for (int pass = 0; pass < 2; pass++) {
+    find_deviations(s);
+    for (int k = 0; k < table->n_oracles; k++) {
+      const int n = gather(table, s->deviation, k, s->own);
+      if (n > 2)
+        lw_values(s->m, LW_BIAS)[k] += lw_median(s->own, n);
+    }
+  }
+}
+
+/* Gives t the origin and unit of the average oracle. */
+static void move_to_average(start *s) {
+  lw_label_model *m = s->m;
+  const int n = m->labels.table.n_oracles;
+  double *bias = lw_values(m, LW_BIAS), *slope = lw_values(m, LW_SLOPE);
+  double origin = 0, unit = 0;
+  for (int k = 0; k < n; k++) {
+    s->own[k] = lw_oracle_count(&m->labels.table, k);
+    lw_values(m, LW_NOISE)[k] = -20;
+  }
+  lw_set_shares(m, s->own);
+  for (int k = 0; k < n; k++) {
+    origin += m->share[k] * bias[k];
+    unit += m->share[k] * slope[k];
+  }
+  for (int k = 0; k < n; k++) {
+    slope[k] /= unit;
+    bias[k] -= slope[k] * origin;
+  }
+  double *mean = lw_doubles(m->labels.table.n_items);
+  for (int i = 0; i < m->labels.table.n_items; i++)
+    mean[i] = origin + unit * s->mean[i];
+  s->mean = mean;
+}
+
+/* Squares the deviations. Returns the typical variance, on t's scale. */
+static double typical_noise(start *s) {
+  const lw_labels *labels = &s->m->labels;
+  const lw_label_table *table = &labels->table;
+  double rounding = LW_LEAST_VAR;
+  int count = 0;
+  for (int j = 0; j < table->n_labels; j++) {
+    const int n = labels_of(table, table->item[j]), k = table->oracle[j];
+    const double steep = lw_square(lw_values(s->m, LW_SLOPE)[k]);
+    s->deviation[j] *=
+        s->deviation[j] * labels->weight[j] * n / lw_max(n - 1, 1) / steep;
+    if (n > 1 || !lw_overlap(s->m))
+      s->own[count++] = s->deviation[j];
+    rounding += labels->rounding[k] / table->n_labels;
+  }
+  return lw_max(robust_variance(s->own, count), rounding);
+}
+
+/* An item needs four labels to show that it is hard, and not merely spoilt. */
+static void start_hardness(start *s, double typical) {
+  const lw_label_table *table = &s->m->labels.table;
+  s->m->theta[LW_HARD] = 0.05;
+  for (int i = 0; i < table->n_items; i++) {
+    const int n = labels_of(table, i);
+    const double own = lw_median(s->deviation + table->item_start[i], n) /
+                       lw_square(LW_NORMAL_MAD) / typical;
+    const double df = lw_max(n - 3, 0);
+    s->m->theta[s->m->hardness + i] =
+        log((10 + df * lw_max(own, 1)) / (10 + df));
+  }
+}
+
+static void start_numbers(lw_label_model *m, const double *mean,
+                          double *value) {
+  const void *mark = lw_mark();
+  const lw_labels *labels = &m->labels;
+  const lw_label_table *table = &labels->table;
+  const int n = table->n_labels, n_oracles = table->n_oracles;
+  start s = {m, mean, NULL, lw_doubles(n), lw_doubles(n), lw_doubles(n)};
+  s.value = value;
+  if (labels->slope) {
+    find_deviations(&s);
+    start_slopes(&s);
+  }
+  if (labels->bias) {
+    start_biases(&s);
+    move_to_average(&s);
+  }
+  find_deviations(&s);
+  const double typical = typical_noise(&s);
+  if (labels->shrink)
+    start_hardness(&s, typical);
+  double *sd = lw_values(m, LW_NOISE), wild = 1;
+  sd[n_oracles] = log(typical) / 2;
+  for (int k = 0; k < n_oracles; k++) {
+    const int count = gather(table, s.deviation, k, s.own);
+    const double own = count > 2 ? robust_variance(s.own, count) : typical;
+    sd[k] =
+        log(lw_square(lw_values(m, LW_SLOPE)[k]) *
+            (count * own + PRIOR_LABELS * typical) / (count + PRIOR_LABELS)) /
+        2;
+  }
+  for (int j = 0; j < n; j++)
+    wild += s.deviation[j] > 16 * typical + 9;
+  const double rate = lw_min(wild / (n + 100), 0.3);
+  lw_fill(lw_values(m, LW_RATE), n_oracles + 1, log(rate / (1 - rate)));
+  lw_release(mark);
+}
+
+/* Copies and ties look like precision, so slopes and noises must show clearly
+ * that they differ. */
+const lw_family lw_numbers = {
+    .start = start_numbers,
+    .prior = {[LW_NOISE] = {0.05, 4, -0.7, 10, 0, 0},
+              [LW_BIAS] = {0.3, 4, 0, 10, 0.005, 3},
+              [LW_SLOPE] = {0.05, 4, 1, 0.5, 0.005, 1},
+              [LW_RATE] = {1, 4, -5, 2, 0, 0},
+              [LW_EFFECT] = {0.3, 4, 0, 2, 0, 0},
+              [LW_GAMMA] = {0.3, 4, 0, 2, 0, 0}},
+    .likelihood = likelihood};

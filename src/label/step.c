@@ -1,0 +1,281 @@
+/* Fisher's scoring on the label model, with each parameter's own information.
+ */
+#include "label/model.h"
+
+/* An oracle leaves the average as its slope goes from the first to the second
+ * of these multiples of the median one, or as its bias goes from the first to
+ * the second of these distances from the median. It then uses another scale, or
+ * does not follow the items. */
+static const double slope_factors[2] = {2.5, 4}, bias_distances[2] = {4, 8};
+
+/* Labels at an end leave the true values open. In proportion to their share,
+ * sds then have a half-normal prior of this scale. */
+#define OPEN_SCALE 3.0
+
+/* The items' hardness has at least this many degrees of freedom. A priori the
+ * share of far items is near 1 in 100, within this sd of its logit. */
+#define LEAST_HARD_DF 2.5
+#define FAR_LOGIT (-4.6)
+#define FAR_SD 1.5
+
+static double clamp(double x, double low, double high) {
+  return lw_min(lw_max(x, low), high);
+}
+
+/* Falls smoothly from 1 at `from` to 0 at `to`. */
+static double fade(double x, double from, double to) {
+  const double u = clamp((x - from) / (to - from), 0, 1);
+  return 1 - u * u * (3 - 2 * u);
+}
+
+static double weighted_median(const double *x, const double *weight, int n) {
+  const int *order = lw_order(x, n);
+  double left = 0;
+  for (int k = 0; k < n; k++)
+    left += weight[k] / 2;
+  int at = n - 1;
+  while (at > 0 && (left -= weight[order[at]]) > 0)
+    at--;
+  return x[order[at]];
+}
+
+void lw_set_shares(lw_label_model *m, const double *sound) {
+  const void *mark = lw_mark();
+  const lw_labels *labels = &m->labels;
+  const int n = labels->table.n_oracles;
+  const double *bias = lw_values(m, LW_BIAS), *slope = lw_values(m, LW_SLOPE);
+  double *following = lw_doubles(n), most = 0, total = 0;
+  for (int k = 0; k < n; k++) {
+    const double signal = 10 * lw_square(slope[k]) * m->spread;
+    following[k] =
+        sound[k] * signal / (signal + exp(2 * lw_values(m, LW_NOISE)[k]));
+  }
+  const double usual = weighted_median(slope, following, n);
+  const double level = weighted_median(bias, following, n);
+  for (int k = 0; k < n; k++) {
+    m->share[k] =
+        1e-100 +
+        sound[k] *
+            fade(fabs(bias[k] - level), bias_distances[0], bias_distances[1]) *
+            fade(fabs(log(lw_max(slope[k] / usual, 1e-9))),
+                 log(slope_factors[0]), log(slope_factors[1]));
+    most = lw_max(most, m->share[k]);
+  }
+  for (int k = 0; k < n; k++)
+    total += m->share[k] = labels->reference < 0
+                               ? lw_min(m->share[k], labels->most_share * most)
+                               : k == labels->reference;
+  for (int k = 0; k < n; k++)
+    m->share[k] /= total;
+  lw_release(mark);
+}
+
+/* Corrects a block's step, so that it ends with this average. */
+static void hold_average(const lw_label_model *m, int block, double average,
+                         const double *precision, double *step) {
+  const int n = m->labels.table.n_oracles, first = lw_place(m, block, 0);
+  double drift = -average, variance = 0;
+  for (int k = 0; k < n; k++) {
+    drift += m->share[k] * (m->theta[first + k] + step[first + k]);
+    variance += lw_square(m->share[k]) / precision[first + k];
+  }
+  for (int k = 0; k < n; k++)
+    step[first + k] -= drift / variance * m->share[k] / precision[first + k];
+}
+
+/* An oracle's bias and slope can stand in for each other, and so move as one.
+ */
+static void couple_lines(const lw_label_model *m, const double *precision,
+                         double *step) {
+  for (int k = 0; k < m->labels.table.n_oracles; k++) {
+    const int b = lw_place(m, LW_BIAS, k), a = lw_place(m, LW_SLOPE, k);
+    const double own[2] = {m->sum.information[b], m->sum.information[a]};
+    const double cross = 0.98 * m->sum.cross[k] *
+                         sqrt(lw_min(precision[b] / (own[0] + 1e-300), 1) *
+                              lw_min(precision[a] / (own[1] + 1e-300), 1));
+    const double to_bias = cross / precision[b],
+                 to_slope = cross / precision[a];
+    const double left = 1 - to_bias * to_slope, bias = step[b];
+    step[b] = (bias - to_bias * step[a]) / left;
+    step[a] = (step[a] - to_slope * bias) / left;
+  }
+}
+
+/* The log of the unit in which oracle k's noise is like the others'. That is
+ * its slope if it follows the items, and else the spread of its labels. */
+static double noise_unit(const lw_label_model *m, int k) {
+  const int n = m->labels.table.n_oracles;
+  const double *sd = lw_values(m, LW_NOISE);
+  const double steep = lw_square(lw_values(m, LW_SLOPE)[k]);
+  const double spread =
+      (steep * m->spread + exp(2 * sd[k])) / (m->spread + exp(2 * sd[n]));
+  return m->labels.slope ? log(lw_max(steep, lw_min(spread, 1))) / 2 : 0;
+}
+
+/* An oracle's residuals are small by the doubt about its own line. The
+ * restricted likelihood gives that back. */
+static void restrict_noise(lw_label_model *m) {
+  for (int k = 0; k < m->labels.table.n_oracles; k++) {
+    const int at = lw_place(m, LW_NOISE, k);
+    const double used =
+        m->sum.information[at] * m->doubt[lw_place(m, LW_BIAS, k)] +
+        m->sum.load[k] * m->doubt[lw_place(m, LW_SLOPE, k)];
+    const double var = exp(2 * m->theta[at]);
+    m->sum.score[at] += lw_min(used / (2 * var), 1) * (1 - m->share[k]) -
+                        m->censored * var / lw_square(OPEN_SCALE);
+  }
+}
+
+static void step_block(lw_label_model *m, int block, int kind, double *step,
+                       double *precision) {
+  const void *mark = lw_mark();
+  const int n = m->labels.table.n_oracles, first = lw_place(m, block, 0);
+  double *offset = lw_doubles(n), *information = m->sum.information + first;
+  for (int k = 0; k < n && kind == LW_NOISE; k++)
+    offset[k] = noise_unit(m, k);
+  /* Doubtful labels can leave a rate no information; EM's is the most. */
+  for (int k = 0; k < n && kind == LW_RATE; k++) {
+    const double rate = lw_logistic(m->theta[first + k]);
+    information[k] =
+        lw_max(information[k],
+               0.25 * rate * (1 - rate) * lw_oracle_count(&m->labels.table, k));
+  }
+  if (m->labels.shrink || kind == LW_RATE) {
+    lw_pool(m, block, m->labels.family->prior + kind, offset, step, precision);
+  } else {
+    for (int at = first; at < first + n; at++) {
+      precision[at] = m->sum.information[at] + 1e-300;
+      step[at] = m->sum.score[at] / precision[at];
+    }
+  }
+  lw_release(mark);
+}
+
+/* Scoring is exact for a variance, and not for its log sd, so the step is taken
+ * in the variance. One that is held back at zero counts by what is left. */
+static void step_variance(double floor, double sd, double *step,
+                          double *precision) {
+  const double least = lw_max(log(floor + LW_LEAST_VAR) / 2 - sd, -1);
+  const double taken = lw_max(log(lw_max(1 + 2 * *step, 1e-9)) / 2, least);
+  if (taken > 1e-3)
+    *precision *= lw_square(*step / taken);
+  *step = taken;
+}
+
+static void step_item_sds(const lw_label_model *m, double *step,
+                          double *precision) {
+  const lw_labels *labels = &m->labels;
+  for (int g = -1; g < labels->n_groups; g++) {
+    const int at = g < 0 ? LW_MODEL_SD : LW_SHARED + g;
+    if (g < 0 ? !lw_overlap(m) : !isnan(labels->shared[g]))
+      continue;
+    const double pull = labels->shrink * m->censored * exp(2 * m->theta[at]) /
+                        lw_square(OPEN_SCALE);
+    precision[at] = m->sum.information[at] + 2 * pull + 1e-300;
+    step[at] = (m->sum.score[at] - pull) / precision[at];
+    step_variance(0, m->theta[at], step + at, precision + at);
+  }
+}
+
+static void step_far(const lw_label_model *m, double *step, double *precision) {
+  const double share = lw_logistic(m->theta[LW_FAR]);
+  const double most = share * (1 - share) * m->labels.table.n_items;
+  precision[LW_FAR] =
+      lw_max(m->sum.information[LW_FAR], most / 4) + 1 / lw_square(FAR_SD);
+  step[LW_FAR] = clamp((m->sum.score[LW_FAR] -
+                        (m->theta[LW_FAR] - FAR_LOGIT) / lw_square(FAR_SD)) /
+                           precision[LW_FAR],
+                       -1, 1);
+}
+
+/* digamma(x + by) - digamma(x), for x above 1. */
+static double digamma_rise(double x, double by) {
+  const double low = x - 0.5, high = low + by;
+  return log1p(by / low) + (1 / (high * high) - 1 / (low * low)) / 24;
+}
+
+/* An item's hardness is scaled inverse chi-square. One over its degrees of
+ * freedom has an exponential prior that takes two standard errors off it, so
+ * that items which do not differ have none. */
+static void step_hardness(const lw_label_model *m, double *step,
+                          double *precision) {
+  const int n = m->labels.table.n_items;
+  const double spread = m->theta[LW_HARD], nu = 1 / lw_max(spread, 1e-4);
+  double score = 0, information = 1;
+  for (int i = 0; i < n; i++) {
+    const double df = m->scatter_df[i], squares = m->scatter[i];
+    score -= nu * nu / 2 *
+             (digamma_rise(nu / 2, df / 2) - log1p(squares / nu) +
+              (squares - df) / (nu + squares));
+    information += df * (df + 6) / 2 / lw_square(1 + (df + 1) / nu);
+    const double now = m->theta[m->hardness + i];
+    step[m->hardness + i] =
+        spread > 0 ? log((1 + spread * squares) / (1 + spread * df)) - now
+                   : -now;
+    precision[m->hardness + i] = 1.0 / n;
+  }
+  precision[LW_HARD] = information;
+  const double move = (score - 2 * sqrt(information)) / information;
+  step[LW_HARD] =
+      clamp(spread + clamp(move, -0.1, 0.1), 0, 1 / LEAST_HARD_DF) - spread;
+}
+
+double lw_hardness_loglik(const lw_label_model *m, int i) {
+  const double spread = m->theta[LW_HARD], hard = m->theta[m->hardness + i];
+  return spread > 1e-9 ? -((expm1(-hard) + hard) / spread +
+                           log1p(spread * m->scatter_df[i])) /
+                             2
+                       : 0;
+}
+
+void lw_label_step(lw_label_model *m, double *step, double *scale) {
+  const lw_labels *labels = &m->labels;
+  const int n = labels->table.n_oracles, effects = LW_EFFECT + labels->w.p;
+  double *precision = scale;
+  lw_fill(step, m->size, 0);
+  lw_fill(precision, m->size, 0);
+  lw_set_shares(m, m->sum.sound);
+  if (labels->bias)
+    step_block(m, LW_BIAS, LW_BIAS, step, precision);
+  if (labels->slope) {
+    step_block(m, LW_SLOPE, LW_SLOPE, step, precision);
+    couple_lines(m, precision, step);
+    hold_average(m, LW_SLOPE, 1, precision, step);
+  }
+  if (labels->bias)
+    hold_average(m, LW_BIAS, 0, precision, step);
+  for (int block = LW_EFFECT; block < m->n_blocks; block++) {
+    step_block(m, block, block < effects ? LW_EFFECT : LW_GAMMA, step,
+               precision);
+    /* What all oracles make of an item's column is part of its true value. */
+    if (block < effects && labels->of_item[block - LW_EFFECT] > 0)
+      hold_average(m, block, 0, precision, step);
+  }
+  if (labels->shrink)
+    restrict_noise(m);
+  step_block(m, LW_NOISE, LW_NOISE, step, precision);
+  for (int k = 0, at = lw_place(m, LW_NOISE, 0); k < n; k++, at++)
+    step_variance(labels->rounding[k], m->theta[at], step + at, precision + at);
+  step_item_sds(m, step, precision);
+  if (labels->robust)
+    step_block(m, LW_RATE, LW_RATE, step, precision);
+  if (labels->robust && lw_overlap(m))
+    step_far(m, step, precision);
+  if (labels->shrink)
+    step_hardness(m, step, precision);
+  /* A logit or a log has little curvature in its tails. */
+  for (int at = lw_place(m, LW_RATE, 0); at < m->hardness; at++)
+    if (at < lw_place(m, LW_EFFECT, 0) || at >= lw_place(m, effects, 0))
+      step[at] = clamp(step[at], -1.5, 1.5);
+  for (int at = 0; at < m->size; at++)
+    scale[at] = sqrt(precision[at]);
+}
+
+void lw_bound_labels(lw_label_model *m) {
+  double *sd = lw_values(m, LW_NOISE), *rate = lw_values(m, LW_RATE);
+  for (int k = 0; k < m->labels.table.n_oracles; k++) {
+    sd[k] = lw_max(sd[k], log(m->labels.rounding[k] + LW_LEAST_VAR) / 2);
+    rate[k] = clamp(rate[k], -20, 20);
+  }
+  m->theta[LW_HARD] = clamp(m->theta[LW_HARD], 0, 1 / LEAST_HARD_DF);
+}

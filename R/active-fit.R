@@ -60,7 +60,7 @@ fit_pool_labels <- function(state, learner, call = NULL) {
   design <- labelled_design(state)
   design$source <- list(data = state$pool, rows = design$rows)
   design$keys <- list(item = design$rows)
-  options <- oracle_options(bias = FALSE, general = TRUE)
+  options <- oracle_options(bias = FALSE, range = c(-Inf, Inf), general = TRUE)
   fit_with_learner(design, options, call, learner)
 }
 

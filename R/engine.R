@@ -68,22 +68,25 @@ choose_scale <- function(problems, spec) {
   }
   rough <- replace(spec, c("tol", "max_iter"), list(0.5, min(spec$max_iter, 5L)))
   problems <- lapply(problems, solve_problem, rough)
-  gain <- do.call(`-`, rev(lapply(problems, item_agreement)))
-  gain <- gain[!is.na(gain)]
+  table <- problems[[1L]]$table
+  step <- .Call(C_label_resolution, table$value)
+  gain <- item_agreement(problems[[2L]], step) - item_agreement(problems[[1L]], step)
+  # A label that has no log is a gross error, which has a chance near 1 in 1,000.
+  lost <- item_sums(problems[[2L]]$scale$outside & !problems[[1L]]$scale$outside, table)
+  gain <- ifelse(lost > 0, lost * log(1e-3), gain)[tabulate(table$item, table$n_items) > 1L]
   problems[[1L + isTRUE(sum(gain) > 3 * sd(gain) * sqrt(length(gain)) + 3)]]
 }
 
-# For each item with several labels: their log-likelihood in the user's units, under a flat prior
-# on its true value. A label that the scale cannot hold costs what a gross error does.
-item_agreement <- function(problem) {
+# For each item, its labels' log-likelihood in the user's units, under a flat prior on its true
+# value. The probability of a label at an end is spread over one `step`.
+item_agreement <- function(problem, step) {
   labels <- problem$labels
-  table <- problem$table
-  stretch <- item_sums(labels$log_stretch, labels)
-  own <- rep(0, table$n_items)
-  own[labels$items] <- problem$found$agreement + stretch * (1 - 1 / tabulate(labels$item))
-  own[labels$items[item_sums(labels$below, labels) > 0]] <- NA
-  lost <- item_sums(problem$scale$outside, table)
-  replace(own + lost * log(1e-3 / labels$given_unit), tabulate(table$item, length(own)) < 2L, NA)
+  stretch <- labels$log_stretch
+  own <- item_sums(replace(stretch, which(labels$side != 0), -log(step)), labels)
+  replace(
+    numeric(problem$table$n_items), labels$items,
+    problem$found$agreement + own - item_sums(stretch, labels) / tabulate(labels$item)
+  )
 }
 
 # `mean_model` makes the mean model from the engine's labels.

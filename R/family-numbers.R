@@ -4,14 +4,19 @@
 # The scales on which the labels may be read. Errors cannot grow in proportion to a value that has
 # an upper end, and only an item's second label can show that they do.
 number_scales <- function(table, options) {
-  ends <- read_range(options$range, table$oracles)
-  ends[is.na(ends)] <- c(-Inf, Inf)[col(ends)[is.na(ends)]]
-  beyond <- table$value < ends[table$oracle, 1L] | table$value > ends[table$oracle, 2L]
+  declared <- read_range(options$range, table$oracles)
+  overlap <- length(table$item) > table$n_items
+  step <- label_steps(table) * options$shrink
+  # Of its own accord, only oracle_fit() reads ends where no item has two labels.
+  ends <- label_ends(table, declared, max(step), options$choosing || (options$robust && overlap))
+  beyond <- logical(length(table$value))
+  if (!all(is.na(declared))) {
+    beyond[table$value < declared[table$oracle, 1L] | table$value > declared[table$oracle, 2L]] <-
+      TRUE
+  }
   if (all(beyond)) stop_arg("range", "holds none of the labels.")
   positive <- table$value[table$value > 0 & !beyond]
-  may_grow <- length(table$item) > table$n_items && !all(is.finite(ends[, 2L])) &&
-    sum(table$value < 0) < length(positive) / 2
-  step <- label_steps(table) * options$shrink
+  may_grow <- overlap && !all(is.finite(ends[, 2L])) && sum(table$value < 0) < length(positive) / 2
   lapply(options$transform %||% c("none", if (may_grow) "log"), function(transform) {
     scale <- list(
       transform = transform, coarse = options$choosing || options$robust, step = step, ends = ends,
@@ -47,24 +52,38 @@ encode_labels.number_scale <- function(scale, table, used, labels) {
   # The model's units in one of the user's, at each label.
   log_stretch <- if (logged) -reading - log(unit) else rep(-log(unit), length(value))
   step <- scale$step[labels$oracles] * exp(median(log_stretch))
+  rounding <- step^2 / 12
+  if (labels$overlap && any(step > 0 | scale$coarse) && anyDuplicated(value) > 0L) {
+    rounding <- pmax(rounding, tie_var(labels, value, side))
+  }
   gross <- dcauchy(value, 0, gross_width)
   open <- which(side != 0)
-  gross[open] <- pcauchy(-side[open] * value[open], 0, gross_width)
+  value[open] <- value[open] - side[open] * step[labels$oracle[open]] / 2
+  # A gross error lands on an end no more often than on another value, or on a quarter of a spread.
+  gross[open] <- gross[open] * pmax(step[labels$oracle[open]], 0.25)
   # A label at an end has a probability, which its step turns into a density.
   own_step <- scale$step[own[open]]
   list(
     family = 1L, value = value, centre = centre, unit = unit, gross = gross,
     side = if (length(open) > 0L) as.double(side), below = below,
-    rounding = pmax(step^2 / 12, constant_var(labels, value)),
-    log_stretch = log_stretch, given_unit = exp(-median(log_stretch)),
+    rounding = rounding,
+    log_stretch = log_stretch,
     log_jacobian = sum(log_stretch) - sum(log_stretch[open]) - sum(log(own_step[own_step > 0]))
   )
 }
 
-# An oracle who always says the same has rounded the whole scale to one value.
-constant_var <- function(labels, value) {
-  own <- oracle_moments(c(labels, list(value = value)), value)
-  labels$overlap * (own$n > 1 & own$var_a == 0 & any(value != 0)) * (1 - 2 / (own$n + 1))^8 / 12
+# People favour some values, and such ties must not pass for precision. Rounding a normal law to a
+# step makes two labels tie with a chance of step / (2 sqrt(pi) sd), so an oracle's ties show the
+# step to which it has in effect rounded. This is that step's variance. Ties at an end do not count.
+tie_var <- function(labels, value, side) {
+  kind <- match(value, value) * (labels$n_oracles + 1) + labels$oracle
+  kind <- match(kind, kind)
+  own <- oracle_moments(c(labels, list(value = value)), value, (tabulate(kind)[kind] - 1) * !side)
+  ties <- own$mean_b * own$n
+  pairs <- own$n * (own$n - 1)
+  chance <- (ties + 6 * sum(ties / own$n) / (sum(own$n - 1) + 1)) / (pairs + 6)
+  # The labels of an oracle who nearly always says the same have no spread to go by.
+  pi / 3 * chance^2 * pmax(own$var_a, chance^4 * any(value != 0), na.rm = TRUE)
 }
 
 # The readings of the average oracle are taken as normal, with the variance of all the oracles'.

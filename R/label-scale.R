@@ -45,6 +45,34 @@ label_steps <- function(table) {
   step * (rounds | !off_grid)
 }
 
+# The least value, if labels pile up there: their counts do not tail off towards it,
+# and it lies next to the others, as a code such as -99 does not. A few strays may lie
+# below a pile that outnumbers its neighbour.
+low_pile <- function(value, step) {
+  runs <- rle(sort(value, method = "radix"))
+  count <- runs$lengths
+  below <- cumsum(count) - count
+  at <- which(below <= length(value) / 100 & count >= pmax(10 * below, 3))
+  at <- at[at < length(count) - 1L]
+  piled <- count[at] >= count[at + 1L] * ifelse(below[at] > 0L, 1, 0.5)
+  for (i in at[piled]) {
+    rest <- value[value > runs$values[i]]
+    if (runs$values[i + 1L] - runs$values[i] <= max(1.5 * step, label_spread(rest) / 2)) {
+      return(runs$values[i])
+    }
+  }
+  -Inf
+}
+
+# Each oracle's ends: as declared or, where none are and `infer` allows it, where labels pile up.
+label_ends <- function(table, declared, step, infer) {
+  found <- c(-Inf, Inf)
+  if (infer && anyNA(declared) && anyDuplicated(table$value) > 0L) {
+    found <- c(low_pile(table$value, step), -low_pile(-table$value, step))
+  }
+  replace(declared, is.na(declared), found[col(declared)[is.na(declared)]])
+}
+
 # A robust sd, to which ties at the median count only by their share.
 label_spread <- function(value) .Call(C_label_spread, value)
 

@@ -32,7 +32,7 @@ find_groups <- function(problem) {
 }
 
 # The sound labels `y` of the 12 busiest `oracles` that follow the items, less the regression. Items
-# that lie far out are drawn in, so that a few of them cannot make a group.
+# that are hard or lie far out are drawn in, so that a few of them cannot make a group.
 busiest_residuals <- function(labels, found) {
   count <- tabulate(labels$oracle[found$clean >= 0.5], labels$n_oracles) * (found$share > 1e-50)
   oracles <- sort(utils::head(order(-count), min(12L, sum(count > 0L))))
@@ -42,9 +42,10 @@ busiest_residuals <- function(labels, found) {
   y <- matrix(NA_real_, length(items), length(oracles))
   y[cbind(match(labels$item[at], items), match(labels$oracle[at], oracles))] <- labels$value[at] -
     found$slope[labels$oracle[at]] * found$mean[labels$item[at]]
-  y <- sweep(y, 2L, colMeans(y, na.rm = TRUE))
+  y <- sweep(y, 2L, colMeans(y, na.rm = TRUE)) * exp(-found$hardness[items] / 2)
   size <- rowMeans(y^2, na.rm = TRUE)
-  list(y = y / sqrt(1 + size / positive_or(8 * median(size), Inf)), oracles = oracles)
+  weight <- 1 / (1 + size / positive_or(8 * median(size), Inf))
+  list(y = y * sqrt(weight / mean(weight)), oracles = oracles)
 }
 
 # For the `pairs` of columns that share items: the `value` of their log covariance, and its
@@ -112,10 +113,11 @@ weigh_group <- function(set, law) {
   }, numeric(3L))
   evidence <- sweep(exp(fits[1:2, ] - max(fits[1:2, ])), 2L, slope_spreads$chance, "*")
   # The closer a set, the likelier it is a priori; but not if it leaves out only one oracle.
-  close <- (max(across / (within + 1e-300) - 1, 0) / 3)^3
+  close <- (max(across / (within + 1e-300) - 1, 0) / 3)^4
   odds <- (if (ncol(law$apart) - length(set) > 1L) 0.65 else 0.25) / (1 + 1 / close)
+  # Real oracles never fit the model exactly, so the Bayes factor counts only so far.
   list(
-    log_odds = log(odds + 1e-300) + min(log(sum(evidence[2L, ]) / sum(evidence[1L, ])), 10),
+    log_odds = log(odds + 1e-300) + min(log(sum(evidence[2L, ]) / sum(evidence[1L, ])), 4.5),
     excess = sum(evidence[2L, ] * fits[3L, ]) / (sum(evidence[2L, ]) + 1e-300),
     level = level, inside = inside
   )

@@ -62,11 +62,16 @@ describe_labels <- function(problem, spec) {
   described <- .Call(C_describe_labels, labels, problem$model$columns, spec, found$state)
   found[names(described)] <- described
   blocks <- function(x, first, count) x[, first + seq_len(count), drop = FALSE]
+  if (found$hard_df > 1000) found$hard_df <- Inf
   hard <- mean(exp(found$hardness))
   found$var_se[-1L] <- hard * found$var_se[-1L]
-  found$shrunk_by <- hard * found$shrunk_by
+  var <- exp(2 * found$oracles[, 1L])
+  found$low <- c(found$model_var, hard * (var - labels$rounding)) < 0.01 * found$var_se
+  found$shrunk_by <- found$shrunk_by + found$lift
+  scaled <- c("shrunk_by", "shared", "shared_se")
+  found[scaled] <- lapply(found[scaled], `*`, hard)
   c(found, list(
-    var = labels$rounding + hard * pmax(exp(2 * found$oracles[, 1L]) - labels$rounding, 0),
+    var = labels$rounding + hard * (pmax(var - labels$rounding, 0) + found$lift[-1L]),
     bias = found$oracles[, 2L], rate = spec$robust * plogis(found$oracles[, 4L]),
     effect = blocks(found$oracles, 4L, ncol(labels$w)),
     effect_se = blocks(found$oracle_se, 4L, ncol(labels$w)),
@@ -96,8 +101,7 @@ label_parameters <- function(found, labels, options) {
 
 # The variances that are as low as they can go.
 boundary_names <- function(found, labels, table) {
-  low <- c(found$model_var, found$var - labels$rounding) < 0.01 * found$var_se
-  low[1L] <- low[1L] && labels$overlap
+  low <- replace(found$low, 1L, found$low[1L] && labels$overlap)
   c("model", as.character(table$oracles[labels$oracles]))[which(low)]
 }
 
@@ -150,7 +154,7 @@ item_values <- function(found, labels, table, mean) {
   }
   own <- pmin(found$posterior_var / found$estimate_var, 1, na.rm = TRUE)
   list2DF(list(
-    df = replace(df[at], is.na(at), Inf), mean = mean,
+    df = replace(df[at], is.na(at), Inf), mean = mean, hardness = exp(found$hardness[at]),
     estimate = labels$centre + labels$unit * found$estimate[at],
     se = se(found$estimate, found$estimate_var, 1),
     posterior = known * (labels$centre + labels$unit * found$posterior[at]),

@@ -10,17 +10,14 @@ warn_about_oracles <- function(fit) {
       "only within a group. Have some items labelled across groups."
     )
   }
-  if (!is.null(fit$suspects) && !fit$options$choosing) {
-    return(warn(
-      "Oracles %s seem to share their mistakes, and then get too much weight. Use oracle_fit().",
-      listing(fit$suspects, "\"")
-    ))
-  }
   open <- names(which(!unlist(fit$spec[c("slope", "bias", "robust")])))
   if (fit$scale$transform == "none" && !"transform" %in% fit$chosen && errors_grow(fit)) {
     warn("The labels scatter in proportion to their size. Use `transform = \"log\"`.")
-  } else if (length(open) > 0L) {
-    advise_options(fit, open)
+  } else if (!(length(open) > 0L && advise_options(fit, open)) && !is.null(fit$suspects)) {
+    warn(
+      "Oracles %s seem to share their mistakes, and then get too much weight. Use oracle_fit().",
+      listing(fit$suspects, "\"")
+    )
   }
 }
 
@@ -43,6 +40,7 @@ errors_grow <- function(fit) {
   isTRUE(power > 0.4 && power > 4 * se)
 }
 
+# Returns whether it gave any advice.
 advise_options <- function(fit, open) {
   table <- fit$table
   fitted <- fit$latent$mean[table$item]
@@ -71,16 +69,17 @@ advise_options <- function(fit, open) {
     "are on a different scale from the others"
   )
   if (scaled) {
-    return(invisible())
+    return(TRUE)
   }
   shift <- oracle_moments(table, value - if (fit$overlap) others else fitted)
   size <- abs(shift$mean_a) / sqrt(shift$var_a)
-  complain(
+  shifted <- complain(
     "bias", sum(fit$oracles$n > 0L) > 1L & shift$n >= 10 & size > 0.3 &
       size * sqrt(shift$n) > beyond_chance,
     "lie consistently above or below the others"
   )
-  complain("robust", makes_gross_errors(fit), "include some far outside the usual noise")
+  complain("robust", makes_gross_errors(fit), "include some far outside the usual noise") ||
+    shifted
 }
 
 ignores_items <- function(pair, beyond_chance) {
@@ -112,7 +111,7 @@ makes_gross_errors <- function(fit) {
   posterior_var <- if (fit$overlap) fit$latent$posterior_se[table$item]^2 else 0
   own <- pmax(1 - slope^2 * posterior_var / table$variance, 1e-8)
   left_out <- (readings(fit) - expected_readings(fit)) / own
-  z <- left_out * sqrt(own / table$variance)
+  z <- left_out * sqrt(own * fit$latent$hardness[table$item] / table$variance)
   medians <- function(x) by_oracle_median(table, x)[table$oracle]
   size <- abs(z - medians(z))
   inside <- readings(fit)[!fit$scale$outside]

@@ -86,10 +86,10 @@ SEXP fit_labels(SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   const lw_progress progress =
       lw_engine_fit(&e, lw_number(spec, "tol"),
                     (int)lw_number(spec, "max_iter"), !Rf_isNull(start));
-  const char *names[] = {"state",     "coef",      "mean",      "response",
-                         "noise",        "model_var", "clean",
-                         "agreement", "share", "slope", "loglik",    "iterations",
-                         "converged", ""};
+  const char *names[] = {"state",      "coef",      "mean",     "response",
+                         "noise",      "model_var", "clean",    "agreement",
+                         "share",      "slope",     "hardness", "loglik",
+                         "iterations", "converged", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   put_copy(out, "state", e.state, e.size);
   put_copy(out, "coef", e.coef, e.columns.x.p);
@@ -99,6 +99,7 @@ SEXP fit_labels(SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   put_copy(out, "clean", m->clean, m->labels.table.n_labels);
   put_copy(out, "share", m->share, m->labels.table.n_oracles);
   put_copy(out, "slope", lw_values(m, LW_SLOPE), m->labels.table.n_oracles);
+  put_copy(out, "hardness", m->theta + m->hardness, n);
   double *agreement = lw_put_doubles(out, "agreement", n);
   double loglik = m->sum.loglik;
   for (int i = 0; i < n; i++) {
@@ -174,18 +175,18 @@ SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
   resume(&e, state);
   lw_engine_fit(&e, 0, 0, true);
   const char *names[] = {
-      "oracles",   "oracle_se",     "used",              "shared",
-      "shared_se", "var_se",        "shrunk_by",  "label_var",   "hardness",
-      "hard_df",   "scatter_df",    "covariance", "estimate",    "estimate_var",
-      "posterior", "posterior_var", "gauge_var",  "restriction", ""};
+      "oracles",    "oracle_se",   "used",         "shared",    "shared_se",
+      "var_se",     "shrunk_by",   "label_var",    "hard_df",   "scatter_df",
+      "covariance", "estimate",    "estimate_var", "posterior", "posterior_var",
+      "gauge_var",  "restriction", "lift",         ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   double *gauge = lw_put_doubles(out, "gauge_var", 2);
   gauge[0] = put_oracles(out, m, gauge + 1);
   double *var_se = lw_put_doubles(out, "var_se", table->n_oracles + 1);
   lw_variance_errors(m, e.extra_var, var_se,
                      lw_put_doubles(out, "shrunk_by", table->n_oracles + 1));
+  put_copy(out, "lift", m->lift, table->n_oracles + 1);
   put_copy(out, "label_var", m->var, table->n_labels);
-  put_copy(out, "hardness", m->theta + m->hardness, n);
   put_copy(out, "scatter_df", m->scatter_df, n);
   lw_put_number(out, "hard_df", 1 / m->theta[LW_HARD]);
   lw_put_number(out, "restriction", lw_engine_restriction(&e));
@@ -196,7 +197,7 @@ SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
                         lw_put_doubles(out, "estimate_var", n),
                         lw_put_doubles(out, "posterior", n),
                         lw_put_doubles(out, "posterior_var", n)};
-  lw_engine_beliefs(&e, var_se[0], &beliefs);
+  lw_engine_beliefs(&e, &beliefs);
   UNPROTECT(1);
   return out;
 }

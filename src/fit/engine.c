@@ -11,7 +11,7 @@
 
 /* Oracles that share an item each make up for the same residual, so their own
  * steps are shortened. */
-#define ORACLE_STEP 0.6
+#define ORACLE_STEP 0.8
 
 lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns) {
   const int n = columns->x.n, p = columns->x.p;
@@ -84,10 +84,10 @@ void lw_engine_regress(lw_engine *e, bool leave_out, double *mean,
 }
 
 /* Fills the step of the whole state, and returns its length in standard errors:
- * that of the regression, or of the parameter that moves most. */
+ * that of the regression, or of an average oracle. */
 static double find_step(lw_engine *e, double *step, double *scale) {
   const int n = e->columns.x.n, first = e->model.size;
-  double most = 0, squares = 0;
+  double all = 0, squares = 0;
   lw_label_step(&e->model, step, scale);
   lw_engine_regress(e, e->model.labels.shrink, step + first, step + first + n);
   for (int i = 0; i < n; i++) {
@@ -99,12 +99,12 @@ static double find_step(lw_engine *e, double *step, double *scale) {
     squares += lw_square(step[first + i]) * precision;
   }
   for (int at = 0; at < e->size; at++)
-    most = lw_max(most, fabs(step[at] * scale[at]));
+    all += lw_square(step[at] * scale[at]);
   for (int at = 0; at < e->model.hardness && lw_overlap(&e->model); at++) {
     step[at] *= ORACLE_STEP;
     scale[at] /= ORACLE_STEP;
   }
-  return lw_max(most, sqrt(squares));
+  return sqrt(lw_max(all / e->model.labels.table.n_oracles, squares));
 }
 
 lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm) {
@@ -112,7 +112,7 @@ lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm) {
   const lw_label_model *m = &e->model;
   const int n = e->columns.x.n;
   /* The quadrature's own error is the least that can be told from zero. */
-  if (m->labels.robust || m->censored > 0)
+  if (m->labels.robust || m->censored > 0 || lw_has_far_items(m))
     tol = lw_max(tol, 1e-6 * sqrt(n));
   lw_fixed_point iteration = lw_fixed_point_new(e->size, warm ? 1 : 3);
   double *step = lw_doubles(e->size), *scale = lw_doubles(e->size);
@@ -121,9 +121,6 @@ lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm) {
     lw_engine_evaluate(e);
     const double length = find_step(e, step, scale);
     progress.converged = length < tol;
-#ifdef LW_TRACE
-    LW_TRACE
-#endif
     if (progress.converged || progress.iterations == max_iter)
       break;
     lw_advance(&iteration, step, scale, e->state);

@@ -45,8 +45,8 @@ void lw_engine_evaluate(lw_engine *e);
 void lw_engine_regress(lw_engine *e, bool leave_out, double *mean,
                        double *extra_var);
 
-/* Iterates until no step is over `tol` standard errors. The last evaluation is
- * at the state that it leaves. */
+/* Iterates until the step is under `tol` standard errors. The last evaluation
+ * is at the state that it leaves. */
 lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm);
 
 /* By how much the log-likelihood about the fitted values exceeds that of the
@@ -66,7 +66,7 @@ void lw_engine_covariance(lw_engine *e, double origin, double scale,
 typedef struct {
   double *estimate, *estimate_var, *posterior, *posterior_var;
 } lw_beliefs;
-void lw_engine_beliefs(lw_engine *e, double model_var_se, lw_beliefs *out);
+void lw_engine_beliefs(lw_engine *e, lw_beliefs *out);
 
 /* How likely item i's labels are, wherever its true value lies. */
 double lw_item_agreement(const lw_engine *e, int i);

@@ -16,13 +16,6 @@ double lw_item_agreement(const lw_engine *e, int i) {
          log(lw_prior_density(&prior, value, own));
 }
 
-/* The mean of a variance's normal estimate, given that it is positive. */
-static double positive_mean(double estimate, double se) {
-  const double z = estimate / se;
-  return estimate +
-         se * exp(-z * z / 2) / sqrt(LW_TWO_PI) / (erfc(-z / sqrt(2)) / 2);
-}
-
 /* Takes the prior's pull out of item i's posterior. For normal labels that
  * leaves their weighted mean, eq. 16. One label is its own estimate. */
 static void own_estimate(const lw_label_model *m, int i, double mean,
@@ -51,12 +44,10 @@ static void own_estimate(const lw_label_model *m, int i, double mean,
             lw_max(slope * slope, LEAST_SHARE * lw_min(1, label.var / var));
 }
 
-void lw_engine_beliefs(lw_engine *e, double model_var_se, lw_beliefs *out) {
+void lw_engine_beliefs(lw_engine *e, lw_beliefs *out) {
   lw_label_model *m = &e->model;
   const int n = e->columns.x.n;
-  const double var = m->labels.shrink && lw_overlap(m)
-                         ? positive_mean(lw_model_var(m), model_var_se)
-                         : lw_model_var(m);
+  const double var = lw_model_var(m) + m->lift[0];
   m->doubting = true;
   lw_evaluate_labels(m, e->mean, var, e->extra_var);
   double centre = 0, spread = var;

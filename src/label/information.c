@@ -34,7 +34,23 @@ static void add_pairs(const lw_label_model *m, double var, int i,
   }
 }
 
-void lw_variance_errors(const lw_label_model *m, const double *extra_var,
+/* The precision of a parameter's prior, as its pooling implies. */
+static double prior_precision(const lw_label_model *m, int at) {
+  return m->doubt[at] > 0 ? lw_max(1 / m->doubt[at] - m->sum.information[at], 0)
+                          : 0;
+}
+
+/* A variance that is hard to tell from zero is likelier above its estimate than
+ * below. This is the mean of a normal law cut at zero, less the estimate. */
+static double lift(double var, double se, double log_precision) {
+  const double sd = 1 / sqrt(1 / (se * se) + log_precision / (4 * var * var));
+  const double z = var / sd;
+  return z < 6
+             ? sd * exp(-z * z / 2) / sqrt(LW_TWO_PI) / (erfc(-z / sqrt(2)) / 2)
+             : 0;
+}
+
+void lw_variance_errors(lw_label_model *m, const double *extra_var,
                         double *var_se, double *shrunk_by) {
   const lw_label_table *table = &m->labels.table;
   const int size = table->n_oracles + 1;
@@ -65,6 +81,14 @@ void lw_variance_errors(const lw_label_model *m, const double *extra_var,
     for (int k = 0; k < size; k++)
       shrunk_by[k] *= lw_square(var_se[k]);
   }
+  if (!m->labels.shrink || !lw_overlap(m))
+    return;
+  /* No variance is likely to be far above all the labels'. */
+  m->lift[0] = lw_min(lift(lw_model_var(m), var_se[0], 0), 1);
+  for (int k = 0; k < table->n_oracles; k++)
+    m->lift[k + 1] = lw_min(lift(oracle_var(m, k), var_se[k + 1],
+                                 prior_precision(m, lw_place(m, LW_NOISE, k))),
+                            1);
 }
 
 /* What oracle k's labels say on its value of a block. An item's error cancels
@@ -93,19 +117,22 @@ static double own_information(const lw_label_model *m, int block, int k) {
 double lw_effect_errors(const lw_label_model *m, int block, bool centred,
                         double *se) {
   const int n = m->labels.table.n_oracles, first = lw_place(m, block, 0);
-  double total = 0, average = 0;
+  const double *share = lw_shares(m, block);
+  double total = 0, average = 0, *own = lw_doubles(n), spread = 0;
   for (int k = 0; k < n; k++) {
-    const double doubt = m->doubt[first + k];
-    const double prior =
-        doubt > 0 ? 1 / doubt - m->sum.information[first + k] : 0;
-    const double own = own_information(m, block, k);
-    /* Only the differences between oracles are pooled. */
-    se[k] = 1 / (own + lw_max(prior, 0));
-    total += 1 / se[k];
-    average += lw_square(m->share[k]) * se[k];
+    own[k] = 1 / own_information(m, block, k);
+    const double pooled = 1 / (1 / own[k] + prior_precision(m, first + k));
+    total += 1 / pooled;
+    average += lw_square(share[k]) * pooled;
+    /* The prior may be wrong about this oracle, so what it moved is in doubt.
+     */
+    const double moved =
+        m->sum.score[first + k] / (m->sum.information[first + k] + 1e-300);
+    se[k] = lw_min(pooled + 2 * moved * moved, own[k]);
+    spread += lw_square(share[k]) * se[k];
   }
   for (int k = 0; k < n; k++)
-    se[k] = sqrt(centred ? lw_max(se[k] * (1 - 2 * m->share[k]) + average, 0)
-                         : se[k]);
+    se[k] =
+        sqrt(centred ? lw_max(se[k] * (1 - 2 * share[k]) + spread, 0) : se[k]);
   return lw_max(average - 1 / total, 0);
 }

@@ -15,6 +15,7 @@
 #define REACH 6.0
 #define FAR_REACH 15.0
 #define MOST_NODES 4096
+#define LOG_NEGLIGIBLE (-17.0)
 
 /* A factor's `part`. An OPEN one is an interval with an infinite end, which
  * starts no part, and may be clean or gross in each. */
@@ -132,21 +133,34 @@ LW_VECTORISED static void add_scores(integral *s, const window *w, nodes *g,
   }
 }
 
+/* Moves a product's size into its log, before it can overflow. */
+static inline void keep_in_range(double *product, double *log_product) {
+  if (*product < 1e-100 || *product > 1e100) {
+    *log_product += log(*product);
+    *product = 1;
+  }
+}
+
 /* `precision` is that of the factor which starts the part. It counts twice, as
  * its own score needs close nodes. */
 static void add_window(integral *s, window w, double precision) {
-  double constant = 1;
+  double constant = 1, bound = 1, log_bound = 0;
   precision += s->prior->far > 0 ? 3 / s->prior->far_var : 0;
-  for (const lw_item_label *l = s->factor; l <= s->factor + s->n; l++) {
-    if (varies(l, &w))
-      precision += lw_square(l->slope) / l->var;
-    else if (l < s->factor + s->n)
-      constant *= l->gross;
-    if (constant < 1e-150 || constant > 1e150) {
-      w.log_constant += log(constant);
-      constant = 1;
-    }
+  for (const lw_item_label *l = s->factor; l < s->factor + s->n; l++) {
+    const bool in_window = varies(l, &w);
+    precision += in_window * lw_square(l->slope) / l->var;
+    constant *= in_window ? 1 : l->gross;
+    if (in_window && s->total > 0)
+      bound *= l->gross + (l->low < l->high ? 1 : 0.4 / sqrt(l->var));
+    keep_in_range(&constant, &w.log_constant);
+    keep_in_range(&bound, &log_bound);
   }
+  precision += varies(s->factor + s->n, &w) / s->factor[s->n].var;
+  /* The prior integrates to 1, so a part is at most its labels' peaks. */
+  if (s->total > 0 && w.log_constant + log_bound - s->log_unit +
+                              log(constant / s->total) + log(bound) <
+                          LOG_NEGLIGIBLE)
+    return;
   const double width = w.to - w.from;
   const double step = lw_max(STEP / sqrt(precision), width / MOST_NODES);
   const int count = 4 * (int)(width / step / 4 + 1);

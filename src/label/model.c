@@ -31,7 +31,9 @@ lw_label_model lw_label_model_new(const lw_labels *labels) {
   m.size = m.hardness + table->n_items;
   m.theta = lw_doubles(m.size);
   m.doubt = lw_doubles(m.hardness);
+  m.lift = lw_doubles((ptrdiff_t)table->n_oracles + 1);
   m.share = lw_doubles(table->n_oracles);
+  m.origin_share = lw_doubles(table->n_oracles);
   m.item = lw_structs(table->n_items, sizeof(lw_item));
   m.scatter = lw_doubles(table->n_items);
   m.scatter_df = lw_doubles(table->n_items);
@@ -65,7 +67,7 @@ double lw_label_bias(const lw_label_model *m, int j) {
 
 lw_item_prior lw_prior_of(const lw_label_model *m, int i, double mean,
                           double var) {
-  const bool heavy = m->labels.robust && lw_overlap(m);
+  const bool heavy = lw_has_far_items(m);
   const double hard = m->theta[m->hardness + i];
   return (lw_item_prior){mean, var, heavy ? lw_logistic(m->theta[LW_FAR]) : 0,
                          lw_square(FAR_SCALE) * (hard > 0 ? exp(hard) : 1)};
@@ -76,6 +78,7 @@ typedef struct {
   const double *mean, *extra_var;
   double var;
   double *noise, *rate; /* n_oracles */
+  double *shared;       /* n_groups */
 } evaluation;
 
 /* Returns the factor on its oracle's variance. */
@@ -92,7 +95,7 @@ static double load_label(const evaluation *e, int j, double hardness,
                factor * lw_max(e->noise[k] - labels->rounding[k], 0);
   if (m->doubting)
     label->var +=
-        m->doubt[lw_place(m, LW_BIAS, k)] +
+        factor * m->lift[k + 1] + m->doubt[lw_place(m, LW_BIAS, k)] +
         m->doubt[lw_place(m, LW_SLOPE, k)] * lw_square(m->item[i].posterior);
   label->rate = e->rate[k];
   label->gross = label->rate * labels->gross[j];
@@ -124,7 +127,10 @@ static double add_label(const evaluation *e, int j, const lw_item_label *label,
   const double steep = lw_square(label->slope), clean = s->clean + 1e-300;
   const double own = s->precision / (clean + s->precision * steep * others);
   const double w = clean * own, by_sd = 2 * factor * e->noise[k];
-  const double on_sd = w * own * by_sd * by_sd / 2;
+  /* An interval says most on the noise when it surprises. */
+  const double on_sd =
+      lw_max(w * own / 2, label->low < label->high ? s->var * s->var : 0) *
+      by_sd * by_sd;
   add(sum, lw_place(m, LW_NOISE, k), s->var * by_sd, on_sd);
   add(sum, lw_place(m, LW_BIAS, k), s->bias, w);
   /* The label's own error has moved the posterior, and is taken out again. */
@@ -181,6 +187,8 @@ static void add_item(const evaluation *e, int i, lw_sums *sum) {
   double *factor = m->precision + first;
   for (int j = 0; j < n; j++)
     factor[j] = load_label(e, first + j, hardness, label + j);
+  for (int g = 0; g < labels->n_groups; g++)
+    sum->group[g].var = hardness * e->shared[g];
   const lw_item item = m->item[i] =
       labels->n_groups > 0
           ? lw_grouped_item(&prior, label, n, sum->group, labels->n_groups,
@@ -199,9 +207,6 @@ static void add_item(const evaluation *e, int i, lw_sums *sum) {
     m->clean[first + j] = label[j].score.clean;
     m->precision[first + j] = label[j].score.precision;
   }
-  /* One label shows no disagreement. */
-  m->scatter_df[i] = n > 1 ? df : 0;
-  m->scatter[i] = n > 1 ? hardness * lw_max(df + 2 * score, 0) : 0;
   const double weight = item.precision / (1 + prior.var * item.precision);
   add(sum, LW_MODEL_SD, 2 * e->var * item.by_var,
       2 * item.near * lw_square(e->var * weight));
@@ -211,7 +216,12 @@ static void add_item(const evaluation *e, int i, lw_sums *sum) {
     const lw_shared_error *shared = sum->group + g;
     add(sum, LW_SHARED + g, 2 * shared->var * shared->by_var,
         2 * lw_square(shared->var * shared->precision));
+    score += shared->var * shared->by_var;
+    df += shared->var * shared->precision;
   }
+  /* One label shows no disagreement. */
+  m->scatter_df[i] = n > 1 ? df : 0;
+  m->scatter[i] = n > 1 ? hardness * lw_max(df + 2 * score, 0) : 0;
   sum->loglik += item.loglik;
 }
 
@@ -227,7 +237,15 @@ void lw_evaluate_labels(lw_label_model *m, const double *mean, double var,
                         const double *extra_var) {
   const void *mark = lw_mark();
   const int n = m->labels.table.n_oracles, size = (int)sums_size(m);
-  evaluation e = {m, mean, extra_var, var, lw_doubles(n), lw_doubles(n)};
+  evaluation e = {m,
+                  mean,
+                  extra_var,
+                  var,
+                  lw_doubles(n),
+                  lw_doubles(n),
+                  lw_doubles(m->labels.n_groups)};
+  for (int g = 0; g < m->labels.n_groups; g++)
+    e.shared[g] = exp(2 * m->theta[LW_SHARED + g]);
   for (int k = 0; k < n; k++) {
     e.noise[k] = exp(2 * lw_values(m, LW_NOISE)[k]);
     e.rate[k] = m->labels.robust ? lw_logistic(lw_values(m, LW_RATE)[k]) : 0;
@@ -235,8 +253,6 @@ void lw_evaluate_labels(lw_label_model *m, const double *mean, double var,
   for (lw_sums *sum = m->slot; sum < m->slot + m->n_slots; sum++) {
     lw_fill(sum->score, size, 0);
     sum->loglik = 0;
-    for (int g = 0; g < m->labels.n_groups; g++)
-      sum->group[g].var = exp(2 * m->theta[LW_SHARED + g]);
   }
   lw_for_chunks(m->labels.table.n_items, m->chunk, add_items, &e);
   m->sum = m->slot[0];

@@ -86,10 +86,13 @@ struct lw_label_model {
   int n_blocks, hardness, size; /* hardness: where those begin in theta */
   double *theta;
   /* For each parameter before the hardnesses, its posterior variance. With
-   * `doubting`, those of the biases and slopes add to the labels' noise. */
+   * `doubting`, those of the biases and slopes, and the lifts, add to the
+   * labels' noise. */
   double *doubt;
+  double *lift; /* 1 + n_oracles: from each variance to its posterior mean */
   bool doubting;
-  double *share;   /* n_oracles: the weights of the average bias and slope */
+  double *origin_share,
+      *share;      /* n_oracles: the weights of the average bias and slope */
   double spread;   /* the variance of all the true values */
   double censored; /* the share of labels whose interval is unbounded */
 
@@ -115,10 +118,22 @@ static inline double *lw_values(const lw_label_model *m, int block) {
   return m->theta + lw_place(m, block, 0);
 }
 
+static inline const double *lw_shares(const lw_label_model *m, int block) {
+  return block == LW_SLOPE ? m->share : m->origin_share;
+}
+
 /* Without an item that has two labels, the model's noise cannot be told from
  * the oracles'. It is then held at zero, and counted as theirs. */
 static inline bool lw_overlap(const lw_label_model *m) {
   return m->labels.table.most_per_item > 1;
+}
+
+/* Items that lie far out would otherwise pass for gross errors, or bend a noise
+ * that varies with z. */
+static inline bool lw_has_far_items(const lw_label_model *m) {
+  const lw_labels *labels = &m->labels;
+  return lw_overlap(m) &&
+         (labels->robust || (labels->shrink && labels->z.p > 0));
 }
 
 static inline double lw_model_var(const lw_label_model *m) {
@@ -163,8 +178,9 @@ void lw_bound_labels(lw_label_model *m);
 double lw_hardness_loglik(const lw_label_model *m, int i);
 
 /* information.c: for model_var and each oracle's variance, the standard error
- * and how far shrinkage has moved it. Each array has 1 + n_oracles. */
-void lw_variance_errors(const lw_label_model *m, const double *extra_var,
+ * and how far shrinkage has moved it. Each array has 1 + n_oracles. Sets
+ * m->lift. */
+void lw_variance_errors(lw_label_model *m, const double *extra_var,
                         double *var_se, double *shrunk_by);
 
 /* se[n_oracles]: the standard error of each oracle's value of a block that

@@ -6,18 +6,15 @@
 /* An oracle's start is drawn to the others' as by this many labels. */
 #define PRIOR_LABELS 5.0
 
-/* The end lies half a step inside the label, and accounts for most of its
- * rounding. The rest keeps the edge soft. */
+/* The value of a label at an end is its interval's edge, which accounts for
+ * most of its rounding. The rest keeps that edge soft. */
 static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
   const lw_labels *labels = &m->labels;
-  label->low = label->high = labels->table.value[j];
-  if (labels->side == NULL || labels->side[j] == 0)
-    return;
-  const double rounding = labels->rounding[labels->table.oracle[j]];
-  const double edge = label->low - labels->side[j] * sqrt(3 * rounding);
-  label->low = labels->side[j] > 0 ? edge : -INFINITY;
-  label->high = labels->side[j] > 0 ? INFINITY : edge;
-  label->var -= 0.75 * rounding;
+  const double side = labels->side != NULL ? labels->side[j] : 0;
+  label->low = side < 0 ? -INFINITY : labels->table.value[j];
+  label->high = side > 0 ? INFINITY : labels->table.value[j];
+  if (side != 0)
+    label->var -= 0.75 * labels->rounding[labels->table.oracle[j]];
 }
 
 typedef struct {
@@ -128,7 +125,7 @@ static void move_to_average(start *s) {
   }
   lw_set_shares(m, s->own);
   for (int k = 0; k < n; k++) {
-    origin += m->share[k] * bias[k];
+    origin += m->origin_share[k] * bias[k];
     unit += m->share[k] * slope[k];
   }
   for (int k = 0; k < n; k++) {
@@ -203,8 +200,11 @@ static void start_numbers(lw_label_model *m, const double *mean,
             (count * own + PRIOR_LABELS * typical) / (count + PRIOR_LABELS)) /
         2;
   }
+  /* Nothing but the regression vouches for an item's only label. */
   for (int j = 0; j < n; j++)
-    wild += s.deviation[j] > 16 * typical + 9;
+    wild += labels_of(table, table->item[j]) > 1
+                ? s.deviation[j] > 16 * typical + 9
+                : 0.3;
   const double rate = lw_min(wild / (n + 100), 0.3);
   lw_fill(lw_values(m, LW_RATE), n_oracles + 1, log(rate / (1 - rate)));
   lw_release(mark);
@@ -214,9 +214,9 @@ static void start_numbers(lw_label_model *m, const double *mean,
  * that they differ. */
 const lw_family lw_numbers = {
     .start = start_numbers,
-    .prior = {[LW_NOISE] = {0.05, 4, -0.7, 10, 0, 0},
-              [LW_BIAS] = {0.3, 4, 0, 10, 0.005, 3},
-              [LW_SLOPE] = {0.05, 4, 1, 0.5, 0.005, 1},
+    .prior = {[LW_NOISE] = {0.1, 2, -0.7, 1000, 0.003, 1},
+              [LW_BIAS] = {0.3, 4, 0, 10, 0.001, 3},
+              [LW_SLOPE] = {0.1, 4, 1, 0.5, 0.01, 1},
               [LW_RATE] = {1, 4, -5, 2, 0, 0},
               [LW_EFFECT] = {0.3, 4, 0, 2, 0, 0},
               [LW_GAMMA] = {0.3, 4, 0, 2, 0, 0}},

@@ -3,12 +3,11 @@
  * its posterior, on a grid, and so never collapses onto a mode at zero. */
 #include "label/model.h"
 
-#include "numeric/tiles.h"
-
-/* The grid runs from a fiftieth of the prior's scale, in steps of this ratio.
- */
-#define GRID_SIZE 44
-#define GRID_RATIO 1.25
+/* The grid of log spreads is fine about the current one, and coarse far from
+ * it: GRID_UNIT sinh(g GRID_STEP), for g up to GRID_REACH either way. */
+#define GRID_UNIT 0.08
+#define GRID_STEP 0.5
+#define GRID_REACH 10
 
 typedef struct {
   int n;
@@ -17,37 +16,34 @@ typedef struct {
   double *estimate, *var, *usual;
 } estimates;
 
-/* Sets the posterior mean of the centre, and the root mean square spread. */
+/* Sets the posterior means of the centre and of the spread, given the latter's
+ * current value. */
 static void learn_prior(const estimates *e, const lw_prior *prior,
                         double *centre, double *spread) {
-  const double hold = 1 / lw_square(prior->sd);
-  double *ratio = lw_doubles(e->n), most = -INFINITY;
-  double total = 0, centres = 0, squares = 0, tau = prior->scale / 50;
-  for (int g = 0; g < GRID_SIZE; g++, tau *= GRID_RATIO) {
-    double weight = hold, first = 0, second = 0;
+  double most = -INFINITY, total = 0, centres = 0, spreads = 0;
+  for (int g = -GRID_REACH; g <= GRID_REACH; g++) {
+    const double tau = *spread * exp(GRID_UNIT * sinh(g * GRID_STEP));
+    double weight = 1 / lw_square(prior->sd), first = 0, loss = 0;
     for (int k = 0; k < e->n; k++) {
-      const double w = e->usual[k] / (e->var[k] + tau * tau);
+      const double var = e->var[k] + tau * tau, w = e->usual[k] / var;
       const double apart = e->estimate[k] - prior->mean;
       weight += w;
       first += w * apart;
-      second += w * apart * apart;
-      ratio[k] = 1 - w * tau * tau + 1e-300;
+      loss += w * apart * apart + e->usual[k] * log(var);
     }
     const double log_density =
-        (lw_sum_logs(ratio, e->n) - log(weight) - second +
-         first * first / weight) /
-            2 +
-        log(tau) -
+        (first * first / weight - loss - log(weight)) / 2 +
+        log(tau * cosh(g * GRID_STEP)) -
         (prior->df + 1) / 2 * log1p(lw_square(tau / prior->scale) / prior->df);
     const double fade = exp(lw_min(most - log_density, 0));
     const double mass = exp(lw_min(log_density - most, 0));
     most = lw_max(most, log_density);
     total = total * fade + mass;
     centres = centres * fade + mass * first / weight;
-    squares = squares * fade + mass * tau * tau;
+    spreads = spreads * fade + mass * tau;
   }
   *centre = prior->mean + centres / total;
-  *spread = sqrt(squares / total);
+  *spread = spreads / total;
 }
 
 /* The probability that an estimate this far from the centre is no odd one. */
@@ -84,10 +80,13 @@ void lw_pool(lw_label_model *m, int block, const lw_prior *prior,
     e.estimate[k] =
         value[k] - offset[k] + m->sum.score[first + k] / information;
     e.var[k] = by / information;
-    e.usual[k] = usual_chance(prior, e.estimate[k] - value[n], e.var[k],
-                              exp(value[n + 1]));
+    /* By its own sandwich, a few surprising labels cannot make an oracle odd.
+     */
+    const double own = m->sum.squares[first + k] / lw_square(information);
+    e.usual[k] = usual_chance(prior, e.estimate[k] - value[n],
+                              lw_max(e.var[k], own), exp(value[n + 1]));
   }
-  double centre = 0, tau = 0;
+  double centre = 0, tau = exp(value[n + 1]);
   learn_prior(&e, prior, &centre, &tau);
   step[first + n] = centre - value[n];
   step[first + n + 1] = log(tau) - value[n + 1];

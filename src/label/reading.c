@@ -30,19 +30,22 @@ typedef struct {
 } edge;
 
 /* Mills's ratio at |z| is u times a polynomial in u = 1 / (1 + |z| / 4). This
- * one was fitted at Chebyshev's nodes, and its relative error is below 1e-9. */
-LW_INLINE void read_edge(const lw_four *z, edge *e) {
-  static const double mills[] = {
-      -0.0284572153801231, 0.155663048995972,  -0.317067906893818,
-      0.283822849385558,   -0.159979772123273, 0.130615563796882,
-      0.0889469237353547,  0.162628436624596,  0.202744540890318,
-      0.234398233828744,   0.249999436360345,  0.249999997269164};
+ * one was fitted at Chebyshev's nodes, and its relative error is below 1e-9.
+ * Beyond `reach`, the tail is left at 0. */
+LW_INLINE void read_edge(const lw_four *z, double reach, edge *e) {
   const lw_four one = {1, 1, 1, 1};
   e->step = (lw_four)((lw_four_bits)one & (lw_four_bits)(*z > 0));
+  if (lw_min((*z)[0], (*z)[3]) > reach || lw_max((*z)[0], (*z)[3]) < -reach)
+    return;
   const lw_four side = 2 * e->step - 1, u = 1 / (1 + 0.25 * side * *z);
-  lw_four ratio = mills[0] * u;
-  for (int power = 1; power < 12; power++)
-    ratio = (ratio + mills[power]) * u;
+  const lw_four u2 = u * u, u4 = u2 * u2;
+  const lw_four low = 0.249999997269164 + 0.249999436360345 * u +
+                      u2 * (0.234398233828744 + 0.202744540890318 * u);
+  const lw_four middle = 0.162628436624596 + 0.0889469237353547 * u +
+                         u2 * (0.130615563796882 - 0.159979772123273 * u);
+  const lw_four high = 0.283822849385558 - 0.317067906893818 * u +
+                       u2 * (0.155663048995972 - 0.0284572153801231 * u);
+  const lw_four ratio = u * (low + u4 * (middle + u4 * high));
   e->density = -0.5 * *z * *z;
   lw_exp_four(&e->density, LEAST_EXPONENT);
   e->density *= 0.3989422804014327;
@@ -55,17 +58,19 @@ LW_VECTORISED static void read_interval(const lw_item_label *label,
                                         int count, double *reading) {
   const double scale = 1 / sqrt(label->var), share = 1 - label->rate;
   const double centre = label->slope * origin;
+  /* Without gross errors, nothing else explains the far tail. */
+  const double reach = label->rate > 0 ? 6.5 : 22;
   const bool has_low = isfinite(label->low), has_high = isfinite(label->high);
   for (int i = 0; i < count; i += 4) {
     const lw_four mean = label->slope * LW_FOUR(node + i);
     edge low = {.step = {0, 0, 0, 0}}, high = {.step = {1, 1, 1, 1}};
     if (has_low) {
       const lw_four z = scale * (label->low - centre - mean);
-      read_edge(&z, &low);
+      read_edge(&z, reach, &low);
     }
     if (has_high) {
       const lw_four z = scale * (label->high - centre - mean);
-      read_edge(&z, &high);
+      read_edge(&z, reach, &high);
     }
     const lw_four clean =
         share * ((high.step - low.step) + (low.tail - high.tail));

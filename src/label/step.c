@@ -2,11 +2,11 @@
  */
 #include "label/model.h"
 
-/* An oracle leaves the average as its slope goes from the first to the second
- * of these multiples of the median one, or as its bias goes from the first to
- * the second of these distances from the median. It then uses another scale, or
- * does not follow the items. */
-static const double slope_factors[2] = {2.5, 4}, bias_distances[2] = {4, 8};
+/* An oracle leaves the average slope as its own goes from the first to the
+ * second of these multiples of the median one. It leaves the average bias as
+ * the spread of its labels does so, or as its bias goes between these distances
+ * from the median. It then uses another scale, or does not follow the items. */
+static const double scale_factors[2] = {2.5, 4}, bias_distances[2] = {4, 8};
 
 /* Labels at an end leave the true values open. In proportion to their share,
  * sds then have a half-normal prior of this scale. */
@@ -39,48 +39,68 @@ static double weighted_median(const double *x, const double *weight, int n) {
   return x[order[at]];
 }
 
+static void normalise_shares(const lw_labels *labels, double *share) {
+  double most = 0, total = 0;
+  for (int k = 0; k < labels->table.n_oracles; k++)
+    most = lw_max(most, share[k] += 1e-100);
+  for (int k = 0; k < labels->table.n_oracles; k++)
+    total += share[k] = labels->reference < 0
+                            ? lw_min(share[k], labels->most_share * most)
+                            : k == labels->reference;
+  for (int k = 0; k < labels->table.n_oracles; k++)
+    share[k] /= total;
+}
+
+/* The share of the variance of oracle k's labels that follows the items. With
+ * k = n_oracles, that of a typical oracle. */
+static double reliability(const lw_label_model *m, int k) {
+  const double signal = lw_square(lw_values(m, LW_SLOPE)[k]) * m->spread;
+  return signal / (signal + exp(2 * lw_values(m, LW_NOISE)[k]));
+}
+
+static double on_same_scale(double ratio) {
+  return fade(fabs(log(lw_max(ratio, 1e-9))), log(scale_factors[0]),
+              log(scale_factors[1]));
+}
+
 void lw_set_shares(lw_label_model *m, const double *sound) {
   const void *mark = lw_mark();
-  const lw_labels *labels = &m->labels;
-  const int n = labels->table.n_oracles;
+  const int n = m->labels.table.n_oracles;
   const double *bias = lw_values(m, LW_BIAS), *slope = lw_values(m, LW_SLOPE);
-  double *following = lw_doubles(n), most = 0, total = 0;
+  double *following = lw_doubles(n), *spread = lw_doubles(n);
   for (int k = 0; k < n; k++) {
-    const double signal = 10 * lw_square(slope[k]) * m->spread;
-    following[k] =
-        sound[k] * signal / (signal + exp(2 * lw_values(m, LW_NOISE)[k]));
+    following[k] = sound[k] * lw_min(10 * reliability(m, k), 1);
+    spread[k] = sqrt(lw_square(slope[k]) * m->spread +
+                     m->labels.slope * exp(2 * lw_values(m, LW_NOISE)[k]));
   }
-  const double usual = weighted_median(slope, following, n);
+  const double usual_slope = weighted_median(slope, following, n);
+  const double usual_spread = weighted_median(spread, following, n);
   const double level = weighted_median(bias, following, n);
   for (int k = 0; k < n; k++) {
-    m->share[k] =
-        1e-100 +
-        sound[k] *
-            fade(fabs(bias[k] - level), bias_distances[0], bias_distances[1]) *
-            fade(fabs(log(lw_max(slope[k] / usual, 1e-9))),
-                 log(slope_factors[0]), log(slope_factors[1]));
-    most = lw_max(most, m->share[k]);
+    const double near = sound[k] * fade(fabs(bias[k] - level),
+                                        bias_distances[0], bias_distances[1]);
+    const double alike = on_same_scale(slope[k] / usual_slope);
+    m->share[k] = near * alike;
+    m->origin_share[k] =
+        near * lw_max(alike, on_same_scale(spread[k] / usual_spread));
   }
-  for (int k = 0; k < n; k++)
-    total += m->share[k] = labels->reference < 0
-                               ? lw_min(m->share[k], labels->most_share * most)
-                               : k == labels->reference;
-  for (int k = 0; k < n; k++)
-    m->share[k] /= total;
+  normalise_shares(&m->labels, m->share);
+  normalise_shares(&m->labels, m->origin_share);
   lw_release(mark);
 }
 
-/* Corrects a block's step, so that it ends with this average. */
-static void hold_average(const lw_label_model *m, int block, double average,
+/* Corrects a block's step, so that its average is 1 for slopes, and else 0. */
+static void hold_average(const lw_label_model *m, int block,
                          const double *precision, double *step) {
   const int n = m->labels.table.n_oracles, first = lw_place(m, block, 0);
-  double drift = -average, variance = 0;
+  const double *share = lw_shares(m, block);
+  double drift = block == LW_SLOPE ? -1 : 0, variance = 0;
   for (int k = 0; k < n; k++) {
-    drift += m->share[k] * (m->theta[first + k] + step[first + k]);
-    variance += lw_square(m->share[k]) / precision[first + k];
+    drift += share[k] * (m->theta[first + k] + step[first + k]);
+    variance += lw_square(share[k]) / precision[first + k];
   }
   for (int k = 0; k < n; k++)
-    step[first + k] -= drift / variance * m->share[k] / precision[first + k];
+    step[first + k] -= drift / variance * share[k] / precision[first + k];
 }
 
 /* An oracle's bias and slope can stand in for each other, and so move as one.
@@ -102,14 +122,11 @@ static void couple_lines(const lw_label_model *m, const double *precision,
 }
 
 /* The log of the unit in which oracle k's noise is like the others'. That is
- * its slope if it follows the items, and else the spread of its labels. */
+ * its slope, as far as it follows the items. */
 static double noise_unit(const lw_label_model *m, int k) {
-  const int n = m->labels.table.n_oracles;
-  const double *sd = lw_values(m, LW_NOISE);
-  const double steep = lw_square(lw_values(m, LW_SLOPE)[k]);
-  const double spread =
-      (steep * m->spread + exp(2 * sd[k])) / (m->spread + exp(2 * sd[n]));
-  return m->labels.slope ? log(lw_max(steep, lw_min(spread, 1))) / 2 : 0;
+  const double follows =
+      reliability(m, k) / (reliability(m, m->labels.table.n_oracles) + 1e-300);
+  return lw_min(follows, 1) * log(fabs(lw_values(m, LW_SLOPE)[k]) + 1e-300);
 }
 
 /* An oracle's residuals are small by the doubt about its own line. The
@@ -121,8 +138,10 @@ static void restrict_noise(lw_label_model *m) {
         m->sum.information[at] * m->doubt[lw_place(m, LW_BIAS, k)] +
         m->sum.load[k] * m->doubt[lw_place(m, LW_SLOPE, k)];
     const double var = exp(2 * m->theta[at]);
-    m->sum.score[at] += lw_min(used / (2 * var), 1) * (1 - m->share[k]) -
-                        m->censored * var / lw_square(OPEN_SCALE);
+    const double df = lw_min(used / (2 * var), 1) * (1 - m->origin_share[k]);
+    m->sum.score[at] += df - m->censored * var / lw_square(OPEN_SCALE);
+    m->sum.information[at] =
+        lw_max(m->sum.information[at] - 2 * df, m->sum.information[at] / 4);
   }
 }
 
@@ -133,12 +152,13 @@ static void step_block(lw_label_model *m, int block, int kind, double *step,
   double *offset = lw_doubles(n), *information = m->sum.information + first;
   for (int k = 0; k < n && kind == LW_NOISE; k++)
     offset[k] = noise_unit(m, k);
-  /* Doubtful labels can leave a rate no information; EM's is the most. */
+  /* A rate's curvature vanishes where its labels are doubtful or surprising. */
   for (int k = 0; k < n && kind == LW_RATE; k++) {
     const double rate = lw_logistic(m->theta[first + k]);
+    const double most =
+        rate * (1 - rate) * lw_oracle_count(&m->labels.table, k);
     information[k] =
-        lw_max(information[k],
-               0.25 * rate * (1 - rate) * lw_oracle_count(&m->labels.table, k));
+        lw_max(lw_max(information[k], most / 4), m->sum.squares[first + k]);
   }
   if (m->labels.shrink || kind == LW_RATE) {
     lw_pool(m, block, m->labels.family->prior + kind, offset, step, precision);
@@ -200,24 +220,31 @@ static double digamma_rise(double x, double by) {
 static void step_hardness(const lw_label_model *m, double *step,
                           double *precision) {
   const int n = m->labels.table.n_items;
-  const double spread = m->theta[LW_HARD], nu = 1 / lw_max(spread, 1e-4);
-  double score = 0, information = 1;
+  const double nu = 1 / lw_max(m->theta[LW_HARD], 1e-4);
+  double score = 0, information = 1, ease = 0;
   for (int i = 0; i < n; i++) {
     const double df = m->scatter_df[i], squares = m->scatter[i];
     score -= nu * nu / 2 *
              (digamma_rise(nu / 2, df / 2) - log1p(squares / nu) +
               (squares - df) / (nu + squares));
     information += df * (df + 6) / 2 / lw_square(1 + (df + 1) / nu);
-    const double now = m->theta[m->hardness + i];
-    step[m->hardness + i] =
-        spread > 0 ? log((1 + spread * squares) / (1 + spread * df)) - now
-                   : -now;
-    precision[m->hardness + i] = 1.0 / n;
   }
-  precision[LW_HARD] = information;
-  const double move = (score - 2 * sqrt(information)) / information;
-  step[LW_HARD] =
-      clamp(spread + clamp(move, -0.1, 0.1), 0, 1 / LEAST_HARD_DF) - spread;
+  /* The sds make up for much of a change, so the step is lengthened. */
+  const double move = 2 * (score - 2 * sqrt(information)) / information;
+  const double spread =
+      clamp(m->theta[LW_HARD] + clamp(move, -0.2, 0.2), 0, 1 / LEAST_HARD_DF);
+  step[LW_HARD] = spread - m->theta[LW_HARD];
+  precision[LW_HARD] = information / 4;
+  for (int i = 0; i < n; i++)
+    ease += (1 + spread * m->scatter_df[i]) / (1 + spread * m->scatter[i]) / n;
+  /* What all the items have in common is left to the oracles' sds. */
+  for (int i = 0, at = m->hardness; i < n; i++, at++) {
+    step[at] = -m->theta[at];
+    if (spread > 0)
+      step[at] += log(ease * (1 + spread * m->scatter[i]) /
+                      (1 + spread * m->scatter_df[i]));
+    precision[at] = 1.0 / n;
+  }
 }
 
 double lw_hardness_loglik(const lw_label_model *m, int i) {
@@ -240,16 +267,16 @@ void lw_label_step(lw_label_model *m, double *step, double *scale) {
   if (labels->slope) {
     step_block(m, LW_SLOPE, LW_SLOPE, step, precision);
     couple_lines(m, precision, step);
-    hold_average(m, LW_SLOPE, 1, precision, step);
+    hold_average(m, LW_SLOPE, precision, step);
   }
   if (labels->bias)
-    hold_average(m, LW_BIAS, 0, precision, step);
+    hold_average(m, LW_BIAS, precision, step);
   for (int block = LW_EFFECT; block < m->n_blocks; block++) {
     step_block(m, block, block < effects ? LW_EFFECT : LW_GAMMA, step,
                precision);
     /* What all oracles make of an item's column is part of its true value. */
     if (block < effects && labels->of_item[block - LW_EFFECT] > 0)
-      hold_average(m, block, 0, precision, step);
+      hold_average(m, block, precision, step);
   }
   if (labels->shrink)
     restrict_noise(m);
@@ -259,7 +286,7 @@ void lw_label_step(lw_label_model *m, double *step, double *scale) {
   step_item_sds(m, step, precision);
   if (labels->robust)
     step_block(m, LW_RATE, LW_RATE, step, precision);
-  if (labels->robust && lw_overlap(m))
+  if (lw_has_far_items(m))
     step_far(m, step, precision);
   if (labels->shrink)
     step_hardness(m, step, precision);

@@ -11,12 +11,11 @@ typedef struct {
   int size, count, newest;
   int plain;        /* how many steps are still to be taken as they are */
   bool accelerated; /* whether the latest step was */
-  double damping, norm;
-  double *target, *residual; /* size: x + step, and step * scale, last time */
-  /* size x LW_HISTORY: the changes in those two. Differences need few digits.
-   */
+  double norm;      /* of the latest step */
+  double *x, *step; /* size: the latest */
+  double *gain;     /* size: the share of its step that each coordinate takes */
+  /* size x LW_HISTORY: the changes in x and step. They need few digits. */
   float *moves, *changes;
-  double gram[LW_HISTORY * LW_HISTORY];
 } lw_fixed_point;
 
 lw_fixed_point lw_fixed_point_new(int size, int plain);

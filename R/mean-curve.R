@@ -30,16 +30,22 @@ kernel_scaling <- function(x, arg) {
 }
 
 # A robust line keeps the worst errors from the curve's first fit. Its ridge, a prior sd of one
-# spread of the labels for each standardised column, allows any number of columns.
+# spread of the labels for each standardised column, allows any number of columns. But a line also
+# takes a peak for errors, so a `thorough` kernel starts from least squares too, if that differs.
 #' @export
-mean_start.curve_mean <- function(model, labels, spec) {
+mean_starts.curve_mean <- function(model, labels, spec) {
   x <- cbind(1, kernel_points(model$x, model$scaling))
   colnames(x) <- c("(Intercept)", model$scaling$columns)
   line <- linear_mean(
     list(x = x, offset = model$given_offset), replace(labels, "rows", list(seq_len(nrow(x)))),
     lambda = 1 / labels$unit^2
   )
-  fit_labels(labels, line$columns, spec)
+  robust <- fit_labels(labels, line$columns, spec)
+  if (!isTRUE(model$kernel$thorough)) {
+    return(list(robust))
+  }
+  plain <- fit_labels(labels, line$columns, replace(spec, "robust", FALSE))
+  if (have_changed(robust, plain)) list(robust, plain) else list(robust)
 }
 
 #' @export

@@ -24,13 +24,13 @@ default_rank <- function(n) if (n <= exact_items) n else usual_rank
 
 #' @export
 mean_update.gp_mean <- function(model, found, round, spec) {
-  seen <- list(y = found$response - model$offset, noise = found$noise)
+  seen <- list(response = found$response - model$offset, noise = found$noise)
   # The search is costly. After a rough one and a fine one, it is repeated ever more rarely, and
   # only if the responses have changed.
   tuning <- !model$kernel$joint && log2(round) %% 1 == 0 &&
-    (round <= 2L || root_mean_square(response_change(model$tuned_on, seen)) > 0.1)
+    (round <= 2L || have_changed(model$tuned_on, seen))
   if (tuning) {
-    tuned <- tune_kernel(model$kernel, model$points, seen$y, seen$noise)
+    tuned <- tune_kernel(model$kernel, model$points, seen$response, seen$noise)
     seen$noise <- tuned$noise
     model[c("kernel", "tuned_on", "basis")] <- list(tuned$kernel, seen, NULL)
   }
@@ -43,7 +43,8 @@ mean_update.gp_mean <- function(model, found, round, spec) {
   smooth_responses(model)
 }
 
-root_mean_square <- function(x) sqrt(mean(x^2))
+# Whether two sets of responses differ enough to call for another kernel.
+have_changed <- function(from, to) sqrt(mean(response_change(from, to)^2)) > 0.1
 
 # The relative change in each response's precision, and the change in its value in standard
 # deviations. A response that has next to no precision counts for nothing.
@@ -51,7 +52,7 @@ response_change <- function(from, to) {
   precision <- (1 / from$noise + 1 / to$noise) / 2
   c(
     (1 / to$noise - 1 / from$noise) / pmax(precision, median(precision)),
-    (to$y - from$y) / sqrt(pmax(from$noise, to$noise))
+    (to$response - from$response) / sqrt(pmax(from$noise, to$noise))
   )
 }
 
@@ -64,8 +65,8 @@ damped <- function(state, seen) {
   old <- (1 - damping) / state$noise
   new <- damping / seen$noise
   list(
-    y = (old * state$y + new * seen$y) / (old + new), noise = 1 / (old + new), damping = damping,
-    change = change, moved = root_mean_square(change)
+    response = (old * state$response + new * seen$response) / (old + new), noise = 1 / (old + new),
+    damping = damping, change = change, moved = sqrt(mean(change^2))
   )
 }
 
@@ -74,8 +75,8 @@ smooth_responses <- function(model) {
   unit <- model$kernel$unit
   # The floor keeps the kernel matrix positive definite.
   noise <- pmax(model$state$noise / unit^2, 1e-9)
-  centre <- sum(model$state$y / noise) / sum(1 / noise)
-  y <- (model$state$y - centre) / unit
+  centre <- sum(model$state$response / noise) / sum(1 / noise)
+  y <- (model$state$response - centre) / unit
   smooth <- (if (is.null(model$basis$features)) smooth_exactly else smooth_features)(
     model$basis, y, noise
   )

@@ -4,7 +4,13 @@
 # Returns the trained `model` and what the label model `found` about it. Both can be given again,
 # as a warm start.
 fit_mean <- function(model, labels, spec, start = NULL) {
-  found <- start %||% mean_start(model, labels, spec)
+  firsts <- if (is.null(start)) mean_starts(model, labels, spec) else list(start)
+  fits <- lapply(firsts, function(found) alternate(model, labels, spec, found, start))
+  fits[[order(-vapply(fits, function(fit) fit$found$loglik, 0))[1L]]]
+}
+
+# The model is first trained on what was `found`, and the label model resumes from `start`.
+alternate <- function(model, labels, spec, found, start) {
   for (round in seq_len(spec$max_iter)) {
     model <- mean_update(model, found, round, spec)
     found <- fit_labels(labels, model$columns, spec, if (round == 1L) start else found)
@@ -16,8 +22,8 @@ fit_mean <- function(model, labels, spec, start = NULL) {
   list(model = model, found = found)
 }
 
-# The fit of the labels from which the model is first trained.
-mean_start <- function(model, labels, spec) UseMethod("mean_start")
+# The fits of the labels on which the model may first be trained. The likeliest outcome is kept.
+mean_starts <- function(model, labels, spec) UseMethod("mean_starts")
 
 # The model, trained on what was `found`. It holds the items' prior as `columns`, whether it has
 # `settled`, and the `loglik_shift` from the labels' likelihood under that prior to the fit's.

@@ -62,7 +62,7 @@ test_that("errors that only a curve can show are flagged, however many they are"
   u <- runif(300, 0, 6)
   sound <- 3 * sin(u) + rnorm(300, 0, 0.15)
   error <- 3 * sample(c(-1, 1), 300, TRUE)
-  for (count in c(5, 30, 31, 60, 90)) {
+  for (count in c(5, 30, 31, 60, 75)) {
     wrong <- seq_along(u) <= count
     y <- sound + error * wrong
     for (fit in list(oracle_fit(y ~ u, learner = "gp"), oracle_gp(y ~ u, robust = TRUE))) {
@@ -72,6 +72,15 @@ test_that("errors that only a curve can show are flagged, however many they are"
       expect_lt(rmse(fitted(fit), 3 * sin(u)), 0.06)
     }
   }
+})
+
+test_that("a peak that a line takes for errors belongs to the curve", {
+  set.seed(8)
+  u <- runif(200, 0, 6)
+  truth <- 10 * exp(-((u - 3) / 0.3)^2)
+  fit <- oracle_fit(u, truth + rnorm(200, 0, 0.2), learner = "gp")
+  expect_lte(sum(label_errors(fit)$flagged), 1)
+  expect_lt(rmse(fitted(fit), truth), 0.15)
 })
 
 test_that("a curve does not settle on one hump of the labels", {

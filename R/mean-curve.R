@@ -31,7 +31,8 @@ kernel_scaling <- function(x, arg) {
 
 # A robust line keeps the worst errors from the curve's first fit. Its ridge, a prior sd of one
 # spread of the labels for each standardised column, allows any number of columns. But a line also
-# takes a peak for errors, so a `thorough` kernel starts from least squares too, if that differs.
+# takes a peak for errors, and a curve that never sees those labels cannot win them back. So a
+# second start, if it differs, leaves out only what lies three sds from the least squares line.
 #' @export
 mean_starts.curve_mean <- function(model, labels, spec) {
   x <- cbind(1, kernel_points(model$x, model$scaling))
@@ -41,10 +42,12 @@ mean_starts.curve_mean <- function(model, labels, spec) {
     lambda = 1 / labels$unit^2
   )
   robust <- fit_labels(labels, line$columns, spec)
-  if (!isTRUE(model$kernel$thorough)) {
+  if (!spec$robust) {
     return(list(robust))
   }
   plain <- fit_labels(labels, line$columns, replace(spec, "robust", FALSE))
+  squares <- (plain$response - plain$mean)^2 / plain$noise
+  plain$noise <- plain$noise * ifelse(squares > 9, 1e6, 1)
   if (have_changed(robust, plain)) list(robust, plain) else list(robust)
 }
 

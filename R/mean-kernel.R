@@ -139,10 +139,7 @@ kernel_parts.gaussian_kernel <- function(kernel, model) {
 
 # The kernel of learner = "gp"; see src/mean/matern.h.
 matern_kernel <- function() {
-  structure(
-    list(joint = FALSE, thorough = TRUE, least = c(five = 5L), least_tol = 0.01),
-    class = "matern_kernel"
-  )
+  structure(list(joint = FALSE, least = c(five = 5L), least_tol = 0.01), class = "matern_kernel")
 }
 
 #' @export

@@ -78,9 +78,11 @@ test_that("a peak that a line takes for errors belongs to the curve", {
   set.seed(8)
   u <- runif(200, 0, 6)
   truth <- 10 * exp(-((u - 3) / 0.3)^2)
-  fit <- oracle_fit(u, truth + rnorm(200, 0, 0.2), learner = "gp")
-  expect_lte(sum(label_errors(fit)$flagged), 1)
-  expect_lt(rmse(fitted(fit), truth), 0.15)
+  y <- truth + rnorm(200, 0, 0.2)
+  for (fit in list(oracle_fit(u, y, learner = "gp"), oracle_gp(u, y, robust = TRUE))) {
+    expect_lte(sum(label_errors(fit)$flagged), 1)
+    expect_lt(rmse(fitted(fit), truth), 0.15)
+  }
 })
 
 test_that("a curve does not settle on one hump of the labels", {

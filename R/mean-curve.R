@@ -30,16 +30,25 @@ kernel_scaling <- function(x, arg) {
 }
 
 # A robust line keeps the worst errors from the curve's first fit. Its ridge, a prior sd of one
-# spread of the labels for each standardised column, allows any number of columns.
+# spread of the labels for each standardised column, allows any number of columns. But a line also
+# takes a peak for errors, and a curve that never sees those labels cannot win them back. So a
+# second start, if it differs, leaves out only what lies three sds from the least squares line.
 #' @export
-mean_start.curve_mean <- function(model, labels, spec) {
+mean_starts.curve_mean <- function(model, labels, spec) {
   x <- cbind(1, kernel_points(model$x, model$scaling))
   colnames(x) <- c("(Intercept)", model$scaling$columns)
   line <- linear_mean(
     list(x = x, offset = model$given_offset), replace(labels, "rows", list(seq_len(nrow(x)))),
     lambda = 1 / labels$unit^2
   )
-  fit_labels(labels, line$columns, spec)
+  robust <- fit_labels(labels, line$columns, spec)
+  if (!spec$robust) {
+    return(list(robust))
+  }
+  plain <- fit_labels(labels, line$columns, replace(spec, "robust", FALSE))
+  squares <- (plain$response - plain$mean)^2 / plain$noise
+  plain$noise <- plain$noise * ifelse(squares > 9, 1e6, 1)
+  if (have_changed(robust, plain)) list(robust, plain) else list(robust)
 }
 
 #' @export

@@ -15,6 +15,7 @@ fit_mixture <- function(problem, alternative = FALSE) {
     alternative = if (found$has_rival == 1) unmap(basis, found$rival, names),
     iterations = as.integer(found$iterations), converged = found$converged == 1
   ))
+  warn_if_scale_open(problem, found$probability)
   if (fit$fragile) {
     warn(
       "The fit may have failed: it keeps only %s for %s. Get more labels, or use `components`.",

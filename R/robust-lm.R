@@ -112,9 +112,8 @@ robust_lm <- function(formula, data, subset, weights,
   }
   if (identical(components, "auto")) components <- best_components(design, options)
   design <- with_components(design, components)
-  if (is.null(range)) fit_robust(design, options, call) else fit_in_range(
-    design, options, call, range
-  )
+  ends <- if (!is.null(range)) read_range(range, colnames(design$y))[1L, ]
+  fit_robust(design, options, call, ends)
 }
 
 # The papers' settings: the range of each, and the methods that take it.
@@ -160,44 +159,51 @@ regression_problem <- function(x, label, offset, root_weight, control) {
   basis <- regression_basis(x, y, root_weight)
   c(control, list(
     basis = basis, x = basis$q, y = (y - basis$centre) * root_weight,
-    label = label, columns = x, resolution = .Call(C_label_resolution, label)
+    label = label, columns = x, resolution = .Call(C_label_resolution, label),
+    side = NULL, limit = NULL
   ))
 }
 
-fit_robust <- function(design, options, call) {
+# Labels beyond the `ends` of the scale are gross errors, and take no part in the fit.
+fit_robust <- function(design, options, call, ends = NULL) {
+  ends <- ends %||% c(-Inf, Inf)
   label <- design$y[, 1L]
   weights <- design$weights %||% rep(1, length(label))
-  used <- weights > 0
+  given <- weights > 0
+  used <- given & label >= ends[1L] & label <= ends[2L]
+  if (any(given) && !any(used)) stop_arg("range", "holds none of the labels.")
   # The routines see weights of mean one, and so sds in units of this.
   unit <- sqrt(mean(weights[used]))
+  root_weight <- sqrt(weights[used]) / unit
   problem <- regression_problem(
-    take_rows(design$x, which(used)), label[used], design$offset[used],
-    sqrt(weights[used]) / unit, options$control
+    take_rows(design$x, which(used)), label[used], design$offset[used], root_weight, options$control
   )
   if (problem$basis$rank == 0L) {
     stop_arg(design$arg, "gives a model with no coefficient to estimate.")
   }
   fit <- if (options$method == "mixture") {
     check_enough_labels(problem$basis, sum(used), arg = design$arg)
-    fit_mixture(problem, isTRUE(options$alternative))
+    fit_mixture(with_ends(problem, ends, root_weight), isTRUE(options$alternative))
   } else {
     fit_suppression(problem, options, unit)
   }
-  fitted <- linear_values(design$x, fit$coefficients) + design$offset
+  fit$curve <- range_curve(ends, fit$sigma, problem)
+  fitted <- along_curve(linear_values(design$x, fit$coefficients) + design$offset, fit$curve)
   fit$labels <- label_table(
-    design$rows[used], colnames(design$y), label[used], fitted[used],
-    fit$probability
+    design$rows[given], colnames(design$y), label[given], fitted[given],
+    replace(rep(1, sum(given)), used[given], fit$probability)
   )
   fit$probability <- NULL
   fit$sigma <- fit$sigma * unit
   if (!is.null(fit$loglik)) {
-    fit$loglik <- fit$loglik + sum(log(sqrt(weights[used]) / unit))
+    fit$loglik <- fit$loglik + sum(log(root_weight[!label[used] %in% ends]))
   }
   fit$method <- options$method
+  warn_outside(design$rows[given & !used])
   warn_if_saturated(problem)
   warn_unconverged(fit, options$control$max_iter)
   new_fit(
-    fit, design, fitted, label - fitted, sum(used), call,
+    fit, design, fitted, label - fitted, sum(given), call,
     c("robust_lm", "labelwise_linear")
   )
 }

@@ -1,32 +1,36 @@
-# robust_lm() on a scale with ends. The mixture judges the labels within the range, and the
-# engine fits a censored regression to those that it keeps.
-fit_in_range <- function(design, options, call, range) {
-  ends <- read_range(range, colnames(design$y))[1L, ]
-  label <- design$y[, 1L]
-  weights <- design$weights %||% rep(1, length(label))
-  used <- weights > 0
-  outside <- (label < ends[1L] | label > ends[2L]) %in% TRUE
-  if (all(outside[used])) stop_arg("range", "holds none of the labels.")
-  fit <- fit_robust(replace(design, "weights", list(weights * !outside)), options, call)
-  probability <- replace(as.double(outside), used & !outside, fit$labels$probability)
-  kept <- replace(design, "weights", list(weights * (probability <= 0.5)))
-  if (any(label[kept$weights > 0] %in% ends)) {
-    plain <- oracle_options(FALSE, FALSE, FALSE, NULL, TRUE, 1e-5, 1000L, range = ends)
-    censored <- quietly(fit_linear_oracles(kept, plain, call, "oracle_fit"))
-    taken <- c("coefficients", "rank", "vcov_root", "null_space", "curve", "df.residual")
-    fit[taken] <- censored[taken]
-    fit[c("sigma", "loglik", "n_parameters")] <- censored[c(
-      "noise_bound", "loglik", "n_parameters"
-    )]
-    fit[c("misfit", "alternative")] <- list(NA_character_, NULL)
+# robust_lm() on a scale with ends; src/robust/censored.h describes the model.
+
+# A label at an end says that the reading was no more than half a step inside it.
+with_ends <- function(problem, ends, root_weight) {
+  side <- (problem$label == ends[2L]) - (problem$label == ends[1L])
+  if (any(side != 0)) {
+    problem$side <- as.double(side)
+    problem$limit <- problem$y - side * root_weight * problem$resolution / 2
   }
-  fitted <- linear_values(design$x, fit$coefficients) + design$offset
-  fit$fitted.values[] <- fitted <- in_user_units(fitted, fit)$value
-  fit$residuals[] <- label - fitted
-  fit$labels <- label_table(
-    design$rows[used], colnames(design$y), label[used], fitted[used], probability[used]
-  )
-  fit[c("weights", "nobs")] <- list(design$weights, sum(used))
-  warn_outside(design$rows[used & outside])
-  fit
+  problem
+}
+
+# The expected label at each true value; NULL if the scale has no end. It bends only near an end.
+range_curve <- function(ends, sigma, problem) {
+  if (all(is.infinite(ends))) {
+    return(NULL)
+  }
+  sd <- sqrt(max(sigma^2 - problem$resolution^2 / 12, 0))
+  reach <- 8 * max(sd, problem$resolution, 1e-9 * abs(ends[is.finite(ends)]))
+  inward <- seq(-reach, min(reach, diff(ends) / 2), length.out = 201L)[-201L]
+  truth <- Filter(is.finite, c(ends[1L] + inward, ends[2L] - rev(inward)))
+  list(truth = truth, value = cummax(clipped_mean(truth, sd, ends[1L], ends[2L])), ends = ends)
+}
+
+warn_if_scale_open <- function(problem, probability) {
+  between <- sum(problem$side == 0 & probability <= 0.5)
+  if (!is.null(problem$side) && between <= problem$basis$rank) {
+    warn(
+      paste(
+        "The labels cannot fix the scale of the coefficients, as the fit keeps %s between the",
+        "ends of `range`; a weak prior sets it. For labels of two values, use glm()."
+      ),
+      counted(between, "label")
+    )
+  }
 }

@@ -5,10 +5,11 @@
 static lw_regression as_regression(SEXP problem) {
   const lw_matrix x = lw_as_matrix(lw_field(problem, "x"));
   lw_require(x.n > 0 && x.p > 0, "a row and a column");
-  return (lw_regression){x, lw_as_doubles(lw_field(problem, "y"), x.n),
-                         lw_number(problem, "resolution"),
-                         lw_number(problem, "tol"),
-                         (int)lw_number(problem, "max_iter")};
+  return (lw_regression){.x = x,
+                         .y = lw_as_doubles(lw_field(problem, "y"), x.n),
+                         .resolution = lw_number(problem, "resolution"),
+                         .tol = lw_number(problem, "tol"),
+                         .max_iter = (int)lw_number(problem, "max_iter")};
 }
 
 SEXP fit_suppression(SEXP problem, SEXP method, SEXP settings) {
@@ -48,8 +49,12 @@ SEXP fit_suppression(SEXP problem, SEXP method, SEXP settings) {
 }
 
 SEXP fit_mixture(SEXP problem) {
-  const lw_regression data = as_regression(problem);
+  lw_regression data = as_regression(problem);
   const int n = data.x.n, p = data.x.p;
+  if (Rf_length(lw_field(problem, "side")) > 0) {
+    data.side = lw_as_doubles(lw_field(problem, "side"), n);
+    data.limit = lw_as_doubles(lw_field(problem, "limit"), n);
+  }
   const double *label = lw_as_doubles(lw_field(problem, "label"), n);
   const lw_matrix columns = lw_as_matrix(lw_field(problem, "columns"));
   lw_require(columns.n == n, "the original columns of each row");

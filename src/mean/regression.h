@@ -11,7 +11,15 @@ typedef struct {
   double resolution; /* step between labels: no noise sd is taken as less */
   double tol;
   int max_iter;
+  /* n each, or NULL if no label is censored. Where `side` is -1 or 1, the label
+   * says only that the reading was below or above `limit`, on the scale of y.
+   */
+  const double *side, *limit;
 } lw_regression;
+
+static inline bool lw_is_censored(const lw_regression *problem, int i) {
+  return problem->side != NULL && problem->side[i] != 0;
+}
 
 /* The step between labels, which is 1 for whole-number scores: the least gap
  * between distinct values, or between repeated values where most are repeats.

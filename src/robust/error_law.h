@@ -74,15 +74,4 @@ static inline double lw_noise_loglik(double noise_var, double rate,
   return sum;
 }
 
-/* The width of the guesses, for labels with the given resolution. */
-static inline double lw_label_range(const double *label, int n,
-                                    double resolution) {
-  double low = label[0], high = label[0];
-  for (int i = 1; i < n; i++) {
-    low = lw_min(low, label[i]);
-    high = lw_max(high, label[i]);
-  }
-  return lw_max(high - low + resolution, 10 * resolution);
-}
-
 #endif

@@ -16,26 +16,45 @@ double lw_label_spread(const double *value, int n) {
   return spread;
 }
 
-int lw_heap_widths(const double *value, int n, double reach, double *width,
-                   int *kind) {
+/* The width of the heap at sorted[first] to before sorted[next]. */
+static double heap_width(const double *sorted, int n, int first, int next) {
+  const int count = next - first, wanted = lw_imin(count, (n - count + 1) / 2);
+  int low = first - 1, high = next, found = 0;
+  double reach = 0;
+  for (; found < n - count; found++) {
+    const double below = low >= 0 ? sorted[first] - sorted[low] : INFINITY;
+    const double above = high < n ? sorted[high] - sorted[first] : INFINITY;
+    if (found >= wanted && lw_min(below, above) > reach * (1 + 1e-9))
+      break;
+    reach = lw_min(below, above);
+    low -= below <= above;
+    high += below > above;
+  }
+  return 2 * reach * lw_min(lw_square(sqrt(count) - 1) / lw_max(found, 1), 1);
+}
+
+void lw_heap_widths(const double *value, int n, double *width) {
   const void *mark = lw_mark();
   const int *order = lw_order(value, n);
-  int n_kinds = 0;
-  for (int first = 0, next = 0, low = 0, high = 0; first < n;
-       first = next, n_kinds++) {
-    const double own = value[order[first]];
-    while (next < n && value[order[next]] == own)
+  const double *sorted = lw_take(value, order, n);
+  for (int first = 0, next = 0; first < n; first = next) {
+    while (next < n && sorted[next] == sorted[first])
       next++;
-    while (value[order[low]] < own - reach)
-      low++;
-    while (high < n && value[order[high]] <= own + reach)
-      high++;
-    for (int at = first; at < next; at++) {
-      width[order[at]] =
-          lw_square(sqrt(next - first) - 1) * 2 * reach / (high - low);
-      kind[order[at]] = n_kinds;
-    }
+    const double own =
+        next - first > 1 ? heap_width(sorted, n, first, next) : 0;
+    for (int at = first; at < next; at++)
+      width[order[at]] = own;
   }
   lw_release(mark);
-  return n_kinds;
+}
+
+double lw_heaped_sd(double sd, const double *width, const double *clean,
+                    int n) {
+  double count = 1e-3, logs = 0;
+  for (int i = 0; i < n; i++) {
+    count += clean[i];
+    if (width[i] > sd)
+      logs += clean[i] * log(width[i] / sd);
+  }
+  return sd * exp(logs / count);
 }

@@ -8,12 +8,14 @@
 /* A robust sd, to which ties at the median count only by their share. */
 double lw_label_spread(const double *value, int n);
 
-/* width[n]: for each value, the length of scale that would hold its ties, at
- * the density of the values within `reach` of it. Ties count by (sqrt(count) -
- * 1)^2, which leaves out those of chance. kind[n] numbers the distinct values,
- * and their count is returned. */
-int lw_heap_widths(const double *value, int n, double reach, double *width,
-                   int *kind);
+/* width[n]: for each value, the length of scale around it that holds as many
+ * other values as it has ties, or half of the others if those are fewer. */
+void lw_heap_widths(const double *value, int n, double *width);
+
+/* The noise sd against which labels are judged, if their own is `sd` > 0. No
+ * label vouches for less noise than the width of its heap. This is the
+ * geometric mean of what they vouch for, with weights clean[n]. */
+double lw_heaped_sd(double sd, const double *width, const double *clean, int n);
 
 /* The log density of a label in a heap of this width. It is at best that of an
  * even spread over the heap, however sharp the law. */

@@ -83,9 +83,11 @@ static double skewed_density(state *s, double power, double *density) {
     centre += sum / total;
     var = squares / lw_min(total, 2 * count);
   }
+  var = lw_square(lw_heaped_sd(sqrt(var * s->mean_var), s->data->heap,
+                               s->fit.clean, n)) /
+        s->mean_var;
   for (int i = 0; i < n; i++) {
-    const double blur = lw_square(s->data->resolution) / 12 +
-                        lw_min(lw_square(s->data->heap[i]) / 6, s->mean_var);
+    const double blur = lw_square(s->data->resolution) / 12;
     const double own = var + blur * lw_square(density[i]);
     const double base = 1 + lw_square(s->work[i] - centre) / (5 * own);
     density[i] =
@@ -161,7 +163,7 @@ lw_loose_fit lw_fit_loose_law(const lw_loose_data *data, bool varying) {
   for (int round = 0; round < ROUNDS; round++) {
     lw_flexible_fit(&mean, s.fit.clean, data->y, s.residual);
     fit_spread(&s, varying ? &spread : NULL, round == 0);
-    fit_skew(&s, varying ? HALVES_IF_VARYING : HALVES, density);
+    fit_skew(&s, varying ? 0 : HALVES, density);
     reweigh(&s, density, varying);
     lw_check_interrupt();
   }

@@ -1,5 +1,6 @@
 #include "robust/misfit.h"
 
+#include "robust/censored.h"
 #include "robust/heaps.h"
 #include "robust/loose_law.h"
 
@@ -114,17 +115,23 @@ static double side_gain(const lw_loose_data *data) {
 }
 
 static lw_loose_data take_data(const lw_em *em, const lw_candidate *tight,
-                               lw_matrix columns, const int *rows, int count) {
+                               const double *residual, lw_matrix columns,
+                               const int *rows, int count) {
   const lw_regression *problem = em->problem;
   lw_loose_data data = {.x = lw_rows(problem->x, rows, count),
-                        .y = lw_take(problem->y, rows, count),
-                        .clean = lw_take(tight->clean, rows, count),
-                        .residual = lw_take(tight->residual, rows, count),
+                        .residual = lw_take(residual, rows, count),
                         .heap = lw_take(em->heap, rows, count),
                         .resolution = problem->resolution};
-  double *index = lw_doubles(count);
+  double *index = lw_doubles(count), *clean = lw_doubles(count);
+  for (int at = 0; at < count; at++)
+    clean[at] = lw_is_censored(problem, rows[at])
+                    ? lw_split_error(&tight->law, data.residual[at], 0).clean
+                    : tight->clean[rows[at]];
+  data.clean = clean;
   lw_times(data.x, tight->coef, index);
   data.features = lw_rank_features(lw_rows(columns, rows, count), index);
+  lw_axpy(1, data.residual, count, index);
+  data.y = index;
   return data;
 }
 
@@ -164,14 +171,15 @@ static const double *ordinary_rows(const double *distance, const double *core,
 static lw_candidate fit_line(lw_em *em, const lw_loose_fit *loose) {
   const lw_regression *problem = em->problem;
   const int n = problem->x.n;
-  lw_candidate fit = lw_candidate_new(problem->x);
+  lw_candidate fit = lw_candidate_new(problem);
+  fit.law.noise_var = lw_square(em->span);
   lw_copy(loose->clean, n, fit.clean);
   lw_copy(loose->clean, n, fit.weight);
   for (int step = 0; step < 10; step++) {
     for (int i = 0; i < n && step > 0; i++)
       fit.weight[i] =
           fit.clean[i] * lw_min(HUBER_SDS * lw_max(fit.sigma, loose->sd[i]) /
-                                    (fabs(fit.residual[i]) + 1e-300),
+                                    (fabs(lw_miss(problem, &fit, i)) + 1e-300),
                                 1);
     lw_em_refit(em, &fit, true);
   }
@@ -185,9 +193,11 @@ lw_misfit lw_find_misfit(lw_em *em, const lw_candidate *tight,
   const int n = columns.n,
             count = lw_imin(n, lw_imax(TEST_ROWS, 10 * columns.p));
   const lw_misfit none = {.log_odds = -INFINITY};
-  const int *rows = lw_spaced_positions(tight->residual, n, count);
+  const double *residual = lw_completed_residuals(em->problem, tight);
+  const int *rows = lw_spaced_positions(residual, n, count);
   const double *ordinary = ordinary_rows(distance, core, n);
-  const lw_loose_data sample = take_data(em, tight, columns, rows, count);
+  const lw_loose_data sample =
+      take_data(em, tight, residual, columns, rows, count);
   bool bent = false;
   lw_misfit found = test_columns(&sample, lw_take(ordinary, rows, count),
                                  sqrt(tight->law.noise_var), &bent);
@@ -207,7 +217,7 @@ lw_misfit lw_find_misfit(lw_em *em, const lw_candidate *tight,
   int *every = lw_ints(n);
   for (int i = 0; i < n; i++)
     every[i] = i;
-  const lw_loose_data all = take_data(em, tight, columns, every, n);
+  const lw_loose_data all = take_data(em, tight, residual, columns, every, n);
   const lw_loose_fit loose =
       lw_fit_loose_law(&all, found.kind != LW_MISFIT_SKEW);
   if (found.kind != LW_MISFIT_SKEW) {

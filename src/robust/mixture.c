@@ -3,7 +3,6 @@
 #include "numeric/columns.h"
 #include "robust/misfit.h"
 #include "robust/mixture_search.h"
-#include "robust/repeats.h"
 
 /* A row is far out if its distance is this many robust sds above the median. */
 #define FAR_SDS 3.0
@@ -22,7 +21,7 @@ typedef struct {
 static solution solve(lw_em *em, const double *distance,
                       const double *trusted) {
   const lw_regression *problem = em->problem;
-  solution s = {.plain = lw_candidate_new(problem->x)};
+  solution s = {.plain = lw_candidate_new(problem)};
   s.plain.trusted = trusted;
   lw_em_least_squares(em, &s.plain);
   lw_mixture_search(em, distance, trusted, s.mixture);
@@ -68,13 +67,14 @@ static double guard(lw_em *em, const double *distance, const double *core,
     return -INFINITY;
   const solution inner = solve(em, distance, core);
   const lw_candidate *fit = winner(&inner);
-  lw_wls_factor(&em->wls, fit->weight);
+  lw_wls_factor(&em->wls, fit->working);
   lw_wls_variances(&em->wls, em->variance);
   double disputed = 0;
   int far = 0, dropped = 0;
   for (int i = 0; i < n; i++) {
     const double limit = 9 * fit->law.noise_var * (1 + em->variance[i]);
-    trusted[i] = core[i] > 0 || lw_square(fit->residual[i]) <= limit;
+    trusted[i] =
+        core[i] > 0 || lw_square(lw_miss(em->problem, fit, i)) <= limit;
     disputed += (1 - trusted[i]) * whole->clean[i];
     far += core[i] == 0;
     dropped += trusted[i] == 0;
@@ -161,10 +161,10 @@ static double reported_loglik(const lw_em *em, const lw_candidate *best,
   return lw_em_loglik(em, &whole, NULL);
 }
 
-/* Returns the likeliest single candidate. */
-static lw_candidate fit_distinct(lw_em *em, lw_matrix columns,
-                                 lw_error_law *law, lw_mixture *fit) {
-  const int n = columns.n, p = em->problem->x.p;
+void lw_fit_mixture(const lw_regression *problem, const double *label,
+                    lw_matrix columns, lw_mixture *fit) {
+  lw_em *em = lw_em_new(problem, label);
+  const int n = columns.n, p = problem->x.p;
   double *distance = lw_doubles(n), *core = lw_doubles(n);
   lw_row_distances(columns, distance);
   find_core(distance, n, core);
@@ -205,47 +205,9 @@ static lw_candidate fit_distinct(lw_em *em, lw_matrix columns,
   else
     average(em, tight, &chosen->plain, share, fit);
   const bool plain = best == &all.plain && fit->misfit == LW_NO_MISFIT;
-  *law = best->law.rate > 0 || plain ? best->law : tight->law;
-  fit->has_errors = law->rate > 0;
+  fit->has_errors = best->law.rate > 0 || (!plain && tight->law.rate > 0);
   fit->loglik = reported_loglik(em, best, &tight->law);
   fit->iterations = tight->iterations;
   fit->converged =
       tight->converged || share < 0.01 || fit->misfit != LW_NO_MISFIT;
-  return *best;
-}
-
-void lw_fit_mixture(const lw_regression *problem, const double *label,
-                    lw_matrix columns, lw_mixture *fit) {
-  const int n = problem->x.n, p = problem->x.p;
-  int *first = lw_ints(n), *copy_of = lw_ints(n);
-  const int count = lw_distinct_rows(columns, label, first, copy_of);
-  lw_em em = lw_em_new(problem, label);
-  lw_error_law law;
-  if (count == n) {
-    fit_distinct(&em, columns, &law, fit);
-    return;
-  }
-  /* The labels are judged once each. The line then counts every copy, as lm()
-   * does. */
-  lw_regression distinct = *problem;
-  distinct.x = lw_rows(problem->x, first, count);
-  distinct.y = lw_take(problem->y, first, count);
-  lw_em once = lw_em_new(&distinct, lw_take(label, first, count));
-  lw_mixture judged = lw_mixture_new(distinct.x);
-  judged.take_rival = fit->take_rival;
-  const lw_candidate best =
-      fit_distinct(&once, lw_rows(columns, first, count), &law, &judged);
-  lw_candidate whole = lw_candidate_new(problem->x);
-  whole.law = best.law;
-  lw_copy(lw_take(best.clean, copy_of, n), n, whole.clean);
-  lw_copy(lw_take(best.weight, copy_of, n), n, whole.weight);
-  lw_em_refit(&em, &whole, true);
-  average(&em, &whole, &whole, 1, fit);
-  lw_copy(judged.rival, p, fit->rival);
-  fit->has_rival = judged.has_rival;
-  fit->misfit = judged.misfit;
-  fit->has_errors = judged.has_errors;
-  fit->loglik = reported_loglik(&em, &whole, &law);
-  fit->iterations = judged.iterations;
-  fit->converged = judged.converged;
 }

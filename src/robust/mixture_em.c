@@ -1,7 +1,7 @@
 #include "robust/mixture_em.h"
 
 #include "mean/sandwich.h"
-#include "robust/error_block.h"
+#include "robust/censored.h"
 #include "robust/heaps.h"
 
 /* Log prior odds against gross errors: the price of their three parameters.
@@ -20,32 +20,38 @@
 #define MOST_DRIFT 0.1
 #define CHUNK_ROWS 4096
 
-static const double *heap_widths(const double *label, int n, double step) {
-  double *width = lw_doubles(n);
-  lw_heap_widths(label, n, lw_label_spread(label, n), width, lw_ints(n));
-  for (int i = 0; i < n; i++)
-    width[i] *= width[i] > 2 * step;
-  return width;
-}
-
-lw_em lw_em_new(const lw_regression *problem, const double *label) {
+lw_em *lw_em_new(const lw_regression *problem, const double *label) {
   const int n = problem->x.n;
-  const double sd = lw_median_sd(problem, problem->y, NULL);
-  return (lw_em){problem,
-                 label,
-                 heap_widths(label, n, problem->resolution),
-                 lw_label_range(problem->y, n, problem->resolution),
-                 sd * sd,
-                 lw_wls_new(problem->x),
-                 lw_doubles(n)};
+  const double step = problem->resolution;
+  double *heap = lw_doubles(n), low = INFINITY, high = -INFINITY;
+  lw_heap_widths(label, n, heap);
+  for (int i = 0; i < n; i++) {
+    heap[i] = lw_is_censored(problem, i) ? 0 : lw_max(heap[i] - step, 0);
+    low = lw_min(low, problem->y[i]);
+    high = lw_max(high, problem->y[i]);
+  }
+  lw_em *em = lw_structs(1, sizeof(lw_em));
+  *em = (lw_em){.problem = problem,
+                .label = label,
+                .heap = heap,
+                .range = lw_max(high - low + step, 10 * step),
+                .span = lw_max(high - low, step),
+                .spread = lw_square(lw_median_sd(problem, problem->y, NULL)),
+                .wls = lw_wls_new(problem->x),
+                .variance = lw_doubles(n)};
+  return em;
 }
 
-lw_candidate lw_candidate_new(lw_matrix x) {
-  return (lw_candidate){.coef = lw_doubles(x.p),
-                        .residual = lw_doubles(x.n),
-                        .clean = lw_doubles(x.n),
-                        .weight = lw_doubles(x.n),
-                        .leverage = lw_doubles(x.n),
+lw_candidate lw_candidate_new(const lw_regression *problem) {
+  const int n = problem->x.n;
+  double *weight = lw_doubles(n);
+  return (lw_candidate){.coef = lw_doubles(problem->x.p),
+                        .residual = lw_doubles(n),
+                        .clean = lw_doubles(n),
+                        .weight = weight,
+                        .working = problem->side ? lw_doubles(n) : weight,
+                        .pull = lw_doubles(n),
+                        .leverage = lw_doubles(n),
                         .score = -INFINITY};
 }
 
@@ -53,10 +59,12 @@ static bool is_trusted(const lw_candidate *fit, int i) {
   return fit->trusted == NULL || fit->trusted[i] > 0;
 }
 
-/* Rounding to a heap adds noise. A code far from the other labels is a heap
- * too, and must not pass for rounding, so it is at most as much again. */
-static double heap_var(const lw_em *em, const lw_error_law *law, int i) {
-  return lw_min(lw_square(em->heap[i]) * (1.0 / 6), law->noise_var);
+/* Splits the residuals in `b`, which are those of `count` rows from `first`. */
+static void split_rows(const lw_em *em, const lw_error_law *law, int first,
+                       int count, lw_error_block *b) {
+  lw_split_errors(law, count, b);
+  if (em->problem->side != NULL)
+    lw_split_censored(em->problem, law, first, count, b);
 }
 
 static double split_weight(const lw_error_law *law, const lw_error_block *b,
@@ -73,7 +81,7 @@ void lw_em_start(lw_em *em, lw_candidate *fit) {
     const int count = lw_imin(LW_BLOCK, problem->x.n - first);
     lw_copy(fit->residual + first, count, b.residual);
     lw_fill(b.uncertainty, count, 0);
-    lw_split_errors(&fit->law, count, &b);
+    split_rows(em, &fit->law, first, count, &b);
     for (int at = 0, i = first; at < count; at++, i++) {
       fit->clean[i] = is_trusted(fit, i) ? b.clean[at] : 0;
       fit->weight[i] = is_trusted(fit, i) ? split_weight(&fit->law, &b, at) : 0;
@@ -82,7 +90,15 @@ void lw_em_start(lw_em *em, lw_candidate *fit) {
   fit->converged = false;
 }
 
-void lw_em_refit(lw_em *em, lw_candidate *fit, bool afresh) {
+static double residual_df(const lw_candidate *fit, int n) {
+  double count = 0;
+  for (int i = 0; i < n; i++)
+    count += fit->clean[i] * (1 - fit->leverage[i]);
+  return count;
+}
+
+/* The M-step where no label is censored: weighted least squares. */
+static void refit_exact(lw_em *em, lw_candidate *fit, bool afresh) {
   const lw_regression *problem = em->problem;
   if (afresh) {
     lw_wls_fit(&em->wls, fit->weight, problem->y, fit->coef, fit->residual);
@@ -91,15 +107,22 @@ void lw_em_refit(lw_em *em, lw_candidate *fit, bool afresh) {
     lw_wls_step(&em->wls, fit->weight, problem->y, fit->coef, fit->residual);
   }
   const int n = problem->x.n;
-  double *work = em->wls.work, count = 0;
   lw_multiply(fit->weight, em->variance, n, fit->leverage);
-  lw_multiply(fit->clean, fit->residual, n, work);
-  const double squares = lw_dot(work, fit->residual, n);
-  for (int i = 0; i < n; i++)
-    count += fit->clean[i] * (1 - fit->leverage[i]);
-  fit->df = count;
-  fit->sigma = sqrt(squares / lw_max(fit->df, 1e-3));
-  fit->law.noise_var = lw_square(lw_max(fit->sigma, problem->resolution));
+  lw_multiply(fit->weight, fit->residual, n, fit->pull);
+  lw_multiply(fit->clean, fit->residual, n, em->wls.work);
+  fit->sigma = sqrt(lw_dot(em->wls.work, fit->residual, n) /
+                    lw_max(residual_df(fit, n), 1e-3));
+}
+
+void lw_em_refit(lw_em *em, lw_candidate *fit, bool afresh) {
+  if (em->problem->side != NULL)
+    lw_censored_refit(em, fit);
+  else
+    refit_exact(em, fit, afresh);
+  fit->df = residual_df(fit, em->problem->x.n);
+  fit->law.noise_var =
+      lw_square(lw_heaped_sd(lw_max(fit->sigma, em->problem->resolution),
+                             em->heap, fit->clean, em->problem->x.n));
   fit->law.range = lw_max(em->range, FLAT_WIDTH * sqrt(fit->law.noise_var));
   fit->law.wide_var =
       lw_max(fit->law.wide_var, lw_square(LW_GROSS_WIDTH) * fit->law.noise_var);
@@ -124,11 +147,11 @@ static void split_left_out(const lw_em *em, const lw_candidate *fit, int first,
   const lw_error_law law = fit->law;
   for (int at = 0, i = first; at < count; at++, i++) {
     const double inflation = 1 / lw_max(1 - fit->leverage[i], 1e-8);
-    b->residual[at] = fit->residual[i] * inflation;
-    b->uncertainty[at] =
-        law.noise_var * em->variance[i] * inflation + heap_var(em, &law, i);
+    b->residual[at] =
+        fit->residual[i] + fit->pull[i] * em->variance[i] * inflation;
+    b->uncertainty[at] = law.noise_var * em->variance[i] * inflation;
   }
-  lw_split_errors(&law, count, b);
+  split_rows(em, &law, first, count, b);
 }
 
 static void reweigh_rows(void *data, int slot, int first, int last) {
@@ -207,19 +230,23 @@ static tally reweigh(const lw_em *em, lw_candidate *fit) {
   return sum;
 }
 
-/* The noise alone, where the law has no gross errors. */
+/* The log density of row i's residual under the noise alone. */
+static double normal_density(const lw_em *em, const lw_error_law *law, int i,
+                             double residual) {
+  const double var = law->noise_var;
+  return lw_heaped(-(log(LW_TWO_PI * var) + lw_square(residual) / var) / 2,
+                   em->heap[i]);
+}
+
 static double normal_loglik(const lw_em *em, const lw_candidate *fit,
                             const double *keep) {
-  const double log_usual = log(LW_TWO_PI * fit->law.noise_var);
+  const double sd = sqrt(fit->law.noise_var);
   double sum = 0;
-  for (int i = 0; i < em->problem->x.n; i++) {
-    if (keep != NULL && keep[i] <= 0)
-      continue;
-    const double var = fit->law.noise_var + heap_var(em, &fit->law, i);
-    const double log_var = em->heap[i] > 0 ? log(LW_TWO_PI * var) : log_usual;
-    sum += lw_heaped(-(log_var + lw_square(fit->residual[i]) / var) / 2,
-                     em->heap[i]);
-  }
+  for (int i = 0; i < em->problem->x.n; i++)
+    if (keep == NULL || keep[i] > 0)
+      sum += lw_is_censored(em->problem, i)
+                 ? lw_censored_loglik(em->problem, i, fit->residual[i], sd)
+                 : normal_density(em, &fit->law, i, fit->residual[i]);
   return sum;
 }
 
@@ -232,9 +259,8 @@ double lw_em_loglik(const lw_em *em, const lw_candidate *fit,
   for (int first = 0; first < em->problem->x.n; first += LW_BLOCK) {
     const int count = lw_imin(LW_BLOCK, em->problem->x.n - first);
     lw_copy(fit->residual + first, count, b.residual);
-    for (int at = 0; at < count; at++)
-      b.uncertainty[at] = heap_var(em, &fit->law, first + at);
-    lw_split_errors(&fit->law, count, &b);
+    lw_fill(b.uncertainty, count, 0);
+    split_rows(em, &fit->law, first, count, &b);
     for (int at = 0, i = first; at < count; at++, i++)
       b.density[at] = keep == NULL || keep[i] > 0
                           ? lw_heaped_density(b.density[at], em->heap[i])
@@ -248,21 +274,24 @@ double lw_em_loglik(const lw_em *em, const lw_candidate *fit,
  * exp(-|r / scale|^8), or flat. */
 static double light_tail_gain(const lw_em *em, const lw_candidate *fit) {
   const double sd = sqrt(fit->law.noise_var);
-  double count = 0, low = 0, high = 0, powers = 0, loglik = 0;
+  const double *residual = lw_completed_residuals(em->problem, fit);
+  double count = 0, low = 0, high = 0, powers = 0, gain = 0;
   for (int i = 0; i < em->problem->x.n; i++)
     if (is_trusted(fit, i)) {
       count++;
-      low = lw_min(low, fit->residual[i]);
-      high = lw_max(high, fit->residual[i]);
-      powers += lw_square(lw_square(lw_square(fit->residual[i] / sd)));
+      low = lw_min(low, residual[i]);
+      high = lw_max(high, residual[i]);
+      powers += lw_square(lw_square(lw_square(residual[i] / sd)));
     }
   const double power_width =
       2 * tgamma(1.125) * sd * pow(8 * exp(1) * powers / count, 0.125);
   const double width = lw_min(lw_min(high - low, em->range), power_width);
   const double each = -log(lw_max(width, sqrt(12) * sd));
   for (int i = 0; i < em->problem->x.n; i++)
-    loglik += is_trusted(fit, i) ? lw_heaped(each, em->heap[i]) : 0;
-  return loglik - fit->loglik;
+    if (is_trusted(fit, i))
+      gain += lw_heaped(each, em->heap[i]) -
+              normal_density(em, &fit->law, i, residual[i]);
+  return gain;
 }
 
 /* Gross errors may fall in clumps of value[n], as wide as the noise. By how
@@ -275,7 +304,8 @@ static double clump_gain(const lw_em *em, const lw_candidate *fit,
   const double sd = sqrt(fit->law.noise_var);
   int *row = lw_ints(n), count = 0;
   for (int i = 0; i < n; i++)
-    if (is_trusted(fit, i) && fabs(fit->residual[i]) > 3.5 * sd)
+    if (is_trusted(fit, i) && !lw_is_censored(em->problem, i) &&
+        fabs(fit->residual[i]) > 3.5 * sd)
       row[count++] = i;
   const double *far = lw_take(value, row, count);
   const int *order = count > 1 ? lw_order(far, count) : NULL;
@@ -343,37 +373,42 @@ void lw_em_least_squares(lw_em *em, lw_candidate *fit) {
   const int n = em->problem->x.n;
   for (int i = 0; i < n; i++)
     fit->clean[i] = fit->weight[i] = is_trusted(fit, i);
-  fit->law = (lw_error_law){.range = em->range};
+  fit->law =
+      (lw_error_law){.noise_var = lw_square(em->span), .range = em->range};
   lw_em_refit(em, fit, true);
   score(em, fit);
   fit->score += lw_max(light_tail_gain(em, fit) - MIXTURE_PRICE, 0);
   fit->converged = true;
 }
 
-void lw_em_covariance(lw_em *em, const lw_candidate *fit, double *out) {
-  const void *mark = lw_mark();
-  const lw_matrix x = em->problem->x;
-  double *scores = lw_doubles(x.n), *expected = lw_doubles(x.n);
-  lw_wls_factor(&em->wls, fit->weight);
-  lw_wls_variances(&em->wls, em->variance);
-  /* A label's influence falls off as its residual grows. The mean slope of the
-   * influence, relative to the mean weight, corrects the bread for that. */
-  double slope = 0, total = 0;
-  for (int i = 0; i < x.n; i++) {
-    const double w = fit->weight[i], h = lw_min(w * em->variance[i], 1);
-    scores[i] = w * fit->residual[i];
-    expected[i] = w * lw_square(fit->sigma);
-    total += w;
-    if (fit->law.rate == 0)
-      slope += w;
-    else if (is_trusted(fit, i)) {
-      const double inflation = 1 / lw_max(1 - h, 1e-8);
-      const double extra = em->variance[i] * inflation;
-      const lw_error_split s = lw_split_error(
-          &fit->law, fit->residual[i] * inflation, fit->law.noise_var * extra);
-      slope += s.curvature * s.clean_var;
-    }
+/* The curvature of row i's log-likelihood, in the units of its weight. */
+static double curvature(const lw_em *em, const lw_candidate *fit, int i) {
+  if (fit->law.rate == 0 || !is_trusted(fit, i))
+    return fit->working[i];
+  if (lw_is_censored(em->problem, i)) {
+    const double doubt = (1 - fit->clean[i]) / lw_max(fit->clean[i], 1e-3);
+    return fit->working[i] -
+           doubt * lw_square(fit->pull[i]) / fit->law.noise_var;
   }
-  lw_sandwich(&em->wls, fit->weight, scores, expected, slope / total, out);
-  lw_release(mark);
+  const double inflation =
+      1 / lw_max(1 - fit->working[i] * em->variance[i], 1e-8);
+  const lw_error_split s =
+      lw_split_error(&fit->law, fit->residual[i] * inflation,
+                     fit->law.noise_var * em->variance[i] * inflation);
+  return s.curvature * s.clean_var;
+}
+
+void lw_em_covariance(lw_em *em, const lw_candidate *fit, double *out) {
+  const int n = em->problem->x.n;
+  double *expected = lw_doubles(n), slope = 0, total = 0;
+  lw_wls_factor(&em->wls, fit->working);
+  lw_wls_variances(&em->wls, em->variance);
+  for (int i = 0; i < n; i++) {
+    expected[i] = fit->working[i] * lw_square(fit->sigma);
+    slope += curvature(em, fit, i);
+    total += fit->working[i];
+  }
+  lw_sandwich(&em->wls, fit->working, fit->pull, expected, slope / total, out);
+  if (em->problem->side != NULL)
+    lw_add_scale_doubt(em, fit, out);
 }

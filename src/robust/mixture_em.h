@@ -12,6 +12,7 @@ typedef struct {
   const double *label; /* n: as given */
   const double *heap;  /* n: the width of each label's heap, or 0 */
   double range;        /* of the flat part */
+  double span;         /* from the least label to the greatest */
   double spread;       /* robust variance of the labels */
   lw_wls wls;
   double *variance; /* n: scratch */
@@ -23,7 +24,9 @@ typedef struct {
   double *residual;      /* n */
   double *clean;         /* n: probability that the label has no gross error */
   double *weight;        /* n: in least squares */
-  double *leverage;      /* n: in that weighted fit */
+  double *working;       /* n: the same, but less for a censored label */
+  double *pull;          /* n: the weight times the expected noise */
+  double *leverage;      /* n: under the working weights */
   const double *trusted; /* n, or NULL for all: rows at 0 are held gross */
   double sigma;          /* noise sd, without the floor that law has */
   double df;             /* its degrees of freedom */
@@ -40,14 +43,22 @@ static inline bool lw_em_costly(const lw_em *em) {
   return x.p > 100 && (double)x.n * x.p * x.p > 2e8;
 }
 
-lw_em lw_em_new(const lw_regression *problem, const double *label);
-lw_candidate lw_candidate_new(lw_matrix x);
+lw_em *lw_em_new(const lw_regression *problem, const double *label);
+lw_candidate lw_candidate_new(const lw_regression *problem);
+
+/* The residual, but 0 for a label whose end the fitted value lies beyond. */
+static inline double lw_miss(const lw_regression *problem,
+                             const lw_candidate *fit, int i) {
+  const bool met =
+      problem->side != NULL && problem->side[i] * fit->residual[i] < 0;
+  return met ? 0 : fit->residual[i];
+}
 
 /* Sets the first weights from fit->coef and fit->law. */
 void lw_em_start(lw_em *em, lw_candidate *fit);
 
-/* The M-step for the coefficients and the noise. Unless `afresh`, it keeps the
- * last factorisation and variances. */
+/* The M-step for the coefficients and the noise. Unless `afresh`, it may keep
+ * the last factorisation and variances. */
 void lw_em_refit(lw_em *em, lw_candidate *fit, bool afresh);
 
 /* Iterates until no weight moves by `tol`, or for `steps`; then scores. */

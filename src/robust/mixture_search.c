@@ -3,8 +3,8 @@
 #include "mean/huber.h"
 
 #define N_SUBSETS 8
-/* The others are tried only if the first find that many labels are wrong,
- * explain little, or leave residuals that are not normal. */
+/* The others are tried only if the first find that many labels are wrong, or
+ * explain little. */
 #define FIRST_SUBSETS 3
 #define MANY_WRONG 0.35
 #define N_RATES 3
@@ -22,6 +22,17 @@ double lw_candidate_gap(const lw_candidate *a, const lw_candidate *b, int p) {
   for (int j = 0; j < p; j++)
     sum += lw_square(a->coef[j] - b->coef[j]);
   return sqrt(sum / a->law.noise_var);
+}
+
+/* The rows on which starts are fitted. Censored labels would offer a flat line.
+ */
+static const double *start_rows(const lw_regression *problem,
+                                const double *trusted) {
+  double *rows = lw_doubles(problem->x.n);
+  for (int i = 0; i < problem->x.n; i++)
+    rows[i] =
+        (trusted == NULL || trusted[i] > 0) && !lw_is_censored(problem, i);
+  return rows;
 }
 
 /* Row penalties for a LAD start: the share of the trusted rows where `size` is
@@ -60,7 +71,7 @@ static void make_starts(lw_em *em, const double *distance,
   rough.tol = 0.1;
   rough.max_iter = 50;
   const int n = rough.x.n;
-  const double *rows = trusted == NULL ? lw_filled(n, 1) : trusted;
+  const double *rows = start_rows(&rough, trusted);
   lw_huber lad = lw_huber_new(rough.x);
   /* Residuals from the lowest and from the highest, for errors on one side. */
   double *above = lw_doubles(n), *below = lw_doubles(n);
@@ -88,9 +99,9 @@ static void make_starts(lw_em *em, const double *distance,
     }
     for (int k = 0; k < N_RATES; k++) {
       lw_candidate *fit = start + (ptrdiff_t)(s - from) * N_RATES + k;
-      *fit = lw_candidate_new(rough.x);
+      *fit = lw_candidate_new(&rough);
       lw_copy(lad.coef, rough.x.p, fit->coef);
-      fit->law = start_law(&rough, lad.residual, trusted,
+      fit->law = start_law(&rough, lad.residual, rows,
                            start_rate[k + (s >= FIRST_SUBSETS)]);
       fit->trusted = trusted;
       lw_em_start(em, fit);
@@ -122,22 +133,6 @@ static int thin_out(lw_candidate *fit, int count, int p) {
   return kept;
 }
 
-/* Whether the clean residuals have the normal law's peak and symmetry. If not,
- * they may hold a tighter fit. */
-static bool looks_normal(const lw_candidate *fit, int n) {
-  double count = 1e-9, central = 0, cubes = 0;
-  for (int i = 0; i < n; i++) {
-    const double z =
-        fit->residual[i] /
-        sqrt(fit->law.noise_var * lw_max(1 - fit->leverage[i], 1e-8));
-    count += fit->clean[i];
-    central += fit->clean[i] * (fabs(z) < LW_NORMAL_MAD);
-    cubes += fit->clean[i] * z * z * z;
-  }
-  return fabs(2 * central - count) < 1.7 * sqrt(count) &&
-         fabs(cubes) < 2 * sqrt(6 * count);
-}
-
 static int compete(lw_em *em, lw_candidate *fit, int count) {
   for (int round = 0, steps = 2; round < 5; round++, steps += 2) {
     for (int i = 0; i < count; i++)
@@ -154,8 +149,7 @@ static void search_all(lw_em *em, const double *distance, const double *trusted,
   lw_candidate fit[N_STARTS];
   make_starts(em, distance, trusted, 0, FIRST_SUBSETS, fit);
   int count = compete(em, fit, FIRST_SUBSETS * N_RATES);
-  if (fit->law.rate > MANY_WRONG || fit->law.noise_var > em->spread / 2 ||
-      !looks_normal(fit, em->problem->x.n)) {
+  if (fit->law.rate > MANY_WRONG || fit->law.noise_var > em->spread / 2) {
     make_starts(em, distance, trusted, FIRST_SUBSETS, N_SUBSETS, fit + count);
     count = compete(em, fit, count + (N_SUBSETS - FIRST_SUBSETS) * N_RATES);
   }
@@ -172,19 +166,19 @@ static void search_cheaply(lw_em *em, const double *trusted,
                            lw_candidate found[2]) {
   const lw_regression *problem = em->problem;
   const int n = problem->x.n;
-  lw_candidate fit = lw_candidate_new(problem->x);
+  lw_candidate fit = lw_candidate_new(problem);
   double *clipped = lw_doubles(n), *step = lw_doubles(problem->x.p);
+  const double *rows = start_rows(problem, trusted);
   lw_copy(problem->y, n, fit.residual);
   for (int round = 0; round < 60; round++) {
-    const double limit = lw_median_sd(problem, fit.residual, trusted);
+    const double limit = lw_median_sd(problem, fit.residual, rows);
     for (int i = 0; i < n; i++)
-      clipped[i] = (trusted ? trusted[i] : 1) *
-                   lw_min(lw_max(fit.residual[i], -limit), limit);
+      clipped[i] = rows[i] * lw_min(lw_max(fit.residual[i], -limit), limit);
     lw_cross(problem->x, clipped, step);
     lw_axpy(1.5 / n, step, problem->x.p, fit.coef);
     lw_residuals(problem->x, problem->y, fit.coef, fit.residual);
   }
-  fit.law = start_law(problem, fit.residual, trusted, 0.3);
+  fit.law = start_law(problem, fit.residual, rows, 0.3);
   fit.trusted = trusted;
   lw_em_start(em, &fit);
   lw_em_run(em, 3, SEARCH_TOL, &fit);
@@ -209,13 +203,15 @@ void lw_mixture_search(lw_em *em, const double *distance, const double *trusted,
   lw_regression sample = *problem;
   sample.x = lw_rows(problem->x, rows, count);
   sample.y = lw_take(problem->y, rows, count);
-  lw_em small = lw_em_new(&sample, lw_take(em->label, rows, count));
+  sample.side = lw_take(problem->side, rows, count);
+  sample.limit = lw_take(problem->limit, rows, count);
+  lw_em *small = lw_em_new(&sample, lw_take(em->label, rows, count));
   lw_candidate best[2];
-  search_all(&small, lw_take(distance, rows, count),
+  search_all(small, lw_take(distance, rows, count),
              lw_take(trusted, rows, count), best);
   const bool contested = best[1].score > best[0].score - 10;
   for (int k = 0; k < 2; k++) {
-    found[k] = lw_candidate_new(problem->x);
+    found[k] = lw_candidate_new(problem);
     if (k > 0 && !contested)
       continue;
     lw_copy(best[k].coef, p, found[k].coef);

@@ -27,8 +27,13 @@ static lw_mixture fit_alone(const lw_engine *e, int k) {
   int *item = lw_ints(n);
   double *y = lw_doubles(n);
   own_labels(e, k, item, y);
-  const lw_regression problem = {lw_rows(e->columns.x, item, n), y,
-                                 lw_label_resolution(y, n), 1e-2, 50};
+  const lw_regression problem = {lw_rows(e->columns.x, item, n),
+                                 y,
+                                 lw_label_resolution(y, n),
+                                 1e-2,
+                                 50,
+                                 NULL,
+                                 NULL};
   lw_mixture fit = lw_mixture_new(problem.x);
   lw_fit_mixture(&problem, y, lw_rows(e->columns.given, item, n), &fit);
   return fit;
@@ -121,7 +126,9 @@ static lw_progress solve_closed_form(lw_engine *e, double tol) {
                                  y,
                                  lw_label_resolution(label, x.n),
                                  lw_max(tol, 1e-4),
-                                 e->max_iter};
+                                 e->max_iter,
+                                 NULL,
+                                 NULL};
   lw_mixture fit = lw_mixture_new(x);
   lw_fit_mixture(&problem, label, e->columns.given, &fit);
   double errors = 1e-9;

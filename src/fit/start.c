@@ -73,7 +73,8 @@ static double start_regression(start *s) {
   lw_wls_fit(&e->wls, lw_filled(x.n, 1), s->centre, e->coef, residual);
   if (s->labels->robust && x.p > 0 && x.n > x.p && e->columns.ridge == NULL) {
     const lw_regression problem = {
-        x, s->centre, lw_label_resolution(s->centre, x.n), 1e-2, 50};
+        x,    s->centre, lw_label_resolution(s->centre, x.n), 1e-2, 50,
+        NULL, NULL};
     lw_mixture fit = lw_mixture_new(x);
     lw_fit_mixture(&problem, s->centre, e->columns.given, &fit);
     lw_copy(fit.coef, x.p, e->coef);

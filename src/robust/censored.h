@@ -8,7 +8,7 @@
 #ifndef LW_CENSORED_H
 #define LW_CENSORED_H
 
-#include "robust/error_block.h"
+#include "robust/error_law.h"
 #include "robust/mixture_em.h"
 
 /* log P(the reading lies beyond its limit), for censored row i and normal noise
@@ -31,7 +31,8 @@ void lw_censored_refit(lw_em *em, lw_candidate *fit);
 void lw_add_scale_doubt(lw_em *em, const lw_candidate *fit, double *covariance);
 
 /* The n residuals, with those of censored labels spread evenly over the
- * quantiles of their law, so that they can be examined as if all were seen. */
+ * quantiles of their law, noise or slip, so that they can be examined as if all
+ * were seen. */
 const double *lw_completed_residuals(const lw_regression *problem,
                                      const lw_candidate *fit);
 

@@ -5,7 +5,7 @@
 #ifndef LW_ROBUST_ERROR_LAW_H
 #define LW_ROBUST_ERROR_LAW_H
 
-#include "numeric/runtime.h"
+#include "numeric/tall.h"
 
 /* The t part is at least this many noise sds wide. */
 #define LW_GROSS_WIDTH 5.0
@@ -22,56 +22,32 @@ typedef struct {
   double range;    /* one over the label's likelihood as a guess */
 } lw_error_law;
 
-/* How the law explains one residual. */
+/* How the law explains a block of residuals. The caller fills the first two
+ * rows. `uncertainty` is the variance of the value that a residual is measured
+ * from. It widens all three parts, so a label that nothing can check keeps the
+ * prior. */
 typedef struct {
-  double density;
-  double clean, wide, guess;  /* posterior shares; they sum to 1 */
-  double clean_var, wide_var; /* each part's squared scale, widened */
-  double wide_precision;      /* the t part's weight, 4 / (3 s^2 + r^2) */
-  double score, curvature;    /* derivatives of -log density */
-} lw_error_split;
+  double residual[LW_BLOCK], uncertainty[LW_BLOCK];
+  double density[LW_BLOCK];
+  double clean[LW_BLOCK], wide[LW_BLOCK], guess[LW_BLOCK]; /* they sum to 1 */
+  double wide_precision[LW_BLOCK]; /* the t part's, 4 / (3 s^2 + r^2) */
+} lw_error_block;
 
-/* `uncertainty` is the variance of the value the residual is measured from. It
- * widens all three parts, so a label that nothing can check keeps the prior. */
-static inline lw_error_split
-lw_split_error(const lw_error_law *law, double residual, double uncertainty) {
-  const double squared = residual * residual;
-  lw_error_split s;
-  s.clean_var = law->noise_var + uncertainty;
-  s.wide_var = law->wide_var + uncertainty * (4.0 / 3);
-  s.wide_precision = 4 / (3 * s.wide_var + squared);
-  const double precision = 1 / s.clean_var, z2 = squared * precision;
-  s.clean = z2 > 1000 ? 0
-                      : (1 - law->rate) * exp(-z2 / 2) *
-                            sqrt(precision * (1 / LW_TWO_PI));
-  s.wide = law->rate * (1 - law->guess) * LW_T3_PEAK / sqrt(s.wide_var) *
-           lw_square(0.75 * s.wide_var * s.wide_precision);
-  s.guess = law->rate * law->guess /
-            sqrt(lw_square(law->range) + LW_TWO_PI * uncertainty);
-  s.density = s.clean + s.wide + s.guess;
-  const double normaliser = 1 / s.density;
-  s.clean *= normaliser;
-  s.wide *= normaliser;
-  s.guess *= normaliser;
-  s.score = residual * (s.clean * precision + s.wide * s.wide_precision);
-  s.curvature =
-      s.clean * precision * (1 - z2) +
-      s.wide * s.wide_precision * (1 - 1.5 * squared * s.wide_precision) +
-      s.score * s.score;
-  return s;
-}
+/* For the first `count` residuals. */
+void lw_split_errors(const lw_error_law *law, int count, lw_error_block *block);
+
+/* One residual's density, and the probability that it has no gross error. */
+typedef struct {
+  double density, clean;
+} lw_verdict;
+
+lw_verdict lw_judge_residual(const lw_error_law *law, double residual,
+                             double uncertainty);
 
 /* The log-likelihood of residual[n], with uncertainty[n], if the gross errors
  * are slips whose squared scale exceeds the least by `wide_var`. */
-static inline double lw_noise_loglik(double noise_var, double rate,
-                                     double wide_var, const double *residual,
-                                     const double *uncertainty, int n) {
-  const lw_error_law law = {
-      noise_var, rate, wide_var + lw_square(LW_GROSS_WIDTH) * noise_var, 0, 1};
-  double sum = 0;
-  for (int i = 0; i < n; i++)
-    sum += log(lw_split_error(&law, residual[i], uncertainty[i]).density);
-  return sum;
-}
+double lw_noise_loglik(double noise_var, double rate, double wide_var,
+                       const double *residual, const double *uncertainty,
+                       int n);
 
 #endif

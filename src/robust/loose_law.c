@@ -11,9 +11,8 @@
 #define MOST_SHARE 100.0
 #define T5_PEAK 0.3796066898224944
 /* The powers lie this many halves either side of 1. Where the mean and the
- * spread vary, they explain most of the skew. */
+ * spread vary, they explain the skew, and the power is 1. */
 #define HALVES 4
-#define HALVES_IF_VARYING 2
 
 typedef struct {
   const lw_loose_data *data;

@@ -114,6 +114,7 @@ static double side_gain(const lw_loose_data *data) {
          side[1] * log(2 * side[1] / total);
 }
 
+/* The rows as if none were censored, given the completed residual[n]. */
 static lw_loose_data take_data(const lw_em *em, const lw_candidate *tight,
                                const double *residual, lw_matrix columns,
                                const int *rows, int count) {
@@ -125,7 +126,7 @@ static lw_loose_data take_data(const lw_em *em, const lw_candidate *tight,
   double *index = lw_doubles(count), *clean = lw_doubles(count);
   for (int at = 0; at < count; at++)
     clean[at] = lw_is_censored(problem, rows[at])
-                    ? lw_split_error(&tight->law, data.residual[at], 0).clean
+                    ? lw_judge_residual(&tight->law, data.residual[at], 0).clean
                     : tight->clean[rows[at]];
   data.clean = clean;
   lw_times(data.x, tight->coef, index);
@@ -144,7 +145,7 @@ static double loose_gain(const lw_loose_data *data, const lw_error_law *tight,
     if (keep == NULL || keep[i] > 0)
       gain +=
           lw_heaped(loose->loglik[i], data->heap[i]) -
-          lw_heaped(log(lw_split_error(tight, data->residual[i], 0).density),
+          lw_heaped(log(lw_judge_residual(tight, data->residual[i], 0).density),
                     data->heap[i]);
   return gain;
 }

@@ -24,7 +24,8 @@ typedef struct {
 
 lw_mixture lw_mixture_new(lw_matrix x);
 
-/* label[n] holds the labels as given, and `columns` the predictors as given. */
+/* Some labels may be censored, as in censored.h. label[n] holds the labels as
+ * given, and `columns` the predictors as given. */
 void lw_fit_mixture(const lw_regression *problem, const double *label,
                     lw_matrix columns, lw_mixture *fit);
 

@@ -230,12 +230,10 @@ static tally reweigh(const lw_em *em, lw_candidate *fit) {
   return sum;
 }
 
-/* The log density of row i's residual under the noise alone. */
-static double normal_density(const lw_em *em, const lw_error_law *law, int i,
-                             double residual) {
-  const double var = law->noise_var;
-  return lw_heaped(-(log(LW_TWO_PI * var) + lw_square(residual) / var) / 2,
-                   em->heap[i]);
+/* The log density of a residual under the noise alone. */
+static double normal_density(double residual, double sd, double heap) {
+  return lw_heaped(-(log(LW_TWO_PI * sd * sd) + lw_square(residual / sd)) / 2,
+                   heap);
 }
 
 static double normal_loglik(const lw_em *em, const lw_candidate *fit,
@@ -246,7 +244,7 @@ static double normal_loglik(const lw_em *em, const lw_candidate *fit,
     if (keep == NULL || keep[i] > 0)
       sum += lw_is_censored(em->problem, i)
                  ? lw_censored_loglik(em->problem, i, fit->residual[i], sd)
-                 : normal_density(em, &fit->law, i, fit->residual[i]);
+                 : normal_density(fit->residual[i], sd, em->heap[i]);
   return sum;
 }
 
@@ -290,7 +288,7 @@ static double light_tail_gain(const lw_em *em, const lw_candidate *fit) {
   for (int i = 0; i < em->problem->x.n; i++)
     if (is_trusted(fit, i))
       gain += lw_heaped(each, em->heap[i]) -
-              normal_density(em, &fit->law, i, residual[i]);
+              normal_density(residual[i], sd, em->heap[i]);
   return gain;
 }
 
@@ -317,7 +315,7 @@ static double clump_gain(const lw_em *em, const lw_candidate *fit,
     while (high < count && far[order[high]] <= value[i] + 1.5 * sd)
       high++;
     const double spread =
-        lw_split_error(&fit->law, fit->residual[i], 0).density;
+        lw_judge_residual(&fit->law, fit->residual[i], 0).density;
     const double clumped =
         0.25 * spread + 0.75 * (high - low - 1) / (3 * sd * n);
     ratio[at] = lw_heaped_density(clumped, em->heap[i]) /
@@ -361,10 +359,6 @@ void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit) {
                               clump_gain(em, fit, em->problem->y)) -
                            MIXTURE_PRICE,
                        0);
-  /* The approximation flatters a fit that has chosen few labels for many
-   * coefficients. */
-  const int n = em->problem->x.n, p = em->problem->x.p;
-  fit->score -= 0.5 * p * p * (1 / fit->df - 1 / lw_max(n - p, fit->df));
   if (!(fit->df >= 1) || isnan(fit->score))
     fit->score = -INFINITY;
 }
@@ -381,34 +375,42 @@ void lw_em_least_squares(lw_em *em, lw_candidate *fit) {
   fit->converged = true;
 }
 
-/* The curvature of row i's log-likelihood, in the units of its weight. */
-static double curvature(const lw_em *em, const lw_candidate *fit, int i) {
-  if (fit->law.rate == 0 || !is_trusted(fit, i))
-    return fit->working[i];
-  if (lw_is_censored(em->problem, i)) {
-    const double doubt = (1 - fit->clean[i]) / lw_max(fit->clean[i], 1e-3);
-    return fit->working[i] -
-           doubt * lw_square(fit->pull[i]) / fit->law.noise_var;
+/* The summed curvature of the labels' log-likelihoods, in the units of a
+ * weight. Doubt about which labels are clean takes from it. */
+static double total_curvature(const lw_em *em, const lw_candidate *fit) {
+  double sum = 0;
+  lw_error_block b;
+  for (int first = 0; first < em->problem->x.n; first += LW_BLOCK) {
+    const int count = lw_imin(LW_BLOCK, em->problem->x.n - first);
+    split_left_out(em, fit, first, count, &b);
+    for (int at = 0, i = first; at < count; at++, i++) {
+      const double var = fit->law.noise_var + b.uncertainty[at];
+      const double clean = b.clean[at], squared = lw_square(b.residual[at]);
+      const double wide = b.wide[at] * b.wide_precision[at] * var;
+      if (lw_is_censored(em->problem, i))
+        sum += fit->working[i] - (1 - clean) / lw_max(clean, 1e-3) *
+                                     lw_square(fit->pull[i]) / var;
+      else if (is_trusted(fit, i))
+        sum += clean + wide * (1 - 1.5 * squared * b.wide_precision[at]) +
+               (lw_square(clean + wide) - clean) * squared / var;
+    }
   }
-  const double inflation =
-      1 / lw_max(1 - fit->working[i] * em->variance[i], 1e-8);
-  const lw_error_split s =
-      lw_split_error(&fit->law, fit->residual[i] * inflation,
-                     fit->law.noise_var * em->variance[i] * inflation);
-  return s.curvature * s.clean_var;
+  return sum;
 }
 
 void lw_em_covariance(lw_em *em, const lw_candidate *fit, double *out) {
   const int n = em->problem->x.n;
-  double *expected = lw_doubles(n), slope = 0, total = 0;
-  lw_wls_factor(&em->wls, fit->working);
-  lw_wls_variances(&em->wls, em->variance);
+  double *expected = lw_doubles(n), total = 0, slope = 1;
   for (int i = 0; i < n; i++) {
     expected[i] = fit->working[i] * lw_square(fit->sigma);
-    slope += curvature(em, fit, i);
     total += fit->working[i];
   }
-  lw_sandwich(&em->wls, fit->working, fit->pull, expected, slope / total, out);
+  if (fit->law.rate > 0) {
+    lw_wls_factor(&em->wls, fit->working);
+    lw_wls_variances(&em->wls, em->variance);
+    slope = total_curvature(em, fit) / total;
+  }
+  lw_sandwich(&em->wls, fit->working, fit->pull, expected, slope, out);
   if (em->problem->side != NULL)
     lw_add_scale_doubt(em, fit, out);
 }

@@ -1,4 +1,4 @@
-#include "robust/error_block.h"
+#include "robust/error_law.h"
 
 #include "numeric/simd.h"
 
@@ -42,4 +42,24 @@ void lw_split_errors(const lw_error_law *law, int count,
   for (int i = count; i % 4 > 0; i++)
     block->residual[i] = block->uncertainty[i] = 0;
   split_errors(*law, count, block);
+}
+
+lw_verdict lw_judge_residual(const lw_error_law *law, double residual,
+                             double uncertainty) {
+  lw_error_block b;
+  b.residual[0] = residual;
+  b.uncertainty[0] = uncertainty;
+  lw_split_errors(law, 1, &b);
+  return (lw_verdict){b.density[0], b.clean[0]};
+}
+
+double lw_noise_loglik(double noise_var, double rate, double wide_var,
+                       const double *residual, const double *uncertainty,
+                       int n) {
+  const lw_error_law law = {
+      noise_var, rate, wide_var + lw_square(LW_GROSS_WIDTH) * noise_var, 0, 1};
+  double sum = 0;
+  for (int i = 0; i < n; i++)
+    sum += log(lw_judge_residual(&law, residual[i], uncertainty[i]).density);
+  return sum;
 }

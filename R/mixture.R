@@ -10,12 +10,12 @@ fit_mixture <- function(problem, alternative = FALSE) {
     probability = found$probability, sigma = found$sigma,
     df.residual = found$df, loglik = found$loglik,
     misfit = c("mean", "spread", "skew")[found$misfit][1L],
-    fragile = is_fragile(found, problem),
+    fragile = is_fragile(found, problem), sandwich = TRUE,
     n_parameters = basis$rank + 1 + 3 * found$is_mixture,
     alternative = if (found$has_rival == 1) unmap(basis, found$rival, names),
     iterations = as.integer(found$iterations), converged = found$converged == 1
   ))
-  warn_if_scale_open(problem, found$probability)
+  if (!is.null(problem$side)) warn_if_scale_open(problem, found$probability)
   if (fit$fragile) {
     warn(
       "The fit may have failed: it keeps only %s for %s. Get more labels, or use `components`.",

@@ -86,8 +86,9 @@ summary.labelwise_fit <- function(object, ...) {
     if (inherits(object, "robust_lm")) {
       if (is.null(object$vcov_root)) {
         no_interval_note(object)
-      } else {
-        if (is.null(object$curve)) "Standard errors are from a sandwich covariance."
+      } else if (is.null(object$curve) || isTRUE(object$sandwich)) {
+        # Fits with a curve that were saved by 0.2.0 have the model's covariance.
+        "Standard errors are from a sandwich covariance."
       }
     }
   )

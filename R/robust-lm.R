@@ -30,12 +30,24 @@
 #'
 #' Every method judges labels against a noise sd of at least the step between
 #' label values, so ordinary whole-number scores are not taken for errors.
-#' [sigma()] is reported without that floor.
+#' For `"mixture"`, a heap of tied labels raises that floor towards its own width, so
+#' labels that are mostly rounded to tens do not pass for precise ones.
+#' [sigma()] is reported without the floor.
+#'
+#' @section Ends of the scale:
+#' With `range`, a label at an end is censored, as in Tobit regression: the reading lay beyond
+#' that end, or within half a step of it. Such a label may still be a gross error, and the
+#' standard errors are still a sandwich's. The coefficients and [sigma()] describe the unclipped
+#' value behind the labels; fitted values and predictions are expected labels, within the range.
+#'
+#' A weak prior, which grows from nothing with the share of labels at the ends, keeps the
+#' coefficients finite. The fit warns when the labels between the ends cannot fix their size.
 #'
 #' @section Cost:
 #' For n labels and p coefficients, time grows as n p^2 and memory as n p. On large
 #' data, `"mixture"` searches on a sample and then refines one or two fits. With over
 #' 100 coefficients and n p^2 above 200 million it has one start, and may fail past 30% wrong.
+#' Labels at the ends of `range` make a large fit several times slower.
 #'
 #' @param formula A formula, as for [lm()]. Or the predictors, as for `x`.
 #' @param data A data frame. Or, after predictors, the labels.
@@ -57,7 +69,7 @@
 #' @param components Fit the first few principal components of the standardised columns: their
 #'   number, or `"auto"` to choose it by leave-one-out error.
 #' @param range The lowest and highest label of the scale. A label at an end means "this or
-#'   beyond", and one outside is a gross error, as in [oracle_fit()].
+#'   beyond", and one outside is a gross error; see Ends of the scale.
 #' @param alternative Whether to return the second fit, where one is plausible. A fit holds the
 #'   other's coefficients as `alternative`.
 #' @param y With `x`: the labels.

@@ -22,15 +22,22 @@ range_curve <- function(ends, sigma, problem) {
   list(truth = truth, value = cummax(clipped_mean(truth, sd, ends[1L], ends[2L])), ends = ends)
 }
 
+# Only the labels between the ends are sure to fix the size of a coefficient.
 warn_if_scale_open <- function(problem, probability) {
-  between <- sum(problem$side == 0 & probability <= 0.5)
-  if (!is.null(problem$side) && between <= problem$basis$rank) {
+  between <- which(problem$side == 0 & probability <= 0.5)
+  rank <- problem$basis$rank
+  if (length(between) <= rank) {
     warn(
       paste(
-        "The labels cannot fix the scale of the coefficients, as the fit keeps %s between the",
-        "ends of `range`; a weak prior sets it. For labels of two values, use glm()."
+        "The labels cannot fix the scale of the coefficients: the fit keeps %s between the ends",
+        "of `range`, so a weak prior sets it. For labels of two values, use glm()."
       ),
-      counted(between, "label")
+      counted(length(between), "label")
     )
+  } else if (qr(triangular_factor(take_rows(problem$columns, between)))$rank < rank) {
+    warn(paste(
+      "A coefficient rests only on labels at the ends of `range`, as when a factor level has no",
+      "others. It may be far larger than its interval says; merge such levels, or get more labels."
+    ))
   }
 }

@@ -92,8 +92,8 @@ static scale_terms profile_scale(lw_em *em, const lw_candidate *fit,
                            lw_max(squares - lw_dot(drift, cross, p), 0)};
 }
 
-/* Sets the residuals, working weights, scores and leverages at fit->coef. */
-static void linearise(lw_em *em, lw_candidate *fit) {
+/* Sets the residuals, working weights and scores at fit->coef. */
+static void linearise(const lw_em *em, lw_candidate *fit) {
   const lw_regression *problem = em->problem;
   const int n = problem->x.n;
   const double prior = lw_square(fit->sigma / em->span) / n;
@@ -104,9 +104,6 @@ static void linearise(lw_em *em, lw_candidate *fit) {
     fit->working[i] = fit->weight[i] * r.share + own;
     fit->pull[i] = fit->weight[i] * r.error + own * fit->residual[i];
   }
-  lw_wls_factor(&em->wls, fit->working);
-  lw_wls_variances(&em->wls, em->variance);
-  lw_multiply(fit->working, em->variance, n, fit->leverage);
 }
 
 void lw_censored_refit(lw_em *em, lw_candidate *fit) {
@@ -120,6 +117,9 @@ void lw_censored_refit(lw_em *em, lw_candidate *fit) {
     fit->sigma = sqrt(fit->law.noise_var);
   linearise(em, fit);
   for (int round = 0; round < MOST_STEPS; round++) {
+    lw_wls_factor(&em->wls, fit->working);
+    lw_wls_variances(&em->wls, em->variance);
+    lw_multiply(fit->working, em->variance, problem->x.n, fit->leverage);
     lw_cross(problem->x, fit->pull, step);
     lw_cholesky_solve(em->wls.factor, p, step);
     const scale_terms scale = profile_scale(em, fit, step, drift);
@@ -127,11 +127,13 @@ void lw_censored_refit(lw_em *em, lw_candidate *fit) {
     const double rise =
         lw_min(lw_max(scale.slope / scale.curvature, -0.5), most);
     lw_axpy(rise, drift, p, step);
-    if (fabs(rise) + sqrt(lw_dot(step, step, p)) / fit->sigma < problem->tol)
-      break;
     lw_axpy(1 / (1 + rise), step, p, fit->coef);
     fit->sigma /= 1 + rise;
     linearise(em, fit);
+    /* What is left after a step of Newton's is about its square. */
+    if (rise * rise + lw_dot(step, step, p) / lw_square(fit->sigma) <
+        problem->tol)
+      break;
     lw_check_interrupt();
   }
   lw_release(mark);

@@ -114,6 +114,25 @@ test_that("heaped labels are not taken for an exact fit, nor a common code for t
   }
 })
 
+test_that("mostly rounded labels do not offer a flat line, at any share", {
+  rounded <- function(n, share, fine) {
+    x <- rnorm(n)
+    y <- 40 + 3 * x + rnorm(n, 0, 3)
+    data.frame(x, y = ifelse(runif(n) < share, round(y / 10) * 10, round(y, fine)))
+  }
+  set.seed(9009)
+  data <- rounded(500, 0.6, 0)
+  expect_equal(coef(robust_lm(y ~ x, data)), coef(lm(y ~ x, data)), tolerance = 0.005)
+  cases <- expand.grid(n = c(100, 500), share = c(0.2, 0.4, 0.6, 0.8, 0.9, 0.97), fine = c(0, 3))
+  for (i in seq_len(nrow(cases))) {
+    data <- do.call(rounded, cases[i, ])
+    slope <- coef(lm(y ~ x, data))[[2]]
+    expect_equal(coef(quietly(robust_lm(y ~ x, data)))[[2]], slope, tolerance = 0.1)
+    spoilt <- rbind(data, data.frame(x = rnorm(10), y = 40 + 100 * rnorm(10)))
+    expect_equal(coef(quietly(robust_lm(y ~ x, spoilt)))[[2]], slope, tolerance = 0.3)
+  }
+})
+
 test_that("a factor of many levels is fitted through gross errors", {
   set.seed(14)
   g <- gl(200, 30)

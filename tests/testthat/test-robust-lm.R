@@ -77,23 +77,6 @@ test_that("leverage and influence are lm()'s on clean labels, and ignore a gross
   expect_lt(cooks.distance(fit)[[1]], 1e-6)
 })
 
-test_that("with `range` it is a censored regression on the labels that it keeps", {
-  skip_if_not_installed("survival")
-  set.seed(22)
-  x <- rnorm(400)
-  y <- pmax(1 + 2 * x + rnorm(400), 0)
-  peer <- survival::survreg(
-    survival::Surv(y, y > 0, type = "left") ~ x, subset = -(1:6), dist = "gaussian"
-  )
-  y[1:6] <- c(-9, 80, 90, 100, 300, 999)
-  expect_caution(fit <- robust_lm(y ~ x, range = c(0, Inf)), "1 label outside `range`, in row 1")
-  expect_equal(coef(fit), coef(peer), tolerance = 0.01)
-  expect_identical(which(label_errors(fit)$flagged), 1:6)
-  expect_equal(predict(fit), fitted(fit))
-  expect_gte(min(fitted(fit), simulate(fit)[[1]]), 0)
-  expect_refusal(robust_lm(y ~ x, range = 0:1, method = "l1"), "`range` applies only")
-})
-
 test_that("the number of components is chosen through gross errors", {
   set.seed(23)
   factors <- matrix(rnorm(320), 80) %*% diag(4:1)

@@ -359,6 +359,10 @@ void lw_em_run(lw_em *em, int steps, double tol, lw_candidate *fit) {
                               clump_gain(em, fit, em->problem->y)) -
                            MIXTURE_PRICE,
                        0);
+  /* The approximation flatters a fit that has chosen few labels for many
+   * coefficients. */
+  const int n = em->problem->x.n, p = em->problem->x.p;
+  fit->score -= 0.5 * p * p * (1 / fit->df - 1 / lw_max(n - p, fit->df));
   if (!(fit->df >= 1) || isnan(fit->score))
     fit->score = -INFINITY;
 }

@@ -62,9 +62,10 @@ summary.label_campaign <- function(object, ...) {
 
 add_fit_summary <- function(summary, campaign, fit) {
   quality <- oracle_quality(fit)
+  if (!fit$options$slope) quality$bias <- quality$offset
   shown <- c(
-    "sd", "error_rate", if (any(quality$bias != 0, na.rm = TRUE)) "bias",
-    if (any(quality$slope != 1, na.rm = TRUE)) "slope"
+    "sd", "error_rate", if (fit$options$bias || !is.null(fit$anchored)) "bias",
+    if (fit$options$slope) "slope"
   )
   summary$oracles[shown] <- quality[shown]
   scatter <- oracle_scatter(fit)

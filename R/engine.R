@@ -73,7 +73,10 @@ choose_scale <- function(problems, spec) {
   gain <- item_agreement(problems[[2L]], step) - item_agreement(problems[[1L]], step)
   # A label that has no log is a gross error, which has a chance near 1 in 1,000.
   lost <- item_sums(problems[[2L]]$scale$outside & !problems[[1L]]$scale$outside, table)
-  gain <- ifelse(lost > 0, lost * log(1e-3), gain)[tabulate(table$item, table$n_items) > 1L]
+  gain <- ifelse(lost > 0, lost * log(1e-3), gain)
+  # Zeros may count against logs, but never for them.
+  zeros <- table$item[table$value == 0]
+  gain <- replace(gain, zeros, pmin(gain[zeros], 0))[tabulate(table$item, table$n_items) > 1L]
   problems[[1L + isTRUE(sum(gain) > 3 * sd(gain) * sqrt(length(gain)) + 3)]]
 }
 

@@ -78,7 +78,9 @@ encode_labels.number_scale <- function(scale, table, used, labels) {
 tie_var <- function(labels, value, side) {
   kind <- match(value, value) * (labels$n_oracles + 1) + labels$oracle
   kind <- match(kind, kind)
-  own <- oracle_moments(c(labels, list(value = value)), value, (tabulate(kind)[kind] - 1) * !side)
+  own <- oracle_moments(
+    c(labels, list(value = value)), pmin(pmax(value, -3), 3), (tabulate(kind)[kind] - 1) * !side
+  )
   ties <- own$mean_b * own$n
   pairs <- own$n * (own$n - 1)
   chance <- (ties + 6 * sum(ties / own$n) / (sum(own$n - 1) + 1)) / (pairs + 6)

@@ -41,6 +41,9 @@ fit_from_format_2 <- function(fit) {
   if (inherits(fit, "oracle_fit")) {
     class(fit$scale) <- "number_scale"
     fit$spec <- fit$options
+    for (part in intersect(c("oracles", "anchored"), names(fit))) {
+      fit[[part]]$offset_error <- if (fit$options$slope) NA_real_ else fit[[part]]$bias_error
+    }
   }
   curve_from_format_2(fit)
 }

@@ -68,7 +68,10 @@ low_pile <- function(value, step) {
 label_ends <- function(table, declared, step, infer) {
   found <- c(-Inf, Inf)
   if (infer && anyNA(declared) && anyDuplicated(table$value) > 0L) {
-    found <- c(low_pile(table$value, step), -low_pile(-table$value, step))
+    # Labels that lie far from the rest are gross errors, and hide no end.
+    value <- table$value
+    value <- value[abs(value - median(value)) <= 10 * label_spread(value)]
+    found <- c(low_pile(value, step), -low_pile(-value, step))
   }
   replace(declared, is.na(declared), found[col(declared)[is.na(declared)]])
 }

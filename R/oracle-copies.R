@@ -45,7 +45,12 @@ busiest_residuals <- function(labels, found) {
   y <- sweep(y, 2L, colMeans(y, na.rm = TRUE)) * exp(-found$hardness[items] / 2)
   size <- rowMeans(y^2, na.rm = TRUE)
   weight <- 1 / (1 + size / positive_or(8 * median(size), Inf))
-  list(y = y * sqrt(weight / mean(weight)), oracles = oracles)
+  y <- y * sqrt(weight / mean(weight))
+  # All the others would seem to share an error, beside one who has little in common with them.
+  shared <- crossprod(replace(y, is.na(y), 0)) / crossprod(!is.na(y))
+  shared <- colMeans(replace(shared, diag(ncol(y)) == 1, NA), na.rm = TRUE)
+  kept <- which(shared > max(shared, 0, na.rm = TRUE) / 4)
+  list(y = y[, kept, drop = FALSE], oracles = oracles[kept])
 }
 
 # For the `pairs` of columns that share items: the `value` of their log covariance, and its

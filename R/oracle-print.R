@@ -62,12 +62,12 @@ choice_note <- function(fit) {
 
 # The columns that the fit estimated. Of many oracles, the extremes.
 print_oracles <- function(quality, options, digits) {
-  quality <- quality[setdiff(names(quality), c(
-    if (!options$bias && all(quality$bias %in% c(0, NA))) "bias",
-    if (!options$slope && all(quality$slope %in% c(1, NA))) "slope",
-    if (!options$robust) "error_rate",
-    "bias_low", "bias_high", "slope_low", "slope_high", if (all(is.na(quality$group))) "group"
-  ))]
+  quality <- quality[c(
+    "oracle", "n", "sd", "sd_low", "sd_high",
+    if (any(quality$offset != 0, na.rm = TRUE)) "offset",
+    if (options$slope) "slope", if (options$robust) "error_rate", "weight", "agreement",
+    if (!all(is.na(quality$group))) "group"
+  )]
   if (nrow(quality) > 15L) {
     cat("The 5 most and least precise of", nrow(quality), "oracles; see oracle_quality():\n")
     quality <- quality[order(-quality$weight)[c(1:5, nrow(quality) - 4:0)], ]

@@ -8,7 +8,8 @@
 #'     which is that of its labels divided by its slope. Gross errors are left
 #'     out. With a `noise` formula, it is the noise at the mean of those terms.
 #'     It is `NA` when no item has two labels.
-#'   * `bias`, `slope` and `error_rate`: 0, 1 and 0 unless the fit estimated them.
+#'   * `bias`, `slope` and `error_rate`: 0, 1 and 0 unless the fit estimated them. A sound label
+#'     is `bias + slope * true value` plus noise, so `bias` is an intercept at a true value of 0.
 #'   * `weight`: its share of the summed precisions. Copies split one share.
 #'   * `agreement`: the correlation of its labels with the consensus of the
 #'     other oracles on the same items, without flagged labels. It is `NA` with fewer
@@ -16,6 +17,8 @@
 #'   * `bias_low` to `bias_high`, and `slope_low` to `slope_high`: their intervals. They are
 #'     `NA` for a fit saved by labelwise 0.1.0.
 #'   * `group`: the group whose error it shares, or `NA`. Its `sd` includes that error.
+#'   * `offset`, from `offset_low` to `offset_high`: how far its labels lie above the true value
+#'     of a typical item. A harsh marker has a negative offset.
 #'
 #'   With `truth`, `sd`, `bias` and `slope` are measured against the known values, and so include
 #'   what all the oracles share.
@@ -29,6 +32,9 @@ oracle_quality <- function(fit, level = 0.95) {
   tails <- (1 + c(1, -1) * check_level(level)) / 2
   oracles <- fit$anchored %||% fit$oracles
   identified <- fit$overlap || !is.null(fit$anchored)
+  typical <- if (is.null(fit$anchored)) fit$latent$mean else to_model_scale(
+    fit$known$items$truth, fit$scale
+  )
   fit <- panel_fit(fit)
   table <- fit$table
   # A variance behaves as a chi-square variable less a constant, the share of
@@ -54,6 +60,7 @@ oracle_quality <- function(fit, level = 0.95) {
   precision[is.na(precision) | all_flagged(fit)] <- 0
   kept <- replace(readings(fit), table$clean < 0.5 & table$counted, NA)
   reach <- qt(tails[1L], pmax(n - 1, 1))
+  offset <- oracles$bias + (oracles$slope - 1) * mean(typical, na.rm = TRUE)
   data.frame(
     oracle = table$oracles, n = oracles$n, sd = on_true_scale(oracles$variance),
     sd_low = limit(tails[1L], pmin), sd_high = limit(tails[2L], pmax), bias = oracles$bias,
@@ -64,7 +71,9 @@ oracle_quality <- function(fit, level = 0.95) {
     bias_high = oracles$bias + reach * oracles$bias_error,
     slope_low = oracles$slope - reach * oracles$slope_error,
     slope_high = oracles$slope + reach * oracles$slope_error,
-    group = c(NA_character_, fit$group_names)[oracles$group + 1L]
+    group = c(NA_character_, fit$group_names)[oracles$group + 1L],
+    offset = offset, offset_low = offset - reach * oracles$offset_error,
+    offset_high = offset + reach * oracles$offset_error
   )
 }
 

@@ -134,7 +134,7 @@ oracle_parameters <- function(found, labels, table) {
     variance_se = sqrt((unit * found$var_se[k + 1L])^2 + shared(found$shared_se)^2),
     shrunk_by = unit * found$shrunk_by[k + 1L], group = group,
     bias = labels$unit * bias + labels$centre * (1 - slope),
-    slope = slope, slope_se = found$oracle_se[k, 3L], slope_error = found$oracle_se[k, 3L],
+    offset_error = labels$unit * found$oracle_se[k, 2L], slope = slope, slope_se = found$oracle_se[k, 3L], slope_error = found$oracle_se[k, 3L],
     bias_error = sqrt((labels$unit * found$oracle_se[k, 2L])^2 +
       (labels$centre * found$oracle_se[k, 3L])^2),
     error_rate = ifelse(outside == 1, 1, outside + (1 - outside) * found$rate[k])

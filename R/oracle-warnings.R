@@ -13,11 +13,13 @@ warn_about_oracles <- function(fit) {
   open <- names(which(!unlist(fit$spec[c("slope", "bias", "robust")])))
   if (fit$scale$transform == "none" && !"transform" %in% fit$chosen && errors_grow(fit)) {
     warn("The labels scatter in proportion to their size. Use `transform = \"log\"`.")
-  } else if (!(length(open) > 0L && advise_options(fit, open)) && !is.null(fit$suspects)) {
+  } else if (!is.null(fit$suspects)) {
     warn(
       "Oracles %s seem to share their mistakes, and then get too much weight. Use oracle_fit().",
       listing(fit$suspects, "\"")
     )
+  } else if (length(open) > 0L) {
+    advise_options(fit, open)
   }
 }
 
@@ -40,7 +42,6 @@ errors_grow <- function(fit) {
   isTRUE(power > 0.4 && power > 4 * se)
 }
 
-# Returns whether it gave any advice.
 advise_options <- function(fit, open) {
   table <- fit$table
   fitted <- fit$latent$mean[table$item]
@@ -69,17 +70,16 @@ advise_options <- function(fit, open) {
     "are on a different scale from the others"
   )
   if (scaled) {
-    return(TRUE)
+    return(invisible())
   }
   shift <- oracle_moments(table, value - if (fit$overlap) others else fitted)
   size <- abs(shift$mean_a) / sqrt(shift$var_a)
-  shifted <- complain(
+  complain(
     "bias", sum(fit$oracles$n > 0L) > 1L & shift$n >= 10 & size > 0.3 &
       size * sqrt(shift$n) > beyond_chance,
     "lie consistently above or below the others"
   )
-  complain("robust", makes_gross_errors(fit), "include some far outside the usual noise") ||
-    shifted
+  complain("robust", makes_gross_errors(fit), "include some far outside the usual noise")
 }
 
 ignores_items <- function(pair, beyond_chance) {

@@ -28,6 +28,7 @@ anchor_oracles <- function(fit, at) {
   slope <- oracles$slope
   oracles$bias <- oracles$bias + slope * (coef[[1L]] - coef[[2L]] * centre)
   oracles$bias_error <- sqrt(oracles$bias_error^2 + slope^2 * (se[1L]^2 + (se[2L] * centre)^2))
+  oracles$offset_error <- sqrt(oracles$offset_error^2 + (slope * se[1L])^2)
   oracles$slope <- slope * (1 + coef[[2L]])
   oracles$slope_error <- sqrt(oracles$slope_error^2 + (slope * se[2L])^2)
   oracles$variance <- oracles$variance + slope^2 * shared
@@ -75,9 +76,8 @@ with_known_labels <- function(oracles, fit, truth, common) {
   oracles$shared <- pmin(oracles$shared, 0.99 * oracles$variance)
   oracles$df <- ifelse(share > 0.5 | !fit$overlap, n + prior, oracles$n)
   oracles$variance_se <- blend(oracles$variance_se, oracles$variance * sqrt(2 / (n + prior)))
-  oracles$bias_error <- ifelse(
-    share > 0.5, pmax(oracles$bias_error, sqrt(oracles$variance / n)), oracles$bias_error
-  )
+  errors <- c("bias_error", "offset_error")
+  oracles[errors] <- lapply(oracles[errors], pmax, ifelse(share > 0.5, sqrt(oracles$variance / n), 0))
   oracles$shrunk_by <- oracles$shrunk_by * (share <= 0.5)
   oracles
 }

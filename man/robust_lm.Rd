@@ -74,7 +74,7 @@ formula.}
 \item{intercept}{With \code{x}: whether to add an intercept.}
 
 \item{range}{The lowest and highest label of the scale. A label at an end means "this or
-beyond", and one outside is a gross error, as in \code{\link[=oracle_fit]{oracle_fit()}}.}
+beyond", and one outside is a gross error; see Ends of the scale.}
 
 \item{alternative}{Whether to return the second fit, where one is plausible. A fit holds the
 other's coefficients as \code{alternative}.}
@@ -118,7 +118,20 @@ gives aliased columns \code{NA}, as \code{lm()} does.
 
 Every method judges labels against a noise sd of at least the step between
 label values, so ordinary whole-number scores are not taken for errors.
-\code{\link[=sigma]{sigma()}} is reported without that floor.
+For \code{"mixture"}, a heap of tied labels raises that floor towards its own width, so
+labels that are mostly rounded to tens do not pass for precise ones.
+\code{\link[=sigma]{sigma()}} is reported without the floor.
+}
+
+\section{Ends of the scale}{
+
+With \code{range}, a label at an end is censored, as in Tobit regression: the reading lay beyond
+that end, or within half a step of it. Such a label may still be a gross error, and the
+standard errors are still a sandwich's. The coefficients and \code{\link[=sigma]{sigma()}} describe the unclipped
+value behind the labels; fitted values and predictions are expected labels, within the range.
+
+A weak prior, which grows from nothing with the share of labels at the ends, keeps the
+coefficients finite. The fit warns when the labels between the ends cannot fix their size.
 }
 
 \section{Cost}{
@@ -126,6 +139,7 @@ label values, so ordinary whole-number scores are not taken for errors.
 For n labels and p coefficients, time grows as n p^2 and memory as n p. On large
 data, \code{"mixture"} searches on a sample and then refines one or two fits. With over
 100 coefficients and n p^2 above 200 million it has one start, and may fail past 30\% wrong.
+Labels at the ends of \code{range} make a large fit several times slower.
 }
 
 \examples{

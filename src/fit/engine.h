@@ -10,8 +10,12 @@
 #define LW_ENGINE_H
 
 #include "label/model.h"
-#include "numeric/minimise.h"
 #include "numeric/wls.h"
+
+typedef struct {
+  int iterations;
+  bool converged;
+} lw_progress;
 
 typedef struct {
   lw_matrix x;            /* n_items rows, orthogonal columns */

@@ -128,7 +128,7 @@ double lw_effect_errors(const lw_label_model *m, int block, bool centred,
      */
     const double moved =
         m->sum.score[first + k] / (m->sum.information[first + k] + 1e-300);
-    se[k] = lw_min(pooled + 2 * moved * moved, own[k]);
+    se[k] = lw_min(pooled + 4 * moved * moved, own[k] + moved * moved);
     spread += lw_square(share[k]) * se[k];
   }
   for (int k = 0; k < n; k++)

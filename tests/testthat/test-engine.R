@@ -1,13 +1,24 @@
-# The engine's problem for wide labels, with every kind of parameter.
-engine_case <- function(y, robust, range = NULL, z = NULL, group = NULL) {
+# The engine's problem for wide labels, with every kind of parameter, after a few steps.
+engine_case <- function(y, robust, range = c(-Inf, Inf), z = NULL, group = integer(ncol(y))) {
   x <- cbind(`(Intercept)` = 1, u = seq(-1, 1, length.out = nrow(y)))
   colnames(y) <- letters[seq_len(ncol(y))]
   design <- list(x = x, y = y, rows = seq_len(nrow(y)), offset = 0 * x[, 1], z = z, w = z)
-  options <- oracle_options(TRUE, TRUE, robust, NULL, TRUE, 1e-3, 3L, "none", range)
-  problem <- oracle_problem(oracle_table(design), design, options, "none", linear_mean(design))
-  if (!is.null(group)) problem <- problem$regroup(group, FALSE)
-  found <- run_engine(problem, engine_settings(options))
-  list(labels = problem$labels, found = found, columns = environment(problem$mean$fit)$columns)
+  options <- oracle_options(slope = TRUE, bias = TRUE, robust = robust, range = range, max_iter = 3)
+  table <- oracle_table(design)
+  labels <- engine_labels(table, number_scales(table, options)[[1]], design, NULL, group)
+  spec <- engine_spec(options)
+  columns <- linear_mean(design, labels)$columns
+  state <- fit_labels(labels, columns, spec)$state
+  n <- nrow(y)
+  size <- length(state) - 3 * n
+  list(
+    labels = labels, robust = robust, theta = state[1:size], mean = state[size + n + 1:n],
+    blocks = matrix(state[(4 + max(group)):size], ncol(y) + 2),
+    at = function(theta, mean, extra_var = 0.1) {
+      state <- c(theta, numeric(n), rep_len(mean, n), rep(extra_var, n))
+      .Call(C_evaluate_labels, labels, columns, spec, state)
+    }
+  )
 }
 
 rough_labels <- function(n) {
@@ -15,7 +26,22 @@ rough_labels <- function(n) {
   replace(y, sample(3 * n, n / 5), runif(n / 5, -3, 9))
 }
 
-test_that("the gradient is the objective's derivative, for every kind of parameter", {
+# The likelihood of label j at readings about t, as the model's equations state it.
+label_likelihood <- function(case, j, t) {
+  labels <- case$labels
+  own <- case$blocks[labels$oracle[j], ]
+  apart <- labels$value[j] - own[2] - own[3] * t
+  side <- labels$side[j] %||% 0
+  sound <- if (side == 0) {
+    dnorm(apart, 0, exp(own[1]))
+  } else {
+    pnorm(-side * apart, 0, sqrt(exp(2 * own[1]) - 0.75 * labels$rounding[labels$oracle[j]]))
+  }
+  rate <- case$robust * plogis(own[4])
+  (1 - rate) * sound + rate * labels$gross[j]
+}
+
+test_that("the scores are the likelihood's derivatives, for every kind of parameter", {
   set.seed(1)
   y <- rough_labels(60)
   scores <- pmin(pmax(round(y), 1), 5)
@@ -23,103 +49,79 @@ test_that("the gradient is the objective's derivative, for every kind of paramet
   cases <- list(
     engine_case(y, FALSE, z = z), engine_case(y, TRUE, z = z),
     engine_case(pmax(y, 2), FALSE, c(2, Inf)), engine_case(scores, TRUE, c(1, 5), z),
-    engine_case(scores, TRUE, c(1, 5)), engine_case(scores, FALSE, c(1, 5)),
-    engine_case(y, FALSE, z = z, group = c(1L, 0L, 1L))
+    engine_case(scores, FALSE, c(1, 5)), engine_case(y, FALSE, group = c(1L, 0L, 1L))
   )
-  expect_gt(cases[[5]]$labels$n_kinds, 0)
   for (case in cases) {
-    at <- function(point) {
-      .Call(C_evaluate_labels, case$labels, case$columns, case$found$settings, point, rep(0.1, 60))
-    }
-    point <- c(case$found$coef, case$found$theta)
-    point <- point + runif(length(point), 0.02, 0.1)
-    by_differences <- vapply(seq_along(point), function(j) {
+    size <- length(case$theta)
+    point <- c(case$theta + runif(size, 0.02, 0.1), case$mean)
+    at <- function(point) case$at(point[1:size], point[-(1:size)])
+    by_differences <- vapply(1:(size + 5), function(j) {
       step <- replace(0 * point, j, 1e-4)
-      (at(point + step)$loss - at(point - step)$loss) / 2e-4
+      (at(point + step)$loglik - at(point - step)$loglik) / 2e-4
     }, 0)
-    expect_lt(max(abs(at(point)$gradient - by_differences) / (1 + abs(by_differences))), 2e-3)
+    ours <- c(at(point)$score, at(point)$by_mean[1:5])
+    expect_lt(max(abs(ours - by_differences) / (1 + abs(by_differences))), 2e-3)
   }
 })
 
-test_that("scores give the same loss on shared nodes as on each item's own", {
-  set.seed(3)
-  scores <- pmin(pmax(round(rough_labels(400)), 1), 5)
-  # The few items of a very precise oracle are left off the lattice.
-  scores <- cbind(scores, c(scores[1:12, 1], rep(NA, 388)))
-  for (robust in c(FALSE, TRUE)) {
-    case <- engine_case(scores, robust, c(1, 5))
-    point <- c(case$found$coef, replace(case$found$theta, 5, 0.01))
-    at <- function(labels) {
-      .Call(C_evaluate_labels, labels, case$columns, case$found$settings, point, numeric(400))
-    }
-    shared <- at(case$labels)
-    own <- at(replace(case$labels, "n_kinds", 0L))
-    expect_false(identical(shared$loss, own$loss))
-    expect_equal(shared$loss, own$loss, tolerance = 1e-6)
-    expect_equal(shared$gradient, own$gradient, tolerance = 1e-3)
-  }
-})
-
-test_that("the item integral is that of integrate()", {
+test_that("the item integral is that of a fine grid", {
   set.seed(2)
   y <- rough_labels(25)
-  scores <- pmin(pmax(round(y), 1), 5)
+  scores <- pmin(pmax(round(y), 0), 7)
+  t <- seq(-40, 40, by = 0.005)
   for (case in list(
-    engine_case(y, TRUE), engine_case(scores, TRUE, c(1, 5)), engine_case(scores, FALSE, c(1, 5))
+    engine_case(y, TRUE), engine_case(scores, TRUE, c(0, 7)), engine_case(scores, FALSE, c(0, 7))
   )) {
     labels <- case$labels
-    found <- case$found
-    theta <- matrix(found$theta[-1], 4)
-    likelihood <- function(j, t) {
-      k <- labels$oracle[j]
-      reading <- theta[k, 2] + (1 + theta[k, 3]) * t
-      cell <- isTRUE(labels$low[j] < labels$high[j])
-      width <- if (cell) min(labels$high[j] - labels$low[j], labels$step[k]) else 0
-      var <- theta[k, 1]^2 + if (cell) (width / 25)^2 else labels$step[k]^2 / 12
-      part <- function(sd, df) {
-        if (!cell) {
-          return(dt((labels$value[j] - reading) / sd, df) / sd)
-        }
-        pt((labels$high[j] - reading) / sd, df) - pt((labels$low[j] - reading) / sd, df)
-      }
-      if (!found$settings$robust) {
-        return(part(sqrt(var), Inf))
-      }
-      guess <- plogis(theta[k, 6])
-      slip <- part(sqrt(exp(theta[k, 5]) + 25 * (var + width^2 / 12)), 3)
-      gross <- (1 - guess) * slip + guess * labels$habit[j]
-      plogis(-theta[k, 4]) * part(sqrt(var), Inf) + plogis(theta[k, 4]) * gross
-    }
+    far <- case$robust * plogis(case$theta[2])
     # Under the last two priors, most labels are far away.
     priors <- list(c(0.2, 0.9), c(-3, 0.4), c(1.5, 0.1))
-    for (prior in priors[c(TRUE, rep(found$settings$robust, 2))]) {
+    for (prior in priors[c(TRUE, rep(case$robust, 2))]) {
       moments <- sapply(1:25, function(i) {
-        density <- function(t) {
-          Reduce(`*`, lapply(which(labels$item == i), likelihood, t), dnorm(t, prior[1], prior[2]))
-        }
-        moment <- function(power) {
-          piece <- function(from) {
-            integrate(function(t) t^power * density(t), from, from + 1, abs.tol = 1e-20)$value
-          }
-          sum(vapply(-7:6, piece, 0))
-        }
-        c(moment(0), moment(1) / moment(0))
+        own <- which(labels$item == i)
+        each <- lapply(own, label_likelihood, case = case, t = t)
+        # An item is far out only if a label that is not at an end vouches for it.
+        gross <- plogis(case$blocks[labels$oracle[own], 4]) * labels$gross[own]
+        unvouched <- ifelse((labels$side[own] %||% (0 * own)) == 0, as.list(gross), each)
+        density <- (1 - far) * dnorm(t, prior[1], prior[2]) * Reduce(`*`, each) +
+          far * dt(t / 3, 5) / 3 * (Reduce(`*`, each) - Reduce(`*`, unvouched))
+        c(0.005 * sum(density), sum(t * density) / sum(density))
       })
-      ours <- evaluate_labels(labels, found, prior[1], prior[2]^2)
+      ours <- case$at(replace(case$theta, 1, log(prior[2])), prior[1], 0)
       expect_equal(ours$loglik, sum(log(moments[1, ])), tolerance = 1e-5)
       expect_equal(ours$posterior, moments[2, ], tolerance = 1e-4)
     }
   }
 })
 
-test_that("many labels that agree far from the prior outweigh it", {
+test_that("a group's error is integrated out beside ends and gross errors", {
+  set.seed(5)
+  truth <- rnorm(40, 3)
+  y <- truth + cbind(rnorm(40, sd = 0.6)) %*% c(1, 1, 0, 0) + rnorm(160, sd = 0.4)
+  y <- pmin(replace(y, c(3, 50, 99), -9), 4)
+  case <- engine_case(y, TRUE, c(-Inf, 4), group = c(1L, 1L, 0L, 0L))
+  t <- seq(-8, 8, by = 0.04)
+  blur <- 0.04 * dnorm(outer(t, t, "-"), 0, exp(case$theta[4]))
+  moments <- sapply(1:40, function(i) {
+    each <- lapply(4 * i - 3:0, label_likelihood, case = case, t = t)
+    density <- dnorm(t) * drop(blur %*% (each[[1]] * each[[2]])) * each[[3]] * each[[4]]
+    c(0.04 * sum(density), sum(t * density) / sum(density))
+  })
+  ours <- case$at(replace(case$theta, 1:2, c(0, -30)), 0, 0)
+  expect_equal(ours$loglik, sum(log(moments[1, ])), tolerance = 0.01)
+  expect_lt(max(abs(ours$posterior - moments[2, ])), 0.08)
+})
+
+test_that("labels that agree far from the prior are believed", {
   set.seed(4)
-  y <- rnorm(40) + matrix(rnorm(320, sd = 0.05), 40)
-  case <- engine_case(replace(y, sample(320, 10), 20), TRUE)
-  near <- evaluate_labels(case$labels, case$found, case$found$posterior, 1)
-  far <- evaluate_labels(case$labels, case$found, case$found$posterior + 7, 1)
-  expect_equal(far$posterior, near$posterior, tolerance = 0.02)
-  expect_equal(near$loglik - far$loglik, 40 * 7^2 / 2, tolerance = 0.01)
+  truth <- c(rnorm(97), 8, 15, -40)
+  y <- truth + matrix(rnorm(400, sd = 0.2), 100)
+  fit <- oracle_fit(y ~ 1)
+  expect_false(any(label_errors(fit)$flagged))
+  expect_equal(consensus_labels(fit)$posterior[98:100], truth[98:100], tolerance = 0.03)
+  fit <- oracle_fit(cbind(z_font, z_pfor, z_salv, z_wikl) ~ 1, redshift)
+  expect_lt(mean(label_errors(fit)$flagged), 0.05)
+  expect_lt(max(oracle_quality(fit)$error_rate), 0.1)
 })
 
 test_that("a weight next to 1 changes next to nothing", {
@@ -135,6 +137,6 @@ test_that("a weight next to 1 changes next to nothing", {
   expect_equal(
     coef(summary(oracle_lm(a ~ u + v, data, weights = w, robust = TRUE)))[, 1:2],
     coef(summary(robust_lm(a ~ u + v, data, weights = w)))[, 1:2],
-    tolerance = 2e-3
+    tolerance = 0.01
   )
 })

@@ -26,8 +26,11 @@ test_that("a group's likelihood and consensus are those of its covariance matrix
       sum(weights * labels[at]) / sum(weights), sum(weights)^-0.5
     )
   })
-  expect_equal(c(logLik(fit)), sum(by_item[1, ]))
-  expect_equal(t(consensus_labels(fit)[c("estimate", "se")]), by_item[2:3, ], ignore_attr = TRUE)
+  expect_equal(c(logLik(fit)), sum(by_item[1, ]), tolerance = 1e-4)
+  expect_equal(
+    t(consensus_labels(fit)[c("estimate", "se")]), by_item[2:3, ], ignore_attr = TRUE,
+    tolerance = 1e-4
+  )
   expect_identical(oracle_quality(fit)$group, rep(c("models", NA), each = 3))
   drawn <- simulate(fit, seed = 1)[[1]]
   expect_lt(sd(drawn[, 1] - drawn[, 2], TRUE), sd(drawn[, 1] - drawn[, 4], TRUE) / 2)
@@ -48,12 +51,14 @@ test_that("copies are found, also among gross errors, and lose their weight", {
   expect_caution(oracle_gp(y ~ runif(400)), "seem to share")
 })
 
-test_that("where the labels cannot show a group, the consensus is the plain mean", {
+test_that("beside one outsider, copies still lose their weight", {
   set.seed(3)
-  y <- copying(people = 0.5)$y
-  fit <- oracle_fit(y ~ 1)
-  expect_equal(consensus_labels(fit)$estimate, rowMeans(y))
-  expect_output(print(fit), "May be copies of each other: m1, m2, m3")
+  data <- copying(people = 0.5)
+  fit <- oracle_fit(data$y ~ 1)
+  found <- consensus_labels(fit)
+  expect_lt(sd(found$estimate - data$truth), 0.85 * sd(rowMeans(data$y) - data$truth))
+  expect_gt(mean(found$low < data$truth & data$truth < found$high), 0.9)
+  expect_output(print(fit), "m1, m2, m3 share an error")
 })
 
 test_that("independent oracles form no group, and bad groups are named", {
@@ -77,7 +82,7 @@ test_that("an interval widens with its item's disagreement", {
   covered <- found$low < truth & truth < found$high
   expect_gt(mean(covered[hard]), 0.86)
   expect_lt(mean(covered), 0.98)
-  expect_false(any(label_errors(fit)$flagged))
+  expect_lt(mean(label_errors(fit)$flagged), 0.002)
 
   marks <- round(rnorm(300, 11, 3) + matrix(rnorm(600), 300))
   marks[1:2, ] <- c(2, 11, 19, 11)

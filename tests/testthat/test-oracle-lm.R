@@ -69,7 +69,7 @@ test_that("biases and slopes are recovered, about the average or a reference", {
   expect_equal(quality$sd, c(0.3, 0.6, 1.2), tolerance = 0.05)
   expect_equal(unname(coef(fit)), c(1, 2, -1), tolerance = 0.03)
   average <- oracle_quality(fit_wide(data, slope = TRUE))
-  expect_equal(c(mean(average$bias), mean(average$slope)), c(0, 1))
+  expect_equal(c(mean(average$bias), mean(average$slope)), c(0, 1), tolerance = 1e-6)
   expect_refusal(fit_wide(data, reference = "a"), "`reference` needs")
   expect_refusal(fit_wide(data, bias = TRUE, reference = "z"), "`reference`.*\"a\"")
 })

@@ -34,7 +34,11 @@ mean_update.gp_mean <- function(model, found, round, spec) {
     seen$noise <- tuned$noise
     model[c("kernel", "tuned_on", "basis")] <- list(tuned$kernel, seen, NULL)
   }
-  model$state <- if (tuning || round == 1L) c(seen, damping = 1) else damped(model$state, seen)
+  model$state <- if (tuning || round == 1L) {
+    c(seen, damping = 1)
+  } else {
+    damped(model$state, seen, model$columns$extra_var)
+  }
   model$settled <- isTRUE(model$state$moved < max(spec$tol, model$kernel$least_tol))
   rank <- if (model$settled || round == spec$max_iter) model$rank else model$working_rank
   if (!identical(model$basis$rank, rank)) {
@@ -57,16 +61,21 @@ response_change <- function(from, to) {
 }
 
 # Moves the responses part of the way to those `seen`. Refitting all items at once overshoots when
-# the kernel is flexible, and the ratio of two successive changes shows by how much.
-damped <- function(state, seen) {
+# the kernel is flexible, and the ratio of two successive changes shows by how much. Precisions
+# include the predictions' `var`, so that a noise near zero cannot swamp their average.
+damped <- function(state, seen, var) {
+  least <- pmin(state$noise, seen$noise)
+  state$noise <- state$noise + var
+  seen$noise <- seen$noise + var
   change <- response_change(state, seen)
   ratio <- sum(change * state$change) / positive_or(sum(state$change^2), 1)
   damping <- min(max(state$damping / (1 - min(ratio, 0.2)), 0.1), 1)
   old <- (1 - damping) / state$noise
   new <- damping / seen$noise
   list(
-    response = (old * state$response + new * seen$response) / (old + new), noise = 1 / (old + new),
-    damping = damping, change = change, moved = sqrt(mean(change^2))
+    response = (old * state$response + new * seen$response) / (old + new),
+    noise = pmax(1 / (old + new) - var, least), damping = damping, change = change,
+    moved = sqrt(mean(change^2))
   )
 }
 

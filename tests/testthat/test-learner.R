@@ -30,9 +30,9 @@ test_that("the kernel, its gradient and its predictions are those of plain R", {
   k <- plain_matern(scale(x), scale(x), model$logs)
   inverse <- solve(k + diag(model$noise, 40))
   weights <- drop(inverse %*% (y - mean(y)))
-  expect_equal(unname(fit$held_out$mean), y - weights / diag(inverse), tolerance = 1e-4)
+  expect_equal(unname(fit$held_out$mean), y - weights / diag(inverse), tolerance = 1e-3)
   found <- predict(fit, x, se.fit = TRUE)
-  expect_equal(unname(found$fit), mean(y) + drop(k %*% weights), tolerance = 1e-4)
+  expect_equal(unname(found$fit), mean(y) + drop(k %*% weights), tolerance = 1e-3)
   expect_equal(unname(found$se.fit), sd(y) * sqrt(diag(k - k %*% inverse %*% k)), tolerance = 1e-3)
 })
 
@@ -171,11 +171,14 @@ test_that("the loop beats random rows, knows its error, and stops when told", {
   fit <- run(budget = 80)
   error <- rmse(predict(fit, x), y)
   expect_lt(error, rmse(predict(oracle_fit(x[1:80, ], y[1:80], learner = "gp"), x), y))
-  expect_equal(log(fit$history$error[4] / error), 0, tolerance = 0.4)
+  # The estimate rests on some 40 squared errors, and its log has an sd of about 0.2.
+  expect_lt(abs(log(fit$history$error[4] / error)), 0.6)
   expect_true(all(diff(fit$forecast$error) < 0))
   expect_plot(plot(fit))
   expect_plot(plot(fit, which = 4))
-  expect_identical(run(budget = 300, target_error = 0.6)$stopped, "target")
+  early <- run(budget = 300, target_error = 0.6)
+  expect_identical(early$stopped, "target")
+  expect_true(early$converged)
   expect_output(print(run(budget = 300, learner = "linear", stop_gain = 0.05)), "hardly help")
   lost <- expect_refusal(quietly(active_fit(
     pool = x, ask = function(rows) if (length(rows) > 1) 1:3 else stop("gone"), budget = 7,

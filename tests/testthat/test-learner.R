@@ -62,7 +62,7 @@ test_that("errors that only a curve can show are flagged, however many they are"
   u <- runif(300, 0, 6)
   sound <- 3 * sin(u) + rnorm(300, 0, 0.15)
   error <- 3 * sample(c(-1, 1), 300, TRUE)
-  for (count in c(5, 30, 31, 60, 75)) {
+  for (count in c(5, 30, 31, 60, 90)) {
     wrong <- seq_along(u) <= count
     y <- sound + error * wrong
     for (fit in list(oracle_fit(y ~ u, learner = "gp"), oracle_gp(y ~ u, robust = TRUE))) {

@@ -114,7 +114,7 @@ mean far from the data.
 
 For n items, the exact kernel takes time n^3 and memory n^2. A kernel of \code{rank} m
 takes time n m^2 and memory n m: about 0.5 GB for 100,000 items at the default.
-Tuning uses at most 4,000 items and rank 400. With \code{robust = TRUE}, gross errors can double
+Tuning uses at most 4,000 items and rank 400. With \code{robust = TRUE}, gross errors can triple
 the time, since the curve is then fitted from two starts.
 }
 

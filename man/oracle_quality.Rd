@@ -19,7 +19,8 @@ A data frame with one row per oracle:
 which is that of its labels divided by its slope. Gross errors are left
 out. With a \code{noise} formula, it is the noise at the mean of those terms.
 It is \code{NA} when no item has two labels.
-\item \code{bias}, \code{slope} and \code{error_rate}: 0, 1 and 0 unless the fit estimated them.
+\item \code{bias}, \code{slope} and \code{error_rate}: 0, 1 and 0 unless the fit estimated them. A sound label
+is \verb{bias + slope * true value} plus noise, so \code{bias} is an intercept at a true value of 0.
 \item \code{weight}: its share of the summed precisions. Copies split one share.
 \item \code{agreement}: the correlation of its labels with the consensus of the
 other oracles on the same items, without flagged labels. It is \code{NA} with fewer
@@ -27,6 +28,8 @@ than three such labels.
 \item \code{bias_low} to \code{bias_high}, and \code{slope_low} to \code{slope_high}: their intervals. They are
 \code{NA} for a fit saved by labelwise 0.1.0.
 \item \code{group}: the group whose error it shares, or \code{NA}. Its \code{sd} includes that error.
+\item \code{offset}, from \code{offset_low} to \code{offset_high}: how far its labels lie above the true value
+of a typical item. A harsh marker has a negative offset.
 }
 
 With \code{truth}, \code{sd}, \code{bias} and \code{slope} are measured against the known values, and so include

@@ -49,6 +49,8 @@ encode_labels.number_scale <- function(scale, table, used, labels) {
   unit <- positive_or(label_spread(reading), positive_or(abs(centre), 1))
   value <- (reading - centre) / unit
   side <- (given == scale$ends[own, 2L]) - (given == scale$ends[own, 1L] | below)
+  # Labels that are all alike give no scale on which to lie beyond an end.
+  side <- side * any(value != 0)
   # The model's units in one of the user's, at each label.
   log_stretch <- if (logged) -reading - log(unit) else rep(-log(unit), length(value))
   step <- scale$step[labels$oracles] * exp(median(log_stretch))
@@ -88,7 +90,7 @@ tie_var <- function(labels, value, side) {
   pi / 3 * chance^2 * pmax(own$var_a, chance^4 * any(value != 0), na.rm = TRUE)
 }
 
-# The readings of the average oracle are taken as normal, with the variance of all the oracles'.
+# Oracles of like bias are taken together, in at most 20 sets whose readings are normal.
 #' @export
 expected_curve.number_scale <- function(scale, labels, found) {
   ends <- to_model_scale(scale$ends[labels$oracles, , drop = FALSE], scale)
@@ -97,14 +99,19 @@ expected_curve.number_scale <- function(scale, labels, found) {
     return(NULL)
   }
   scaled <- (ends - labels$centre) / labels$unit
-  average <- function(x) sum(found$share * x)
-  spread <- sqrt(var(c(found$mean, found$mean)) + found$model_var + average(found$var))
-  truth <- mean(found$mean) + seq(-8, 8, length.out = 401L) * spread
-  tilt <- found$slope - 1
-  var <- average(found$var + found$bias^2) + truth * (2 * average(found$bias * tilt) +
-    truth * average(tilt^2))
+  set <- ceiling(20 * rank(found$bias, ties.method = "max") / length(found$bias))
+  sums <- function(x) rowsum(found$share * x, set)[, 1L]
+  share <- sums(1) + 1e-300
+  average <- function(x) sums(x) / share
+  spread <- sqrt(var(rep(found$mean, 2L)) + found$model_var + sum(sums(found$var)))
+  truth <- mean(found$mean) + seq(-8, 8, length.out = 201L) * spread
+  bias <- found$bias - sum(sums(found$bias))
+  mean <- average(bias) + outer(average(found$slope), truth)
+  squares <- average(found$var + bias^2) + outer(2 * average(bias * found$slope), truth) +
+    outer(average(found$slope^2), truth^2)
   reached <- c(any(labels$side < 0 & !labels$below), any(labels$side > 0))
-  value <- cummax(clipped_mean(truth, sqrt(var), scaled[1L], scaled[2L], reached))
+  value <- clipped_mean(mean, sqrt(pmax(squares - mean^2, 1e-16)), scaled[1L], scaled[2L], reached)
+  value <- cummax(drop(share %*% value))
   list(
     truth = labels$centre + labels$unit * truth, value = labels$centre + labels$unit * value,
     ends = ends

@@ -68,9 +68,9 @@ low_pile <- function(value, step) {
 label_ends <- function(table, declared, step, infer) {
   found <- c(-Inf, Inf)
   if (infer && anyNA(declared) && anyDuplicated(table$value) > 0L) {
-    # Labels that lie far from the rest are gross errors, and hide no end.
-    value <- table$value
-    value <- value[abs(value - median(value)) <= 10 * label_spread(value)]
+    # An oracle who always says the same makes no end, and labels far from the rest hide none.
+    value <- table$value[!oracle_moments(table, table$value)$var_a[table$oracle] %in% 0]
+    if (length(value) > 0L) value <- value[abs(value - median(value)) <= 10 * label_spread(value)]
     found <- c(low_pile(value, step), -low_pile(-value, step))
   }
   replace(declared, is.na(declared), found[col(declared)[is.na(declared)]])

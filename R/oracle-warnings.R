@@ -10,6 +10,7 @@ warn_about_oracles <- function(fit) {
       "only within a group. Have some items labelled across groups."
     )
   }
+  warn_about_codes(fit$labels)
   open <- names(which(!unlist(fit$spec[c("slope", "bias", "robust")])))
   if (fit$scale$transform == "none" && !"transform" %in% fit$chosen && errors_grow(fit)) {
     warn("The labels scatter in proportion to their size. Use `transform = \"log\"`.")
@@ -20,6 +21,21 @@ warn_about_oracles <- function(fit) {
     )
   } else if (length(open) > 0L) {
     advise_options(fit, open)
+  }
+}
+
+# A value whose labels are mostly flagged is a code, and those that happen to fit are wrong too.
+warn_about_codes <- function(labels) {
+  values <- unique(labels$label[labels$flagged])
+  at <- match(labels$label, values)
+  all <- tabulate(at, length(values))
+  flagged <- tabulate(at[labels$flagged], length(values))
+  code <- which(flagged >= 4L & flagged > all / 2 & flagged < all)[1L]
+  if (!is.na(code)) {
+    warn(
+      "The value %s does not follow the items: %d of its %d labels are flagged. %s",
+      format(values[code]), flagged[code], all[code], "If it is a code, set it to NA or give `range`."
+    )
   }
 }
 

@@ -44,7 +44,9 @@ static void start_priors(lw_label_model *m) {
   lw_fill(m->theta, m->size, 0);
   lw_fill(lw_values(m, LW_SLOPE), n + 1, 1);
   for (int block = 0; block < m->n_blocks; block++)
-    lw_values(m, block)[n + 1] = log(block == LW_SLOPE ? 0.3 : 0.7);
+    lw_values(m, block)[n + 1] = log(block == LW_SLOPE  ? 0.3
+                                     : block == LW_RATE ? 2
+                                                        : 0.7);
   m->theta[LW_FAR] = -4;
   m->spread = 1;
 }

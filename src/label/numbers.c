@@ -156,7 +156,8 @@ static double typical_noise(start *s) {
   return lw_max(robust_variance(s->own, count), rounding);
 }
 
-/* An item needs four labels to show that it is hard, and not merely spoilt. */
+/* A few labels that disagree may be spoilt. The more there are, the harder
+ * their item may start. */
 static void start_hardness(start *s, double typical) {
   const lw_label_table *table = &s->m->labels.table;
   s->m->theta[LW_HARD] = 0.05;
@@ -164,9 +165,8 @@ static void start_hardness(start *s, double typical) {
     const int n = labels_of(table, i);
     const double own = lw_median(s->deviation + table->item_start[i], n) /
                        lw_square(LW_NORMAL_MAD) / typical;
-    const double df = lw_max(n - 3, 0);
     s->m->theta[s->m->hardness + i] =
-        log((10 + df * lw_max(own, 1)) / (10 + df));
+        lw_max(lw_min(log(own / 3 + 1e-9), n - 3), 0);
   }
 }
 
@@ -217,7 +217,7 @@ const lw_family lw_numbers = {
     .prior = {[LW_NOISE] = {0.1, 2, -0.7, 1000, 0.003, 1},
               [LW_BIAS] = {0.3, 4, 0, 10, 0.001, 3},
               [LW_SLOPE] = {0.1, 4, 1, 0.5, 0.01, 1},
-              [LW_RATE] = {1, 4, -5, 2, 0, 0},
+              [LW_RATE] = {2, 4, -5, 2, 0, 0},
               [LW_EFFECT] = {0.3, 4, 0, 2, 0, 0},
               [LW_GAMMA] = {0.3, 4, 0, 2, 0, 0}},
     .likelihood = likelihood};

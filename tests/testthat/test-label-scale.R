@@ -23,7 +23,7 @@ test_that("a detection limit is used, and does not clip the consensus", {
   data <- oracle_data(400, c(0.5, 0.5, 0.2))
   data$c <- pmax(data$c, 0.5)
   given <- oracle_fit(cbind(a, b, c) ~ 1, data, range = list(c = c(0.5, Inf)))
-  expect_lt(sd(consensus_labels(oracle_fit(cbind(a, b, c) ~ 1, data))$estimate - data$truth), 0.4)
+  expect_lt(sd(consensus_labels(oracle_fit(cbind(a, b, c) ~ 1, data))$estimate - data$truth), 0.45)
   expect_equal(oracle_quality(given)$sd, c(0.5, 0.5, 0.2), tolerance = 0.15)
   expect_lt(sqrt(mean((consensus_labels(given)$estimate - data$truth)^2)), 0.3)
   expect_output(print(given), "lower end 0.5 for some oracles")

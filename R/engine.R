@@ -87,9 +87,7 @@ item_agreement <- function(problem, step) {
   stretch <- labels$log_stretch
   own <- replace(stretch, which(labels$side != 0), -log(step))
   # An oracle who always says the same is as likely on either scale.
-  same <- which(oracle_moments(labels, labels$value)$var_a[labels$oracle] == 0)
-  own[same] <- log(labels$rounding[labels$oracle[same]] + 1e-16) / 2
-  own <- item_sums(own, labels)
+  own <- item_sums(own * (labels$gross < 1), labels)
   replace(
     numeric(problem$table$n_items), labels$items,
     problem$found$agreement + own - item_sums(stretch, labels) / tabulate(labels$item)

@@ -55,10 +55,16 @@ encode_labels.number_scale <- function(scale, table, used, labels) {
   log_stretch <- if (logged) -reading - log(unit) else rep(-log(unit), length(value))
   step <- scale$step[labels$oracles] * exp(median(log_stretch))
   rounding <- step^2 / 12
-  if (labels$overlap && any(step > 0 | scale$coarse) && anyDuplicated(value) > 0L) {
-    rounding <- pmax(rounding, tie_var(labels, value, side))
-  }
   gross <- dcauchy(value, 0, gross_width)
+  if (labels$overlap && any(step > 0 | scale$coarse) && anyDuplicated(value) > 0L) {
+    kind <- match(value, value) * (labels$n_oracles + 1) + labels$oracle
+    kind <- match(kind, kind)
+    ties <- tabulate(kind)[kind] - 1
+    rounding <- pmax(rounding, tie_var(labels, value, ties * !side))
+    # An oracle who all but always says the same is stuck on that value, and is no guide to items.
+    stuck <- (ties / tabulate(labels$oracle)[labels$oracle])^50
+    gross <- gross + 10 * stuck * any(value != 0)
+  }
   open <- which(side != 0)
   value[open] <- value[open] - side[open] * step[labels$oracle[open]] / 2
   # A gross error lands on an end no more often than on another value, or on a quarter of a spread.
@@ -77,12 +83,8 @@ encode_labels.number_scale <- function(scale, table, used, labels) {
 # People favour some values, and such ties must not pass for precision. Rounding a normal law to a
 # step makes two labels tie with a chance of step / (2 sqrt(pi) sd), so an oracle's ties show the
 # step to which it has in effect rounded. This is that step's variance. Ties at an end do not count.
-tie_var <- function(labels, value, side) {
-  kind <- match(value, value) * (labels$n_oracles + 1) + labels$oracle
-  kind <- match(kind, kind)
-  own <- oracle_moments(
-    c(labels, list(value = value)), pmin(pmax(value, -3), 3), (tabulate(kind)[kind] - 1) * !side
-  )
+tie_var <- function(labels, value, ties) {
+  own <- oracle_moments(c(labels, list(value = value)), pmin(pmax(value, -3), 3), ties)
   ties <- own$mean_b * own$n
   pairs <- own$n * (own$n - 1)
   chance <- (ties + 6 * sum(ties / own$n) / (sum(own$n - 1) + 1)) / (pairs + 6)

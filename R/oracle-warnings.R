@@ -10,7 +10,7 @@ warn_about_oracles <- function(fit) {
       "only within a group. Have some items labelled across groups."
     )
   }
-  warn_about_codes(fit$labels)
+  warn_about_codes(fit)
   open <- names(which(!unlist(fit$spec[c("slope", "bias", "robust")])))
   if (fit$scale$transform == "none" && !"transform" %in% fit$chosen && errors_grow(fit)) {
     warn("The labels scatter in proportion to their size. Use `transform = \"log\"`.")
@@ -25,11 +25,13 @@ warn_about_oracles <- function(fit) {
 }
 
 # A value whose labels are mostly flagged is a code, and those that happen to fit are wrong too.
-warn_about_codes <- function(labels) {
-  values <- unique(labels$label[labels$flagged])
-  at <- match(labels$label, values)
-  all <- tabulate(at, length(values))
-  flagged <- tabulate(at[labels$flagged], length(values))
+warn_about_codes <- function(fit) {
+  table <- fit$table
+  heard <- !all_flagged(fit)[table$oracle]
+  values <- unique(table$value[table$clean < 0.5 & heard])
+  at <- match(table$value, values)
+  all <- tabulate(at[heard], length(values))
+  flagged <- tabulate(at[table$clean < 0.5 & heard], length(values))
   code <- which(flagged >= 4L & flagged > all / 2 & flagged < all)[1L]
   if (!is.na(code)) {
     warn(

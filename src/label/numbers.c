@@ -207,6 +207,10 @@ static void start_numbers(lw_label_model *m, const double *mean,
                 : 0.3;
   const double rate = lw_min(wild / (n + 100), 0.3);
   lw_fill(lw_values(m, LW_RATE), n_oracles + 1, log(rate / (1 - rate)));
+  /* An oracle who is stuck on one value starts as all gross errors. */
+  for (int j = 0; j < n; j++)
+    if (labels->gross[j] > 1)
+      lw_values(m, LW_RATE)[table->oracle[j]] = 3;
   lw_release(mark);
 }
 

@@ -122,7 +122,7 @@ test_that("a constant or useless oracle leaves the consensus among the labels", 
       fit <- oracle_fit(cbind(others, odd) ~ 1)
       expect_true(fit$converged)
       expect_lt(sd(consensus_labels(fit)$estimate - rowMeans(others)), 0.2)
-      expect_lt(abs(mean(consensus_labels(fit)$estimate - rowMeans(others))), 0.55)
+      expect_lt(abs(mean(consensus_labels(fit)$estimate - rowMeans(others))), 0.2)
     }
   }
   scores <- cbind(pmin(pmax(round(y), 1), 5), 5)

@@ -88,10 +88,9 @@ item_agreement <- function(problem, step) {
   own <- replace(stretch, which(labels$side != 0), -log(step))
   # An oracle who always says the same is as likely on either scale.
   own <- item_sums(own * (labels$gross < 1), labels)
-  replace(
-    numeric(problem$table$n_items), labels$items,
-    problem$found$agreement + own - item_sums(stretch, labels) / tabulate(labels$item)
-  )
+  sound <- problem$found$clean + 1e-9
+  level <- item_sums(sound * stretch, labels) / item_sums(sound, labels)
+  replace(numeric(problem$table$n_items), labels$items, problem$found$agreement + own - level)
 }
 
 # `mean_model` makes the mean model from the engine's labels.

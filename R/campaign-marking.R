@@ -63,7 +63,7 @@ plan_doubtful <- function(campaign, n, asked, avoid_cancelled) {
   fit <- working_fit(campaign)
   rows <- integer()
   if (!is.null(fit)) {
-    side <- true_value_law(fit, campaign$cut)
+    side <- item_law(fit$scale, fit, campaign$cut)
     # One more label changes little where the item already has many.
     gain <- (pmin(side$p_above, 1 - side$p_above) + 1e-300) / sqrt(fit$consensus$n)
     if (!fit$overlap) gain <- -abs(fit$consensus$estimate - campaign$cut)

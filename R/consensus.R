@@ -25,8 +25,8 @@
 #' @export
 consensus_labels <- function(fit, level = 0.95, cut = NULL) {
   fit <- check_oracle_fit(fit)
-  limits <- consensus_limits(fit, check_level(level))
-  law <- true_value_law(fit, if (!is.null(cut)) check_number(cut))
+  limits <- item_limits(fit$scale, fit, check_level(level))
+  law <- item_law(fit$scale, fit, cut)
   ranks <- rank_limits(law, level)
   list2DF(c(
     fit$consensus, list(low = limits[, 1L], high = limits[, 2L]),
@@ -44,8 +44,9 @@ consensus_prior <- function(latent) {
   list(mean = mean(latent$estimate[known]), var = max(total - noise, total / 100), noise = noise)
 }
 
-# Each true value's `mean`, `sd` and `df`, given its labels; and with a cut, `p_above`.
-true_value_law <- function(fit, cut = NULL) {
+#' @export
+item_law.number_scale <- function(scale, fit, cut = NULL) {
+  if (!is.null(cut)) cut <- check_number(cut)
   if (is.null(fit$known)) {
     latent <- fit$latent
     prior <- consensus_prior(latent)
@@ -62,10 +63,12 @@ true_value_law <- function(fit, cut = NULL) {
   } else {
     law <- list(mean = fit$consensus$estimate, sd = fit$consensus$se, df = Inf)
   }
-  if (!is.null(cut)) {
-    law$p_above <- ifelse(law$sd == 0, law$mean > cut, pt((law$mean - cut) / law$sd, law$df)) + 0
-  }
+  if (!is.null(cut)) law$p_above <- chance_beyond(law, cut)
   law
+}
+
+chance_beyond <- function(law, cut) {
+  ifelse(law$sd == 0, law$mean > cut, pt((law$mean - cut) / law$sd, law$df)) + 0
 }
 
 # An item's rank is one more than the number of others below it. That is uncertain because its own
@@ -103,7 +106,8 @@ rank_limits <- function(law, level) {
   limits
 }
 
-consensus_limits <- function(fit, level) {
+#' @export
+item_limits.number_scale <- function(scale, fit, level) {
   if (is.null(fit$known)) {
     reach <- qt((1 + level) / 2, fit$latent$df) * fit$latent$se
     return(in_user_units(fit$latent$estimate + outer(reach, c(-1, 1)), fit)$value)

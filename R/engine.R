@@ -85,7 +85,7 @@ choose_scale <- function(problems, spec) {
 item_agreement <- function(problem, step) {
   labels <- problem$labels
   stretch <- labels$log_stretch
-  own <- replace(stretch, which(labels$side != 0), -log(step))
+  own <- replace(stretch, which(labels$code != 0), -log(step))
   # An oracle who always says the same is as likely on either scale.
   own <- item_sums(own * (labels$gross < 1), labels)
   sound <- problem$found$clean + 1e-9
@@ -97,12 +97,13 @@ item_agreement <- function(problem, step) {
 fit_oracles <- function(design, options, mean_model, call, class, table = oracle_table(design)) {
   spec <- engine_spec(options)
   group <- read_groups(options$groups, table)
-  problems <- lapply(number_scales(table, options), function(scale) {
+  problems <- lapply(candidate_scales(design[["kind"]], table, options), function(scale) {
     labels <- engine_labels(table, scale, design, options$reference, group)
     list(table = table, scale = scale, labels = labels, model = mean_model(labels))
   })
   problem <- solve_problem(choose_scale(problems, spec), spec)
-  copies <- if (is.null(options$groups) && options$shrink) find_groups(problem)
+  seeking <- is.null(options$groups) && options$shrink && problem$labels$measured
+  copies <- if (seeking) find_groups(problem)
   if (!is.null(copies) && options$choosing) problem <- solve_problem(regroup(problem, copies), spec)
   fit <- new_oracle_fit(problem, spec, options, design, call, class)
   if (!is.null(copies) && !options$choosing) {

@@ -3,7 +3,8 @@
 
 # The scales on which the labels may be read. Errors cannot grow in proportion to a value that has
 # an upper end, and only an item's second label can show that they do.
-number_scales <- function(table, options) {
+#' @export
+candidate_scales.default <- function(kind, table, options) {
   declared <- read_range(options$range, table$oracles)
   overlap <- length(table$item) > table$n_items
   step <- label_steps(table) * options$shrink
@@ -73,7 +74,8 @@ encode_labels.number_scale <- function(scale, table, used, labels) {
   own_step <- scale$step[own[open]]
   list(
     family = 1L, value = value, centre = centre, unit = unit, gross = gross,
-    side = if (length(open) > 0L) as.double(side), below = below,
+    code = if (length(open) > 0L) as.double(side), censored = length(open) / length(value),
+    partner = NULL, own = numeric(), noise = TRUE, measured = TRUE, below = below,
     rounding = rounding,
     log_stretch = log_stretch,
     log_jacobian = sum(log_stretch) - sum(log_stretch[open]) - sum(log(own_step[own_step > 0]))
@@ -111,7 +113,7 @@ expected_curve.number_scale <- function(scale, labels, found) {
   mean <- average(bias) + outer(average(found$slope), truth)
   squares <- average(found$var + bias^2) + outer(2 * average(bias * found$slope), truth) +
     outer(average(found$slope^2), truth^2)
-  reached <- c(any(labels$side < 0 & !labels$below), any(labels$side > 0))
+  reached <- c(any(labels$code < 0 & !labels$below), any(labels$code > 0))
   value <- clipped_mean(mean, sqrt(pmax(squares - mean^2, 1e-16)), scaled[1L], scaled[2L], reached)
   value <- cummax(drop(share %*% value))
   list(
@@ -119,6 +121,21 @@ expected_curve.number_scale <- function(scale, labels, found) {
     ends = ends
   )
 }
+
+#' @export
+fitted_scale.number_scale <- function(scale, labels, found) scale
+
+#' @export
+label_readings.number_scale <- function(scale, table) {
+  reading <- to_model_scale(table$value, scale)
+  replace(reading, scale$outside | is.infinite(reading), NA)
+}
+
+#' @export
+expected_labels.number_scale <- function(scale, table, reading, sd) within_ends(reading, scale, table)
+
+#' @export
+oracle_columns.number_scale <- function(scale, quality, fit, level) quality
 
 #' @export
 report_labels.number_scale <- function(scale, table, reading) {
@@ -137,7 +154,8 @@ within_ends <- function(reading, scale, table) {
 }
 
 #' @export
-describe_scale.number_scale <- function(scale, active, digits) {
+describe_scale.number_scale <- function(scale, fit, digits) {
+  active <- fit$oracles$n > 0L
   number <- function(x) vapply(x, format, "", digits = digits)
   side <- function(ends, name) {
     limits <- sort(unique(ends[active & is.finite(ends)]))

@@ -1,14 +1,56 @@
 # A family is all that knows what a label is. In R it is the class of a fit's `scale`, which has a
-# method for each generic here; in C it is a table of functions (src/label/model.h).
+# method for each generic here; in C it is a table of functions (src/label/model.h). Grades and
+# comparisons inherit from numbers whatever they do alike.
+
+# A design's `kind` is the scale before any fit, and is NULL for numbers.
+
+# The labels as one table; see oracle-table.R.
+tabulate_labels <- function(kind, design) UseMethod("tabulate_labels")
+
+# The scales on which the table's labels may be read.
+candidate_scales <- function(kind, table, options) UseMethod("candidate_scales")
 
 # What the C family needs of the `used` labels of the table, which `labels` has renumbered.
 encode_labels <- function(scale, table, used, labels) UseMethod("encode_labels")
 
+# The scale, with what was `found` of the family's own parameters.
+fitted_scale <- function(scale, labels, found) UseMethod("fitted_scale")
+
 # The expected label of the average oracle, as a curve over the true values; see label-curve.R.
 expected_curve <- function(scale, labels, found) UseMethod("expected_curve")
+
+# The labels on the model's scale.
+label_readings <- function(scale, table) UseMethod("label_readings")
+
+# What each label's oracle would say on average, if it read this with noise of this sd.
+expected_labels <- function(scale, table, reading, sd) UseMethod("expected_labels")
 
 # The labels that the table's oracles would give, from new readings on the model's scale.
 report_labels <- function(scale, table, reading) UseMethod("report_labels")
 
-# A sentence for print(), or NULL. `active` marks the oracles that gave labels.
-describe_scale <- function(scale, active, digits) UseMethod("describe_scale")
+# The columns of consensus_labels() that a fit stores.
+item_consensus <- function(scale, fit) UseMethod("item_consensus")
+
+# Each item's interval, as two columns.
+item_limits <- function(scale, fit, level) UseMethod("item_limits")
+
+# Each true value's `mean`, `sd` and `df`, given its labels; and with a cut, `p_above`.
+item_law <- function(scale, fit, cut = NULL) UseMethod("item_law")
+
+# The table of oracle_quality(), with what a user of these labels reads.
+oracle_columns <- function(scale, quality, fit, level) UseMethod("oracle_columns")
+
+# The result of oracle_agreement().
+panel_agreement <- function(scale, fit, level) UseMethod("panel_agreement")
+
+# What the known items `at` change; see truth.R.
+calibrate_items <- function(scale, fit, at) UseMethod("calibrate_items")
+
+# Warns of what the labels ask for.
+advise <- function(scale, fit) UseMethod("advise")
+
+# Sentences for print().
+describe_scale <- function(scale, fit, digits) UseMethod("describe_scale")
+
+# Draws the labels of the oracles `shown` against the others'.
+draw_oracles <- function(scale, fit, shown, ...) UseMethod("draw_oracles")

@@ -84,7 +84,8 @@ model.frame.labelwise_fit <- function(formula, ...) {
       class = "data.frame", row.names = make.unique(as.character(fit$row_names)), terms = terms(fit)
     )
   }
-  frame$`(weights)` <- fit$weights
+  # The frame of comparisons is that of their items, and the weights belong to the labels.
+  if (is.null(fit$table$partner)) frame$`(weights)` <- fit$weights
   structure(frame, na.action = fit$na.action)
 }
 

@@ -38,8 +38,8 @@ influence_parts <- function(model) {
   fit <- panel_fit(current_fit(model))
   clean <- 1
   if (inherits(fit, "oracle_fit")) {
-    residual <- fit$latent$estimate - fit$latent$mean
-    precision <- 1 / item_variances(fit)
+    residual <- (fit$latent$response %||% fit$latent$estimate) - fit$latent$mean
+    precision <- 1 / (fit$latent$noise %||% item_variances(fit))
   } else {
     residual <- fit$residuals
     precision <- rep_len(fit$weights %||% 1, length(residual)) / fit$sigma^2

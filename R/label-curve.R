@@ -39,7 +39,8 @@ truth_behind <- function(label, curve) {
 # The user's `value` for each true value, and its `slope` there.
 in_user_units <- function(truth, fit) {
   if (!is.null(fit$known)) {
-    return(list(value = truth, slope = 1))
+    bounds <- fit$scale$bounds %||% c(-Inf, Inf)
+    return(list(value = pmin(pmax(truth, bounds[1L]), bounds[2L]), slope = 1))
   }
   value <- along_curve(truth, fit$curve)
   slope <- along_curve(truth, fit$curve, 1L)

@@ -57,33 +57,41 @@ as_double <- function(x) {
   as.double(x)
 }
 
-label_matrix <- function(y, arg, name = arg) {
+# If labels may be `graded`, factors and text are read as grades.
+label_matrix <- function(y, arg, name = arg, graded = FALSE) {
   if (is.null(y)) stop_arg(arg, "is missing; give the labels.")
-  if (is.null(dim(y))) {
-    return(matrix(check_labels(y, arg, name), dimnames = list(NULL, name)))
-  }
-  y <- as.data.frame(if (is.matrix(y)) unclass(y) else y, optional = TRUE)
-  names <- names(y) %||% character(ncol(y))
+  if (is.null(dim(y)) && !is.list(y)) y <- setNames(list(y), name)
+  y <- if (is.matrix(y)) as.data.frame(unclass(y), optional = TRUE) else y
+  names <- names(y) %||% character(length(y))
   names[names == ""] <- paste0("oracle", which(names == ""))
+  if (graded && any(vapply(y, is_named_label, NA))) {
+    return(read_grades(setNames(as.list(y), names), arg))
+  }
   values <- unlist(Map(check_labels, y, arg, names), use.names = FALSE)
-  matrix(as.double(values), nrow(y), ncol(y), dimnames = list(NULL, names))
+  values <- matrix(as.double(values), max(lengths(y), 0L), length(y), dimnames = list(NULL, names))
+  structure(values, logical = all(vapply(y, is.logical, NA)))
 }
+
+is_named_label <- function(x) (is.factor(x) || is.character(x)) && !all(is.na(x))
 
 # cbind() turns a factor into its codes and numbers into text, so its arguments
 # are checked one by one.
-formula_labels <- function(frame, data) {
+formula_labels <- function(frame, data, graded) {
   terms <- attr(frame, "terms")
   if (attr(terms, "response") == 0L) {
     stop_arg("formula", "needs the labels on its left, as in `y ~ x`.")
   }
   left <- terms[[2L]]
   if (is.call(left) && identical(left[[1L]], quote(cbind))) {
-    for (part in as.list(left)[-1L]) {
-      values <- eval(part, data, environment(terms))
-      check_labels(values, "formula", deparse1(part))
+    parts <- lapply(as.list(left)[-1L], eval, data, environment(terms))
+    written <- vapply(as.list(left)[-1L], deparse1, "")
+    if (graded && any(vapply(parts, is_named_label, NA))) {
+      names(parts) <- ifelse(nzchar(names(parts) %||% character(length(parts))), names(parts), written)
+      return(label_matrix(parts, "formula", graded = TRUE))
     }
+    Map(check_labels, parts, "formula", written)
   }
-  label_matrix(frame[[1L]], "formula", names(frame)[1L])
+  label_matrix(frame[[1L]], "formula", names(frame)[1L], graded)
 }
 
 subset_rows <- function(subset, n, names) {
@@ -163,10 +171,12 @@ read_table <- function(inputs, reserved) {
     table$complete <- complete.cases(predictors, numeric(nrow(frame)))
   }
   table$y <- if (named_labels) {
-    formula_labels(frame, data)
+    formula_labels(frame, data, isTRUE(inputs$graded))
   } else {
-    label_matrix(inputs$y, "y")
+    label_matrix(inputs$y, "y", graded = isTRUE(inputs$graded))
   }
+  table[c("grades", "logical")] <- list(attr(table$y, "grades"), isTRUE(attr(table$y, "logical")))
+  attributes(table$y)[c("grades", "logical")] <- NULL
   if (nrow(table$y) != length(table$complete)) {
     stop_arg(
       "y", "has %s, but `x` has %d.",
@@ -199,7 +209,7 @@ model_design <- function(inputs, call, env, na_action, keys = list(), known = li
   if (!any((weights[rows] %||% rows) > 0 & labelled[rows])) {
     stop_arg(arg, "has no row with a label and all its predictors.")
   }
-  c(design, design_matrix(table, rows, arg), list(
+  c(design, design_matrix(table, rows, arg), table[c("grades", "logical")], list(
     y = take_rows(table$y, rows), weights = weights[rows],
     names = table$names[rows] %||% rows, keys = lapply(keys, `[`, rows),
     known = lapply(known, `[`, rows),

@@ -38,7 +38,11 @@
 #' @export
 oracle_agreement <- function(fit, level = 0.95) {
   fit <- panel_fit(check_oracle_fit(fit))
-  level <- check_level(level)
+  panel_agreement(fit$scale, fit, check_level(level))
+}
+
+#' @export
+panel_agreement.number_scale <- function(scale, fit, level) {
   value <- readings(fit)
   sound <- which(!is.na(value) & (fit$table$clean >= 0.5))
   labels <- list(
@@ -52,19 +56,8 @@ oracle_agreement <- function(fit, level = 0.95) {
     intraclass(squares, level), consensus_reliability(fit, squares$df, level),
     krippendorff_alpha(labels, level)
   )
-  one <- panel[2L, 1L]
-  structure(list(
-    panel = data.frame(
-      measure = c("icc_agreement", "icc_consistency", "reliability", "alpha"),
-      estimate = panel[, 1L], low = panel[, 2L], high = panel[, 3L], row.names = NULL
-    ),
-    labels_needed = c(`0.8` = 4, `0.9` = 9) |>
-      vapply(
-        function(odds) if (isTRUE(one > 0)) max(ceiling(odds * (1 - one) / one), 1) else Inf, 0
-      ),
-    pairs = pairs, logged = fit$scale$transform == "log", labels = labels,
-    oracles = fit$table$oracles
-  ), class = "oracle_agreement")
+  rownames(panel) <- c("icc_agreement", "icc_consistency", "reliability", "alpha")
+  agreement_result(panel, panel[2L, 1L], fit, pairs, labels = labels)
 }
 
 # The mean squares of items, of oracles and of errors, each given the others, with their `df` and
@@ -141,6 +134,9 @@ print.oracle_agreement <- function(x, digits = 3L, ...) {
     "A reliability of 0.8 takes %s per item, and 0.9 takes %s.",
     counted(x$labels_needed[[1L]], "label"), format(x$labels_needed[[2L]])
   ))
+  if (is.null(x$pairs)) {
+    return(invisible(x))
+  }
   cat(
     "\nPairs", if (x$logged) ", as ratios", if (nrow(x$pairs) > 10L) " (the first 10)", ":\n",
     sep = ""

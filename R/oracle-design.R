@@ -1,13 +1,14 @@
 # model_design() for the fits of several oracles, with the matrices `z` of the `noise` terms and
-# `w` of the `bias` terms. `known` holds `truth` and `truth_weights`.
+# `w` of the `bias` terms. `known` holds `truth` and `truth_weights`, and `other` is the second item
+# of a comparison.
 oracle_design <- function(inputs, call, env, na_action, item, oracle, noise = NULL, bias = NULL,
-                          known = list()) {
+                          known = list(), other = NULL) {
   z <- term_matrix(noise, inputs, "noise")
   w <- if (inherits(bias, "formula")) term_matrix(bias, inputs, "bias")
   keys <- Filter(Negate(is.null), list(
     item = blame("item", item, "must be a column name in quotes"),
     oracle = blame("oracle", oracle, "must be a column name in quotes"),
-    noise = if (!is.null(z)) rowSums(z), bias = if (!is.null(w)) rowSums(w)
+    other = other, noise = if (!is.null(z)) rowSums(z), bias = if (!is.null(w)) rowSums(w)
   ))
   design <- model_design(inputs, call, env, na_action, keys, known)
   c(design, list(z = z[design$rows, , drop = FALSE], w = w[design$rows, , drop = FALSE]))

@@ -103,14 +103,15 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
                        robust = NULL, transform = NULL, reference = NULL, noise = NULL,
                        truth = NULL, truth_weights = NULL, groups = NULL, learner = "linear",
                        components = NULL, tol = 0.01, max_iter = 1000L, threads = NULL, x, y,
-                       intercept = TRUE, criterion = NULL) {
+                       intercept = TRUE, criterion = NULL, items = NULL) {
   check_dots(...)
   local_threads(threads)
   local_progress("Fitting")
   call <- match.call()
   if (!missing(formula) && inherits(formula, "label_campaign")) {
     of_data <- c(
-      "data", "subset", "weights", "item", "oracle", "truth", "truth_weights", "x", "y", "intercept"
+      "data", "subset", "weights", "item", "oracle", "truth", "truth_weights", "x", "y",
+      "intercept", "items"
     )
     for (arg in intersect(of_data, names(call))) stop_arg(arg, "does not go with a campaign.")
     campaign <- for_criterion(check_campaign(formula, "formula"), criterion)
@@ -119,11 +120,17 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
     if (missing(learner)) learner <- campaign$learner %||% "linear"
   } else {
     if (!is.null(criterion)) stop_arg("criterion", "needs a campaign with `criteria`.")
-    inputs <- read_inputs(formula, data, x, y, intercept)
+    inputs <- c(read_inputs(formula, data, x, y, intercept), graded = TRUE)
     known <- truth_columns(truth, truth_weights)
-    design <- oracle_design(
-      inputs, call, parent.frame(), na.action, item, oracle, noise, bias, known
-    )
+    env <- parent.frame()
+    design <- if (is_comparison(blame("item", item, "must be a column name in quotes"))) {
+      comparison_design(inputs, call, env, na.action, item, oracle, noise, bias, known, items)
+    } else {
+      if (!is.null(items)) stop_arg("items", "goes with comparisons, whose `item` names two columns.")
+      with_grades(
+        oracle_design(inputs, call, env, na.action, item, oracle, noise, bias, known), range, transform
+      )
+    }
   }
   options <- oracle_options(
     bias = bias, slope = slope, robust = robust, reference = reference, tol = tol,

@@ -10,8 +10,9 @@ label_pairs <- function(table, at) {
   list(a = a[apart], b = b[apart])
 }
 
-oracle_pairs <- function(fit, sound, level, most = 10000L) {
-  table <- fit$table
+# For the pairs of oracles `first` and `second` who share most items: the places `a` and `b` of their
+# labels among the `sound` ones, and a table `by_pair` in which each pair is an oracle.
+shared_labels <- function(table, sound, most = 10000L) {
   busiest <- order(-tabulate(table$oracle[sound], table$n_oracles))
   at <- sound
   while (sum(tabulate(table$item[at])^2) > 1e7 && length(busiest) > 2L) {
@@ -23,27 +24,33 @@ oracle_pairs <- function(fit, sound, level, most = 10000L) {
   runs <- rle(sort(key, method = "radix"))
   keys <- sort(runs$values[utils::head(order(-runs$lengths), most)])
   pair <- match(key, keys)
-  a <- both$a[!is.na(pair)]
-  b <- both$b[!is.na(pair)]
-  pair <- pair[!is.na(pair)]
-  if (length(pair) == 0L) {
+  kept <- which(!is.na(pair))
+  list(
+    a = both$a[kept], b = both$b[kept], first = keys %/% table$n_oracles + 1,
+    second = keys %% table$n_oracles + 1,
+    by_pair = list(
+      item = rep(1L, length(kept)), oracle = pair[kept], value = numeric(length(kept)),
+      n_items = 1L, n_oracles = length(keys)
+    )
+  )
+}
+
+oracle_pairs <- function(fit, sound, level) {
+  table <- fit$table
+  pairs <- shared_labels(table, sound)
+  if (length(pairs$a) == 0L) {
     return(data.frame())
   }
-  by_pair <- list(
-    item = rep(1L, length(pair)), oracle = pair, n_items = 1L, n_oracles = length(keys)
-  )
   value <- readings(fit)
-  by_pair$value <- value[a] - value[b]
-  apart <- oracle_moments(by_pair, by_pair$value)
+  apart <- oracle_moments(pairs$by_pair, value[pairs$a] - value[pairs$b])
   limits <- apart$mean_a + outer(qnorm((1 + level) / 2) * sqrt(apart$var_a), c(0, -1, 1))
   limits[, 1L] <- apart$mean_a
   limits <- from_model_scale(limits, fit$scale)
-  first <- keys %/% table$n_oracles + 1
-  second <- keys %% table$n_oracles + 1
   data.frame(
-    oracle1 = table$oracles[first], oracle2 = table$oracles[second], n = as.integer(apart$n),
+    oracle1 = table$oracles[pairs$first], oracle2 = table$oracles[pairs$second],
+    n = as.integer(apart$n),
     difference = limits[, 1L], lower_limit = limits[, 2L], upper_limit = limits[, 3L],
-    error_correlation = error_correlations(fit, a, b, by_pair, first, second)
+    error_correlation = do.call(error_correlations, c(list(fit), pairs))
   )
 }
 
@@ -77,6 +84,9 @@ error_correlations <- function(fit, a, b, by_pair, first, second) {
 #' @rdname oracle_agreement
 #' @export
 plot.oracle_agreement <- function(x, oracles = NULL, ...) {
+  if (!is.null(x$kind)) {
+    stop_arg("x", "holds %s, for which Bland and Altman's plot has no meaning; plot the fit.", x$kind)
+  }
   pairs <- x$pairs
   if (!is.null(oracles)) {
     named <- (pairs$oracle1 %in% oracles) + (pairs$oracle2 %in% oracles)

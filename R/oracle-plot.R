@@ -33,8 +33,9 @@ plot.oracle_fit <- function(x, which = 1:4, oracles = NULL, ...) {
     asked <- grDevices::devAskNewPage(TRUE)
     on.exit(grDevices::devAskNewPage(asked))
   }
-  if (1L %in% which) draw_noise(quality, fit$scale$transform == "log", ...)
-  if (2L %in% which) draw_agreement(panel_fit(fit), shown, ...)
+  units <- if (fit$scale$transform == "log") "log scale" else "label units"
+  if (1L %in% which) draw_noise(quality, fit$scale$units %||% units, ...)
+  if (2L %in% which) draw_oracles(fit$scale, panel_fit(fit), shown, ...)
   if (3L %in% which) draw_known(fit$known$items, ...)
   if (4L %in% which) draw_effects(fit, ...)
   invisible(x)
@@ -52,7 +53,7 @@ panel_oracles <- function(quality, oracles) {
   shown
 }
 
-draw_noise <- function(quality, in_logs, ..., main = "Oracle noise, with 95% intervals") {
+draw_noise <- function(quality, units, ..., main = "Oracle noise, with 95% intervals") {
   quality <- quality[is.finite(quality$sd), ]
   quality <- quality[order(-quality$sd), ]
   at <- seq_len(nrow(quality))
@@ -70,7 +71,7 @@ draw_noise <- function(quality, in_logs, ..., main = "Oracle noise, with 95% int
     x = quality$sd, y = at, xlim = limits, ylim = range(at) + c(-0.5, 0.5), yaxt = "n",
     log = if (logged) "x" else "", pch = 16L, cex = if (named) 1.2 else 0.4,
     col = colours[["clean"]], main = main, ylab = "",
-    xlab = sprintf("Noise sd (%s)", if (in_logs) "log scale" else "label units")
+    xlab = sprintf("Noise sd (%s)", units)
   ), ...)
   graphics::segments(
     pmax(quality$sd_low, limits[1L]), at, pmin(quality$sd_high, 2 * limits[2L]), at,
@@ -83,7 +84,8 @@ draw_noise <- function(quality, in_logs, ..., main = "Oracle noise, with 95% int
   }
 }
 
-draw_agreement <- function(fit, shown, ...) {
+#' @export
+draw_oracles.number_scale <- function(scale, fit, shown, ...) {
   table <- fit$table
   others <- in_user_units(others_consensus(fit), fit)$value
   logged <- fit$scale$transform == "log"

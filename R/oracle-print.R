@@ -6,7 +6,7 @@ oracle_notes <- function(fit, digits) {
   unheard <- as.character(fit$table$oracles[all_flagged(fit) & fit$oracles$n >= 8L])
   c(
     choice_note(fit),
-    describe_scale(fit$scale, fit$oracles$n > 0L, digits),
+    describe_scale(fit$scale, fit, digits),
     sprintf(
       "%s of %s from %s.", counted(nrow(fit$labels), "label"), counted(fit$nobs, "item"),
       counted(sum(fit$oracles$n > 0L), "oracle")
@@ -62,8 +62,9 @@ choice_note <- function(fit) {
 
 # The columns that the fit estimated. Of many oracles, the extremes.
 print_oracles <- function(quality, options, digits) {
+  rates <- intersect(c("accuracy", "sensitivity", "specificity"), names(quality))
   quality <- quality[c(
-    "oracle", "n", "sd", "sd_low", "sd_high",
+    "oracle", "n", if (length(rates) > 0L) rates else c("sd", "sd_low", "sd_high"),
     if (any(quality$offset != 0, na.rm = TRUE)) "offset",
     if (options$slope) "slope", if (options$robust) "error_rate", "weight", "agreement",
     if (!all(is.na(quality$group))) "group"

@@ -35,6 +35,7 @@ oracle_quality <- function(fit, level = 0.95) {
   typical <- if (is.null(fit$anchored)) fit$latent$mean else to_model_scale(
     fit$known$items$truth, fit$scale
   )
+  calibrated <- fit
   fit <- panel_fit(fit)
   table <- fit$table
   # A variance behaves as a chi-square variable less a constant, the share of
@@ -61,7 +62,7 @@ oracle_quality <- function(fit, level = 0.95) {
   kept <- replace(readings(fit), table$clean < 0.5 & table$counted, NA)
   reach <- qt(tails[1L], pmax(n - 1, 1))
   offset <- oracles$bias + (oracles$slope - 1) * mean(typical, na.rm = TRUE)
-  data.frame(
+  quality <- data.frame(
     oracle = table$oracles, n = oracles$n, sd = on_true_scale(oracles$variance),
     sd_low = limit(tails[1L], pmin), sd_high = limit(tails[2L], pmax), bias = oracles$bias,
     slope = oracles$slope, error_rate = oracles$error_rate,
@@ -75,6 +76,7 @@ oracle_quality <- function(fit, level = 0.95) {
     offset = offset, offset_low = offset - reach * oracles$offset_error,
     offset_high = offset + reach * oracles$offset_error
   )
+  oracle_columns(fit$scale, quality, calibrated, level)
 }
 
 check_oracle_fit <- function(fit) {
@@ -88,11 +90,7 @@ all_flagged <- function(fit) {
   fit$oracles$n > 0L & sound == 0L & any(sound > 0L)
 }
 
-# The labels on the model's scale.
-readings <- function(fit) {
-  reading <- to_model_scale(fit$table$value, fit$scale)
-  replace(reading, fit$scale$outside | is.infinite(reading), NA)
-}
+readings <- function(fit) label_readings(fit$scale, fit$table)
 
 true_scale_labels <- function(fit) {
   (readings(fit) - label_biases(fit)) / fit$oracles$slope[fit$table$oracle]

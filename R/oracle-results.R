@@ -5,12 +5,15 @@ new_oracle_fit <- function(problem, spec, options, design, call, class) {
   table <- problem$table
   unit <- labels$unit
   found <- describe_labels(problem, spec)
+  scale <- fitted_scale(problem$scale, labels, found)
   oracles <- oracle_parameters(found, labels, table)
   parts <- mean_parts(problem$model, found)
-  open <- Filter(function(name) is.null(options[[name]]), c("bias", "slope", "robust", "transform"))
+  open <- c("bias", "slope", "robust", "transform")
+  open <- open[vapply(options[open], is.null, NA)]
   fit <- c(parts[names(parts) != "noise_bound"], list(
-    options = replace(options, open, what_was_found(found, problem$scale)[open]), chosen = open,
-    spec = spec, scale = problem$scale, oracles = oracles,
+    options = replace(options, open, what_was_found(found, scale)[open]),
+    chosen = setdiff(open, if (!labels$measured) "transform"),
+    spec = spec, scale = scale, oracles = oracles,
     loglik = found$loglik + found$restriction + labels$log_jacobian,
     iterations = as.integer(found$iterations), converged = found$converged == 1,
     overlap = labels$overlap,
@@ -22,7 +25,7 @@ new_oracle_fit <- function(problem, spec, options, design, call, class) {
     },
     noise_coefficients = noise_coefficients(found, labels, table),
     boundary = boundary_names(found, labels, table),
-    curve = expected_curve(problem$scale, labels, found),
+    curve = expected_curve(scale, labels, found),
     bias_effects = bias_effects(found, labels, table),
     group_names = group_names(options$groups, length(found$shared))
   ))
@@ -32,7 +35,6 @@ new_oracle_fit <- function(problem, spec, options, design, call, class) {
   items <- replace(design, c("x", "offset"), list(take_rows(design$x, first), design$offset[first]))
   regression <- quietly(regression_at(c(fit, design["blueprint"]), items$x, FALSE))
   fit$latent <- item_values(found, labels, table, regression$value + items$offset)
-  fit$consensus <- item_consensus(fit, table)
   fit$table <- c(table, list(
     shift = if (ncol(labels$w) > 0L) {
       shifts <- rowSums(labels$w * found$effect[labels$oracle, , drop = FALSE])
@@ -42,6 +44,7 @@ new_oracle_fit <- function(problem, spec, options, design, call, class) {
     precision = replace(numeric(length(labels$used)), labels$used, found$clean / found$label_var),
     variance = by_label(table, labels$used, unit^2 * found$label_var, NA)
   ))
+  fit$consensus <- item_consensus(scale, fit)
   fit$labels <- judged_label_table(fit, design$rows)
 
   # Only where rows are items can na.exclude pad the results.
@@ -134,7 +137,9 @@ oracle_parameters <- function(found, labels, table) {
     variance_se = sqrt((unit * found$var_se[k + 1L])^2 + shared(found$shared_se)^2),
     shrunk_by = unit * found$shrunk_by[k + 1L], group = group,
     bias = labels$unit * bias + labels$centre * (1 - slope),
-    offset_error = labels$unit * found$oracle_se[k, 2L], slope = slope, slope_se = found$oracle_se[k, 3L], slope_error = found$oracle_se[k, 3L],
+    offset_error = labels$unit * found$oracle_se[k, 2L], slope = slope,
+    information = slope^2 * oracle_moments(labels, found$precision)$mean_a[k],
+    slope_se = found$oracle_se[k, 3L], slope_error = found$oracle_se[k, 3L],
     bias_error = sqrt((labels$unit * found$oracle_se[k, 2L])^2 +
       (labels$centre * found$oracle_se[k, 3L])^2),
     error_rate = ifelse(outside == 1, 1, outside + (1 - outside) * found$rate[k])
@@ -153,17 +158,21 @@ item_values <- function(found, labels, table, mean) {
     known * labels$unit * sqrt(var * (1 + own / (df - 1)) + gauge)[at]
   }
   own <- pmin(found$posterior_var / found$estimate_var, 1, na.rm = TRUE)
-  list2DF(list(
+  # Labels that only order the items are regressed through a working response, as in glm().
+  working <- if (!labels$measured) list(response = found$response[at], noise = found$noise[at])
+  list2DF(c(working, list(
     df = replace(df[at], is.na(at), Inf), mean = mean, hardness = exp(found$hardness[at]),
     estimate = labels$centre + labels$unit * found$estimate[at],
     se = se(found$estimate, found$estimate_var, 1),
     posterior = known * (labels$centre + labels$unit * found$posterior[at]),
     posterior_se = se(found$posterior, found$posterior_var, own)
-  ))
+  )))
 }
 
 # On logs, the consensus is the median in the user's units, and its se is to first order.
-item_consensus <- function(fit, table) {
+#' @export
+item_consensus.number_scale <- function(scale, fit) {
+  table <- fit$table
   latent <- fit$latent
   estimate <- from_model_scale(along_curve(latent$estimate, fit$curve), fit$scale)
   posterior <- curve_moments(latent$posterior, latent$posterior_se, fit$curve)
@@ -179,11 +188,18 @@ item_consensus <- function(fit, table) {
 
 label_biases <- function(fit) fit$oracles$bias[fit$table$oracle] + fit$table[["shift"]] %||% 0
 
+# What each label is about: its item's true value or, if it has a partner, the first item's less
+# the second's.
+as_read <- function(table, truth) {
+  own <- truth[table$item]
+  if (is.null(table$partner)) own else table$sign * (own - own[table$partner])
+}
+
 # What each label's oracle reads at its item's likeliest true value, on the model's scale.
 expected_readings <- function(fit) {
   table <- fit$table
   truth <- fit$latent$posterior
-  truth <- replace(truth, is.na(truth), fit$latent$mean[is.na(truth)])[table$item]
+  truth <- as_read(table, replace(truth, is.na(truth), fit$latent$mean[is.na(truth)]))
   reading <- label_biases(fit) + fit$oracles$slope[table$oracle] * truth
   if (anyNA(reading)) ifelse(is.na(reading), truth, reading) else reading
 }
@@ -191,12 +207,14 @@ expected_readings <- function(fit) {
 judged_label_table <- function(fit, rows) {
   table <- fit$table
   in_data <- order(table$source, table$oracle)
+  if (!is.null(table$partner)) in_data <- in_data[table$sign[in_data] > 0L]
+  expected <- expected_labels(fit$scale, table, expected_readings(fit), sqrt(table$variance))
   labels <- label_table(
     rows[table$source[in_data]], table$oracles[table$oracle[in_data]], table$value[in_data],
-    within_ends(expected_readings(fit), fit$scale, table)[in_data],
-    1 - table$clean[in_data]
+    expected[in_data], 1 - table$clean[in_data]
   )
   labels$item <- table$items[table$item[in_data]]
+  if (!is.null(table$partner)) labels$other <- table$items[table$item[table$partner[in_data]]]
   labels
 }
 

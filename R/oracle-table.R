@@ -8,8 +8,10 @@ oracle_names <- function(key) {
   sort(unique(key), method = "radix")
 }
 
-# `source` is each label's row of the design, and `first` each item's.
-oracle_table <- function(design) {
+oracle_table <- function(design) tabulate_labels(design[["kind"]], design)
+
+# The labels that count. `source` is each one's row of the design.
+given_labels <- function(design) {
   y <- design$y
   keys <- design$keys
   if (!is.null(keys$oracle) && ncol(y) > 1L) {
@@ -22,23 +24,30 @@ oracle_table <- function(design) {
     )
   }
   weights <- design$weights %||% rep(1, nrow(y))
-  given <- !is.na(y) & weights > 0
-  rows <- which(rowSums(given) > 0L | !is.na(design$known[["truth"]] %||% NA))
-  ids <- keys$item %||% design$rows
+  at <- which(!is.na(y) & weights > 0)
+  source <- if (ncol(y) == 1L) at else row(y)[at]
+  list(
+    source = source, value = y[at], weight = weights[source],
+    oracle = if (is.null(keys$oracle)) col(y)[at] else match(keys$oracle, design$oracles)[source],
+    oracles = if (is.null(keys$oracle)) colnames(y) else design$oracles
+  )
+}
+
+# `first` is each item's row of the design.
+#' @export
+tabulate_labels.default <- function(kind, design) {
+  given <- given_labels(design)
+  labelled <- tabulate(given$source, nrow(design$y)) > 0L
+  rows <- which(labelled | !is.na(design$known[["truth"]] %||% NA))
+  ids <- design$keys$item %||% design$rows
   first <- rows[!duplicated(ids[rows])]
   item_of_row <- match(ids, ids[first])
-  if (!is.null(keys$item)) check_item_predictors(design, rows, first[item_of_row[rows]])
-  at <- which(given)
-  source <- if (ncol(y) == 1L) at else row(y)[at]
-  oracle <- if (is.null(keys$oracle)) col(y)[at] else match(keys$oracle, design$oracles)[source]
-  sorted <- order(item_of_row[source], oracle)
-  source <- source[sorted]
-  oracles <- if (is.null(keys$oracle)) colnames(y) else design$oracles
-  table <- list(
-    source = source, item = item_of_row[source], oracle = oracle[sorted],
-    value = y[at[sorted]], weight = weights[source], first = first, items = ids[first],
-    oracles = oracles, n_items = length(first), n_oracles = length(oracles)
-  )
+  if (!is.null(design$keys$item)) check_item_predictors(design, rows, first[item_of_row[rows]])
+  sorted <- order(item_of_row[given$source], given$oracle)
+  table <- c(lapply(given[c("source", "oracle", "value", "weight")], `[`, sorted), list(
+    item = item_of_row[given$source[sorted]], first = first, items = ids[first],
+    oracles = given$oracles, n_items = length(first), n_oracles = length(given$oracles)
+  ))
   c(table, oracle_links(table), list(known = known_values(design, item_of_row, ids[first])))
 }
 

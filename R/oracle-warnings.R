@@ -10,6 +10,11 @@ warn_about_oracles <- function(fit) {
       "only within a group. Have some items labelled across groups."
     )
   }
+  advise(fit$scale, fit)
+}
+
+#' @export
+advise.number_scale <- function(scale, fit) {
   warn_about_codes(fit)
   open <- names(which(!unlist(fit$spec[c("slope", "bias", "robust")])))
   if (fit$scale$transform == "none" && !"transform" %in% fit$chosen && errors_grow(fit)) {

@@ -64,7 +64,9 @@ label_law <- function(fit) {
   known_or <- function(x, otherwise) replace(x, is.na(x), otherwise)
   step <- fit$scale$coarse * fit$scale$step[table$oracle]
   rounding <- (step / if (fit$scale$transform == "log") table$value else 1)^2 / 12
-  error <- to_model_scale(table$value, fit$scale) - expected_readings(fit)
+  reading <- readings(fit)
+  reading[is.na(reading)] <- to_model_scale(table$value[is.na(reading)], fit$scale)
+  error <- reading - expected_readings(fit)
   list(
     mean = fit$latent$mean, model_sd = known_or(fit$sigma, 0), item = table$item,
     oracle = table$oracle, cell = cbind(table$source, if (ncol(fit$y) > 1L) table$oracle else 1L),
@@ -72,7 +74,8 @@ label_law <- function(fit) {
     shared_sd = sqrt(known_or(fit$oracles$shared, 0))[table$oracle],
     slope = known_or(fit$oracles$slope, 1)[table$oracle],
     sd = sqrt(pmax(known_or(table$variance, 0) - rounding, 0)), error = error,
-    probability = 1 - table$clean,
+    probability = 1 - table$clean, sign = table$sign, partner = table$partner,
+    guess = if (!is.null(fit$scale$cuts)) reading,
     report = function(reading) report_labels(fit$scale, table, reading)
   )
 }
@@ -83,12 +86,14 @@ draw_from_law <- function(law, gross_errors) {
   for (group in setdiff(law$group, 0L)) {
     error <- error + (law$group == group) * law$shared_sd * rnorm(length(truth))[law$item]
   }
+  sound <- law$bias + law$slope * as_read(law, truth)
   for (own in if (gross_errors) split(seq_along(error), law$oracle)) {
     gross <- own[which(runif(length(own)) < mean(law$probability[own]))]
     if (length(gross) > 0L) {
-      drawn <- sample.int(length(own), length(gross), TRUE, law$probability[own])
-      error[gross] <- law$error[own[drawn]]
+      drawn <- own[sample.int(length(own), length(gross), TRUE, law$probability[own])]
+      # A wrong number lies about its reading, and a guess has nothing to do with it.
+      error[gross] <- if (is.null(law$guess)) law$error[drawn] else law$guess[drawn] - sound[gross]
     }
   }
-  law$bias + law$slope * truth[law$item] + error
+  sound + error
 }

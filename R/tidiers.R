@@ -113,6 +113,9 @@ new_residuals <- function(fit, newdata, fitted) {
   response <- fit$terms[[2L]]
   if (all(all.vars(response) %in% colnames(newdata))) {
     labels <- eval(response, as.data.frame(newdata), environment(fit$terms))
+    if (is_named_label(labels) && !is.null(fit$scale$levels)) {
+      labels <- grade_values(labels, fit$scale, "newdata")
+    }
     check_labels(labels, "newdata", deparse1(response)) - fitted
   }
 }
@@ -128,6 +131,13 @@ label_columns <- function(fit) {
 
 # For each row of the user's data, the place of its fitted value.
 fitted_positions <- function(fit, n) {
+  rows <- fit$table[["item_rows"]]
+  if (!is.null(rows)) {
+    if (n < max(rows) || n == length(fit$rows) && n > max(rows)) {
+      stop_arg("data", "must be the `items` of a fit to comparisons.")
+    }
+    return(match(seq_len(n), rows))
+  }
   if (n < max(fit$rows, 0L)) {
     stop_arg("data", "has %s, but the fit used row %d.", counted(n, "row"), max(fit$rows))
   }

@@ -41,44 +41,58 @@ known_values <- function(design, item_of_row, ids) {
   list(truth = truth, weight = weight)
 }
 
-# A curve is trained again on the calibrated consensus; `model` is the fit's mean model.
+# The fit that wraps `fit`, which it keeps as its `panel`. A curve is trained again on the calibrated
+# consensus; `model` is the fit's mean model.
 with_truth <- function(fit, model) {
   known <- fit$table$known
-  panel <- fit$consensus
-  labelled <- !is.na(panel$estimate)
+  labelled <- !is.na(fit$consensus$estimate)
   at <- which(!is.na(known$truth) & labelled)
-  features <- calibration_features(fit, at)
-  calibrated <- calibrate_consensus(fit, features, at)
-  warn_unless_random(panel$estimate, at, known$weight)
-  exact <- function(x, value) ifelse(is.na(known$truth), x, value)
-  estimate <- exact(calibrated$estimate, known$truth)
-  se <- exact(calibrated$se, 0)
-  parts <- mean_retrain(model, estimate) %||% truth_regression(fit, features, at, estimate)
+  calibrated <- calibrate_items(fit$scale, fit, at)
+  base <- calibrated$base
+  warn_unless_random(base$consensus$estimate, at, known$weight)
+  estimate <- calibrated$consensus$estimate
+  parts <- mean_retrain(model, estimate) %||%
+    truth_regression(base, calibration_features(base, at), at, estimate)
   parts$sigma <- parts$sigma %||% sd(
     estimate[labelled] - fit$offset[labelled] - parts$held_out$mean
   )
-  parts$noise_bound <- NULL
-  changed <- c(parts[names(parts) != "worth"], list(
-    consensus = replace(
-      panel, c("estimate", "se", "posterior", "posterior_se"), list(estimate, se, estimate, se)
-    ),
+  wrapped <- intersect(c("scale", "consensus", "anchored", "bias_effects"), names(calibrated))
+  changed <- c(parts[!names(parts) %in% c("worth", "noise_bound")], calibrated[wrapped], list(
     noise_bound = NULL,
     known = list(
       worth = parts$worth, count = sum(!is.na(known$truth)), interval = calibrated$interval,
       items = data.frame(
-        item = panel$item[at], truth = known$truth[at], panel = panel$estimate[at],
+        item = fit$table$items[at], truth = known$truth[at], panel = base$consensus$estimate[at],
         left_out = calibrated$left_out
       )
     )
   ))
-  anchor <- anchor_oracles(fit, at)
-  fit[names(anchor)] <- anchor
-  fit$panel <- setNames(fit[c(names(changed), "fitted.values", "residuals")], NULL)
-  names(fit$panel) <- c(names(changed), "fitted.values", "residuals")
+  kept <- c(names(changed), "fitted.values", "residuals")
+  fit$panel <- setNames(fit[kept], kept)
   fit[names(changed)] <- changed
-  fit$fitted.values[] <- quietly(regression_at(fit, fit$x, FALSE))$value + fit$offset
+  fitted <- quietly(regression_at(fit, fit$x, FALSE))$value + fit$offset
+  fit$fitted.values[] <- in_user_units(fitted, fit)$value
   fit$residuals <- estimate - fit$fitted.values
   fit
+}
+
+#' @export
+calibrate_items.number_scale <- function(scale, fit, at) {
+  c(calibrate_numbers(fit, at), anchor_oracles(fit, at))
+}
+
+# The new `consensus`, the known items' `left_out` estimates, the `interval` for the rest, and the
+# `base` fit whose consensus was calibrated.
+calibrate_numbers <- function(fit, at) {
+  truth <- fit$table$known$truth
+  calibrated <- calibrate_consensus(fit, calibration_features(fit, at), at)
+  exact <- list(
+    ifelse(is.na(truth), calibrated$estimate, truth), ifelse(is.na(truth), calibrated$se, 0)
+  )
+  list(
+    consensus = replace(fit$consensus, c("estimate", "se", "posterior", "posterior_se"), rep(exact, 2L)),
+    left_out = calibrated$left_out, interval = calibrated$interval, base = fit
+  )
 }
 
 # The fit as it was before the known values changed its regression and its consensus.
@@ -114,7 +128,7 @@ truth_notes <- function(fit, digits) {
       worth <- counted(signif(round(known$worth), 2L), "known value")
       sprintf("The coefficients are as precise as about %s.", worth)
     },
-    if (nrow(known$items) < 19L) "Too few of them have labels to give 95% intervals for the rest.",
+    if (nrow(known$items) < 19L && is.null(fit$scale$blur)) "Too few of them have labels to give 95% intervals for the rest.",
     if (is.null(fit$vcov_root) && is.null(fit$learner)) no_interval_note(fit),
     sprintf("The true values have sd %s about the regression.", format(fit$sigma, digits = digits))
   )

@@ -31,7 +31,8 @@ oracle_fit(
   x,
   y,
   intercept = TRUE,
-  criterion = NULL
+  criterion = NULL,
+  items = NULL
 )
 }
 \arguments{

@@ -11,7 +11,9 @@ simulate_oracle(
   error_sd = NULL,
   error_mean = 0,
   bias = 0,
-  skill = NULL
+  skill = NULL,
+  cuts = NULL,
+  against = NULL
 )
 }
 \arguments{
@@ -29,6 +31,12 @@ By default they are ten times as wide as the true values and noise.}
 \item{skill}{Instead of \code{error_rate}: a gross error has probability
 \code{plogis(abs(noise) - skill)}. This depends on the labels' units; see
 \code{\link[=oracle_skill]{oracle_skill()}}.}
+
+\item{cuts}{For grades: the ascending points at which a reading passes to the next one. One cut
+gives \code{TRUE} or \code{FALSE}, and more give an ordered factor. A gross error is then a guess.}
+
+\item{against}{For comparisons: the true values of the second items. The label says whether the
+first seems the greater. With two \code{cuts}, a difference between them is a tie, 0.5.}
 }
 \value{
 The labels, with a logical attribute \code{gross} that marks those given a
@@ -43,6 +51,8 @@ The result follows \code{\link[=set.seed]{set.seed()}}.
 set.seed(1)
 labels <- simulate_oracle(1:10, noise_sd = 0.5, error_rate = 0.2, error_sd = 30)
 labels
+simulate_oracle(1:10, noise_sd = 1, cuts = c(3.5, 7.5))
+simulate_oracle(1:10, noise_sd = 1, against = 10:1)
 }
 \references{
 Li and Zheng (2016). Active learning for regression with correlation

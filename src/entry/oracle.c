@@ -7,12 +7,19 @@ static const double *optional_doubles(SEXP list, const char *name, R_xlen_t n) {
 }
 
 static lw_labels as_labels(SEXP given, SEXP spec) {
-  static const lw_family *const families[] = {&lw_numbers};
+  static const lw_family *const families[] = {&lw_numbers, &lw_grades,
+                                              &lw_comparisons};
   lw_labels labels = {.table = lw_as_label_table(given)};
   const lw_label_table *table = &labels.table;
   const int n = table->n_labels;
-  labels.family = families[*lw_as_positions(lw_field(given, "family"), 1)];
-  labels.side = optional_doubles(given, "side", n);
+  labels.family = families[*lw_as_positions(lw_field(given, "family"), 3)];
+  labels.code = optional_doubles(given, "code", n);
+  SEXP partner = lw_field(given, "partner"), own = lw_field(given, "own");
+  labels.partner = Rf_length(partner) == n ? lw_as_positions(partner, n) : NULL;
+  labels.n_own = Rf_length(own);
+  labels.own = lw_as_doubles(own, labels.n_own);
+  labels.censored = lw_number(given, "censored");
+  labels.noise = lw_number(given, "noise") != 0;
   labels.weight = lw_as_doubles(lw_field(given, "weight"), n);
   labels.gross = lw_as_doubles(lw_field(given, "gross"), n);
   labels.rounding =
@@ -33,7 +40,8 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   lw_require(labels.z.n == n && labels.w.n == n &&
                  Rf_length(group) == table->n_oracles &&
                  labels.reference < table->n_oracles &&
-                 (labels.bias || !labels.slope),
+                 (labels.bias || !labels.slope || labels.partner != NULL) &&
+                 (labels.family->measured || labels.code != NULL),
              "a spec that matches the labels");
   for (int i = 0; i < table->n_items; i++)
     lw_require(table->item_start[i + 1] > table->item_start[i],
@@ -161,9 +169,9 @@ static double put_oracles(SEXP out, const lw_label_model *m, double *scale) {
   *scale = labels->slope
                ? lw_effect_errors(m, LW_SLOPE, true, se + lw_at(0, LW_SLOPE, n))
                : 0;
-  return labels->bias
-             ? lw_effect_errors(m, LW_BIAS, true, se + lw_at(0, LW_BIAS, n))
-             : 0;
+  return labels->bias ? lw_effect_errors(m, LW_BIAS, labels->partner == NULL,
+                                         se + lw_at(0, LW_BIAS, n))
+                      : 0;
 }
 
 /* All that is reported of a fitted state. */
@@ -174,14 +182,18 @@ SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
   const int n = e.columns.x.n, p = e.columns.x.p;
   resume(&e, state);
   lw_engine_fit(&e, 0, 0, true);
-  const char *names[] = {
-      "oracles",    "oracle_se",   "used",         "shared",    "shared_se",
-      "var_se",     "shrunk_by",   "label_var",    "hard_df",   "scatter_df",
-      "covariance", "estimate",    "estimate_var", "posterior", "posterior_var",
-      "gauge_var",  "restriction", "lift",         ""};
+  const char *names[] = {"oracles",      "oracle_se",   "used",
+                         "shared",       "shared_se",   "var_se",
+                         "shrunk_by",    "label_var",   "hard_df",
+                         "scatter_df",   "covariance",  "estimate",
+                         "estimate_var", "posterior",   "posterior_var",
+                         "gauge_var",    "restriction", "lift",
+                         "own",          "precision",   ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   double *gauge = lw_put_doubles(out, "gauge_var", 2);
-  gauge[0] = put_oracles(out, m, gauge + 1);
+  gauge[0] = put_oracles(out, m, gauge + 1) * (m->labels.partner == NULL);
+  put_copy(out, "own", lw_own(m), m->labels.n_own);
+  put_copy(out, "precision", m->precision, table->n_labels);
   double *var_se = lw_put_doubles(out, "var_se", table->n_oracles + 1);
   lw_variance_errors(m, e.extra_var, var_se,
                      lw_put_doubles(out, "shrunk_by", table->n_oracles + 1));

@@ -32,7 +32,12 @@ lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns) {
   if (columns->ridge != NULL)
     lw_copy(columns->ridge, (ptrdiff_t)p * p, ridge);
   for (int j = 0; j < p && labels->shrink; j++)
-    ridge[lw_at(j, j, p)] += e.model.censored / lw_square(OPEN_SD);
+    ridge[lw_at(j, j, p)] += labels->censored / lw_square(OPEN_SD);
+  /* Differences say nothing on the mean of all the items, which is held at 0.
+   */
+  for (int j = 0; j < p && labels->partner != NULL; j++)
+    lw_axpy(1e4 * n * columns->constant[j], columns->constant, p,
+            ridge + lw_at(0, j, p));
   e.wls.ridge = ridge;
   return e;
 }
@@ -112,11 +117,14 @@ lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm) {
   const lw_label_model *m = &e->model;
   const int n = e->columns.x.n;
   /* The quadrature's own error is the least that can be told from zero. */
-  if (m->labels.robust || m->censored > 0 || lw_has_far_items(m))
+  if (m->labels.robust || m->labels.censored > 0 || lw_has_far_items(m))
     tol = lw_max(tol, 1e-6 * sqrt(n));
   lw_fixed_point iteration = lw_fixed_point_new(e->size, warm ? 1 : 3);
   double *step = lw_doubles(e->size), *scale = lw_doubles(e->size);
   lw_progress progress = {0, false};
+  /* Messages are not part of the state, and a few sweeps give them back. */
+  for (int sweep = 0; sweep < 3 && warm && m->labels.partner != NULL; sweep++)
+    lw_engine_evaluate(e);
   for (;; progress.iterations++) {
     lw_engine_evaluate(e);
     const double length = find_step(e, step, scale);

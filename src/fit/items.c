@@ -17,7 +17,8 @@ double lw_item_agreement(const lw_engine *e, int i) {
 }
 
 /* Takes the prior's pull out of item i's posterior. For normal labels that
- * leaves their weighted mean, eq. 16. One label is its own estimate. */
+ * leaves their weighted mean, eq. 16. One label is its own estimate. Labels
+ * that only order the items keep the pull. */
 static void own_estimate(const lw_label_model *m, int i, double mean,
                          double var, lw_beliefs *out) {
   const lw_label_table *table = &m->labels.table;
@@ -29,7 +30,9 @@ static void own_estimate(const lw_label_model *m, int i, double mean,
   const double precision =
       lw_max(item->precision, LEAST_SHARE * lw_min(seeming, 1 / var));
   const double kept =
-      (1 - item->near + var * precision) / (1 + var * precision);
+      !m->labels.family->measured
+          ? 1
+          : (1 - item->near + var * precision) / (1 + var * precision);
   out->estimate[i] = mean + (item->posterior - mean) / kept;
   out->estimate_var[i] = item->posterior_var / kept;
   if (last - first > 1)

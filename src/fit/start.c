@@ -47,6 +47,7 @@ static void start_priors(lw_label_model *m) {
     lw_values(m, block)[n + 1] = log(block == LW_SLOPE  ? 0.3
                                      : block == LW_RATE ? 2
                                                         : 0.7);
+  lw_copy(m->labels.own, m->labels.n_own, lw_own(m));
   m->theta[LW_FAR] = -4;
   m->spread = 1;
 }
@@ -62,7 +63,7 @@ void lw_engine_start(lw_engine *e) {
     value[i] = lw_median(table->value + table->item_start[i],
                          table->item_start[i + 1] - table->item_start[i]);
   lw_fill(e->weight, n, 1);
-  if (labels->robust)
+  if (labels->robust && labels->family->measured)
     weigh_values(e, value);
   fit_values(e, value);
   start_priors(m);

@@ -54,7 +54,8 @@ void lw_variance_errors(lw_label_model *m, const double *extra_var,
                         double *var_se, double *shrunk_by) {
   const lw_label_table *table = &m->labels.table;
   const int size = table->n_oracles + 1;
-  const bool dense = lw_overlap(m) && table->n_oracles <= MOST_ORACLES;
+  const bool dense = lw_overlap(m) && m->labels.family->measured &&
+                     table->n_oracles <= MOST_ORACLES;
   const int stride = dense ? size : 0;
   double *information = lw_doubles(lw_at(size, size, stride));
   double *scaled = lw_doubles(table->most_per_item);
@@ -85,7 +86,7 @@ void lw_variance_errors(lw_label_model *m, const double *extra_var,
     return;
   /* No variance is likely to be far above all the labels'. */
   m->lift[0] = lw_min(lift(lw_model_var(m), var_se[0], 0), 1);
-  for (int k = 0; k < table->n_oracles; k++)
+  for (int k = 0; k < table->n_oracles && m->labels.family->measured; k++)
     m->lift[k + 1] = lw_min(lift(oracle_var(m, k), var_se[k + 1],
                                  prior_precision(m, lw_place(m, LW_NOISE, k))),
                             1);
@@ -120,7 +121,9 @@ double lw_effect_errors(const lw_label_model *m, int block, bool centred,
   const double *share = lw_shares(m, block);
   double total = 0, average = 0, *own = lw_doubles(n), spread = 0;
   for (int k = 0; k < n; k++) {
-    own[k] = 1 / own_information(m, block, k);
+    own[k] =
+        1 / (m->labels.partner != NULL ? m->sum.information[first + k] + 1e-9
+                                       : own_information(m, block, k));
     const double pooled = 1 / (1 / own[k] + prior_precision(m, first + k));
     total += 1 / pooled;
     average += lw_square(share[k]) * pooled;

@@ -10,7 +10,7 @@
  * probability that the label is no gross error, and the precision with which it
  * fixes its reading. */
 typedef struct {
-  double bias, slope, var, clean, precision;
+  double bias, slope, var, high, clean, precision;
 } lw_label_score;
 
 /* The reading lay between `low` and `high`, which are less the oracle's bias.
@@ -20,6 +20,9 @@ typedef struct {
   double rate;  /* of gross errors */
   double gross; /* the rate, times the label's likelihood as a gross error */
   int group;    /* from 1; 0 for none */
+  /* The oracle reads sign t + shift + N(0, spread). model.c folds these three
+   * into the above. */
+  double sign, shift, spread;
   lw_label_score score;
   int part;        /* scratch */
   double from, to; /* scratch */
@@ -65,7 +68,7 @@ lw_item lw_normal_item(const lw_item_prior *prior, lw_item_label *label, int n);
 /* Any item without groups. `label` has room for one more, and `work` holds
  * LW_ITEM_WORK doubles for each of those. */
 #define LW_NODES 64
-#define LW_ITEM_WORK (4 * LW_NODES)
+#define LW_ITEM_WORK (5 * LW_NODES)
 lw_item lw_integrate_item(const lw_item_prior *prior, lw_item_label *label,
                           int n, double *work);
 

@@ -17,7 +17,7 @@
 #define MOST_NODES 4096
 #define LOG_NEGLIGIBLE (-17.0)
 
-/* A factor's `part`. An OPEN one is an interval with an infinite end, which
+/* A factor's `part`. An OPEN one is an interval, which
  * starts no part, and may be clean or gross in each. */
 enum { OPEN, WAITING, IN_PART, GROSS };
 
@@ -44,9 +44,9 @@ static bool varies(const lw_item_label *l, const window *w) {
 static void rescale(integral *s, double by) {
   s->total *= by;
   for (lw_item_label *l = s->factor; l <= s->factor + s->n; l++)
-    l->score = (lw_label_score){by * l->score.bias, by * l->score.slope,
-                                by * l->score.var, by * l->score.clean,
-                                by * l->score.precision};
+    l->score = (lw_label_score){by * l->score.bias,  by * l->score.slope,
+                                by * l->score.var,   by * l->score.high,
+                                by * l->score.clean, by * l->score.precision};
 }
 
 /* The integrand is all - none: the product of the factors, less the same with
@@ -188,7 +188,7 @@ static void set_window(const lw_item_prior *prior, lw_item_label *l) {
   const double a = (l->low - reach) * by, b = (l->high + reach) * by;
   l->from = lw_min(a, b);
   l->to = lw_max(a, b);
-  l->part = isinf(l->high - l->low) ? OPEN : WAITING;
+  l->part = l->low < l->high ? OPEN : WAITING;
   if (l->part == OPEN)
     return;
   const double gap = lw_max(l->from - prior->mean, prior->mean - l->to);

@@ -27,9 +27,13 @@ lw_label_model lw_label_model_new(const lw_labels *labels) {
   const lw_label_table *table = &labels->table;
   lw_label_model m = {.labels = *labels,
                       .n_blocks = LW_EFFECT + labels->w.p + labels->z.p};
-  m.hardness = lw_place(&m, m.n_blocks, 0);
-  m.size = m.hardness + table->n_items;
-  m.theta = lw_doubles(m.size);
+  m.own = lw_place(&m, m.n_blocks, 0);
+  m.hardness = m.own + labels->n_own;
+  m.size = m.hardness + table->n_items * (labels->partner != NULL ? 2 : 1);
+  if (labels->partner != NULL) {
+    m.message = lw_structs(table->n_labels, sizeof(lw_message));
+    m.next = lw_structs(table->n_labels, sizeof(lw_message));
+  }
   m.doubt = lw_doubles(m.hardness);
   m.lift = lw_doubles((ptrdiff_t)table->n_oracles + 1);
   m.share = lw_doubles(table->n_oracles);
@@ -40,8 +44,6 @@ lw_label_model lw_label_model_new(const lw_labels *labels) {
   m.clean = lw_doubles(table->n_labels);
   m.var = lw_doubles(table->n_labels);
   m.precision = lw_doubles(table->n_labels);
-  for (int j = 0; j < table->n_labels && labels->side != NULL; j++)
-    m.censored += fabs(labels->side[j]) / table->n_labels;
   const double per_chunk =
       lw_max(labels->robust ? 600 : 4000, lw_min(table->n_labels / 8.0, 32768));
   m.chunk = (int)(per_chunk * table->n_items / table->n_labels) + 1;
@@ -90,28 +92,44 @@ static double load_label(const evaluation *e, int j, double hardness,
   double factor = hardness / labels->weight[j];
   if (labels->z.p > 0)
     factor *= exp(column_sum(m, LW_EFFECT + labels->w.p, labels->z, j));
-  label->slope = lw_values(m, LW_SLOPE)[k];
   label->var = labels->rounding[k] + LW_LEAST_VAR +
                factor * lw_max(e->noise[k] - labels->rounding[k], 0);
-  if (m->doubting)
-    label->var +=
-        factor * m->lift[k + 1] + m->doubt[lw_place(m, LW_BIAS, k)] +
-        m->doubt[lw_place(m, LW_SLOPE, k)] * lw_square(m->item[i].posterior);
   label->rate = e->rate[k];
   label->gross = label->rate * labels->gross[j];
   label->group = labels->group[k];
+  label->sign = 1;
+  label->shift = label->spread = 0;
   m->var[j] = label->var;
   labels->family->likelihood(m, j, label);
-  const double bias = lw_label_bias(m, j);
+  if (m->doubting) {
+    const double t = label->sign * m->item[i].posterior + label->shift;
+    const double doubt = factor * m->lift[k + 1] +
+                         m->doubt[lw_place(m, LW_BIAS, k)] +
+                         m->doubt[lw_place(m, LW_SLOPE, k)] * t * t;
+    label->var += doubt;
+    m->var[j] += doubt;
+  }
+  const double slope = lw_values(m, LW_SLOPE)[k];
+  const double bias = lw_label_bias(m, j) + slope * label->shift;
+  label->slope = slope * label->sign;
+  label->var += slope * slope * label->spread;
   label->low -= bias;
   label->high -= bias;
   return factor;
 }
 
-static inline void add(lw_sums *sum, int at, double score, double information) {
-  sum->score[at] += score;
-  sum->information[at] += information;
-  sum->squares[at] += score * score;
+/* The log-likelihood of an interval, if t has this mean and variance. The terms
+ * of a label's two items both hold it, and Bethe's approximation takes one off.
+ */
+static double left_out_loglik(const lw_item_label *label, double mean,
+                              double var) {
+  const double scale =
+      1 / sqrt(2 * (label->var + lw_square(label->slope) * var));
+  const double low = (label->low - label->slope * mean) * scale;
+  const double high = (label->high - label->slope * mean) * scale;
+  const double inside =
+      isinf(high) ? erfc(low) : erfc(-high) - (isinf(low) ? 0 : erfc(-low));
+  return log((1 - label->rate) * inside / 2 + label->gross + 1e-300);
 }
 
 /* The chain rule, from a label's parameters to its oracle's. The information is
@@ -131,27 +149,37 @@ static double add_label(const evaluation *e, int j, const lw_item_label *label,
   const double on_sd =
       lw_max(w * own / 2, label->low < label->high ? s->var * s->var : 0) *
       by_sd * by_sd;
-  add(sum, lw_place(m, LW_NOISE, k), s->var * by_sd, on_sd);
-  add(sum, lw_place(m, LW_BIAS, k), s->bias, w);
+  lw_add_score(sum, lw_place(m, LW_NOISE, k), s->var * by_sd, on_sd);
+  lw_add_score(sum, lw_place(m, LW_BIAS, k), s->bias, w);
   /* The label's own error has moved the posterior, and is taken out again. */
-  const double t = item->posterior - label->slope * others * s->bias;
-  add(sum, lw_place(m, LW_SLOPE, k), s->slope,
-      w * (t * t + 2 * own * steep * others * others));
+  const double moved = label->slope * others * s->bias;
+  const double t = label->sign * (item->posterior - moved) + label->shift;
+  lw_add_score(
+      sum, lw_place(m, LW_SLOPE, k),
+      label->sign * (s->slope + 2 * label->slope * label->spread * s->var) +
+          label->shift * s->bias,
+      w * (t * t + 2 * own * steep * lw_square(others + label->spread)));
+  if (labels->family->score != NULL)
+    labels->family->score(m, j, label, sum);
+  if (labels->partner != NULL) {
+    m->next[j] = (lw_message){(float)-moved, (float)others};
+    sum->loglik -= left_out_loglik(label, item->posterior - moved, others) / 2;
+  }
   sum->cross[k] += w * t;
   sum->load[k] += on_sd * t * t;
   sum->sound[k] += s->clean;
   const double usual = label->rate * (1 - label->rate);
-  add(sum, lw_place(m, LW_RATE, k), 1 - s->clean - label->rate,
-      usual - s->clean * (1 - s->clean));
+  lw_add_score(sum, lw_place(m, LW_RATE, k), 1 - s->clean - label->rate,
+               usual - s->clean * (1 - s->clean));
   for (int c = 0; c < labels->w.p; c++) {
     const double x = labels->w.value[lw_at(j, c, labels->w.n)];
-    add(sum, lw_place(m, LW_EFFECT + c, k), s->bias * x, w * x * x);
+    lw_add_score(sum, lw_place(m, LW_EFFECT + c, k), s->bias * x, w * x * x);
   }
   for (int c = 0; c < labels->z.p; c++) {
     const double excess = 1 - labels->rounding[k] / e->noise[k];
     const double x = labels->z.value[lw_at(j, c, labels->z.n)] * excess / 2;
-    add(sum, lw_place(m, LW_EFFECT + labels->w.p + c, k), s->var * by_sd * x,
-        on_sd * x * x);
+    lw_add_score(sum, lw_place(m, LW_EFFECT + labels->w.p + c, k),
+                 s->var * by_sd * x, on_sd * x * x);
   }
   return w;
 }
@@ -208,14 +236,14 @@ static void add_item(const evaluation *e, int i, lw_sums *sum) {
     m->precision[first + j] = label[j].score.precision;
   }
   const double weight = item.precision / (1 + prior.var * item.precision);
-  add(sum, LW_MODEL_SD, 2 * e->var * item.by_var,
-      2 * item.near * lw_square(e->var * weight));
-  add(sum, LW_FAR, 1 - item.near - prior.far,
-      prior.far * (1 - prior.far) - item.near * (1 - item.near));
+  lw_add_score(sum, LW_MODEL_SD, 2 * e->var * item.by_var,
+               2 * item.near * lw_square(e->var * weight));
+  lw_add_score(sum, LW_FAR, 1 - item.near - prior.far,
+               prior.far * (1 - prior.far) - item.near * (1 - item.near));
   for (int g = 0; g < labels->n_groups; g++) {
     const lw_shared_error *shared = sum->group + g;
-    add(sum, LW_SHARED + g, 2 * shared->var * shared->by_var,
-        2 * lw_square(shared->var * shared->precision));
+    lw_add_score(sum, LW_SHARED + g, 2 * shared->var * shared->by_var,
+                 2 * lw_square(shared->var * shared->precision));
     score += shared->var * shared->by_var;
     df += shared->var * shared->precision;
   }
@@ -231,6 +259,21 @@ static void add_items(void *data, int slot, int from, int to) {
   for (int i = from; i < to; i++)
     add_item(e, i, &sum);
   e->m->slot[slot] = sum;
+}
+
+/* A label with a partner has been counted twice by its oracle. */
+static void pass_messages(lw_label_model *m) {
+  const int n = m->labels.table.n_oracles, first = lw_place(m, 0, 0);
+  lw_message *const passed = m->next;
+  m->next = m->message;
+  m->message = passed;
+  for (int at = first; at < m->hardness; at++) {
+    m->sum.score[at] /= 2;
+    m->sum.information[at] /= 2;
+    m->sum.squares[at] /= 2;
+  }
+  for (int k = 0; k < 3 * n; k++)
+    m->sum.cross[k] /= 2;
 }
 
 void lw_evaluate_labels(lw_label_model *m, const double *mean, double var,
@@ -260,5 +303,7 @@ void lw_evaluate_labels(lw_label_model *m, const double *mean, double var,
     lw_axpy(1, sum->score, size, m->sum.score);
     m->sum.loglik += sum->loglik;
   }
+  if (m->labels.partner != NULL)
+    pass_messages(m);
   lw_release(mark);
 }

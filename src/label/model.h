@@ -17,6 +17,7 @@
 #include "numeric/threads.h"
 
 typedef struct lw_label_model lw_label_model;
+typedef struct lw_sums lw_sums;
 
 /* The kinds of parameter of which each oracle has one: its log sd, bias, slope
  * and logit rate of gross errors. An effect for each column of w follows, and
@@ -40,14 +41,27 @@ typedef struct {
   lw_prior prior[LW_GAMMA + 1];
   /* Given label j's slope and variance, sets its interval, before any bias. */
   void (*likelihood)(const lw_label_model *m, int j, lw_item_label *label);
+  /* Adds the label's score for the family's own parameters; NULL if it has
+   * none. They are in ascending order, and above 0 if the first starts there.
+   */
+  void (*score)(const lw_label_model *m, int j, const lw_item_label *label,
+                lw_sums *sum);
+  /* Whether labels measure t in their own units. They can then lie far out, and
+   * show that an item is hard. Otherwise t's unit is the oracles' typical
+   * noise, and an item's labels say too little to go without a prior. */
+  bool measured;
 } lw_family;
 
-extern const lw_family lw_numbers;
+extern const lw_family lw_numbers, lw_grades, lw_comparisons;
 
 typedef struct {
   const lw_family *family;
   lw_label_table table;
-  const double *side;   /* n_labels, or NULL: -1 or 1 at an end of the scale */
+  const double *code; /* n_labels, or NULL: what the family makes of each */
+  const int *partner; /* n_labels, or NULL: the same label, of another item */
+  const double *own;  /* n_own: the start of the family's own parameters */
+  int n_own;
+  double censored;      /* the share of labels that leave t open on one side */
   const double *weight; /* n_labels */
   const double *gross;  /* n_labels: its likelihood as a gross error */
   const double *rounding; /* n_oracles: the least variance of its noise */
@@ -56,7 +70,7 @@ typedef struct {
   const int *group;       /* n_oracles: from 1, or 0 for none */
   const double *shared;   /* n_groups: its error's variance; NaN: estimate it */
   int n_groups;
-  bool bias, slope, robust, shrink;
+  bool noise, bias, slope, robust, shrink; /* noise: whether sds are free */
   int reference; /* the oracle with bias 0 and slope 1; -1 for their average */
   double
       most_share; /* in that, none counts for more than this of the busiest */
@@ -65,12 +79,13 @@ typedef struct {
 /* The parameters lie in one vector, theta. It starts with the model's log sd,
  * the logit of the share of far items, and one over the degrees of freedom of
  * the items' hardness. Then come each group's log sd; a block for each kind,
- * which has a value for every oracle, their centre and their log spread; and
- * each item's log hardness. */
+ * which has a value for every oracle, their centre and their log spread; the
+ * family's own parameters; each item's log hardness; and, if labels have
+ * partners, each item's posterior mean. */
 enum { LW_MODEL_SD, LW_FAR, LW_HARD, LW_SHARED };
 
 /* Sums over the labels, for each parameter before the hardnesses. */
-typedef struct {
+struct lw_sums {
   double *score, *information, *squares; /* the last of the scores */
   double *cross; /* n_oracles: the information shared by bias and slope */
   double *sound; /* n_oracles: its labels that are no gross errors */
@@ -79,11 +94,17 @@ typedef struct {
   lw_item_label *label; /* scratch */
   lw_shared_error *group;
   double *work;
-} lw_sums;
+};
+
+/* What a label's item is, given all else: its mean, less the posterior mean,
+ * and its variance. */
+typedef struct {
+  float shift, var;
+} lw_message;
 
 struct lw_label_model {
   lw_labels labels;
-  int n_blocks, hardness, size; /* hardness: where those begin in theta */
+  int n_blocks, own, hardness, size; /* own, hardness: where those begin */
   double *theta;
   /* For each parameter before the hardnesses, its posterior variance. With
    * `doubting`, those of the biases and slopes, and the lifts, add to the
@@ -92,15 +113,15 @@ struct lw_label_model {
   double *lift; /* 1 + n_oracles: from each variance to its posterior mean */
   bool doubting;
   double *origin_share,
-      *share;      /* n_oracles: the weights of the average bias and slope */
-  double spread;   /* the variance of all the true values */
-  double censored; /* the share of labels whose interval is unbounded */
+      *share;    /* n_oracles: the weights of the average bias and slope */
+  double spread; /* the variance of all the true values */
 
   /* The latest evaluation. */
   lw_sums sum;
   lw_item *item;                   /* n_items */
   double *scatter, *scatter_df;    /* n_items: of its labels, and their df */
   double *clean, *var, *precision; /* n_labels, as in item.h */
+  lw_message *message, *next;      /* n_labels, if they have partners */
   lw_sums slot[LW_SLOTS];
   int chunk, n_slots;
 };
@@ -118,6 +139,21 @@ static inline double *lw_values(const lw_label_model *m, int block) {
   return m->theta + lw_place(m, block, 0);
 }
 
+static inline double *lw_own(const lw_label_model *m) {
+  return m->theta + m->own;
+}
+
+static inline double *lw_beliefs_of(const lw_label_model *m) {
+  return m->theta + m->hardness + m->labels.table.n_items;
+}
+
+static inline void lw_add_score(lw_sums *sum, int at, double score,
+                                double information) {
+  sum->score[at] += score;
+  sum->information[at] += information;
+  sum->squares[at] += score * score;
+}
+
 static inline const double *lw_shares(const lw_label_model *m, int block) {
   return block == LW_SLOPE ? m->share : m->origin_share;
 }
@@ -132,7 +168,7 @@ static inline bool lw_overlap(const lw_label_model *m) {
  * that varies with z. */
 static inline bool lw_has_far_items(const lw_label_model *m) {
   const lw_labels *labels = &m->labels;
-  return lw_overlap(m) &&
+  return lw_overlap(m) && labels->family->measured &&
          (labels->robust || (labels->shrink && labels->z.p > 0));
 }
 

@@ -6,11 +6,12 @@
 /* An oracle's start is drawn to the others' as by this many labels. */
 #define PRIOR_LABELS 5.0
 
-/* The value of a label at an end is its interval's edge, which accounts for
- * most of its rounding. The rest keeps that edge soft. */
+/* The code of a label is -1 or 1 at an end. Its value is then its interval's
+ * edge, which accounts for most of its rounding. The rest keeps that edge soft.
+ */
 static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
   const lw_labels *labels = &m->labels;
-  const double side = labels->side != NULL ? labels->side[j] : 0;
+  const double side = labels->code != NULL ? labels->code[j] : 0;
   label->low = side < 0 ? -INFINITY : labels->table.value[j];
   label->high = side > 0 ? INFINITY : labels->table.value[j];
   if (side != 0)
@@ -45,13 +46,9 @@ static int gather(const lw_label_table *table, const double *value, int k,
   return n;
 }
 
-static int labels_of(const lw_label_table *table, int i) {
-  return table->item_start[i + 1] - table->item_start[i];
-}
-
 /* What item i's labels are judged against. */
 static double target(const start *s, int i) {
-  return labels_of(&s->m->labels.table, i) > 1 ? s->value[i] : s->mean[i];
+  return lw_item_count(&s->m->labels.table, i) > 1 ? s->value[i] : s->mean[i];
 }
 
 static void find_deviations(start *s) {
@@ -61,7 +58,8 @@ static void find_deviations(start *s) {
     s->own[j] =
         (table->value[j] - lw_label_bias(s->m, j)) / slope[table->oracle[j]];
   for (int i = 0; i < table->n_items; i++)
-    s->value[i] = lw_median(s->own + table->item_start[i], labels_of(table, i));
+    s->value[i] =
+        lw_median(s->own + table->item_start[i], lw_item_count(table, i));
   for (int j = 0; j < table->n_labels; j++)
     s->deviation[j] =
         (s->own[j] - target(s, table->item[j])) * slope[table->oracle[j]];
@@ -145,7 +143,7 @@ static double typical_noise(start *s) {
   double rounding = LW_LEAST_VAR;
   int count = 0;
   for (int j = 0; j < table->n_labels; j++) {
-    const int n = labels_of(table, table->item[j]), k = table->oracle[j];
+    const int n = lw_item_count(table, table->item[j]), k = table->oracle[j];
     const double steep = lw_square(lw_values(s->m, LW_SLOPE)[k]);
     s->deviation[j] *=
         s->deviation[j] * labels->weight[j] * n / lw_max(n - 1, 1) / steep;
@@ -162,7 +160,7 @@ static void start_hardness(start *s, double typical) {
   const lw_label_table *table = &s->m->labels.table;
   s->m->theta[LW_HARD] = 0.05;
   for (int i = 0; i < table->n_items; i++) {
-    const int n = labels_of(table, i);
+    const int n = lw_item_count(table, i);
     const double own = lw_median(s->deviation + table->item_start[i], n) /
                        lw_square(LW_NORMAL_MAD) / typical;
     s->m->theta[s->m->hardness + i] =
@@ -202,7 +200,7 @@ static void start_numbers(lw_label_model *m, const double *mean,
   }
   /* Nothing but the regression vouches for an item's only label. */
   for (int j = 0; j < n; j++)
-    wild += labels_of(table, table->item[j]) > 1
+    wild += lw_item_count(table, table->item[j]) > 1
                 ? s.deviation[j] > 16 * typical + 9
                 : 0.3;
   const double rate = lw_min(wild / (n + 100), 0.3);
@@ -224,4 +222,5 @@ const lw_family lw_numbers = {
               [LW_RATE] = {2, 4, -5, 2, 0, 0},
               [LW_EFFECT] = {0.3, 4, 0, 2, 0, 0},
               [LW_GAMMA] = {0.3, 4, 0, 2, 0, 0}},
-    .likelihood = likelihood};
+    .likelihood = likelihood,
+    .measured = true};

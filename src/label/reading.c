@@ -2,10 +2,15 @@
 
 #include "numeric/simd.h"
 
-/* An interval's reading has three more rows: the derivatives of its likelihood
- * by the mean and the variance, and the likelihood times its log's curvature.
- */
-enum { BY_MEAN = LW_NODES, BY_VAR = 2 * LW_NODES, CURVATURE = 3 * LW_NODES };
+/* An interval's reading has four more rows: the derivatives of its likelihood
+ * by the mean, the variance and the upper edge, and the likelihood times its
+ * log's curvature. */
+enum {
+  BY_MEAN = LW_NODES,
+  BY_VAR = 2 * LW_NODES,
+  BY_HIGH = 3 * LW_NODES,
+  CURVATURE = 4 * LW_NODES
+};
 
 #define LEAST_EXPONENT (-240.0)
 
@@ -79,6 +84,7 @@ LW_VECTORISED static void read_interval(const lw_item_label *label,
     LW_SET_FOUR(reading + i) = clean;
     LW_SET_FOUR(reading + BY_MEAN + i) = by_mean;
     LW_SET_FOUR(reading + BY_VAR + i) = 0.5 * second;
+    LW_SET_FOUR(reading + BY_HIGH + i) = share * scale * high.density;
     LW_SET_FOUR(reading + CURVATURE + i) =
         by_mean * by_mean / (clean + 1e-120) - second;
   }
@@ -122,6 +128,7 @@ LW_VECTORISED static void score_interval(lw_label_score *score, double origin,
                                          const double *reading,
                                          const double *weight) {
   lw_four clean = {0}, bias = {0}, slope = {0}, var = {0}, precision = {0};
+  lw_four high = {0};
   for (int i = 0; i < count; i += 4) {
     const lw_four w = LW_FOUR(weight + i);
     const lw_four pull = w * LW_FOUR(reading + BY_MEAN + i);
@@ -129,11 +136,13 @@ LW_VECTORISED static void score_interval(lw_label_score *score, double origin,
     bias += pull;
     slope += pull * (origin + LW_FOUR(node + i));
     var += w * LW_FOUR(reading + BY_VAR + i);
+    high += w * LW_FOUR(reading + BY_HIGH + i);
     precision += w * LW_FOUR(reading + CURVATURE + i);
   }
   score->bias += LW_SUM_FOUR(bias);
   score->slope += LW_SUM_FOUR(slope);
   score->var += LW_SUM_FOUR(var);
+  score->high += LW_SUM_FOUR(high);
   score->clean += LW_SUM_FOUR(clean);
   score->precision += LW_SUM_FOUR(precision);
 }

@@ -139,7 +139,7 @@ static void restrict_noise(lw_label_model *m) {
         m->sum.load[k] * m->doubt[lw_place(m, LW_SLOPE, k)];
     const double var = exp(2 * m->theta[at]);
     const double df = lw_min(used / (2 * var), 1) * (1 - m->origin_share[k]);
-    m->sum.score[at] += df - m->censored * var / lw_square(OPEN_SCALE);
+    m->sum.score[at] += df - m->labels.censored * var / lw_square(OPEN_SCALE);
     m->sum.information[at] =
         lw_max(m->sum.information[at] - 2 * df, m->sum.information[at] / 4);
   }
@@ -189,8 +189,8 @@ static void step_item_sds(const lw_label_model *m, double *step,
     const int at = g < 0 ? LW_MODEL_SD : LW_SHARED + g;
     if (g < 0 ? !lw_overlap(m) : !isnan(labels->shared[g]))
       continue;
-    const double pull = labels->shrink * m->censored * exp(2 * m->theta[at]) /
-                        lw_square(OPEN_SCALE);
+    const double pull = labels->shrink * m->labels.censored *
+                        exp(2 * m->theta[at]) / lw_square(OPEN_SCALE);
     precision[at] = m->sum.information[at] + 2 * pull + 1e-300;
     step[at] = (m->sum.score[at] - pull) / precision[at];
     step_variance(0, m->theta[at], step + at, precision + at);
@@ -255,6 +255,49 @@ double lw_hardness_loglik(const lw_label_model *m, int i) {
                        : 0;
 }
 
+static void step_noise(lw_label_model *m, double *step, double *precision) {
+  const lw_labels *labels = &m->labels;
+  if (labels->shrink)
+    restrict_noise(m);
+  step_block(m, LW_NOISE, LW_NOISE, step, precision);
+  for (int k = 0, at = lw_place(m, LW_NOISE, 0); k < labels->table.n_oracles;
+       k++, at++)
+    step_variance(labels->rounding[k], m->theta[at], step + at, precision + at);
+  if (!labels->family->measured)
+    hold_average(m, LW_NOISE, precision, step);
+}
+
+/* The gap from the family's own parameter c to the one below. */
+static double gap_below(const lw_label_model *m, int c) {
+  if (c == 0)
+    return m->labels.own[0] > 0 ? lw_own(m)[0] : INFINITY;
+  return c < m->labels.n_own ? lw_own(m)[c] - lw_own(m)[c - 1] : INFINITY;
+}
+
+/* Half a label in each gap keeps it open. */
+static void step_own(const lw_label_model *m, double *step, double *precision) {
+  for (int c = 0, at = m->own; c < m->labels.n_own; c++, at++) {
+    const double below = gap_below(m, c), above = gap_below(m, c + 1);
+    if (m->labels.own[c] == 0)
+      continue;
+    precision[at] =
+        m->sum.information[at] + 0.5 / lw_square(lw_min(below, above));
+    step[at] =
+        clamp((m->sum.score[at] + 0.5 / below - 0.5 / above) / precision[at],
+              -lw_min(0.4 * below, 1), lw_min(0.4 * above, 1));
+  }
+}
+
+static void step_beliefs(const lw_label_model *m, double *step,
+                         double *precision) {
+  const int n = m->labels.table.n_items;
+  for (int i = 0, at = m->hardness + n; i < n; i++, at++) {
+    step[at] = 0.8 * (m->item[i].posterior - m->theta[at]);
+    precision[at] = lw_min(30.0 * m->labels.table.n_oracles / n, 1) /
+                    m->item[i].posterior_var;
+  }
+}
+
 void lw_label_step(lw_label_model *m, double *step, double *scale) {
   const lw_labels *labels = &m->labels;
   const int n = labels->table.n_oracles, effects = LW_EFFECT + labels->w.p;
@@ -269,7 +312,8 @@ void lw_label_step(lw_label_model *m, double *step, double *scale) {
     couple_lines(m, precision, step);
     hold_average(m, LW_SLOPE, precision, step);
   }
-  if (labels->bias)
+  /* Where labels have partners, all oracles can be seen to favour a side. */
+  if (labels->bias && labels->partner == NULL)
     hold_average(m, LW_BIAS, precision, step);
   for (int block = LW_EFFECT; block < m->n_blocks; block++) {
     step_block(m, block, block < effects ? LW_EFFECT : LW_GAMMA, step,
@@ -278,20 +322,20 @@ void lw_label_step(lw_label_model *m, double *step, double *scale) {
     if (block < effects && labels->of_item[block - LW_EFFECT] > 0)
       hold_average(m, block, precision, step);
   }
-  if (labels->shrink)
-    restrict_noise(m);
-  step_block(m, LW_NOISE, LW_NOISE, step, precision);
-  for (int k = 0, at = lw_place(m, LW_NOISE, 0); k < n; k++, at++)
-    step_variance(labels->rounding[k], m->theta[at], step + at, precision + at);
+  if (labels->noise)
+    step_noise(m, step, precision);
   step_item_sds(m, step, precision);
   if (labels->robust)
     step_block(m, LW_RATE, LW_RATE, step, precision);
   if (lw_has_far_items(m))
     step_far(m, step, precision);
-  if (labels->shrink)
+  if (labels->shrink && labels->family->measured)
     step_hardness(m, step, precision);
+  step_own(m, step, precision);
+  if (labels->partner != NULL)
+    step_beliefs(m, step, precision);
   /* A logit or a log has little curvature in its tails. */
-  for (int at = lw_place(m, LW_RATE, 0); at < m->hardness; at++)
+  for (int at = lw_place(m, LW_RATE, 0); at < m->own; at++)
     if (at < lw_place(m, LW_EFFECT, 0) || at >= lw_place(m, effects, 0))
       step[at] = clamp(step[at], -1.5, 1.5);
   for (int at = 0; at < m->size; at++)
@@ -304,5 +348,9 @@ void lw_bound_labels(lw_label_model *m) {
     sd[k] = lw_max(sd[k], log(m->labels.rounding[k] + LW_LEAST_VAR) / 2);
     rate[k] = clamp(rate[k], -20, 20);
   }
+  for (int c = 0; c < m->labels.n_own; c++)
+    if (gap_below(m, c) < 1e-3)
+      lw_own(m)[m->labels.own[c] > 0 ? c : c - 1] +=
+          (m->labels.own[c] > 0 ? 1 : -1) * (1e-3 - gap_below(m, c));
   m->theta[LW_HARD] = clamp(m->theta[LW_HARD], 0, 1 / LEAST_HARD_DF);
 }

@@ -24,6 +24,10 @@ static inline int lw_oracle_count(const lw_label_table *table, int k) {
   return table->oracle_start[k + 1] - table->oracle_start[k];
 }
 
+static inline int lw_item_count(const lw_label_table *table, int i) {
+  return table->item_start[i + 1] - table->item_start[i];
+}
+
 /* out[n_labels]: the weighted mean of the labels that other oracles gave the
  * same item; NaN if there are none. */
 void lw_others_mean(const lw_label_table *table, const double *weight,

@@ -5,7 +5,7 @@ engine_case <- function(y, robust, range = c(-Inf, Inf), z = NULL, group = integ
   design <- list(x = x, y = y, rows = seq_len(nrow(y)), offset = 0 * x[, 1], z = z, w = z)
   options <- oracle_options(slope = TRUE, bias = TRUE, robust = robust, range = range, max_iter = 3)
   table <- oracle_table(design)
-  labels <- engine_labels(table, number_scales(table, options)[[1]], design, NULL, group)
+  labels <- engine_labels(table, candidate_scales(NULL, table, options)[[1]], design, NULL, group)
   spec <- engine_spec(options)
   columns <- linear_mean(design, labels)$columns
   state <- fit_labels(labels, columns, spec)$state
@@ -31,7 +31,7 @@ label_likelihood <- function(case, j, t) {
   labels <- case$labels
   own <- case$blocks[labels$oracle[j], ]
   apart <- labels$value[j] - own[2] - own[3] * t
-  side <- labels$side[j] %||% 0
+  side <- labels$code[j] %||% 0
   sound <- if (side == 0) {
     dnorm(apart, 0, exp(own[1]))
   } else {
@@ -82,7 +82,7 @@ test_that("the item integral is that of a fine grid", {
         each <- lapply(own, label_likelihood, case = case, t = t)
         # An item is far out only if a label that is not at an end vouches for it.
         gross <- plogis(case$blocks[labels$oracle[own], 4]) * labels$gross[own]
-        unvouched <- ifelse((labels$side[own] %||% (0 * own)) == 0, as.list(gross), each)
+        unvouched <- ifelse((labels$code[own] %||% (0 * own)) == 0, as.list(gross), each)
         density <- (1 - far) * dnorm(t, prior[1], prior[2]) * Reduce(`*`, each) +
           far * dt(t / 3, 5) / 3 * (Reduce(`*`, each) - Reduce(`*`, unvouched))
         c(0.005 * sum(density), sum(t * density) / sum(density))

@@ -1,0 +1,192 @@
+# The family of comparisons (src/label/comparisons.c). The table holds each comparison twice, once
+# for each of its items: `sign` is 1 for the first item, and `partner` is the place of the other.
+
+is_comparison <- function(item) {
+  (is.character(item) && length(item) == 2L) || (is.list(item) || is.matrix(item)) && NCOL(item) == 2L
+}
+
+# A design whose rows of `x` are the items, and whose labels, weights and keys are the comparisons.
+comparison_design <- function(inputs, call, env, na_action, item, oracle, noise, bias, known, items) {
+  formula <- inputs$formula
+  if (is.null(formula) || length(formula) < 3L) {
+    stop_arg("formula", "must be a formula for comparisons, as in `first_won ~ 1`.")
+  }
+  sides <- if (is.character(item) && !is.matrix(item)) as.list(item) else as.data.frame(item)
+  votes <- inputs
+  votes$formula[[3L]] <- 1
+  votes <- oracle_design(votes, call, env, na_action, sides[[1L]], oracle, noise, bias, other = sides[[2L]])
+  check_comparisons(votes)
+  as_ids <- function(x) if (is.factor(x)) as.character(x) else x
+  compared <- unique(c(rbind(as_ids(votes$keys$item), as_ids(votes$keys$other))))
+  if (is.null(items) && length(c(all.vars(formula[[3L]]), known)) > 0L) {
+    stop_arg("items", "is missing. With comparisons, predictors and `truth` are its columns.")
+  }
+  items <- check_items(items %||% data.frame(id = compared), compared)
+  # The labels' variables stand in for a response, so that the terms are those of the formula.
+  data <- items[-1L]
+  data[all.vars(formula[[2L]])] <- list(rep(1, nrow(items)))
+  rows <- model_design(list(formula = formula, data = data), quote(f()), env, na.omit, known = known)
+  lost <- intersect(compared, as_ids(items[[1L]][-rows$rows]))
+  if (length(lost) > 0L) stop_arg("items", "lacks a predictor for %s.", listing(lost, "\""))
+  rows$model <- structure(rows$model[-1L], terms = delete.response(attr(rows$model, "terms")))
+  taken <- c("x", "offset", "blueprint", "model", "known")
+  c(replace(votes, taken, rows[taken]), list(
+    ids = items[[1L]][rows$rows], item_rows = rows$rows,
+    kind = structure(
+      list(name = "comparisons", values = c(0, 0.5, 1)),
+      class = c("comparison_scale", "probit_scale", "number_scale")
+    )
+  ))
+}
+
+check_comparisons <- function(votes) {
+  bad <- which(!votes$y %in% c(0, 0.5, 1, NA))[1L]
+  if (!is.null(votes$grades) || !is.na(bad)) {
+    stop_arg(
+      "formula", "must say whether the first item is the greater: TRUE, FALSE, or 0.5 for a tie.%s",
+      if (is.null(votes$grades)) {
+        sprintf(" Row %d has %g.", votes$rows[row(votes$y)[bad]], votes$y[bad])
+      } else {
+        ""
+      }
+    )
+  }
+  same <- which(as.character(votes$keys$item) == as.character(votes$keys$other))[1L]
+  if (!is.na(same)) {
+    stop_arg(
+      "item", "compares \"%s\" with itself in row %d.", as.character(votes$keys$item[same]),
+      votes$rows[same]
+    )
+  }
+}
+
+check_items <- function(items, compared) {
+  if (!is.data.frame(items) || ncol(items) == 0L) {
+    stop_arg("items", "must be a data frame whose first column holds the ids, not %s.", describe(items))
+  }
+  ids <- items[[1L]]
+  if (anyDuplicated(ids)) stop_arg("items", "lists \"%s\" twice.", as.character(ids[anyDuplicated(ids)]))
+  absent <- compared[!compared %in% ids]
+  if (length(absent) > 0L) {
+    stop_arg("items", "lacks %s in its first column, `%s`.", listing(absent, "\""), names(items)[1L])
+  }
+  as.data.frame(items)
+}
+
+#' @export
+tabulate_labels.comparison_scale <- function(kind, design) {
+  given <- given_labels(design)
+  n <- length(given$source)
+  item <- c(match(design$keys$item, design$ids)[given$source], match(design$keys$other, design$ids)[given$source])
+  sorted <- order(item, rep(given$oracle, 2L))
+  place <- order(sorted)
+  own <- (sorted - 1L) %% n + 1L
+  n_items <- length(design$ids)
+  c(lapply(given[c("source", "oracle", "value", "weight")], `[`, own), list(
+    item = item[sorted], sign = 1L - 2L * (sorted > n), partner = place[(sorted - 1L + n) %% (2L * n) + 1L],
+    first = seq_len(n_items), items = design$ids, item_rows = design$item_rows,
+    oracles = given$oracles, n_items = n_items, n_oracles = length(given$oracles),
+    original = seq_along(given$oracles), groups = 1L, counted = rep(TRUE, 2L * n),
+    parts = count_parts(item, n, n_items),
+    known = known_values(replace(design, "rows", list(design$item_rows)), seq_len(n_items), design$ids)
+  ))
+}
+
+# The number of sets of items that no comparison joins. Items are linked as oracles are.
+count_parts <- function(item, n, n_items) {
+  links <- list(
+    item = rep(seq_len(n), each = 2L), oracle = c(matrix(item, 2L, byrow = TRUE)),
+    value = as.double(seq_len(2L * n)), n_items = n, n_oracles = n_items
+  )
+  length(unique(.Call(C_oracle_links, links)$group[item]))
+}
+
+#' @export
+encode_labels.comparison_scale <- function(scale, table, used, labels) {
+  outcome <- as.integer(2 * table$value)
+  ties <- mean(outcome == 1L)
+  own <- encode_categories(
+    outcome, labels, family = 3L, value = table$sign * (outcome - 1), partner = table$partner,
+    own = if (ties > 0) qnorm((1 + min(ties, 0.99)) / 2) * 1.5 else numeric(), noise = FALSE
+  )
+  replace(own, "code", list(own$code + 3 * (table$sign < 0L)))
+}
+
+#' @export
+fitted_scale.comparison_scale <- function(scale, labels, found) {
+  replace(scale, "cuts", list(c(-1, 1) * c(found$own, 0)[1L]))
+}
+
+#' @export
+item_law.comparison_scale <- function(scale, fit, cut = NULL) {
+  law <- list(mean = fit$consensus$estimate, sd = fit$consensus$se, df = Inf)
+  if (!is.null(cut)) law$p_above <- chance_beyond(law, check_number(cut))
+  law
+}
+
+# The scale of comparisons has no origin or unit of its own, so a line first takes it to the truth's.
+#' @export
+calibrate_items.comparison_scale <- function(scale, fit, at) {
+  panel <- fit$consensus$estimate
+  if (length(unique(panel[at])) < 3L) {
+    stop_arg("truth", "needs three known items that were compared, to set the scale.")
+  }
+  line <- lm.fit(cbind(1, panel[at]), fit$table$known$truth[at])$coefficients
+  means <- c("estimate", "posterior")
+  fit$consensus[means] <- line[[1L]] + line[[2L]] * fit$consensus[means]
+  fit$consensus$se <- abs(line[[2L]]) * fit$consensus$se
+  fit$table$value <- fit$consensus$estimate[fit$table$item]
+  calibrate_numbers(fit, at)
+}
+
+#' @export
+oracle_columns.comparison_scale <- function(scale, quality, fit, level) {
+  quality <- NextMethod()
+  table <- fit$table
+  quality$n <- quality$n %/% 2L
+  apart <- as_read(table, fit$latent$posterior)
+  quality$agreement <- oracle_correlation(oracle_moments(table, table$value, apart))
+  quality[c("offset", "offset_low", "offset_high")] <- quality[c("bias", "bias_low", "bias_high")]
+  quality
+}
+
+# The share of the true values' variance that the comparisons recover.
+scale_reliability <- function(latent) {
+  signal <- var(latent$estimate, na.rm = TRUE)
+  signal / (signal + mean(latent$se^2, na.rm = TRUE))
+}
+
+#' @export
+advise.comparison_scale <- function(scale, fit) {
+  if (fit$table$parts > 1L) warn("%s Add comparisons between them.", parts_note(fit$table))
+}
+
+parts_note <- function(table) {
+  sprintf(
+    "The comparisons do not connect the items: these form %d sets, whose levels cannot be compared.",
+    table$parts
+  )
+}
+
+#' @export
+describe_scale.comparison_scale <- function(scale, fit, digits) {
+  c(
+    sprintf("The scale's reliability is %s.", format(scale_reliability(fit$latent), digits = 2L)),
+    paste(
+      if (is.null(fit$known)) "A difference of 1 is" else "In offsets and sds, 1 is",
+      "a typical oracle's noise. A positive offset favours the first item."
+    ),
+    if (scale$cuts[2L] > 0) {
+      sprintf("Readings within %s of each other are ties.", format(scale$cuts[2L], digits = digits))
+    },
+    if (fit$table$parts > 1L) parts_note(fit$table), careless_note(fit)
+  )
+}
+
+#' @export
+draw_oracles.comparison_scale <- function(scale, fit, shown, ...) {
+  draw_mean_labels(
+    fit, as_read(fit$table, fit$latent$posterior), shown, "First item's value less the second's",
+    "Share won by the first item", ...
+  )
+}

@@ -1,0 +1,297 @@
+# The family of grades (src/label/grades.c). A label's value is its grade's position among the
+# `levels`: 0 or 1 for fail and pass, and from 1 where there are more. The fitted scale has the
+# average oracle's `cuts`, and the `true` ones with the `doubt` about where those lie.
+
+# The design with its `kind`, if its labels are grades. Numbers that are all 0 or 1 are, unless
+# the other arguments treat them as measurements.
+with_grades <- function(design, range, transform) {
+  truth <- design$known[["truth"]]
+  levels <- design$grades
+  if (is.null(levels)) {
+    binary <- function(x) all(x == 0 | x == 1, na.rm = TRUE)
+    measured <- identical(transform, "log") || !all(unlist(range) %in% 0:1) ||
+      (is.numeric(truth) && !binary(truth))
+    if (measured || !binary(design$y) || !all(0:1 %in% design$y)) {
+      return(design)
+    }
+    levels <- if (design$logical) c(FALSE, TRUE) else c(0, 1)
+  }
+  values <- seq_along(levels) - (length(levels) == 2L)
+  design$kind <- structure(
+    list(name = "grades", levels = levels, values = as.double(values)),
+    class = c("grade_scale", "probit_scale", "number_scale")
+  )
+  if (length(unique(na.omit(c(design$y)))) < 2L) {
+    stop_arg(design$arg, "has labels of one grade only, which cannot tell the items apart.")
+  }
+  if (!is.null(truth)) design$known$truth <- grade_values(truth, design$kind, "truth")
+  design
+}
+
+# The values of grades that are given by name, or by value.
+grade_values <- function(x, scale, arg) {
+  named <- is.factor(x) || is.character(x)
+  at <- if (named) match(as.character(x), as.character(scale$levels)) else match(x, scale$values)
+  bad <- which(is.na(at) & !is.na(x))[1L]
+  if (!is.na(bad)) {
+    stop_arg(
+      arg, "has \"%s\", which is none of the grades: %s.", as.character(x[bad]),
+      listing(as.character(scale$levels), "\"", 12L)
+    )
+  }
+  scale$values[at]
+}
+
+# Columns of factors as a matrix of values, with their common levels as the attribute `grades`.
+read_grades <- function(columns, arg) {
+  given <- columns[!vapply(columns, function(x) all(is.na(x)), NA)]
+  levels <- Reduce(function(a, b) merge_levels(a, b, arg), Map(level_order, given, names(given), arg))
+  values <- vapply(columns, function(x) match(as.character(x), levels), integer(length(columns[[1L]])))
+  structure(
+    matrix(values - (length(levels) == 2L) + 0, ncol = length(columns), dimnames = list(NULL, names(columns))),
+    grades = factor(levels, levels, ordered = TRUE)
+  )
+}
+
+# factor() sorts levels by the alphabet unless it is told otherwise, so that order says nothing.
+level_order <- function(x, name, arg) {
+  levels <- levels(x)
+  numbers <- suppressWarnings(as.double(levels))
+  if (is.ordered(x) || (is.factor(x) && anyNA(numbers) && !identical(levels, sort(levels)))) {
+    return(levels)
+  }
+  if (is.factor(x) && !anyNA(numbers)) {
+    return(levels[order(numbers)])
+  }
+  if (!is.factor(x) && !is.character(x)) {
+    stop_arg(arg, "has grades, but the labels `%s` are not a factor like the others.", name)
+  }
+  stop_arg(
+    arg, "has labels `%s`, which are %s. Give grades their order, lowest first, as in %s.", name,
+    if (is.factor(x)) "a factor whose order cannot be known" else "text",
+    sprintf("ordered(%s, levels = c(%s))", name, listing(sort(unique(as.character(x))), "\"", 6L))
+  )
+}
+
+# One order that keeps both. It must be the only one.
+merge_levels <- function(a, b, arg) {
+  merged <- character()
+  while (length(a) > 0L && length(b) > 0L) {
+    first <- unique(c(a[1L][!a[1L] %in% b[-1L]], b[1L][!b[1L] %in% a[-1L]]))
+    if (length(first) != 1L) {
+      stop_arg(
+        arg, "has columns whose levels do not settle the order of \"%s\" and \"%s\". %s", a[1L],
+        b[1L], "Give every column the same levels."
+      )
+    }
+    merged <- c(merged, first)
+    a <- setdiff(a, first)
+    b <- setdiff(b, first)
+  }
+  c(merged, a, b)
+}
+
+#' @export
+candidate_scales.grade_scale <- function(kind, table, options) {
+  if (length(kind$values) == 2L && all(unlist(options$range) %in% 0:1)) options$range <- NULL
+  candidate_scales.probit_scale(kind, table, options)
+}
+
+# The cuts start at the normal quantiles of the labels, for noise that is half their variance.
+#' @export
+encode_labels.grade_scale <- function(scale, table, used, labels) {
+  seen <- sort(unique(table$value[used]))
+  code <- match(table$value[used], seen) - 1L
+  share <- tabulate(code + 1L) / length(code)
+  edges <- c(-Inf, qnorm(utils::head(cumsum(share), -1L)), Inf)
+  middle <- edges[which.min(abs(signif(edges, 10L)))]
+  spread <- sqrt(1 + labels$overlap)
+  encode_categories(
+    code, labels, family = 2L, value = spread * (-diff(dnorm(edges)) / share - middle)[code + 1L],
+    own = spread * (edges[is.finite(edges)] - middle), seen = seen,
+    # With one cut, an oracle's noise cannot be told from its slope.
+    noise = length(seen) > 2L
+  )
+}
+
+# The true cuts are where the careful oracles put them. The truth is one more such oracle, so they
+# are in doubt by a share of the oracles' noise, and by how far those differ.
+#' @export
+fitted_scale.grade_scale <- function(scale, labels, found) {
+  below <- findInterval(utils::head(scale$values, -1L), labels$seen)
+  scale$cuts <- c(found$own[1L] - 8, found$own, max(found$own) + 8)[below + 1L]
+  care <- tabulate(labels$oracle) * (1 - found$rate) * pmax(found$slope, 1e-9) / sqrt(found$var)
+  care <- care / sum(care)
+  slope <- sum(care * found$slope)
+  bias <- sum(care * found$bias)
+  scale$true <- (scale$cuts - bias) / slope
+  scale$doubt <- if (labels$overlap) {
+    sqrt(as.numeric(Sys.getenv("DA", 0.1)) * sum(care * found$var) + as.numeric(Sys.getenv("DB", 0.5)) * sum(care * (found$bias - bias)^2)) / slope
+  } else {
+    sqrt(sum(care * found$var)) / slope
+  }
+  scale
+}
+
+# The expected true grade of an item of which only the regression is known.
+#' @export
+expected_curve.grade_scale <- function(scale, labels, found) {
+  sd <- sqrt(found$model_var + scale$doubt^2)
+  truth <- seq(min(scale$true) - 7 * sd, max(scale$true) + 7 * sd, length.out = 401L)
+  value <- expected_value(scale$values, pnorm(outer(truth, scale$true, "-") / sd))
+  list(truth = truth, value = value, ends = range(scale$values))
+}
+
+# For true values of this law, the chance of lying above each true cut.
+chances_above <- function(scale, mean, sd) {
+  sd <- replace(sd, is.na(sd), 0)
+  pnorm(outer(mean, scale$true, "-") / (scale$blur %||% 1) / sqrt(sd^2 + scale$doubt^2))
+}
+
+# The same for each item, from its own labels or its known value. Where no item has two labels,
+# nothing but known values can correct a label.
+item_chances <- function(fit, mean = fit$latent$estimate, sd = fit$latent$se) {
+  scale <- fit$scale
+  table <- fit$table
+  above <- chances_above(scale, mean, sd)
+  exact <- if (!is.null(scale$blur)) {
+    table$known$truth
+  } else if (!fit$overlap) {
+    table$value[match(seq_len(table$n_items), table$item)]
+  }
+  at <- which(!is.na(exact))
+  above[at, ] <- outer(exact[at], utils::head(scale$values, -1L), ">")
+  above
+}
+
+grade_chances <- function(above) cbind(1, above) - cbind(above, 0)
+
+#' @export
+item_consensus.grade_scale <- function(scale, fit) {
+  known <- if (fit$overlap || !is.null(scale$blur)) 1 else NA
+  moments <- function(above) {
+    mean <- expected_value(scale$values, above)
+    list(mean, known * sqrt(pmax(drop(grade_chances(above) %*% scale$values^2) - mean^2, 0)))
+  }
+  above <- item_chances(fit)
+  chances <- grade_chances(above)
+  likeliest <- max.col(chances, "first")
+  latent <- fit$latent
+  own <- moments(above)
+  # Known values calibrate an item's own labels, and the posterior is then the same.
+  all <- if (is.null(scale$blur)) moments(item_chances(fit, latent$posterior, latent$posterior_se))
+  all <- all %||% own
+  list2DF(list(
+    item = fit$table$items, estimate = own[[1L]], se = own[[2L]],
+    n = tabulate(fit$table$item, nrow(latent)), posterior = known * all[[1L]],
+    posterior_se = all[[2L]], grade = scale$levels[likeliest],
+    p_grade = known * chances[cbind(seq_along(likeliest), likeliest)]
+  ))
+}
+
+# The least and greatest true grades that are plausible, widened to hold the estimate.
+#' @export
+item_limits.grade_scale <- function(scale, fit, level) {
+  above <- item_chances(fit)
+  estimate <- fit$consensus$estimate + 0 * fit$consensus$se
+  at <- function(chance) scale$values[1L + rowSums(above > chance)]
+  cbind(pmin(at((1 + level) / 2), estimate), pmax(at((1 - level) / 2), estimate))
+}
+
+# A cut that names a grade asks for that grade or a better one.
+#' @export
+item_law.grade_scale <- function(scale, fit, cut = NULL) {
+  law <- NextMethod()
+  if (!is.null(cut)) {
+    named <- (is.character(cut) || is.factor(cut)) && length(cut) == 1L
+    cut <- if (named) grade_values(cut, scale, "cut") - 0.5 else check_number(cut)
+    law$p_above <- cbind(1, item_chances(fit), 0)[, findInterval(cut, scale$values) + 1L] +
+      0 * fit$consensus$se
+  }
+  law
+}
+
+# The known items move the true cuts, and make the consensus more or less sharp: an ordered probit
+# regression, whose normal priors are centred on what the panel alone says.
+#' @export
+calibrate_items.grade_scale <- function(scale, fit, at) {
+  known <- fit$table$known
+  latent <- fit$latent[at, ]
+  cell <- cbind(seq_along(at), match(known$truth[at], scale$values))
+  spread <- sqrt(var(c(fit$latent$estimate, 0), na.rm = TRUE) + scale$doubt^2)
+  moved <- function(by) {
+    shift <- spread * (by[2L] + by[-(1:2)] / 2)
+    replace(scale, c("blur", "true"), list(exp(by[1L]), sort(scale$true + shift)))
+  }
+  loss <- function(by) {
+    chance <- grade_chances(chances_above(moved(by), latent$estimate, latent$se))[cell]
+    sum(by^2) / 2 - sum(log(chance + 1e-4) * known$weight[at]) / mean(known$weight[at])
+  }
+  best <- optim(numeric(2L + length(scale$true)), loss, method = "BFGS")
+  fit$scale <- replace(moved(best$par), "bounds", list(range(scale$values)))
+  consensus <- item_consensus(fit$scale, fit)
+  alone <- chances_above(fit$scale, latent$estimate, latent$se)
+  list(
+    scale = fit$scale, consensus = consensus, left_out = expected_value(scale$values, alone),
+    base = fit
+  )
+}
+
+# For pass or fail: the shares of true passes and of true fails that each oracle gets right. Every
+# item counts by its chance of being one. Wilson's interval allows for how sure those chances are.
+#' @export
+oracle_columns.grade_scale <- function(scale, quality, fit, level) {
+  quality <- NextMethod()
+  table <- fit$table
+  chances <- grade_chances(item_chances(fit))[table$item, , drop = FALSE]
+  grade <- match(table$value, scale$values)
+  sums <- function(x) {
+    own <- oracle_moments(table, x + 0)
+    replace(own$n * own$mean_a, own$n == 0 | !(fit$overlap || !is.null(scale$blur)), NA)
+  }
+  quality$accuracy <- sums(chances[cbind(seq_along(grade), grade)]) / quality$n
+  for (side in if (length(scale$values) == 2L) 2:1) {
+    chance <- chances[, side]
+    share <- sums(chance * (grade == side)) / sums(chance)
+    sure <- var(chance) / (mean(chance) * (1 - mean(chance)))
+    n <- sums(chance) * min(sure, 1)^2
+    z <- qnorm((1 + level) / 2)
+    reach <- z * sqrt(share * (1 - share) * n + z^2 / 4)
+    quality[paste0(c("specificity", "sensitivity")[side], c("", "_low", "_high"))] <- c(
+      list(share), lapply(c(-1, 1), function(by) (n * share + z^2 / 2 + by * reach) / (n + z^2))
+    )
+  }
+  quality
+}
+
+#' @export
+describe_scale.grade_scale <- function(scale, fit, digits) {
+  levels <- as.character(scale$levels)
+  c(
+    if (length(levels) == 2L) {
+      sprintf("The consensus is the chance of %s, as against %s.", levels[2L], levels[1L])
+    } else {
+      sprintf(
+        "The consensus is the expected position among the grades %s.", paste(levels, collapse = " < ")
+      )
+    },
+    sprintf(
+      "%s on the probit scale, which has cut points at %s.",
+      if (is.null(fit$known)) "Coefficients, offsets and sds are" else "Offsets and sds are",
+      paste(format(scale$cuts, digits = digits, trim = TRUE), collapse = ", ")
+    ),
+    careless_note(fit)
+  )
+}
+
+#' @export
+draw_oracles.grade_scale <- function(scale, fit, shown, ...) {
+  others <- others_mean(fit$table, fit$table$value, fit$table$counted)
+  others[is.na(others)] <- fit$fitted.values[fit$table$item[is.na(others)]]
+  pass <- length(scale$values) == 2L
+  label <- if (pass) "Share of passes" else "Mean grade"
+  draw_mean_labels(
+    fit, others, shown, if (fit$overlap) paste(label, "from the other oracles") else "Fitted value",
+    label, ...
+  )
+}

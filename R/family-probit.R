@@ -1,0 +1,108 @@
+# What grades and comparisons share. Each label says between which two `cuts` a reading fell, and
+# stands for one of the ascending `values`. The unit is a typical oracle's noise.
+
+#' @export
+candidate_scales.probit_scale <- function(kind, table, options) {
+  if (!is.null(options$range)) stop_arg("range", "has no meaning for %s.", kind$name)
+  if (identical(options$transform, "log")) stop_arg("transform", "has no meaning for %s.", kind$name)
+  k <- table$n_oracles
+  kind[c("transform", "coarse", "step", "ends", "outside", "units")] <- list(
+    "none", FALSE, numeric(k), matrix(c(-Inf, Inf), k, 2L, byrow = TRUE),
+    logical(length(table$value)), "a typical oracle's noise is 1"
+  )
+  list(kind)
+}
+
+# What the engine needs of labels in the categories `code`, counted from 0. A guess follows the
+# oracle's other labels, and the panel's as far as those are few.
+encode_categories <- function(code, labels, ...) {
+  size <- max(code) + 1L
+  cell <- code + 1L + size * (labels$oracle - 1L)
+  usual <- tabulate(code + 1L, size) / length(code)
+  gross <- (tabulate(cell)[cell] - 1 + 5 * usual[code + 1L]) /
+    (tabulate(labels$oracle)[labels$oracle] + 4)
+  utils::modifyList(keep.null = TRUE, list(
+    code = as.double(code), gross = gross, centre = 0, unit = 1, censored = 1, partner = NULL,
+    rounding = numeric(labels$n_oracles), log_jacobian = 0, measured = FALSE
+  ), list(...))
+}
+
+# A reading in the middle of each label's interval.
+#' @export
+label_readings.probit_scale <- function(scale, table) {
+  edges <- c(scale$cuts[1L] - 2, scale$cuts, scale$cuts[length(scale$cuts)] + 2)
+  (edges[-1L] + edges[-length(edges)])[match(table$value, scale$values)] / 2
+}
+
+#' @export
+expected_labels.probit_scale <- function(scale, table, reading, sd) {
+  expected_value(scale$values, pnorm(outer(reading, scale$cuts, "-") / sd))
+}
+
+# `above` has a column for each cut: the chance of lying above it.
+expected_value <- function(values, above) values[1L] + drop(above %*% diff(values))
+
+#' @export
+report_labels.probit_scale <- function(scale, table, reading) {
+  scale$values[findInterval(reading, scale$cuts) + 1L]
+}
+
+#' @export
+item_law.probit_scale <- function(scale, fit, cut = NULL) {
+  list(mean = fit$latent$estimate, sd = fit$latent$se, df = Inf)
+}
+
+# An oracle's weight is the information in its average label, so one who nearly always says the same
+# has little. Its noise is known through its slope.
+#' @export
+oracle_columns.probit_scale <- function(scale, quality, fit, level) {
+  information <- replace(fit$oracles$information, is.na(fit$oracles$information), 0)
+  noise <- quality$sd * abs(quality$slope)
+  quality$weight <- information / sum(information)
+  quality$sd_low <- noise / pmax(abs(quality$slope_low), abs(quality$slope_high))
+  quality$sd_high <- noise / pmax(quality$slope_low, -quality$slope_high, 0)
+  quality
+}
+
+# The oracles whose labels say under a fifth of what a typical one's do.
+careless_note <- function(fit) {
+  oracles <- fit$oracles
+  usual <- median(oracles$information[fit$table$oracle], na.rm = TRUE)
+  careless <- which(oracles$information < usual / 5)
+  if (length(careless) > 0L) {
+    sprintf(
+      "Labels that hardly follow the items, as guesses do, came from: %s.",
+      listing(as.character(fit$table$oracles[careless]), most = 20L)
+    )
+  }
+}
+
+#' @export
+advise.probit_scale <- function(scale, fit) invisible()
+
+# Each oracle's mean label along `x`, in ten sets of its labels, beside the whole panel's.
+draw_mean_labels <- function(fit, x, shown, xlab, ylab, ...) {
+  table <- fit$table
+  breaks <- unique(quantile(x, 0:10 / 10, na.rm = TRUE, names = FALSE))
+  set <- findInterval(x, breaks, rightmost.closed = TRUE)
+  means <- function(own) {
+    sums <- rowsum(cbind(1, x, table$value)[own & !is.na(x), , drop = FALSE], set[own & !is.na(x)])
+    list(x = sums[, 2L] / sums[, 1L], y = sums[, 3L] / sums[, 1L], n = sums[, 1L])
+  }
+  layout <- rev(grDevices::n2mfrow(length(shown)))
+  old <- split_panels(layout[1L], layout[2L], mar = c(2.5, 2.5, 2, 0.5), oma = c(2, 2, 2.5, 0.5))
+  on.exit(graphics::par(old))
+  panel <- means(TRUE)
+  for (k in shown) {
+    own <- means(table$oracle == k)
+    draw(list(
+      x = own$x, y = own$y, cex = 0.6 + sqrt(own$n / max(own$n, 1)), pch = 16L, xlab = "", ylab = "",
+      xlim = range(panel$x, own$x), ylim = range(fit$scale$values), col = colours[["clean"]],
+      main = as.character(table$oracles[k])
+    ), ...)
+    graphics::lines(panel$x, panel$y, col = colours[["guide"]])
+  }
+  graphics::mtext("Each oracle (points) beside the whole panel (line)", 3L, 0.7, TRUE, font = 2L)
+  graphics::mtext(xlab, 1L, 0.5, outer = TRUE)
+  graphics::mtext(ylab, 2L, 0.5, outer = TRUE)
+}

@@ -1,0 +1,55 @@
+/* The family of grades, which is an ordered probit. A label says between which
+ * two cut points the reading fell. The cut points are the family's own
+ * parameters, and the one that starts at 0 stays there. A gross error is a
+ * guess from the oracle's own frequencies. */
+#include "label/model.h"
+
+static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
+  const int grade = (int)m->labels.code[j];
+  label->low = grade > 0 ? lw_own(m)[grade - 1] : -INFINITY;
+  label->high = grade < m->labels.n_own ? lw_own(m)[grade] : INFINITY;
+}
+
+/* Raising both edges acts as lowering the bias. */
+static void score(const lw_label_model *m, int j, const lw_item_label *label,
+                  lw_sums *sum) {
+  const int grade = (int)m->labels.code[j], first = m->own + grade;
+  const double by_high = label->score.high,
+               by_low = -label->score.bias - by_high;
+  if (grade > 0)
+    lw_add_score(sum, first - 1, by_low, by_low * by_low);
+  if (grade < m->labels.n_own)
+    lw_add_score(sum, first, by_high, by_high * by_high);
+}
+
+/* A label's value is its normal score, whose mean over an item is a guess at t.
+ */
+static void start(lw_label_model *m, const double *mean, double *value) {
+  const lw_label_table *table = &m->labels.table;
+  double *bias = lw_values(m, LW_BIAS), average = 0;
+  lw_fill(value, table->n_items, 0);
+  for (int j = 0; j < table->n_labels; j++)
+    value[table->item[j]] +=
+        table->value[j] / lw_item_count(table, table->item[j]);
+  for (int j = 0; j < table->n_labels && m->labels.bias; j++) {
+    const int i = table->item[j], k = table->oracle[j];
+    const double apart =
+        (table->value[j] - (lw_item_count(table, i) > 1 ? value[i] : mean[i])) /
+        (lw_oracle_count(table, k) + 5);
+    bias[k] += apart;
+    average += apart * lw_oracle_count(table, k) / table->n_labels;
+  }
+  for (int k = 0; k < table->n_oracles; k++)
+    bias[k] -= average;
+  lw_fill(lw_values(m, LW_RATE), table->n_oracles + 1, -3.5);
+}
+
+const lw_family lw_grades = {.start = start,
+                             .prior = {[LW_NOISE] = {0.15, 4, 0, 1, 0, 0},
+                                       [LW_BIAS] = {0.5, 4, 0, 10, 0, 0},
+                                       [LW_SLOPE] = {0.2, 4, 1, 0.5, 0.01, 1},
+                                       [LW_RATE] = {1.5, 4, -5, 1.5, 0, 0},
+                                       [LW_EFFECT] = {0.3, 4, 0, 2, 0, 0},
+                                       [LW_GAMMA] = {0.3, 4, 0, 2, 0, 0}},
+                             .likelihood = likelihood,
+                             .score = score};

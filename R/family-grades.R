@@ -115,7 +115,7 @@ encode_labels.grade_scale <- function(scale, table, used, labels) {
 }
 
 # The true cuts are where the careful oracles put them. The truth is one more such oracle, so they
-# are in doubt by a share of the oracles' noise, and by how far those differ.
+# are in doubt by as much as those differ. Where no item has two labels, the noise is the item's.
 #' @export
 fitted_scale.grade_scale <- function(scale, labels, found) {
   below <- findInterval(utils::head(scale$values, -1L), labels$seen)
@@ -125,11 +125,8 @@ fitted_scale.grade_scale <- function(scale, labels, found) {
   slope <- sum(care * found$slope)
   bias <- sum(care * found$bias)
   scale$true <- (scale$cuts - bias) / slope
-  scale$doubt <- if (labels$overlap) {
-    sqrt(as.numeric(Sys.getenv("DA", 0.1)) * sum(care * found$var) + as.numeric(Sys.getenv("DB", 0.5)) * sum(care * (found$bias - bias)^2)) / slope
-  } else {
-    sqrt(sum(care * found$var)) / slope
-  }
+  doubt <- if (labels$overlap) (found$bias - bias)^2 else found$var
+  scale$doubt <- sqrt(sum(care * doubt)) / slope
   scale
 }
 

@@ -67,7 +67,7 @@ with_truth <- function(fit, model) {
       )
     )
   ))
-  kept <- c(names(changed), "fitted.values", "residuals")
+  kept <- c(setdiff(names(changed), "anchored"), "fitted.values", "residuals")
   fit$panel <- setNames(fit[kept], kept)
   fit[names(changed)] <- changed
   fitted <- quietly(regression_at(fit, fit$x, FALSE))$value + fit$offset

@@ -70,7 +70,7 @@ void lw_engine_covariance(lw_engine *e, double origin, double scale,
     lw_sandwich(&e->wls, weight, score, weight, actual / known, out);
   else
     lw_copy(bread, (ptrdiff_t)p * p, out);
-  if (m->labels.censored > 0 && m->labels.family->measured)
+  if (m->labels.censored > 0 && m->labels.noise)
     add_noise_effect(e, bread, out);
   add_square(origin, e->columns.constant, p, out);
   add_square(scale, e->coef, p, out);

@@ -288,11 +288,16 @@ static void step_own(const lw_label_model *m, double *step, double *precision) {
   }
 }
 
+/* Only their prior holds the values' common level, so that is set directly. */
 static void step_beliefs(const lw_label_model *m, double *step,
                          double *precision) {
   const int n = m->labels.table.n_items;
+  double drift = 0;
+  for (int i = 0; i < n; i++)
+    drift += lw_model_var(m) * m->item[i].by_mean / n;
   for (int i = 0, at = m->hardness + n; i < n; i++, at++) {
-    step[at] = 0.8 * (m->item[i].posterior - m->theta[at]);
+    step[at] = 0.8 * (m->item[i].posterior - drift - m->theta[at]);
+    /* Like the oracles, the items count by their average. */
     precision[at] = lw_min(30.0 * m->labels.table.n_oracles / n, 1) /
                     m->item[i].posterior_var;
   }

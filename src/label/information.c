@@ -119,6 +119,10 @@ double lw_effect_errors(const lw_label_model *m, int block, bool centred,
   const int n = m->labels.table.n_oracles, first = lw_place(m, block, 0);
   const double *share = lw_shares(m, block);
   double total = 0, average = 0, *own = lw_doubles(n), spread = 0;
+  /* Part of each score is the force that holds the average in place. */
+  double held = 0;
+  for (int k = 0; k < n && centred; k++)
+    held += m->sum.score[first + k];
   for (int k = 0; k < n; k++) {
     own[k] = 1 / own_information(m, block, k);
     const double pooled = 1 / (1 / own[k] + prior_precision(m, first + k));
@@ -126,8 +130,8 @@ double lw_effect_errors(const lw_label_model *m, int block, bool centred,
     average += lw_square(share[k]) * pooled;
     /* The prior may be wrong about this oracle, so what it moved is in doubt.
      */
-    const double moved =
-        m->sum.score[first + k] / (m->sum.information[first + k] + 1e-300);
+    const double moved = (m->sum.score[first + k] - held * share[k]) /
+                         (m->sum.information[first + k] + 1e-300);
     se[k] = lw_min(pooled + 4 * moved * moved, own[k] + moved * moved);
     spread += lw_square(share[k]) * se[k];
   }

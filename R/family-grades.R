@@ -283,12 +283,9 @@ describe_scale.grade_scale <- function(scale, fit, digits) {
 
 #' @export
 draw_oracles.grade_scale <- function(scale, fit, shown, ...) {
-  others <- others_mean(fit$table, fit$table$value, fit$table$counted)
-  others[is.na(others)] <- fit$fitted.values[fit$table$item[is.na(others)]]
-  pass <- length(scale$values) == 2L
-  label <- if (pass) "Share of passes" else "Mean grade"
+  x <- if (fit$overlap) fit$consensus$estimate else unname(fit$fitted.values)
   draw_mean_labels(
-    fit, others, shown, if (fit$overlap) paste(label, "from the other oracles") else "Fitted value",
-    label, ...
+    fit, x[fit$table$item], shown, if (fit$overlap) "Consensus" else "Fitted value",
+    if (length(scale$values) == 2L) "Share of passes" else "Mean position of the grade", ...
   )
 }

@@ -23,8 +23,9 @@
 #' labels <- sapply(c(a = 1, b = 3, c = 6), simulate_oracle, truth = housing$medv)
 #' head(consensus_labels(oracle_fit(labels ~ 1)))
 #' @export
-consensus_labels <- function(fit, level = 0.95, cut = NULL) {
+consensus_labels <- function(fit, level = 0.95, cut = NULL, newdata = NULL) {
   fit <- check_oracle_fit(fit)
+  if (!is.null(newdata)) fit <- with_new_items(fit, newdata)
   limits <- item_limits(fit$scale, fit, check_level(level))
   law <- item_law(fit$scale, fit, cut)
   ranks <- rank_limits(law, level)
@@ -49,22 +50,25 @@ item_law.number_scale <- function(scale, fit, cut = NULL) {
   if (!is.null(cut)) cut <- check_number(cut)
   if (is.null(fit$known)) {
     latent <- fit$latent
-    prior <- consensus_prior(latent)
+    prior <- fit[["prior"]] %||% consensus_prior(latent)
     share <- prior$var / (prior$var + latent$se^2)
     law <- list(
       mean = prior$mean + share * (latent$estimate - prior$mean), sd = sqrt(share) * latent$se,
       df = latent$df
     )
-    if (!is.null(cut)) {
-      cut <- to_model_scale(cut, fit$scale)
-      beyond <- (cut >= fit$curve$ends[2L]) - (cut < fit$curve$ends[1L])
-      cut <- if (isTRUE(beyond != 0)) beyond * Inf else truth_behind(cut, fit$curve)
-    }
+    if (!is.null(cut)) cut <- true_cut(cut, fit)
   } else {
     law <- list(mean = fit$consensus$estimate, sd = fit$consensus$se, df = Inf)
   }
   if (!is.null(cut)) law$p_above <- chance_beyond(law, cut)
   law
+}
+
+# A cut in the labels' units, on the scale of the true values.
+true_cut <- function(cut, fit) {
+  cut <- to_model_scale(check_number(cut), fit$scale)
+  beyond <- (cut >= fit$curve$ends[2L]) - (cut < fit$curve$ends[1L])
+  if (isTRUE(beyond != 0)) beyond * Inf else truth_behind(cut, fit$curve)
 }
 
 chance_beyond <- function(law, cut) {
@@ -117,7 +121,10 @@ item_limits.number_scale <- function(scale, fit, level) {
   if (is.null(limits) && anyNA(truth)) {
     warn(
       "%s too few for %g%% intervals, which need %d; `low` and `high` are NA.",
-      paste(counted(nrow(fit$known$items), "known value"), "with labels are"), 100 * level,
+      paste(
+        counted(nrow(fit$known$items), "known value"),
+        if (is.null(fit$clusters)) "with labels are" else "in so few clusters are"
+      ), 100 * level,
       as.integer(ceiling(level / (1 - level) - 1e-9))
     )
   }

@@ -1,8 +1,10 @@
 # The labels as the engine takes them (src/label/model.h): those that count, renumbered, and
 # encoded by their family on a scale whose spread is about 1.
 
-# `group` numbers each oracle's group, or is 0.
-engine_labels <- function(table, scale, design, reference, group = integer(table$n_oracles)) {
+# `group` numbers each oracle's group, or is 0. New labels for an earlier fit take its `frozen`
+# constants; see consensus-new.R.
+engine_labels <- function(table, scale, design, reference, group = integer(table$n_oracles),
+                          frozen = NULL) {
   used <- table$counted & !scale$outside
   kept <- if (all(used)) identity else function(x) x[used]
   oracle <- table$original[kept(table$oracle)]
@@ -10,22 +12,32 @@ engine_labels <- function(table, scale, design, reference, group = integer(table
   items <- which(tabulate(kept(table$item), table$n_items) > 0L)
   renumber <- function(old, used) replace(integer(max(used)), used, seq_along(used))[old]
   weight <- kept(table$weight)
-  columns <- function(x) {
-    standardise(x[kept(table$source), , drop = FALSE] %||% matrix(0, length(oracle), 0L))
+  mean_weight <- frozen$mean_weight %||% mean(weight)
+  columns <- function(name) {
+    x <- design[[name]][kept(table$source), , drop = FALSE] %||% matrix(0, length(oracle), 0L)
+    if (is.null(frozen) || ncol(x) == 0L) {
+      return(standardise(x))
+    }
+    if (!identical(colnames(x), frozen[[name]]$dimnames[[2L]])) {
+      stop_arg("newdata", "must give the `noise` and `bias` terms the levels that the fit had.")
+    }
+    base::scale(x, frozen[[name]]$`scaled:center`, frozen[[name]]$`scaled:scale`)
   }
+  if (!is.null(frozen)) group <- replace(frozen$group[frozen$from] - 1L, is.na(frozen$from), 0L)
   labels <- list(
     item = renumber(kept(table$item), items), oracle = renumber(oracle, oracles),
     n_items = length(items), n_oracles = length(oracles),
-    weight = weight / mean(weight), z = columns(design[["z"]]), w = columns(design[["w"]]),
-    group = 1L + group[oracles], shared = rep(NA_real_, max(group)),
+    weight = weight / mean_weight, z = columns("z"), w = columns("w"),
+    group = 1L + group[oracles], shared = rep(NA_real_, max(group, length(frozen$head) - 3L)),
     reference = reference_index(reference, table, oracles), used = used, items = items,
-    oracles = oracles, rows = table$first[items], mean_weight = mean(weight),
-    overlap = length(oracle) > length(items)
+    oracles = oracles, rows = table$first[items], cluster = table$cluster[items],
+    mean_weight = mean_weight,
+    overlap = frozen$overlap %||% (length(oracle) > length(items))
   )
   labels$of_item <- vapply(seq_len(ncol(labels$w)), function(j) {
     as.double(all(diff(labels$w[, j])[diff(labels$item) == 0L] == 0))
   }, 0)
-  c(labels, encode_labels(scale, table, used, labels))
+  c(labels, encode_labels(scale, table, used, labels, frozen))
 }
 
 standardise <- function(x) {

@@ -6,7 +6,7 @@ is_comparison <- function(item) {
 }
 
 # A design whose rows of `x` are the items, and whose labels, weights and keys are the comparisons.
-comparison_design <- function(inputs, call, env, na_action, item, oracle, noise, bias, known, items) {
+comparison_design <- function(inputs, call, env, na_action, item, oracle, noise, bias, known, items, cluster) {
   formula <- inputs$formula
   if (is.null(formula) || length(formula) < 3L) {
     stop_arg("formula", "must be a formula for comparisons, as in `first_won ~ 1`.")
@@ -14,24 +14,24 @@ comparison_design <- function(inputs, call, env, na_action, item, oracle, noise,
   sides <- if (is.character(item) && !is.matrix(item)) as.list(item) else as.data.frame(item)
   votes <- inputs
   votes$formula[[3L]] <- 1
-  votes <- oracle_design(votes, call, env, na_action, sides[[1L]], oracle, noise, bias, other = sides[[2L]])
+  votes <- oracle_design(votes, call, env, na_action, sides[[1L]], oracle, noise, bias, more = list(other = sides[[2L]]))
   check_comparisons(votes)
   as_ids <- function(x) if (is.factor(x)) as.character(x) else x
   compared <- unique(c(rbind(as_ids(votes$keys$item), as_ids(votes$keys$other))))
-  if (is.null(items) && length(c(all.vars(formula[[3L]]), known)) > 0L) {
-    stop_arg("items", "is missing. With comparisons, predictors and `truth` are its columns.")
+  if (is.null(items) && length(c(all.vars(formula[[3L]]), known, cluster)) > 0L) {
+    stop_arg("items", "is missing. With comparisons, predictors, `truth` and `cluster` are its columns.")
   }
   items <- check_items(items %||% data.frame(id = compared), compared)
   # The labels' variables stand in for a response, so that the terms are those of the formula.
   data <- items[-1L]
   data[all.vars(formula[[2L]])] <- list(rep(1, nrow(items)))
-  rows <- model_design(list(formula = formula, data = data), quote(f()), env, na.omit, known = known)
+  rows <- model_design(list(formula = formula, data = data), quote(f()), env, na.omit, cluster, known)
   lost <- intersect(compared, as_ids(items[[1L]][-rows$rows]))
   if (length(lost) > 0L) stop_arg("items", "lacks a predictor for %s.", listing(lost, "\""))
   rows$model <- structure(rows$model[-1L], terms = delete.response(attr(rows$model, "terms")))
   taken <- c("x", "offset", "blueprint", "model", "known")
   c(replace(votes, taken, rows[taken]), list(
-    ids = items[[1L]][rows$rows], item_rows = rows$rows,
+    cluster = rows$keys$cluster, ids = items[[1L]][rows$rows], item_rows = rows$rows,
     kind = structure(
       list(name = "comparisons", values = c(0, 0.5, 1)),
       class = c("comparison_scale", "probit_scale", "number_scale")
@@ -87,7 +87,7 @@ tabulate_labels.comparison_scale <- function(kind, design) {
     first = seq_len(n_items), items = design$ids, item_rows = design$item_rows,
     oracles = given$oracles, n_items = n_items, n_oracles = length(given$oracles),
     original = seq_along(given$oracles), groups = 1L, counted = rep(TRUE, 2L * n),
-    parts = count_parts(item, n, n_items),
+    cluster = design[["cluster"]], parts = count_parts(item, n, n_items),
     known = known_values(replace(design, "rows", list(design$item_rows)), seq_len(n_items), design$ids)
   ))
 }
@@ -102,7 +102,7 @@ count_parts <- function(item, n, n_items) {
 }
 
 #' @export
-encode_labels.comparison_scale <- function(scale, table, used, labels) {
+encode_labels.comparison_scale <- function(scale, table, used, labels, frozen) {
   outcome <- as.integer(2 * table$value)
   ties <- mean(outcome == 1L)
   own <- encode_categories(

@@ -99,19 +99,32 @@ candidate_scales.grade_scale <- function(kind, table, options) {
 
 # The cuts start at the normal quantiles of the labels, for noise that is half their variance.
 #' @export
-encode_labels.grade_scale <- function(scale, table, used, labels) {
+encode_labels.grade_scale <- function(scale, table, used, labels, frozen) {
+  if (!is.null(frozen)) {
+    # A grade that the fit never saw counts as the next one below.
+    code <- pmax(findInterval(table$value[used], frozen$constants$seen) - 1L, 0L)
+    from <- frozen$from[labels$oracles]
+    guesses <- frozen$constants$guesses
+    return(encode_categories(
+      code, labels, family = 2L, value = as.double(code), own = frozen$own, noise = FALSE,
+      gross = guesses[cbind(replace(from, is.na(from), nrow(guesses))[labels$oracle], code + 1L)]
+    ))
+  }
   seen <- sort(unique(table$value[used]))
   code <- match(table$value[used], seen) - 1L
   share <- tabulate(code + 1L) / length(code)
   edges <- c(-Inf, qnorm(utils::head(cumsum(share), -1L)), Inf)
   middle <- edges[which.min(abs(signif(edges, 10L)))]
   spread <- sqrt(1 + labels$overlap)
-  encode_categories(
+  encoded <- encode_categories(
     code, labels, family = 2L, value = spread * (-diff(dnorm(edges)) / share - middle)[code + 1L],
     own = spread * (edges[is.finite(edges)] - middle), seen = seen,
     # With one cut, an oracle's noise cannot be told from its slope.
     noise = length(seen) > 2L
   )
+  guesses <- outer(c(5 / (tabulate(labels$oracle) + 4), 1), share)
+  guesses[cbind(labels$oracle, code + 1L)] <- encoded$gross
+  replace(encoded, "constants", list(list(seen = seen, guesses = guesses)))
 }
 
 # The true cuts are where the careful oracles put them. The truth is one more such oracle, so they
@@ -196,14 +209,28 @@ item_limits.grade_scale <- function(scale, fit, level) {
 }
 
 # A cut that names a grade asks for that grade or a better one.
+above_cut <- function(scale, above, cut) {
+  named <- (is.character(cut) || is.factor(cut)) && length(cut) == 1L
+  cut <- if (named) grade_values(cut, scale, "cut") - 0.5 else check_number(cut)
+  cbind(1, above, 0)[, findInterval(cut, scale$values) + 1L]
+}
+
+#' @export
+expected_truth.grade_scale <- function(scale, fit, mean, sd, cut) {
+  above <- chances_above(scale, mean, sd)
+  if (is.null(cut)) expected_value(scale$values, above) else above_cut(scale, above, cut)
+}
+
+#' @export
+apply_calibration.grade_scale <- function(scale, fit, calibration) {
+  list(consensus = item_consensus(scale, replace(fit, "scale", list(scale))))
+}
+
 #' @export
 item_law.grade_scale <- function(scale, fit, cut = NULL) {
   law <- NextMethod()
   if (!is.null(cut)) {
-    named <- (is.character(cut) || is.factor(cut)) && length(cut) == 1L
-    cut <- if (named) grade_values(cut, scale, "cut") - 0.5 else check_number(cut)
-    law$p_above <- cbind(1, item_chances(fit), 0)[, findInterval(cut, scale$values) + 1L] +
-      0 * fit$consensus$se
+    law$p_above <- above_cut(scale, item_chances(fit), cut) + 0 * fit$consensus$se
   }
   law
 }
@@ -274,7 +301,7 @@ describe_scale.grade_scale <- function(scale, fit, digits) {
     },
     sprintf(
       "%s on the probit scale, which has cut points at %s.",
-      if (is.null(fit$known)) "Coefficients, offsets and sds are" else "Offsets and sds are",
+      if (is.null(fit$known)) "Coefficients, offsets and sds are" else "The sds are",
       paste(format(scale$cuts, digits = digits, trim = TRUE), collapse = ", ")
     ),
     careless_note(fit)

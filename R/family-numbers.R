@@ -10,11 +10,7 @@ candidate_scales.default <- function(kind, table, options) {
   step <- label_steps(table) * options$shrink
   # Of its own accord, only oracle_fit() reads ends where no item has two labels.
   ends <- label_ends(table, declared, max(step), options$choosing || (options$robust && overlap))
-  beyond <- logical(length(table$value))
-  if (!all(is.na(declared))) {
-    beyond[table$value < declared[table$oracle, 1L] | table$value > declared[table$oracle, 2L]] <-
-      TRUE
-  }
+  beyond <- outside_scale(list(transform = "none"), table, declared)
   if (all(beyond)) stop_arg("range", "holds none of the labels.")
   positive <- table$value[table$value > 0 & !beyond]
   may_grow <- overlap && !all(is.finite(ends[, 2L])) && sum(table$value < 0) < length(positive) / 2
@@ -27,7 +23,7 @@ candidate_scales.default <- function(kind, table, options) {
       if (length(positive) == 0L) {
         stop_arg("transform", "is \"log\", but no usable label is positive.")
       }
-      scale$outside <- beyond | table$value < 0
+      scale$outside <- outside_scale(scale, table, declared)
       scale$ends[ends[, 1L] <= 0, 1L] <- -Inf
       scale$limit <- min(positive)
     }
@@ -35,37 +31,55 @@ candidate_scales.default <- function(kind, table, options) {
   })
 }
 
+# The labels beyond the `declared` ends, or without a log.
+outside_scale <- function(scale, table, declared) {
+  outside <- scale$transform == "log" & table$value < 0
+  if (!all(is.na(declared))) {
+    outside[table$value < declared[table$oracle, 1L] | table$value > declared[table$oracle, 2L]] <- TRUE
+  }
+  outside
+}
+
 # A gross error is Cauchy about the middle label, and this many of the labels' spreads wide.
 gross_width <- 3
 
 # On logs, a zero is a value `below` the least positive label.
 #' @export
-encode_labels.number_scale <- function(scale, table, used, labels) {
+encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
   given <- table$value[used]
   own <- table$oracle[used]
   logged <- scale$transform == "log"
   below <- logged & given == 0
   reading <- if (logged) log(pmax(given, scale$limit)) else given
-  centre <- median(reading)
-  unit <- positive_or(label_spread(reading), positive_or(abs(centre), 1))
+  centre <- frozen$centre %||% median(reading)
+  unit <- frozen$unit %||% positive_or(label_spread(reading), positive_or(abs(centre), 1))
   value <- (reading - centre) / unit
   side <- (given == scale$ends[own, 2L]) - (given == scale$ends[own, 1L] | below)
   # Labels that are all alike give no scale on which to lie beyond an end.
-  side <- side * any(value != 0)
+  side <- side * (any(value != 0) || !is.null(frozen))
   # The model's units in one of the user's, at each label.
   log_stretch <- if (logged) -reading - log(unit) else rep(-log(unit), length(value))
-  step <- scale$step[labels$oracles] * exp(median(log_stretch))
+  stretch <- frozen$constants$stretch %||% exp(median(log_stretch))
+  step <- scale$step[labels$oracles] * stretch
   rounding <- step^2 / 12
-  gross <- dcauchy(value, 0, gross_width)
-  if (labels$overlap && any(step > 0 | scale$coarse) && anyDuplicated(value) > 0L) {
+  stuck <- 0 * value
+  if (!is.null(frozen)) {
+    from <- frozen$from[labels$oracles]
+    rounding <- pmax(rounding, frozen$rounding[from], na.rm = TRUE)
+    on <- frozen$constants$stuck[from[labels$oracle], , drop = FALSE]
+    stuck[which(on[, 1L] == value)] <- on[which(on[, 1L] == value), 2L]
+  } else if (labels$overlap && any(step > 0 | scale$coarse) && anyDuplicated(value) > 0L) {
     kind <- match(value, value) * (labels$n_oracles + 1) + labels$oracle
     kind <- match(kind, kind)
     ties <- tabulate(kind)[kind] - 1
     rounding <- pmax(rounding, tie_var(labels, value, ties * !side))
     # An oracle who all but always says the same is stuck on that value, and is no guide to items.
-    stuck <- (ties / tabulate(labels$oracle)[labels$oracle])^50
-    gross <- gross + 10 * stuck * any(value != 0)
+    stuck <- 10 * (ties / tabulate(labels$oracle)[labels$oracle])^50 * any(value != 0)
   }
+  gross <- dcauchy(value, 0, gross_width) + stuck
+  most <- which(stuck > 1e-6)
+  most <- most[match(seq_len(labels$n_oracles), labels$oracle[most])]
+  constants <- list(stretch = stretch, stuck = cbind(value[most], stuck[most]))
   open <- which(side != 0)
   value[open] <- value[open] - side[open] * step[labels$oracle[open]] / 2
   # A gross error lands on an end no more often than on another value, or on a quarter of a spread.
@@ -76,8 +90,7 @@ encode_labels.number_scale <- function(scale, table, used, labels) {
     family = 1L, value = value, centre = centre, unit = unit, gross = gross,
     code = if (length(open) > 0L) as.double(side), censored = length(open) / length(value),
     partner = NULL, own = numeric(), noise = TRUE, measured = TRUE, below = below,
-    rounding = rounding,
-    log_stretch = log_stretch,
+    rounding = rounding, log_stretch = log_stretch, constants = constants,
     log_jacobian = sum(log_stretch) - sum(log_stretch[open]) - sum(log(own_step[own_step > 0]))
   )
 }
@@ -165,7 +178,19 @@ describe_scale.number_scale <- function(scale, fit, digits) {
   parts <- c(
     side(scale$ends[, 1L], "lower"), side(scale$ends[, 2L], "upper"),
     if (scale$coarse && any(scale$step > 0)) paste("step", number(max(scale$step))),
-    if (scale$transform == "log") "coefficients, biases and sds in logs"
+    if (scale$transform == "log") {
+      if (is.null(fit$known)) "coefficients, offsets and sds in logs" else "the oracles' sds in logs"
+    }
   )
   if (length(parts) > 0L) sprintf("Scale: %s.", paste(parts, collapse = "; "))
+}
+
+#' @export
+item_evidence.number_scale <- function(scale, latent) {
+  list(value = latent$estimate, var = replace(latent$se^2, is.na(latent$se), 0), unbiased = TRUE)
+}
+
+#' @export
+expected_truth.number_scale <- function(scale, fit, mean, sd, cut) {
+  if (is.null(cut)) mean else chance_beyond(list(mean = mean, sd = sd + 0 * mean, df = Inf), true_cut(cut, fit))
 }

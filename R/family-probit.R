@@ -23,7 +23,7 @@ encode_categories <- function(code, labels, ...) {
     (tabulate(labels$oracle)[labels$oracle] + 4)
   utils::modifyList(keep.null = TRUE, list(
     code = as.double(code), gross = gross, centre = 0, unit = 1, censored = 1, partner = NULL,
-    rounding = numeric(labels$n_oracles), log_jacobian = 0, measured = FALSE
+    rounding = numeric(labels$n_oracles), log_jacobian = 0, constants = NULL, measured = FALSE
   ), list(...))
 }
 
@@ -105,4 +105,13 @@ draw_mean_labels <- function(fit, x, shown, xlab, ylab, ...) {
   graphics::mtext("Each oracle (points) beside the whole panel (line)", 3L, 0.7, TRUE, font = 2L)
   graphics::mtext(xlab, 1L, 0.5, outer = TRUE)
   graphics::mtext(ylab, 2L, 0.5, outer = TRUE)
+}
+
+# An estimate is the posterior under the law of all the items, which is taken out again.
+#' @export
+item_evidence.probit_scale <- function(scale, latent) {
+  var <- replace(latent$se^2, is.na(latent$se), var(latent$estimate))
+  centre <- mean(latent$estimate)
+  kept <- pmax(1 - var / (var(latent$estimate) + mean(var)), 0.05)
+  list(value = centre + (latent$estimate - centre) / kept, var = var / kept, unbiased = FALSE)
 }

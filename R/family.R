@@ -10,8 +10,9 @@ tabulate_labels <- function(kind, design) UseMethod("tabulate_labels")
 # The scales on which the table's labels may be read.
 candidate_scales <- function(kind, table, options) UseMethod("candidate_scales")
 
-# What the C family needs of the `used` labels of the table, which `labels` has renumbered.
-encode_labels <- function(scale, table, used, labels) UseMethod("encode_labels")
+# What the C family needs of the `used` labels of the table, which `labels` has renumbered. Its
+# `constants` come back within `frozen` when new labels are scored.
+encode_labels <- function(scale, table, used, labels, frozen) UseMethod("encode_labels")
 
 # The scale, with what was `found` of the family's own parameters.
 fitted_scale <- function(scale, labels, found) UseMethod("fitted_scale")
@@ -45,6 +46,16 @@ panel_agreement <- function(scale, fit, level) UseMethod("panel_agreement")
 
 # What the known items `at` change; see truth.R.
 calibrate_items <- function(scale, fit, at) UseMethod("calibrate_items")
+
+# The `consensus` and `interval` of a panel's items under a stored calibration.
+apply_calibration <- function(scale, fit, calibration) UseMethod("apply_calibration")
+
+# Each item's `value` from its own labels, without any pull to the mean, and the `var` of that.
+item_evidence <- function(scale, latent) UseMethod("item_evidence")
+
+# For true values of this normal law: their mean in the user's units or, with a cut, their chance of
+# lying above it.
+expected_truth <- function(scale, fit, mean, sd, cut) UseMethod("expected_truth")
 
 # Warns of what the labels ask for.
 advise <- function(scale, fit) UseMethod("advise")

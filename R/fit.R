@@ -161,7 +161,7 @@ test_df <- function(fit) if (fit$converged && fit$df.residual > 0) fit$df.residu
 #' @export
 confint.labelwise_linear <- function(object, parm, level = 0.95, ...) {
   check_dots(...)
-  reach <- t_quantile(object$df.residual, level) * sqrt(diag(vcov(object)))
+  reach <- t_quantile(coefficient_df(object), level) * sqrt(diag(vcov(object)))
   limits <- object$coefficients + outer(reach, c(-1, 1))
   tails <- 50 * (1 + c(-1, 1) * level)
   colnames(limits) <- paste(format(tails, trim = TRUE, digits = 3), "%")

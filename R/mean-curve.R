@@ -14,7 +14,7 @@ curve_mean <- function(design, labels, least, class) {
   structure(list(
     x = x, scaling = kernel_scaling(x, design$arg), given_offset = offset,
     offset = (offset - median(offset)) / labels$unit, shift = labels$centre - median(offset),
-    unit = labels$unit, items = labels$items, overlap = labels$overlap, loglik_shift = 0
+    unit = labels$unit, items = labels$items, cluster = labels$cluster, overlap = labels$overlap, loglik_shift = 0
   ), class = c(class, "curve_mean"))
 }
 

@@ -151,6 +151,17 @@ data_variables <- function(terms, data) {
   intersect(all.vars(delete.response(terms)), names(data))
 }
 
+refuse_random_effects <- function(terms) {
+  for (variable in as.list(attr(terms, "variables"))[-seq_len(1L + attr(terms, "response"))]) {
+    if (is.call(variable) && deparse1(variable[[1L]]) %in% c("|", "||")) {
+      stop_arg(
+        "formula", "has the term `(%s)`, but no fit here takes random effects. %s", deparse1(variable),
+        sprintf("In oracle_fit() or robust_lm(), give `cluster = \"%s\"`.", deparse1(variable[[3L]]))
+      )
+    }
+  }
+}
+
 # Every row of the user's data: labels `y`, whether its predictors are
 # `complete`, and either a `frame` or a matrix.
 read_table <- function(inputs, reserved) {
@@ -164,6 +175,7 @@ read_table <- function(inputs, reserved) {
   } else {
     dot <- if (is.list(data)) data[!names(data) %in% reserved]
     terms <- blame("formula", terms(inputs$formula, data = dot))
+    refuse_random_effects(terms)
     frame <- whole_frame(terms, data)
     predictors <- frame[setdiff(seq_along(frame), attr(terms, "response"))]
     table <- list(frame = frame, names = attr(frame, "row.names"))

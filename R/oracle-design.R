@@ -1,16 +1,21 @@
 # model_design() for the fits of several oracles, with the matrices `z` of the `noise` terms and
-# `w` of the `bias` terms. `known` holds `truth` and `truth_weights`, and `other` is the second item
-# of a comparison.
+# `w` of the `bias` terms. `known` holds `truth` and `truth_weights`, and `more` any further keys.
+# `key_names` says where new data have the same.
 oracle_design <- function(inputs, call, env, na_action, item, oracle, noise = NULL, bias = NULL,
-                          known = list(), other = NULL) {
+                          known = list(), more = list()) {
   z <- term_matrix(noise, inputs, "noise")
   w <- if (inherits(bias, "formula")) term_matrix(bias, inputs, "bias")
   keys <- Filter(Negate(is.null), list(
     item = blame("item", item, "must be a column name in quotes"),
     oracle = blame("oracle", oracle, "must be a column name in quotes"),
-    other = other, noise = if (!is.null(z)) rowSums(z), bias = if (!is.null(w)) rowSums(w)
+    noise = if (!is.null(z)) rowSums(z), bias = if (!is.null(w)) rowSums(w)
   ))
-  design <- model_design(inputs, call, env, na_action, keys, known)
+  design <- model_design(inputs, call, env, na_action, c(keys, more), known)
+  named <- function(key) if (is.character(key) && length(key) == 1L) key
+  design$key_names <- c(
+    lapply(c(keys[intersect(c("item", "oracle"), names(keys))], more, known), named),
+    list(noise = if (!is.null(z)) noise, bias = if (!is.null(w)) bias)
+  )
   c(design, list(z = z[design$rows, , drop = FALSE], w = w[design$rows, , drop = FALSE]))
 }
 

@@ -103,7 +103,7 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
                        robust = NULL, transform = NULL, reference = NULL, noise = NULL,
                        truth = NULL, truth_weights = NULL, groups = NULL, learner = "linear",
                        components = NULL, tol = 0.01, max_iter = 1000L, threads = NULL, x, y,
-                       intercept = TRUE, criterion = NULL, items = NULL) {
+                       intercept = TRUE, criterion = NULL, items = NULL, cluster = NULL) {
   check_dots(...)
   local_threads(threads)
   local_progress("Fitting")
@@ -111,7 +111,7 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
   if (!missing(formula) && inherits(formula, "label_campaign")) {
     of_data <- c(
       "data", "subset", "weights", "item", "oracle", "truth", "truth_weights", "x", "y",
-      "intercept", "items"
+      "intercept", "items", "cluster"
     )
     for (arg in intersect(of_data, names(call))) stop_arg(arg, "does not go with a campaign.")
     campaign <- for_criterion(check_campaign(formula, "formula"), criterion)
@@ -123,12 +123,13 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
     inputs <- c(read_inputs(formula, data, x, y, intercept), graded = TRUE)
     known <- truth_columns(truth, truth_weights)
     env <- parent.frame()
+    cluster <- cluster_key(cluster)
     design <- if (is_comparison(blame("item", item, "must be a column name in quotes"))) {
-      comparison_design(inputs, call, env, na.action, item, oracle, noise, bias, known, items)
+      comparison_design(inputs, call, env, na.action, item, oracle, noise, bias, known, items, cluster)
     } else {
       if (!is.null(items)) stop_arg("items", "goes with comparisons, whose `item` names two columns.")
       with_grades(
-        oracle_design(inputs, call, env, na.action, item, oracle, noise, bias, known), range, transform
+        oracle_design(inputs, call, env, na.action, item, oracle, noise, bias, known, cluster), range, transform
       )
     }
   }

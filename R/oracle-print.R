@@ -63,10 +63,12 @@ choice_note <- function(fit) {
 # The columns that the fit estimated. Of many oracles, the extremes.
 print_oracles <- function(quality, options, digits) {
   rates <- intersect(c("accuracy", "sensitivity", "specificity"), names(quality))
+  if (length(rates) == 0L) rates <- intersect("error", names(quality))
   quality <- quality[c(
     "oracle", "n", if (length(rates) > 0L) rates else c("sd", "sd_low", "sd_high"),
     if (any(quality$offset != 0, na.rm = TRUE)) "offset",
     if (options$slope) "slope", if (options$robust) "error_rate", "weight", "agreement",
+    intersect("adds", names(quality)),
     if (!all(is.na(quality$group))) "group"
   )]
   if (nrow(quality) > 15L) {

@@ -21,7 +21,17 @@
 #'     of a typical item. A harsh marker has a negative offset.
 #'
 #'   With `truth`, `sd`, `bias` and `slope` are measured against the known values, and so include
-#'   what all the oracles share.
+#'   what all the oracles share. `sd` is then Huber's estimate, which a few items that the whole
+#'   panel gets far wrong do not decide. `offset` is in the labels' units, and there are two more
+#'   columns:
+#'   * `error`: the root mean square difference between its sound labels and the truth.
+#'   * `adds`: the share by which the consensus's error on the known items grows without it.
+#'
+#'   For grades and comparisons, a label is a reading on the probit scale, cut into categories.
+#'   `sd`, `bias` and `slope` are on that scale, `error_rate` is the share of guesses, and `weight`
+#'   is the share of information in an average label. For comparisons, `bias` and `offset` are the
+#'   favour shown to the first item. Grades have `accuracy`, the share of labels that are right.
+#'   Pass or fail has `sensitivity` and `specificity` too, each with `_low` and `_high`.
 #' @examples
 #' set.seed(1)
 #' labels <- sapply(c(a = 1, b = 3, c = 6), simulate_oracle, truth = housing$medv)
@@ -76,7 +86,9 @@ oracle_quality <- function(fit, level = 0.95) {
     offset = offset, offset_low = offset - reach * oracles$offset_error,
     offset_high = offset + reach * oracles$offset_error
   )
-  oracle_columns(fit$scale, quality, calibrated, level)
+  quality <- oracle_columns(fit$scale, quality, calibrated, level)
+  measured <- !is.null(calibrated$known) && is.null(table$partner)
+  if (measured) truth_columns_of(quality, calibrated, level) else quality
 }
 
 check_oracle_fit <- function(fit) {

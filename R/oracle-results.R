@@ -13,6 +13,7 @@ new_oracle_fit <- function(problem, spec, options, design, call, class) {
   fit <- c(parts[names(parts) != "noise_bound"], list(
     options = replace(options, open, what_was_found(found, scale)[open]),
     chosen = setdiff(open, if (!labels$measured) "transform"),
+    frozen = frozen_engine(labels, found), keys = design$key_names,
     spec = spec, scale = scale, oracles = oracles,
     loglik = found$loglik + found$restriction + labels$log_jacobian,
     iterations = as.integer(found$iterations), converged = found$converged == 1,
@@ -33,6 +34,11 @@ new_oracle_fit <- function(problem, spec, options, design, call, class) {
 
   first <- table$first
   items <- replace(design, c("x", "offset"), list(take_rows(design$x, first), design$offset[first]))
+  if (!is.null(table$cluster) && !is.null(fit$vcov_root)) {
+    residual <- unit * (found$response - found$mean)
+    x <- items$x[labels$items, , drop = FALSE]
+    fit <- with_clusters(fit, x, 1 / found$noise, residual, table$cluster[labels$items], spec$robust)
+  }
   regression <- quietly(regression_at(c(fit, design["blueprint"]), items$x, FALSE))
   fit$latent <- item_values(found, labels, table, regression$value + items$offset)
   fit$table <- c(table, list(

@@ -46,9 +46,10 @@ tabulate_labels.default <- function(kind, design) {
   sorted <- order(item_of_row[given$source], given$oracle)
   table <- c(lapply(given[c("source", "oracle", "value", "weight")], `[`, sorted), list(
     item = item_of_row[given$source[sorted]], first = first, items = ids[first],
-    oracles = given$oracles, n_items = length(first), n_oracles = length(given$oracles)
+    oracles = given$oracles, n_items = length(first), n_oracles = length(given$oracles),
+    cluster = item_clusters(design, first, item_of_row)
   ))
-  c(table, oracle_links(table), list(known = known_values(design, item_of_row, ids[first])))
+  c(table, if (!identical(design$arg, "newdata")) oracle_links(table), list(known = known_values(design, item_of_row, ids[first])))
 }
 
 # Each of `rows` must have the predictors of its item's `first` row.
@@ -67,6 +68,11 @@ check_item_predictors <- function(design, rows, first) {
 
 label_keys <- function(table, oracle) table$item * (length(table$oracles) + 1) + oracle
 
+counted_once <- function(table, original) {
+  keys <- label_keys(table, original[table$oracle])
+  table$oracle == table$oracle[match(keys, keys)]
+}
+
 # Two identical oracles would look perfect, so a copy counts as its `original`,
 # and the labels they share count once. Also finds the groups of oracles.
 oracle_links <- function(table) {
@@ -80,8 +86,7 @@ oracle_links <- function(table) {
       "Oracles gave identical labels, which count once: %s.",
       listing(sprintf("%s and %s", names[original[copies]], names[copies]))
     )
-    keys <- label_keys(table, original[table$oracle])
-    counted <- table$oracle == table$oracle[match(keys, keys)]
+    counted <- counted_once(table, original)
   }
   active <- tabulate(table$oracle, length(original)) > 0L
   list(original = original, groups = length(unique(links$group[active])), counted = counted)

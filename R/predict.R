@@ -1,5 +1,9 @@
 #' Predict from a fit
 #'
+#' @description The regression at new rows, from their predictors alone. It does not look at any
+#' labels that the rows have: to score new items from their labels, give `newdata` to
+#' [consensus_labels()].
+#'
 #' @param object A fit.
 #' @param newdata New rows, in the form the fit was given; by default the rows
 #'   or items it used. A factor level that the fit never saw is an error.

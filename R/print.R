@@ -9,6 +9,7 @@ fit_notes <- function(fit, digits) {
       aliased <- names(which(is.na(fit$coefficients)))
       sprintf("Not estimable (aliased): %s.", listing(aliased))
     },
+    cluster_note(fit),
     if (!is.null(fit$na.action)) sprintf("(%s)", naprint(fit$na.action)),
     if (!is.null(fit$alternative)) "A quite different fit is also plausible: see `alternative`.",
     if (!fit$converged) "The fit did not converge."
@@ -67,7 +68,7 @@ coefficient_table <- function(fit) {
   t <- fit$coefficients / se
   cbind(
     Estimate = fit$coefficients, `Std. Error` = se, `t value` = t,
-    `Pr(>|t|)` = 2 * pt(-abs(t), test_df(fit))
+    `Pr(>|t|)` = 2 * pt(-abs(t), coefficient_df(fit) + 0 * test_df(fit))
   )
 }
 

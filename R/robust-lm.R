@@ -72,6 +72,9 @@
 #'   beyond", and one outside is a gross error; see Ends of the scale.
 #' @param alternative Whether to return the second fit, where one is plausible. A fit holds the
 #'   other's coefficients as `alternative`.
+#' @param cluster The name of a column, or a vector, that says which rows belong together, such as
+#'   their site. The covariance is then Bell and McCaffrey's bias-reduced sandwich (CR2), and each
+#'   coefficient has Satterthwaite's degrees of freedom, so that intervals hold for few clusters.
 #' @param y With `x`: the labels.
 #' @inheritParams select_rows
 #' @return A fit of class `robust_lm`, for [label_errors()] and the
@@ -98,7 +101,7 @@ robust_lm <- function(formula, data, subset, weights,
                       error_rate = NULL, error_mean = NULL, error_sd = NULL,
                       lambda = NULL, target_rate = NULL, threshold = NULL,
                       cutoff = NULL, tol = NULL, max_iter = 500L, threads = NULL, x, y,
-                      intercept = TRUE, range = NULL, alternative = FALSE) {
+                      intercept = TRUE, range = NULL, alternative = FALSE, cluster = NULL) {
   check_dots(...)
   local_threads(threads)
   local_progress("Fitting")
@@ -110,7 +113,7 @@ robust_lm <- function(formula, data, subset, weights,
     tol = tol, max_iter = max_iter
   )
   inputs <- read_inputs(formula, data, x, y, intercept)
-  design <- model_design(inputs, call, parent.frame(), na.action)
+  design <- model_design(inputs, call, parent.frame(), na.action, cluster_key(cluster))
   if (ncol(design$y) != 1L) {
     stop_arg(
       if (design$arg == "x") "y" else "formula",
@@ -119,13 +122,19 @@ robust_lm <- function(formula, data, subset, weights,
     )
   }
   options$alternative <- check_flag(alternative)
-  for (arg in c(if (alternative) "alternative", if (!is.null(range)) "range")) {
+  for (arg in c("alternative", "range", "cluster")[c(alternative, !is.null(range), !is.null(cluster))]) {
     if (options$method != "mixture") stop_arg(arg, "applies only to method \"mixture\".")
   }
   if (identical(components, "auto")) components <- best_components(design, options)
   design <- with_components(design, components)
   ends <- if (!is.null(range)) read_range(range, colnames(design$y))[1L, ]
-  fit_robust(design, options, call, ends)
+  fit <- fit_robust(design, options, call, ends)
+  if (is.null(cluster)) {
+    return(fit)
+  }
+  weight <- design$weights %||% rep(1, nrow(fit$x))
+  weight[weight > 0] <- weight[weight > 0] * (1 - fit$labels$probability)
+  with_clusters(fit, fit$x, weight, fit$residuals, design$keys$cluster, TRUE)
 }
 
 # The papers' settings: the range of each, and the methods that take it.

@@ -55,7 +55,7 @@ tidy.labelwise_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
   colnames(table) <- c("estimate", "std.error", "statistic", "p.value")
   tidied <- data.frame(term = as.character(rownames(table)), table, row.names = NULL)
   if (check_flag(conf.int)) {
-    reach <- t_quantile(x$df.residual, check_level(conf.level)) * tidied$std.error
+    reach <- t_quantile(coefficient_df(x), check_level(conf.level)) * tidied$std.error
     tidied[c("conf.low", "conf.high")] <- list(tidied$estimate - reach, tidied$estimate + reach)
   }
   tidied

@@ -2,7 +2,9 @@
 # `anchored`, with their `bias_effects`.
 #
 # The panel's common value is regressed on the truth. That line, and the error about it, are
-# shared by every oracle. An oracle's own labels on known items then add what they can.
+# shared by every oracle. An oracle's own labels on known items then add what they can. A few items
+# on which the whole panel is far off would decide any mean square, and a small sample seldom has
+# them. So both steps use Huber's estimates, which a sample can speak for.
 anchor_oracles <- function(fit, at) {
   truth <- to_model_scale(fit$table$known$truth, fit$scale)
   at <- at[is.finite(truth[at])]
@@ -12,17 +14,17 @@ anchor_oracles <- function(fit, at) {
   }
   centre <- mean(truth[at])
   x <- cbind(1, truth[at] - centre, terms[at, , drop = FALSE])
-  line <- lm.fit(x, fit$latent$estimate[at] - truth[at])
-  noise <- sum(line$residuals^2) / line$df.residual
+  y <- fit$latent$estimate[at] - truth[at]
+  residual <- y - median(y)
+  for (step in 1:10) {
+    kept <- winsorised(residual)
+    line <- lm.wfit(x, y, ifelse(residual == 0, 1, pmax(kept / residual, 1e-6)))
+    residual <- line$residuals
+  }
+  noise <- sum(kept^2) / line$df.residual
   se <- sqrt(noise * rowSums(orthogonal_basis(triangular_factor(x), 1)$map^2))
   coef <- replace(line$coefficients, is.na(line$coefficients), 0)
-  # A line or an error that the known values do not show would only add their noise.
-  if (!fit$options$slope && !isTRUE(abs(coef[2L]) > qt(0.995, line$df.residual) * se[2L])) {
-    coef[2L] <- se[2L] <- 0
-  }
-  seen <- mean(fit$latent$se[at]^2)
-  noise_se <- noise * sqrt(2 / line$df.residual)
-  shared <- if (isTRUE(noise - seen > 2 * noise_se)) noise - seen else 0
+  shared <- max(noise - median(fit$latent$se[at]^2), 0, na.rm = TRUE)
 
   oracles <- fit$oracles
   slope <- oracles$slope
@@ -30,9 +32,9 @@ anchor_oracles <- function(fit, at) {
   oracles$bias_error <- sqrt(oracles$bias_error^2 + slope^2 * (se[1L]^2 + (se[2L] * centre)^2))
   oracles$offset_error <- sqrt(oracles$offset_error^2 + (slope * se[1L])^2)
   oracles$slope <- slope * (1 + coef[[2L]])
-  oracles$slope_error <- sqrt(oracles$slope_error^2 + (slope * se[2L])^2)
+  oracles$slope_error <- oracles$slope_se <- sqrt(oracles$slope_error^2 + (slope * se[2L])^2)
   oracles$variance <- oracles$variance + slope^2 * shared
-  oracles$variance_se <- sqrt(oracles$variance_se^2 + (slope^2 * noise_se * (shared > 0))^2)
+  oracles$variance_se <- sqrt(oracles$variance_se^2 + slope^4 * var(kept^2) / length(at))
 
   effects <- fit$bias_effects
   common <- 0
@@ -47,8 +49,14 @@ anchor_oracles <- function(fit, at) {
   list(anchored = with_known_labels(oracles, fit, truth, common), bias_effects = effects)
 }
 
-# The panel's estimate of an oracle counts as half of its labels on shared items, or as two
-# labels where the known items plainly contradict it.
+# Errors, drawn in to three sds as their median size shows those.
+winsorised <- function(error, size = median(abs(error))) {
+  reach <- ifelse(size > 0, 3 * size / qnorm(0.75), Inf)
+  pmin(pmax(error, -reach), reach)
+}
+
+# The panel's estimate of an oracle counts as two labels on known items, if those are its only
+# evidence, and as up to five.
 with_known_labels <- function(oracles, fit, truth, common) {
   table <- fit$table
   k <- table$oracle
@@ -56,28 +64,63 @@ with_known_labels <- function(oracles, fit, truth, common) {
     common
   at_end <- table$value == fit$scale$ends[k, 1L] | table$value == fit$scale$ends[k, 2L]
   error <- replace(readings(fit) - expected, table$clean < 0.5 | at_end, NA)
-  own <- oracle_moments(table, replace(error, !is.finite(error), NA))
+  error[!is.finite(error)] <- NA
+  middle <- by_oracle_median(table, error)[k]
+  size <- pmax(by_oracle_median(table, abs(error - middle)), fit$scale$step / 2)
+  error <- middle + winsorised(error - middle, size[k])
+  own <- oracle_moments(table, error)
   n <- own$n
-  squares <- n * own$mean_a^2 + (n - 1) * replace(own$var_a, n < 2, 0)
-  chance <- pchisq(squares / oracles$variance, n)
-  contradicted <- n > 0 & !is.na(chance) & pmin(chance, 1 - chance) < 1e-3
   linked <- tabulate(k[fit$consensus$n[table$item] > 1L & is.na(truth[table$item])], length(n))
-  prior <- ifelse(contradicted, 2, 2 + linked / 2)
+  prior <- 2 + 3 * linked / (linked + 10)
   share <- n / (n + prior)
-  plain <- n > 1 & abs(own$mean_a) > 2 * sqrt(own$var_a / n)
-  shift <- share * own$mean_a * (plain | fit$options$bias)
-  shift[is.na(shift)] <- 0
-  direct <- (squares - n * shift * (2 * own$mean_a - shift)) / pmax(n, 1)
-  blend <- function(panel, own) {
-    ifelse(share > 0.5, own, sqrt((1 - share) * panel^2 + share * own^2))
-  }
+  # The panel compares oracles on all their items, and so knows their biases better.
+  shift <- replace(n / (n + 2 + linked / 2) * own$mean_a * fit$spec$bias, n == 0, 0)
+  squares <- oracle_moments(table, (error - shift[k])^2)
+  # Errors with heavy tails say less on their variance than normal ones do.
+  df <- n / pmax(squares$var_a / squares$mean_a^2, 2, na.rm = TRUE) * 2
+  df <- df / (1 + pmax(n / df - 1, 0, na.rm = TRUE))^0.5
   oracles$bias <- oracles$bias + shift
-  oracles$variance <- oracles$variance + share * (direct - oracles$variance)
+  oracles$variance <- oracles$variance + share * (squares$mean_a - oracles$variance)
   oracles$shared <- pmin(oracles$shared, 0.99 * oracles$variance)
-  oracles$df <- ifelse(share > 0.5 | !fit$overlap, n + prior, oracles$n)
-  oracles$variance_se <- blend(oracles$variance_se, oracles$variance * sqrt(2 / (n + prior)))
-  errors <- c("bias_error", "offset_error")
-  oracles[errors] <- lapply(oracles[errors], pmax, ifelse(share > 0.5, sqrt(oracles$variance / n), 0))
-  oracles$shrunk_by <- oracles$shrunk_by * (share <= 0.5)
+  oracles$df <- ifelse(n > 0, df + prior, oracles$n)
+  oracles$variance_se <- ifelse(n > 0, oracles$variance * sqrt(2 / oracles$df), oracles$variance_se)
+  oracles$shrunk_by <- oracles$shrunk_by * (1 - share)
   oracles
+}
+
+# What a fit with known values says of its oracles in the labels' own units: how far each lies from
+# the truth on average, its root mean square `error`, and what it `adds`.
+truth_columns_of <- function(quality, fit, level) {
+  table <- fit$table
+  consensus <- fit$consensus
+  apart <- replace(table$value - consensus$estimate[table$item], table$clean < 0.5, NA)
+  own <- oracle_moments(table, apart, consensus$se[table$item]^2)
+  known <- fit$known$items
+  doubt <- mean((known$truth - known$left_out)^2) * (1 / nrow(known) - 1 / table$n_items)
+  reach <- t_quantile(nrow(known) - 1, level) * sqrt(own$var_a / own$n + doubt)
+  unheard <- ifelse(own$n > 0, 1, NA)
+  quality[c("offset", "offset_low", "offset_high")] <- unheard * own$mean_a + outer(reach, c(0, -1, 1))
+  quality$error <- unheard * sqrt(oracle_moments(table, apart^2)$mean_a + own$mean_b)
+  quality$adds <- added_accuracy(panel_fit(fit))
+  quality
+}
+
+# By what share the error on the known items grows without each oracle. Either weighted mean of the
+# labels is first fitted to the truth by a line.
+added_accuracy <- function(fit) {
+  table <- fit$table
+  weight <- table$precision * fit$oracles$slope[table$oracle]^2 * (table$clean >= 0.5)
+  value <- true_scale_labels(fit)
+  weight[!is.finite(weight * value)] <- 0
+  value[weight == 0] <- 0
+  all <- item_sums(weight * value, table) / item_sums(weight, table)
+  truth <- to_model_scale(table$known$truth, fit$scale)
+  at <- which(is.finite(truth + all))
+  without <- others_mean(table, value, weight)
+  without[is.na(without)] <- mean(all[at])
+  error <- function(x) sqrt(mean(lm.fit(cbind(1, x[at]), truth[at])$residuals^2))
+  own <- which(table$item %in% at)
+  vapply(split(own, factor(table$oracle[own], seq_len(table$n_oracles))), function(j) {
+    if (length(j) > 0L && length(at) > 2L) error(replace(all, table$item[j], without[j])) / error(all) - 1 else NA
+  }, 0, USE.NAMES = FALSE)
 }

@@ -2,38 +2,51 @@
 # over the ridge's strengths by their evidence.
 
 # Blocks of columns that may predict the consensus's error, a row per item. Also the `panel`'s
-# consensus, and the functions to and from the scale on which all that is done.
-calibration_features <- function(fit, at) {
-  logged <- fit$scale$transform == "log" && all(fit$table$known$truth[at] > 0)
-  to_scale <- if (logged) function(x) log(replace(x, x <= 0, NA)) else identity
+# consensus, and the functions to and from the scale on which all that is done. New items take the
+# `basis` of the fit's own, which fixes how the columns are ranked, centred and scaled.
+calibration_features <- function(fit, at, basis = list()) {
   table <- fit$table
+  basis$logged <- basis$logged %||% (fit$scale$transform == "log" && all(table$known$truth[at] > 0))
+  to_scale <- if (basis$logged) function(x) log(replace(x, x <= 0, NA)) else identity
   panel <- to_scale(fit$consensus$estimate)
   residual <- replace(to_scale(table$value) - panel[table$item], table$clean < 0.5, NA)
   count <- pmax(item_sums(!is.na(residual), table), 1)
-  spread <- positive_or(sd(panel, na.rm = TRUE), 1)
-  level <- (panel - mean(panel, na.rm = TRUE)) / spread
-  bend <- 2 * rank(level, na.last = "keep") / (sum(!is.na(level)) + 1) - 1
-  # The oracles with the most labels on known items, if they have enough to show anything.
-  seen <- tabulate(table$oracle[table$item %in% at], table$n_oracles)
-  oracles <- utils::head(order(-seen), min(sum(seen >= 5L), 30L))
-  own <- vapply(oracles, function(k) {
+  if (is.null(basis$sorted)) {
+    # The oracles with the most labels on known items, if they have enough to show anything.
+    seen <- tabulate(table$oracle[table$item %in% at], table$n_oracles)
+    basis$oracles <- as.character(table$oracles)[utils::head(order(-seen), min(sum(seen >= 5L), 30L))]
+    basis$sorted <- quantile(panel, 0:100 / 100, na.rm = TRUE, names = FALSE)
+    basis$spread <- positive_or(sd(panel, na.rm = TRUE), 1)
+    basis$sds <- apply(fit$x[, slope_columns(fit$x), drop = FALSE], 2L, sd)
+  }
+  bend <- if (diff(range(basis$sorted)) > 0) {
+    approx(basis$sorted, -50:50 / 50, panel, rule = 2L, ties = mean)$y
+  } else {
+    0 * panel
+  }
+  own <- vapply(match(basis$oracles, as.character(table$oracles), 0L), function(k) {
     item_sums(replace(residual, table$oracle != k, NA), table) / count
   }, panel)
-  others <- cbind(item_sums(residual, table) / count, to_scale(fit$consensus$posterior) - panel)
-  block <- function(x) {
-    x <- matrix(x, length(panel))
-    x <- sweep(x, 2L, colMeans(x, na.rm = TRUE))
-    x[is.na(x)] <- 0
-    x / positive_or(sqrt(sum(x^2) / nrow(x)) * (max(abs(x), 0) > 1e-10 * spread), Inf)
-  }
+  x <- fit$x[, slope_columns(fit$x), drop = FALSE]
+  blocks <- list(
+    line = cbind(panel), bend = basis$spread * cbind(bend^2, sin(pi * bend)),
+    weights = cbind(
+      matrix(own, length(panel)), item_sums(residual, table) / count,
+      to_scale(fit$consensus$posterior) - panel
+    ),
+    predictors = sweep(x, 2L, basis$spread / ifelse(basis$sds > 0, basis$sds, Inf), "*")
+  )
+  basis$centres <- basis$centres %||% lapply(blocks, colMeans, na.rm = TRUE)
+  blocks <- Map(function(x, centre) {
+    x <- sweep(x, 2L, centre)
+    replace(x, is.na(x), 0)
+  }, blocks, basis$centres)
+  basis$sizes <- basis$sizes %||% lapply(blocks, function(x) {
+    positive_or(sqrt(sum(x^2) / nrow(x)) * (max(abs(x), 0) > 1e-10 * basis$spread), Inf)
+  })
   list(
-    panel = panel, to_scale = to_scale, from_scale = if (logged) exp else identity,
-    blocks = list(
-      origin = matrix(1, length(panel)), line = block(level * spread),
-      bend = block(spread * cbind(bend^2, sin(pi * bend))),
-      weights = block(cbind(matrix(own, length(panel)), others)),
-      predictors = block(spread * standardise(fit$x[, slope_columns(fit$x), drop = FALSE]))
-    )
+    panel = panel, to_scale = to_scale, from_scale = if (basis$logged) exp else identity,
+    blocks = c(list(origin = matrix(1, length(panel))), Map(`/`, blocks, basis$sizes)), basis = basis
   )
 }
 
@@ -45,8 +58,9 @@ ridge_strengths <- list(
 )
 
 # For `y` on the rows `at`: the `fitted` value of every row, and the residuals of `at` when each
-# is `left_out` of both the fit and the evidence. The columns of `free` are not shrunk.
-averaged_ridge <- function(blocks, y, at, free = NULL) {
+# is `left_out` of both the fit and the evidence, or when its whole `cluster` is left out of the
+# fit. The columns of `free` are not shrunk.
+averaged_ridge <- function(blocks, y, at, free = NULL, cluster = NULL) {
   x <- do.call(cbind, c(blocks, list(free)))
   sizes <- vapply(blocks, ncol, 0L)
   own <- x[at, , drop = FALSE]
@@ -59,11 +73,13 @@ averaged_ridge <- function(blocks, y, at, free = NULL) {
     used <- which(prior > 0)
     coef <- numeric(ncol(x))
     leverage <- numeric(length(y))
+    inverse <- 0 * gram
     log_det <- 2 * log(3) * sum(strength > 0)
     if (length(used) > 0L) {
       root <- chol(gram[used, used] + diag(1 / prior[used], length(used)))
       coef[used] <- backsolve(root, backsolve(root, cross[used], transpose = TRUE))
       leverage <- mapped_norms(own[, used, drop = FALSE], backsolve(root, diag(length(used))))
+      inverse[used, used] <- chol2inv(root)
       log_det <- log_det + 2 * sum(log(diag(root))) + sum(log(prior[used]))
     }
     residual <- y - drop(own %*% coef)
@@ -71,7 +87,8 @@ averaged_ridge <- function(blocks, y, at, free = NULL) {
     squares <- max(sum(y * residual), 1e-300)
     without <- pmax(squares - residual^2 / left, 1e-300)
     list(
-      coef = coef, evidence = -(log_det + df * log(squares)) / 2, left_out = residual / left,
+      coef = coef, inverse = if (!is.null(cluster)) inverse,
+      evidence = -(log_det + df * log(squares)) / 2, left_out = residual / left,
       evidence_without = -(log_det + log(left) + (df - 1) * log(without)) / 2
     )
   })
@@ -80,49 +97,79 @@ averaged_ridge <- function(blocks, y, at, free = NULL) {
     odds <- exp(logs - do.call(pmax, as.data.frame(logs)))
     odds / rowSums(odds)
   }
-  list(
-    fitted = linear_values(x, drop(part("coef") %*% drop(chances(part("evidence"))))),
-    left_out = rowSums(part("left_out") * chances(part("evidence_without")))
-  )
+  chance <- drop(chances(part("evidence")))
+  coef <- drop(part("coef") %*% chance)
+  left_out <- rowSums(part("left_out") * chances(part("evidence_without")))
+  inverse <- if (!is.null(cluster)) matrix(part("inverse") %*% chance, ncol(x))
+  for (rows in split(seq_along(cluster), cluster, drop = TRUE)) {
+    hat <- own[rows, , drop = FALSE] %*% tcrossprod(inverse, own[rows, , drop = FALSE])
+    left_out[rows] <- solve(diag(1 + 1e-6, length(rows)) - hat, y[rows] - own[rows, , drop = FALSE] %*% coef)
+  }
+  list(fitted = linear_values(x, coef), coef = coef, left_out = left_out)
 }
 
-# Every item's `estimate` and `se`, the known items' `left_out` estimates, and what
-# conformal_limits() needs for an `interval`.
-calibrate_consensus <- function(fit, features, at) {
+# What calibrated_items() needs, with the known items' `left_out` estimates.
+calibrate_consensus <- function(fit, at) {
   if (length(at) < 3L) {
-    return(c(fit$consensus[c("estimate", "se")], list(left_out = fit$consensus$estimate[at])))
+    return(list(left_out = fit$consensus$estimate[at]))
   }
+  features <- calibration_features(fit, at)
+  cluster <- fit$table$cluster[at]
   truth <- features$to_scale(fit$table$known$truth[at])
-  ridge <- averaged_ridge(features$blocks, truth - features$panel[at], at)
+  ridge <- averaged_ridge(features$blocks, truth - features$panel[at], at, cluster = cluster)
   ends <- range(
     fit$curve$ends %||% c(-Inf, Inf), to_model_scale(features$from_scale(truth), fit$scale)
   )
   ends <- features$to_scale(from_model_scale(ends, fit$scale))
-  within <- function(x) pmin(pmax(x, ends[1L], na.rm = is.na(ends[1L])), ends[2L])
-  centre <- within(features$panel + ridge$fitted)
-  left_out <- within(truth - ridge$left_out)
+  ends[is.na(ends)] <- -Inf
+  left_out <- pmin(pmax(truth - ridge$left_out, ends[1L]), ends[2L])
   # An item's error is what the oracles' disagreement shows, and a rest that they share.
-  own <- fit$consensus$se / if (identical(features$from_scale, exp)) fit$consensus$estimate else 1
-  own[!is.finite(own)] <- 0
+  own <- disagreement(fit, features$basis)[at]
   total <- mean((truth - left_out)^2)
-  own <- own^2 * min(total / 2 / mean(own[at]^2), 1, na.rm = TRUE)
-  sd <- sqrt(own + total - mean(own[at]))
-  estimate <- features$from_scale(centre)
+  gain <- min(total / 2 / mean(own), 1, na.rm = TRUE)
+  rest <- total - gain * mean(own)
+  scores <- abs(truth - left_out) / pmax(sqrt(gain * own + rest), 1e-300)
   list(
-    estimate = estimate, se = sd * if (identical(features$from_scale, exp)) estimate else 1,
-    left_out = features$from_scale(left_out),
-    interval = list(
-      centre = centre, sd = sd, ends = ends, logged = identical(features$from_scale, exp),
-      scores = abs(truth - left_out) / pmax(sd[at], 1e-300), weights = fit$table$known$weight[at]
-    )
+    basis = features$basis, coef = ridge$coef, ends = ends, gain = gain, rest = rest, most = max(own),
+    scores = scores, weights = fit$table$known$weight[at],
+    dependence = length(at) / effective_size(scores > quantile(scores, 0.9), cluster),
+    left_out = features$from_scale(left_out)
   )
+}
+
+disagreement <- function(fit, basis) {
+  own <- fit$consensus$se / if (basis$logged) fit$consensus$estimate else 1
+  replace(own, !is.finite(own), 0)^2
+}
+
+# Every item's `estimate` and `se`, and what conformal_limits() needs for an `interval`. Doubt beyond
+# that of any known item, as from fewer oracles, counts in full.
+calibrated_items <- function(fit, calibration) {
+  if (is.null(calibration$coef)) {
+    return(as.list(fit$consensus[c("estimate", "se")]))
+  }
+  features <- calibration_features(fit, basis = calibration$basis)
+  ends <- calibration$ends
+  centre <- features$panel + linear_values(do.call(cbind, features$blocks), calibration$coef)
+  centre <- pmin(pmax(centre, ends[1L]), ends[2L])
+  own <- disagreement(fit, calibration$basis)
+  gain <- calibration$gain
+  sd <- sqrt(gain * own + (1 - gain) * pmax(own - calibration$most, 0) + calibration$rest)
+  estimate <- features$from_scale(centre)
+  logged <- calibration$basis$logged
+  list(estimate = estimate, se = sd * if (logged) estimate else 1, interval = c(
+    list(centre = centre, sd = sd, logged = logged),
+    calibration[c("ends", "scores", "weights", "dependence")]
+  ))
 }
 
 # Conformal limits, from the quantile of the known items' left-out errors; NULL if they are too few.
 conformal_limits <- function(interval, level) {
   order <- order(interval$scores %||% numeric())
   weights <- interval$weights[order]
-  reached <- cumsum(weights) / (sum(weights) + sum(weights^2) / sum(weights))
+  # A new item counts as much as a typical known one, and more if those come in clusters.
+  new <- sum(weights^2) / sum(weights) * interval$dependence %||% 1
+  reached <- cumsum(weights) / (sum(weights) + new)
   quantile <- interval$scores[order][reached >= level - 1e-9][1L]
   if (!isTRUE(quantile >= 0)) {
     return(NULL)

@@ -38,16 +38,31 @@ truth_regression <- function(fit, features, at, estimate) {
   variance <- (sum(scatter) + sum(errors * weight) * (length(rows) - basis$rank)) /
     max(length(rows) - basis$rank, 1)
   sandwich <- function(influence, squares) influence %*% (t(influence) * squares)
-  # The error against lm() on all these items' truths; and that fit's own, as far as it is seen.
-  covariance <- unknown * sandwich(own, errors) +
-    sandwich(all, scatter + (1 - unknown) * sum(errors * weight))
+  # The correction's error, and that of the regression of the predictions. They are errors against
+  # the population that the items were drawn from.
+  covariance <- unknown * sandwich(own, errors) + sandwich(all, scatter + sum(errors * weight))
+  cluster <- fit$table$cluster
+  if (!is.null(cluster)) {
+    residual <- (y - predicted$value)[at] - drop(q[at, , drop = FALSE] %*% (own %*% (y - predicted$value)[at]))
+    clusters <- cluster_sandwich(fit$x[at, , drop = FALSE], weight, residual, cluster[at])
+    in_basis <- function(found) {
+      map <- crossprod(basis$q, fit$x[at, , drop = FALSE] %*% found$map) / length(at)
+      map %*% tcrossprod(found$covariance, map)
+    }
+    spread <- cluster_sandwich(
+      fit$x[rows, , drop = FALSE], 1 + 0 * rows, (filled - drop(q %*% coef))[rows], cluster[rows]
+    )
+    # The correction was fitted to these errors, and leaving them out shows by how much.
+    optimism <- max(sum(errors * weight) / sum(residual^2 * weight), 1, na.rm = TRUE)
+    covariance <- optimism * in_basis(clusters) + in_basis(spread)
+  }
   alone <- (y[at] - drop(q[at, , drop = FALSE] %*% (own %*% y[at])))^2 / pmax(1 - leverage, 1e-8)
   alone <- sandwich(own, steadied_squares(alone, leverage))
-  unseen <- sandwich(all, unknown * sum(errors * weight))
-  worth <- length(at) * sum(diag(alone)) / sum(diag(covariance + unseen))
-  c(linear_parts(basis, coef, covariance, colnames(fit$x)), list(
+  worth <- if (is.null(cluster)) length(at) * sum(diag(alone)) / sum(diag(covariance)) else NA
+  parts <- c(linear_parts(basis, coef, covariance, colnames(fit$x)), list(
     sigma = sqrt(variance), df.residual = length(at) - basis$rank, worth = min(worth, length(rows))
   ))
+  if (is.null(cluster)) parts else with_cluster_df(parts, clusters)
 }
 
 # The `value` that the labels predict, given the predictors `q`, and the known items' `left_out`
@@ -79,6 +94,7 @@ least_squares_parts <- function(fit, rows, y) {
   coef <- drop(crossprod(basis$q, y[rows])) / length(rows)
   residual <- y[rows] - drop(basis$q %*% coef)
   c(linear_parts(basis, coef, NULL, colnames(fit$x)), list(
-    sigma = sqrt(sum(residual^2) / max(length(rows) - basis$rank, 1)), df.residual = 0, worth = NA
+    sigma = sqrt(sum(residual^2) / max(length(rows) - basis$rank, 1)), df.residual = 0, worth = NA,
+    clusters = NULL
   ))
 }

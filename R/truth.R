@@ -61,6 +61,7 @@ with_truth <- function(fit, model) {
     noise_bound = NULL,
     known = list(
       worth = parts$worth, count = sum(!is.na(known$truth)), interval = calibrated$interval,
+      calibration = calibrated$calibration,
       items = data.frame(
         item = fit$table$items[at], truth = known$truth[at], panel = base$consensus$estimate[at],
         left_out = calibrated$left_out
@@ -84,15 +85,20 @@ calibrate_items.number_scale <- function(scale, fit, at) {
 # The new `consensus`, the known items' `left_out` estimates, the `interval` for the rest, and the
 # `base` fit whose consensus was calibrated.
 calibrate_numbers <- function(fit, at) {
+  calibration <- calibrate_consensus(fit, at)
+  c(
+    apply_calibration.number_scale(fit$scale, fit, calibration),
+    list(left_out = calibration$left_out, calibration = calibration, base = fit)
+  )
+}
+
+#' @export
+apply_calibration.number_scale <- function(scale, fit, calibration) {
   truth <- fit$table$known$truth
-  calibrated <- calibrate_consensus(fit, calibration_features(fit, at), at)
-  exact <- list(
-    ifelse(is.na(truth), calibrated$estimate, truth), ifelse(is.na(truth), calibrated$se, 0)
-  )
-  list(
-    consensus = replace(fit$consensus, c("estimate", "se", "posterior", "posterior_se"), rep(exact, 2L)),
-    left_out = calibrated$left_out, interval = calibrated$interval, base = fit
-  )
+  items <- calibrated_items(fit, calibration)
+  exact <- list(ifelse(is.na(truth), items$estimate, truth), ifelse(is.na(truth), items$se, 0))
+  columns <- c("estimate", "se", "posterior", "posterior_se")
+  list(consensus = replace(fit$consensus, columns, rep(exact, 2L)), interval = items$interval)
 }
 
 # The fit as it was before the known values changed its regression and its consensus.
@@ -123,7 +129,11 @@ warn_unless_random <- function(estimate, at, weight) {
 truth_notes <- function(fit, digits) {
   known <- fit$known
   c(
-    sprintf("Calibrated on %s.", counted(known$count, "known value")),
+    if (nrow(known$items) >= 3L || !is.null(fit$scale$blur)) {
+      sprintf("Calibrated on %s.", counted(nrow(known$items), "known value"))
+    } else {
+      sprintf("Not calibrated: only %s labels.", paste(counted(nrow(known$items), "known item"), "had"))
+    },
     if (isTRUE(known$worth > 0)) {
       worth <- counted(signif(round(known$worth), 2L), "known value")
       sprintf("The coefficients are as precise as about %s.", worth)

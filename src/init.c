@@ -33,6 +33,7 @@
   X(label_spread, 1)                                                           \
   X(noise_loglik, 4)                                                           \
   X(fit_labels, 4)                                                             \
+  X(score_labels, 4)\
   X(describe_labels, 4)                                                        \
   X(inverse_root, 2)                                                           \
   X(evaluate_labels, 4)                                                        \

@@ -68,6 +68,7 @@ SEXP noise_loglik(SEXP residual, SEXP uncertainty, SEXP variance, SEXP gross);
 /* oracle.c */
 SEXP fit_labels(SEXP labels, SEXP columns, SEXP spec, SEXP start);
 SEXP evaluate_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state);
+SEXP score_labels(SEXP labels, SEXP columns, SEXP spec, SEXP frozen);
 SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state);
 
 /* matern.c */

@@ -19,6 +19,7 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.n_own = Rf_length(own);
   labels.own = lw_as_doubles(own, labels.n_own);
   labels.censored = lw_number(given, "censored");
+  labels.overlap = lw_number(given, "overlap") != 0;
   labels.noise = lw_number(given, "noise") != 0;
   labels.weight = lw_as_doubles(lw_field(given, "weight"), n);
   labels.gross = lw_as_doubles(lw_field(given, "gross"), n);
@@ -174,6 +175,15 @@ static double put_oracles(SEXP out, const lw_label_model *m, double *scale) {
                       : 0;
 }
 
+static void put_beliefs(SEXP out, lw_engine *e, const double *marginal) {
+  const int n = e->columns.x.n;
+  lw_beliefs beliefs = {lw_put_doubles(out, "estimate", n),
+                        lw_put_doubles(out, "estimate_var", n),
+                        lw_put_doubles(out, "posterior", n),
+                        lw_put_doubles(out, "posterior_var", n)};
+  lw_engine_beliefs(e, marginal, &beliefs);
+}
+
 /* All that is reported of a fitted state. */
 SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
   lw_engine e = as_engine(labels, columns, spec);
@@ -188,7 +198,7 @@ SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
                          "scatter_df",   "covariance",  "estimate",
                          "estimate_var", "posterior",   "posterior_var",
                          "gauge_var",    "restriction", "lift",
-                         "own",          "precision",   ""};
+                         "own", "precision", "doubt", "ease", "marginal", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   double *gauge = lw_put_doubles(out, "gauge_var", 2);
   gauge[0] = put_oracles(out, m, gauge + 1) * (m->labels.partner == NULL);
@@ -198,6 +208,10 @@ SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
   lw_variance_errors(m, e.extra_var, var_se,
                      lw_put_doubles(out, "shrunk_by", table->n_oracles + 1));
   put_copy(out, "lift", m->lift, table->n_oracles + 1);
+  put_copy(out, "doubt", m->doubt, m->hardness);
+  lw_put_number(out, "ease", lw_hardness_ease(m, m->theta[LW_HARD]));
+  double *marginal = lw_put_doubles(out, "marginal", 2);
+  lw_marginal_prior(&e, marginal);
   put_copy(out, "label_var", m->var, table->n_labels);
   put_copy(out, "scatter_df", m->scatter_df, n);
   lw_put_number(out, "hard_df", 1 / m->theta[LW_HARD]);
@@ -205,11 +219,28 @@ SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
   if (p > 0)
     lw_engine_covariance(&e, gauge[0], gauge[1],
                          lw_put_matrix(out, "covariance", p, p));
-  lw_beliefs beliefs = {lw_put_doubles(out, "estimate", n),
-                        lw_put_doubles(out, "estimate_var", n),
-                        lw_put_doubles(out, "posterior", n),
-                        lw_put_doubles(out, "posterior_var", n)};
-  lw_engine_beliefs(&e, &beliefs);
+  put_beliefs(out, &e, marginal);
+  UNPROTECT(1);
+  return out;
+}
+
+/* The beliefs about new items, under the parameters of an earlier fit. */
+SEXP score_labels(SEXP labels, SEXP columns, SEXP spec, SEXP frozen) {
+  lw_engine e = as_engine(labels, columns, spec);
+  lw_label_model *m = &e.model;
+  const int n = e.columns.x.n, k = m->labels.table.n_oracles;
+  lw_require(e.columns.x.p == 0, "the items' prior means as an offset");
+  lw_engine_start(&e);
+  lw_copy(lw_as_doubles(lw_field(frozen, "theta"), m->hardness), m->hardness, m->theta);
+  lw_copy(lw_as_doubles(lw_field(frozen, "doubt"), m->hardness), m->hardness, m->doubt);
+  lw_copy(lw_as_doubles(lw_field(frozen, "lift"), k + 1), k + 1, m->lift);
+  lw_settle_items(&e, lw_number(frozen, "ease"));
+  const char *names[] = {"clean", "hardness", "scatter_df", "estimate", "estimate_var", "posterior", "posterior_var", ""};
+  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
+  put_copy(out, "clean", m->clean, m->labels.table.n_labels);
+  put_copy(out, "hardness", m->theta + m->hardness, n);
+  put_copy(out, "scatter_df", m->scatter_df, n);
+  put_beliefs(out, &e, lw_as_doubles(lw_field(frozen, "marginal"), 2));
   UNPROTECT(1);
   return out;
 }

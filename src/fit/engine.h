@@ -70,7 +70,13 @@ void lw_engine_covariance(lw_engine *e, double origin, double scale,
 typedef struct {
   double *estimate, *estimate_var, *posterior, *posterior_var;
 } lw_beliefs;
-void lw_engine_beliefs(lw_engine *e, lw_beliefs *out);
+void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out);
+
+/* out[2]: the mean and variance of an item whose predictors are not known. */
+void lw_marginal_prior(const lw_engine *e, double *out);
+
+/* Finds each item's hardness, and holds all other parameters. */
+void lw_settle_items(lw_engine *e, double ease);
 
 /* How likely item i's labels are, wherever its true value lies. */
 double lw_item_agreement(const lw_engine *e, int i);

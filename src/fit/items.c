@@ -47,23 +47,42 @@ static void own_estimate(const lw_label_model *m, int i, double mean,
             lw_max(slope * slope, LEAST_SHARE * lw_min(1, label.var / var));
 }
 
-void lw_engine_beliefs(lw_engine *e, lw_beliefs *out) {
+void lw_marginal_prior(const lw_engine *e, double *out) {
+  const lw_label_model *m = &e->model;
+  const int n = e->columns.x.n;
+  double centre = 0, spread = lw_model_var(m) + m->lift[0];
+  for (int i = 0; i < n; i++)
+    centre += e->fitted[i] / n;
+  for (int i = 0; i < n; i++)
+    spread += lw_square(e->fitted[i] - centre) / n;
+  out[0] = centre;
+  out[1] = lw_max(spread, 1e-6 * lw_median(m->var, m->labels.table.n_labels));
+}
+
+void lw_settle_items(lw_engine *e, double ease) {
+  lw_label_model *m = &e->model;
+  double moved = 1;
+  for (int step = 0; step < 100 && moved > 1e-4; step++) {
+    lw_engine_evaluate(e);
+    moved = 0;
+    for (int i = 0, at = m->hardness; i < e->columns.x.n; i++, at++) {
+      const double hardness = lw_log_hardness(m, i, m->theta[LW_HARD], ease);
+      moved = lw_max(moved, fabs(hardness - m->theta[at]));
+      m->theta[at] = hardness;
+    }
+  }
+}
+
+void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out) {
   lw_label_model *m = &e->model;
   const int n = e->columns.x.n;
-  const double var = lw_model_var(m) + m->lift[0];
   m->doubting = true;
-  lw_evaluate_labels(m, e->mean, var, e->extra_var);
-  double centre = 0, spread = var;
+  lw_evaluate_labels(m, e->mean, lw_model_var(m) + m->lift[0], e->extra_var);
   for (int i = 0; i < n; i++) {
     out->posterior[i] = m->item[i].posterior;
     out->posterior_var[i] = m->item[i].posterior_var;
-    centre += e->fitted[i] / n;
   }
-  /* Without its predictors, an item's prior is that of all the items. */
+  lw_evaluate_labels(m, lw_filled(n, marginal[0]), marginal[1], lw_doubles(n));
   for (int i = 0; i < n; i++)
-    spread += lw_square(e->fitted[i] - centre) / n;
-  spread = lw_max(spread, 1e-6 * lw_median(m->var, m->labels.table.n_labels));
-  lw_evaluate_labels(m, lw_filled(n, centre), spread, lw_doubles(n));
-  for (int i = 0; i < n; i++)
-    own_estimate(m, i, centre, spread, out);
+    own_estimate(m, i, marginal[0], marginal[1], out);
 }

@@ -70,6 +70,7 @@ typedef struct {
   const int *group;       /* n_oracles: from 1, or 0 for none */
   const double *shared;   /* n_groups: its error's variance; NaN: estimate it */
   int n_groups;
+  bool overlap; /* whether some item of the fit has two labels */
   bool noise, bias, slope, robust, shrink; /* noise: whether sds are free */
   int reference; /* the oracle with bias 0 and slope 1; -1 for their average */
   double
@@ -161,7 +162,7 @@ static inline const double *lw_shares(const lw_label_model *m, int block) {
 /* Without an item that has two labels, the model's noise cannot be told from
  * the oracles'. It is then held at zero, and counted as theirs. */
 static inline bool lw_overlap(const lw_label_model *m) {
-  return m->labels.table.most_per_item > 1;
+  return m->labels.overlap;
 }
 
 /* Items that lie far out would otherwise pass for gross errors, or bend a noise
@@ -209,6 +210,14 @@ void lw_label_step(lw_label_model *m, double *step, double *scale);
 
 /* Moves theta back within its bounds. */
 void lw_bound_labels(lw_label_model *m);
+
+/* The mean of one over the items' hardnesses, given one over their degrees of
+ * freedom. What all items have in common is left to the oracles' sds, so item
+ * i's hardness is multiplied by that. */
+double lw_hardness_ease(const lw_label_model *m, double spread);
+static inline double lw_log_hardness(const lw_label_model *m, int i, double spread, double ease) {
+  return spread > 0 ? log(ease * (1 + spread * m->scatter[i]) / (1 + spread * m->scatter_df[i])) : 0;
+}
 
 /* What the items' unknown hardness adds to item i's log-likelihood. */
 double lw_hardness_loglik(const lw_label_model *m, int i);

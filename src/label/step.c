@@ -221,7 +221,7 @@ static void step_hardness(const lw_label_model *m, double *step,
                           double *precision) {
   const int n = m->labels.table.n_items;
   const double nu = 1 / lw_max(m->theta[LW_HARD], 1e-4);
-  double score = 0, information = 1, ease = 0;
+  double score = 0, information = 1;
   for (int i = 0; i < n; i++) {
     const double df = m->scatter_df[i], squares = m->scatter[i];
     score -= nu * nu / 2 *
@@ -235,16 +235,19 @@ static void step_hardness(const lw_label_model *m, double *step,
       clamp(m->theta[LW_HARD] + clamp(move, -0.2, 0.2), 0, 1 / LEAST_HARD_DF);
   step[LW_HARD] = spread - m->theta[LW_HARD];
   precision[LW_HARD] = information / 4;
-  for (int i = 0; i < n; i++)
-    ease += (1 + spread * m->scatter_df[i]) / (1 + spread * m->scatter[i]) / n;
-  /* What all the items have in common is left to the oracles' sds. */
+  const double ease = lw_hardness_ease(m, spread);
   for (int i = 0, at = m->hardness; i < n; i++, at++) {
-    step[at] = -m->theta[at];
-    if (spread > 0)
-      step[at] += log(ease * (1 + spread * m->scatter[i]) /
-                      (1 + spread * m->scatter_df[i]));
+    step[at] = lw_log_hardness(m, i, spread, ease) - m->theta[at];
     precision[at] = 1.0 / n;
   }
+}
+
+double lw_hardness_ease(const lw_label_model *m, double spread) {
+  const int n = m->labels.table.n_items;
+  double ease = 0;
+  for (int i = 0; i < n; i++)
+    ease += (1 + spread * m->scatter_df[i]) / (1 + spread * m->scatter[i]) / n;
+  return ease;
 }
 
 double lw_hardness_loglik(const lw_label_model *m, int i) {

@@ -1,0 +1,105 @@
+# Rows or items that come in clusters, such as the answers to one prompt. Their covariance is Bell
+# and McCaffrey's bias-reduced sandwich (CR2), with Satterthwaite's degrees of freedom.
+
+cluster_key <- function(cluster) {
+  if (inherits(blame("cluster", cluster, "must be a column name in quotes"), "formula")) {
+    cluster <- if (length(cluster) == 2L && is.name(cluster[[2L]])) as.character(cluster[[2L]])
+    if (is.null(cluster)) stop_arg("cluster", "must name one column, as in \"site\" or `~ site`.")
+  }
+  if (!is.null(cluster)) list(cluster = cluster)
+}
+
+# The cluster of each item, from those of the design's rows; NULL if there are none.
+item_clusters <- function(design, first, item_of_row) {
+  cluster <- design$keys$cluster
+  bad <- which(cluster != cluster[first][item_of_row])[1L]
+  if (!is.na(bad)) {
+    stop_arg(
+      "cluster", "must be the same for all of an item's labels; rows %d and %d differ.",
+      design$rows[first[item_of_row[bad]]], design$rows[bad]
+    )
+  }
+  cluster[first]
+}
+
+# For least squares on `x` with these weights and residuals: each coefficient's `df`, and the
+# `covariance` with clusters and that of the same rows `apart`.
+cluster_sandwich <- function(x, weight, residual, cluster) {
+  map <- orthogonal_basis(triangular_factor(x * sqrt(weight)), 1)$map
+  white <- (x * sqrt(weight)) %*% map
+  score <- white * (sqrt(weight) * residual)
+  members <- split(seq_len(nrow(x)), match(cluster, cluster))
+  if (length(members) < 2L) stop_arg("cluster", "has one cluster; a covariance needs two or more.")
+  parts <- lapply(members, function(at) {
+    # The cluster's leverages are the squared singular values of its whitened rows.
+    own <- svd(white[at, , drop = FALSE], nu = 0L)
+    leverage <- own$d^2
+    gain <- ifelse(leverage < 1 - 1e-8, 1 / sqrt(abs(1 - leverage)), 0)
+    along <- gain * crossprod(own$v, t(map))
+    list(
+      score = own$v %*% (gain * crossprod(own$v, colSums(score[at, , drop = FALSE]))),
+      size = colSums(leverage * along^2), reach = own$v %*% (leverage * along)
+    )
+  })
+  each <- function(name) matrix(unlist(lapply(parts, `[[`, name), use.names = FALSE), ncol = length(parts))
+  size <- each("size")
+  reach <- array(each("reach"), c(ncol(map), nrow(map), length(parts)))
+  df <- vapply(seq_len(nrow(map)), function(j) {
+    own <- matrix(reach[, j, ], ncol(map))
+    lengths <- colSums(own^2)
+    sum(size[j, ] - lengths)^2 / (sum(size[j, ] * (size[j, ] - 2 * lengths)) + sum(tcrossprod(own)^2))
+  }, 0)
+  alone <- score / sqrt(pmax(1 - rowSums(white^2), 1e-8))
+  list(
+    df = df, count = length(parts), map = map, covariance = tcrossprod(each("score")),
+    apart = crossprod(alone)
+  )
+}
+
+matrix_power <- function(x, power) {
+  parts <- eigen(x, symmetric = TRUE)
+  kept <- parts$values > 1e-12 * max(parts$values)
+  parts$vectors %*% (t(parts$vectors) * ifelse(kept, abs(parts$values)^power, 0))
+}
+
+# The linear `fit`, with a covariance for clusters. A robust fit's own sandwich allows for more than
+# least squares does, so the clusters' is stretched by as much as that exceeds the rows' alone.
+with_clusters <- function(fit, x, weight, residual, cluster, robust) {
+  used <- which(weight > 0 & !is.na(residual))
+  x <- x[used, , drop = FALSE]
+  found <- cluster_sandwich(x, weight[used], residual[used], cluster[used])
+  root <- matrix_power(found$covariance, 0.5)
+  if (robust) {
+    own <- crossprod(x %*% found$map * weight[used], x %*% fit$vcov_root)
+    root <- matrix_power(tcrossprod(own), 0.5) %*% matrix_power(found$apart, -0.5) %*% root
+  }
+  fit$vcov_root <- found$map %*% root
+  with_cluster_df(fit, found)
+}
+
+# Predictions and joint tests take the least of the coefficients' degrees of freedom.
+with_cluster_df <- function(fit, found) {
+  fit$clusters <- found[c("count", "df")]
+  fit$df.residual <- min(found$df, found$count - 1, na.rm = TRUE)
+  fit
+}
+
+coefficient_df <- function(fit) fit$clusters$df %||% fit$df.residual
+
+cluster_note <- function(fit) {
+  if (!is.null(fit$clusters)) {
+    sprintf(
+      "Standard errors allow for %s%s.", counted(fit$clusters$count, "cluster"),
+      if (!is.null(fit$known)) " with known values" else ""
+    )
+  }
+}
+
+# The number of independent values that `x` is worth, by its intraclass correlation.
+effective_size <- function(x, cluster) {
+  x <- x - mean(x)
+  if (is.null(cluster) || !isTRUE(sum(x^2) > 0)) {
+    return(length(x))
+  }
+  length(x) / max(sum(rowsum(x, cluster)^2) / sum(x^2), 1)
+}

@@ -1,0 +1,136 @@
+# Scoring new items with a stored fit, whose oracles and calibration stay as they are.
+
+# What a fit keeps for that: the engine's parameters with their doubt, a row per oracle and then two
+# for their centre and log spread; and the constants by which its labels were encoded.
+frozen_engine <- function(labels, found) {
+  head <- 3L + length(labels$shared)
+  blocks <- head + seq_len(length(found$doubt) - head - length(found$own))
+  by_block <- function(x) matrix(x[blocks], labels$n_oracles + 2L)
+  c(
+    labels[c("oracles", "group", "centre", "unit", "mean_weight", "rounding", "overlap", "constants")],
+    found[c("own", "lift", "ease", "marginal", "gauge_var", "hard_df")],
+    list(
+      head = found$state[seq_len(head)], theta = by_block(found$state), doubt = by_block(found$doubt),
+      z = attributes(labels$z), w = attributes(labels$w)
+    )
+  )
+}
+
+# The fit, with the items of `newdata` in place of its own.
+with_new_items <- function(fit, newdata) {
+  if (!is.null(fit$table$partner)) {
+    stop_arg("newdata", "has no meaning for comparisons; refit, or use predict() with predictors.")
+  }
+  frozen <- fit$frozen
+  if (is.null(frozen)) stop_arg("fit", "was saved by an earlier labelwise; refit it to use `newdata`.")
+  design <- new_design(fit, newdata)
+  table <- tabulate_labels(NULL, design)
+  from <- match(as.character(table$oracles), as.character(fit$table$oracles))
+  scale <- fit$scale
+  like <- replace(from, is.na(from), which.max(fit$oracles$n))
+  scale[c("step", "ends")] <- list(scale$step[like], scale$ends[like, , drop = FALSE])
+  table$original <- match(fit$table$original[from], fit$table$original[from], incomparables = NA)
+  table$original[is.na(from)] <- which(is.na(from))
+  table$counted <- counted_once(table, table$original)
+  scale$outside <- outside_scale(scale, table, read_range(fit$options$range, fit$table$oracles)[like, , drop = FALSE])
+  if (all(scale$outside)) stop_arg("newdata", "has no label within the fit's scale.")
+  warn_outside(design$rows[table$source[scale$outside]], scale$transform == "log")
+  frozen$from <- match(fit$table$original[from], frozen$oracles)
+  labels <- engine_labels(table, scale, design, NULL, frozen = frozen)
+  panel <- panel_fit(fit)
+  x <- design$x[table$first, , drop = FALSE]
+  regression <- quietly(regression_at(panel, x, TRUE))
+  mean <- regression$value + design$offset[table$first]
+  found <- score_labels(labels, frozen, fit$spec, (mean[labels$items] - labels$centre) / labels$unit)
+  table$clean <- by_label(table, labels$used, found$clean, 0)
+  panel[c("table", "scale", "x")] <- list(table, replace(scale, names(panel$scale)[names(panel$scale) == "true"], panel$scale["true"]), x)
+  panel$scale$blur <- NULL
+  panel$latent <- item_values(found, labels, table, mean)
+  # The posterior leans on the regression by this share, and so on its error.
+  leaning <- pmin((panel$latent$posterior_se / panel$sigma)^2, 1)
+  panel$latent$posterior_se <- sqrt(
+    panel$latent$posterior_se^2 + (leaning * replace(regression$se, is.na(regression$se), 0))^2
+  )
+  panel$consensus <- item_consensus(panel$scale, panel)
+  panel$prior <- consensus_prior(fit$latent)
+  if (is.null(fit$known)) {
+    return(panel)
+  }
+  panel$table$known <- table$known %||% list(truth = rep(NA_real_, table$n_items))
+  calibrated <- apply_calibration(scale, panel, fit$known$calibration)
+  panel[c("scale", "consensus", "known")] <- list(
+    scale, calibrated$consensus, replace(fit$known, "interval", list(calibrated$interval))
+  )
+  panel
+}
+
+# The labels, keys and predictors of `newdata`, read as the fit read its own.
+new_design <- function(fit, newdata) {
+  data <- read_data(newdata, "newdata")
+  if (!is.data.frame(data)) stop_arg("newdata", "must be a data frame, not %s.", describe(newdata))
+  y <- new_labels(fit, data)
+  columns <- new_matrix(fit$blueprint, if (is.null(fit$terms)) data[fit$blueprint$columns] else data)
+  rows <- which(rowSums(!is.na(y)) > 0L)
+  if (length(rows) == 0L) stop_arg("newdata", "has no labels.")
+  bad <- intersect(rows, columns$incomplete)[1L]
+  if (!is.na(bad)) stop_arg("newdata", "lacks a predictor in row %d.", bad)
+  key <- function(name) {
+    if (!name %in% names(fit$keys)) {
+      return(NULL)
+    }
+    column <- fit$keys[[name]] %||% name
+    if (is.null(data[[column]]) || anyNA(data[[column]][rows])) {
+      stop_arg("newdata", "needs the column `%s`, with a value beside every label.", column)
+    }
+    data[[column]][rows]
+  }
+  terms <- function(arg) term_matrix(fit$keys[[arg]], list(data = data), arg)[rows, , drop = FALSE]
+  truth <- if (!is.null(fit$keys$truth)) data[[fit$keys$truth]][rows]
+  if (!is.null(truth) && !is.null(fit$scale$levels)) truth <- grade_values(truth, fit$scale, "newdata")
+  keys <- list(item = key("item"), oracle = key("oracle"))
+  list(
+    y = y[rows, , drop = FALSE], x = columns$x[rows, , drop = FALSE], offset = columns$offset[rows],
+    rows = rows, keys = keys, oracles = if (!is.null(keys$oracle)) oracle_names(keys$oracle),
+    weights = if (all(all.vars(fit$call$weights) %in% names(data)) && is.language(fit$call$weights)) {
+      read_weights(eval(fit$call$weights, data, baseenv()), nrow(data))[rows]
+    },
+    z = terms("noise"), w = terms("bias"), arg = "newdata",
+    known = if (!all(is.na(truth))) list(truth = truth)
+  )
+}
+
+# The columns that are named for the fit's oracles, or else the left side of its formula.
+new_labels <- function(fit, data) {
+  columns <- as.list(data)[intersect(colnames(fit$y), names(data))]
+  response <- if (identical(attr(fit$terms, "response"), 1L)) fit$terms[[2L]]
+  if (length(columns) == 0L && !is.null(response) && all(all.vars(response) %in% names(data))) {
+    y <- blame("newdata", eval(response, data, environment(fit$terms)))
+    columns <- if (is.null(dim(y))) setNames(list(y), colnames(fit$y)) else as.data.frame(unclass(y), optional = TRUE)
+  }
+  if (length(columns) == 0L) {
+    stop_arg("newdata", "has none of the columns of labels: %s.", listing(colnames(fit$y), "`"))
+  }
+  if (!is.null(fit$scale$levels)) columns[] <- lapply(columns, grade_values, fit$scale, "newdata")
+  label_matrix(columns, "newdata")
+}
+
+# The engine's beliefs about new items with these prior means. An oracle that the fit has not seen
+# has the oracles' centre, and is in doubt by their spread.
+score_labels <- function(labels, frozen, spec, mean) {
+  k <- length(frozen$oracles)
+  from <- frozen$from[labels$oracles]
+  rows <- c(replace(from, is.na(from), k + 1L), k + 1:2)
+  free <- c(TRUE, spec$bias, spec$slope, rep(TRUE, ncol(frozen$theta) - 3L))
+  frozen$doubt[k + 1L, ] <- free * exp(2 * frozen$theta[k + 2L, ]) * spec$shrink * (k > 1L)
+  frozen$theta[k + 1L, 1:3] <- apply(frozen$theta[seq_len(k), 1:3, drop = FALSE], 2L, median)
+  n <- labels$n_items
+  found <- .Call(
+    C_score_labels, labels, engine_columns(replace(mean, is.na(mean), frozen$marginal[1L])), spec,
+    list(
+      theta = c(frozen$head, frozen$theta[rows, ], frozen$own), ease = frozen$ease,
+      doubt = c(0 * frozen$head, frozen$doubt[rows, ], 0 * frozen$own), marginal = frozen$marginal,
+      lift = c(frozen$lift, 0)[c(1L, 1L + rows[seq_along(from)])]
+    )
+  )
+  c(found, frozen[c("gauge_var", "hard_df")], list(response = rep(NA, n), noise = rep(NA, n)))
+}

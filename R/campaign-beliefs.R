@@ -1,41 +1,30 @@
 # What a campaign's fit says about each oracle's price: the cost of a unit of precision in the
 # regression, which is cost x variance about the regression.
-#
-# With few labels an estimate is not enough. A costly expert with fewer labels than coefficients
-# looks as noisy as the crowd, and would never be asked again. So each price has a posterior, on
-# a grid of logs about the busiest oracle's price.
 
-price_grid <- seq(-9, 9, by = 0.1)
+# A priori, all oracles are about equally good value: their log prices have this sd.
+price_spread <- 1.5
 
-# Student's t with 5 degrees of freedom: a priori, all oracles are about equally good value.
-price_prior <- dt(price_grid / 1.5, 5)
-
-# Returns the `posterior` (grid x oracles), each oracle's `value` relative to the best, the
-# `noise` for select_prediction(), and the `probability` that each `request`'s label is gross.
+# Returns each oracle's `log_price` relative to the best and its `doubt`, an sd; the `noise` for
+# select_prediction(); and the `probability` that each `request`'s label is gross.
 oracle_beliefs <- function(campaign, fit) {
   cost <- campaign$oracles$cost
   cost[is.na(cost)] <- max(cost, na.rm = TRUE)
-  posterior <- matrix(price_prior / sum(price_prior), length(price_grid), length(cost))
-  sound <- rep(1, length(cost))
-  usual_price <- min(cost)
   beliefs <- list(request = integer(), probability = numeric())
+  seen <- known <- 0 * cost
   if (!is.null(fit)) {
     beliefs <- list(
       request = current_labels(campaign)$request, probability = fit$labels$probability
     )
-    count <- fit$oracles$n
-    flagged <- tabulate(fit$table$oracle[fit$table$clean < 0.5], length(cost))
-    sound <- (count + 3 - flagged) / (count + 3)
     scatter <- oracle_scatter(fit)
-    busiest <- which.max(count * sound * is.finite(scatter))
-    usual_price <- cost[busiest] * scatter[busiest]
-    loglik <- scatter_loglik(fit, outer(usual_price * exp(price_grid), sound / cost))
-    density <- price_prior * exp(sweep(loglik, 2L, apply(loglik, 2L, max)))
-    posterior <- sweep(density, 2L, colSums(density), "/")
+    cost <- cost / (1 - pmin(fit$oracles$error_rate, 0.99, na.rm = TRUE))
+    known <- pmin((scatter / fit$oracles$variance_se)^2, fit$oracles$n / 2, na.rm = TRUE)
+    seen <- ifelse(known > 0, log(cost * scatter), 0)
   }
-  price <- usual_price * exp(colSums(posterior * price_grid))
-  variance <- price * sound / cost
-  main <- variance[which.min(replace(price, !campaign$oracles$active, Inf))]
+  usual <- sum(known * seen) / positive_or(sum(known), 1)
+  doubt <- 1 / sqrt(known + 1 / price_spread^2)
+  log_price <- usual + (seen - usual) * known * doubt^2
+  variance <- exp(log_price) / cost
+  main <- variance[which.min(replace(log_price, !campaign$oracles$active, Inf))]
   # The model's noise is part of every oracle's variance: half, until it is known.
   model_var <- if (isTRUE(fit$overlap)) {
     min(max(fit$sigma^2, 0.05 * main), 0.95 * min(variance))
@@ -43,7 +32,7 @@ oracle_beliefs <- function(campaign, fit) {
     0.475 * min(variance)
   }
   c(beliefs, list(
-    posterior = posterior, value = min(price) / price,
+    log_price = log_price - min(log_price), doubt = doubt,
     noise = list(model_var = model_var / main, precision = main / (variance - model_var))
   ))
 }
@@ -51,7 +40,10 @@ oracle_beliefs <- function(campaign, fit) {
 # For the oracles `able` to take a request: the chance that each is the cheapest,
 # weighted up where it would be very cheap.
 spending_shares <- function(beliefs, able) {
-  posterior <- beliefs$posterior[, able, drop = FALSE]
-  dearer <- log(pmax(1 - apply(posterior, 2L, cumsum) + posterior / 2, 1e-12))
-  colSums(posterior * exp(rowSums(dearer) - dearer - price_grid / 2)) + 1e-300
+  centre <- beliefs$log_price[able]
+  doubt <- beliefs$doubt[able]
+  at <- seq(min(centre - 5 * doubt), min(centre + 5 * doubt), length.out = 200L)
+  z <- outer(-centre, at, "+") / doubt
+  dearer <- pnorm(z, lower.tail = FALSE, log.p = TRUE)
+  drop(exp(dnorm(z, log = TRUE) - dearer) %*% exp(colSums(dearer) - at / 2)) / doubt + 1e-300
 }

@@ -63,7 +63,7 @@ second_opinions <- function(made, beliefs, limits, n) {
   for (row in utils::head(alone$row[order(alone$probability)], min(ceiling(n / 2), nrow(alone)))) {
     others <- setdiff(which(can_pay(limits)), made$oracle[made$row == row])
     if (length(others) == 0L) next
-    k <- others[which.max(beliefs$value[others])]
+    k <- others[which.min(beliefs$log_price[others])]
     if (spent > 0 && spent + limits$cost[k] > allowed) break
     checks[nrow(checks) + 1L, ] <- c(row, k)
     spent <- spent + limits$cost[k]

@@ -31,7 +31,6 @@
   X(oracle_medians, 2)                                                         \
   X(oracle_moments, 3)                                                         \
   X(label_spread, 1)                                                           \
-  X(noise_loglik, 4)                                                           \
   X(fit_labels, 4)                                                             \
   X(describe_labels, 4)                                                        \
   X(inverse_root, 2)                                                           \

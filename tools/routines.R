@@ -35,7 +35,6 @@ calls <- quote({
   oracle_lm(x, y, slope = TRUE, robust = TRUE)
   oracle_lm(x[c(1:60, 1:9), ], y[1:69], item = c(1:60, 1:9), oracle = gl(2, 35, 69), robust = TRUE)
   oracle_fit(x, pmax(round(y), -1))
-  scatter_loglik(oracle_lm(x, y), matrix(1, 2, 3))
   oracle_fit(x, y, learner = "gp", robust = FALSE)
   select_rows(x, 3, learner = "gp", labelled = 1)
   for (rank in c(10, Inf)) {

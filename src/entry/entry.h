@@ -63,7 +63,6 @@ SEXP others_mean(SEXP table, SEXP weight);
 SEXP oracle_medians(SEXP table, SEXP value);
 SEXP oracle_moments(SEXP table, SEXP first, SEXP second);
 SEXP label_spread(SEXP value);
-SEXP noise_loglik(SEXP residual, SEXP uncertainty, SEXP variance, SEXP gross);
 
 /* oracle.c */
 SEXP fit_labels(SEXP labels, SEXP columns, SEXP spec, SEXP start);

@@ -1,5 +1,4 @@
 #include "entry/entry.h"
-#include "robust/error_law.h"
 #include "robust/heaps.h"
 
 lw_label_table lw_as_label_table(SEXP table) {
@@ -52,20 +51,6 @@ SEXP oracle_moments(SEXP table, SEXP first, SEXP second) {
   SEXP out = PROTECT(Rf_allocMatrix(REALSXP, LW_N_MOMENTS, t.n_oracles));
   lw_oracle_moments(&t, lw_as_doubles(first, t.n_labels),
                     lw_as_doubles(second, t.n_labels), REAL(out));
-  UNPROTECT(1);
-  return out;
-}
-
-SEXP noise_loglik(SEXP residual, SEXP uncertainty, SEXP variance, SEXP gross) {
-  const int n = Rf_length(residual), count = Rf_length(variance);
-  const double *r = lw_as_doubles(residual, n),
-               *u = lw_as_doubles(uncertainty, n);
-  const double *var = lw_as_doubles(variance, count);
-  const double rate = lw_number(gross, "rate"),
-               wide_var = lw_number(gross, "wide_var");
-  SEXP out = PROTECT(Rf_allocVector(REALSXP, count));
-  for (int g = 0; g < count; g++)
-    REAL(out)[g] = lw_noise_loglik(var[g], rate, wide_var, r, u, n);
   UNPROTECT(1);
   return out;
 }

@@ -52,14 +52,3 @@ lw_verdict lw_judge_residual(const lw_error_law *law, double residual,
   lw_split_errors(law, 1, &b);
   return (lw_verdict){b.density[0], b.clean[0]};
 }
-
-double lw_noise_loglik(double noise_var, double rate, double wide_var,
-                       const double *residual, const double *uncertainty,
-                       int n) {
-  const lw_error_law law = {
-      noise_var, rate, wide_var + lw_square(LW_GROSS_WIDTH) * noise_var, 0, 1};
-  double sum = 0;
-  for (int i = 0; i < n; i++)
-    sum += log(lw_judge_residual(&law, residual[i], uncertainty[i]).density);
-  return sum;
-}

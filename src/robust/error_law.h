@@ -44,10 +44,4 @@ typedef struct {
 lw_verdict lw_judge_residual(const lw_error_law *law, double residual,
                              double uncertainty);
 
-/* The log-likelihood of residual[n], with uncertainty[n], if the gross errors
- * are slips whose squared scale exceeds the least by `wide_var`. */
-double lw_noise_loglik(double noise_var, double rate, double wide_var,
-                       const double *residual, const double *uncertainty,
-                       int n);
-
 #endif

@@ -6,6 +6,13 @@ triangular_factor <- function(x) .Call(C_triangular_factor, x)
 # For each row of x, the squared length of its product with `map`.
 mapped_norms <- function(x, map) .Call(C_mapped_norms, x, map)
 
+# A root of the inverse of X'WX, for orthogonal columns. A trace of ridge makes the coefficient of a
+# direction with no weight zero rather than undefined.
+normal_root <- function(x, weight) {
+  gram <- .Call(C_gram, x, weight)
+  .Call(C_inverse_root, gram, rep(1e-13 * positive_or(sum(diag(gram)), 1), ncol(x)))
+}
+
 # Aliased coefficients count as zero.
 linear_values <- function(x, coef) drop(.Call(C_product, x, cbind(replace(coef, is.na(coef), 0))))
 

@@ -32,7 +32,7 @@ expected_error_rate <- function(skill, noise_sd) {
     skill = check_numbers(skill, finite = FALSE),
     noise_sd = check_numbers(noise_sd, 0, largest_value)
   )
-  .Call(C_error_rate, given$skill, given$noise_sd)
+  as.double(Map(integrated_rate, given$skill, given$noise_sd))
 }
 
 #' @rdname expected_error_rate
@@ -42,7 +42,7 @@ oracle_skill <- function(error_rate, noise_sd) {
     error_rate = check_numbers(error_rate, 0, 1),
     noise_sd = check_numbers(noise_sd, 0, largest_value)
   )
-  .Call(C_skill, given$error_rate, given$noise_sd)
+  as.double(Map(skill_for_rate, given$error_rate, given$noise_sd))
 }
 
 #' @rdname expected_error_rate
@@ -56,7 +56,7 @@ screening_threshold <- function(error_rate, target_rate, noise_sd, error_sd,
     error_sd = check_numbers(error_sd, 0),
     error_mean = check_numbers(error_mean)
   )
-  threshold <- .Call(C_screening_threshold, given, given$target_rate)
+  threshold <- as.double(.mapply(function(...) widest_threshold(list(...)), given, NULL))
   if (anyNA(threshold)) {
     stop_arg(
       "target_rate", paste(
@@ -67,6 +67,54 @@ screening_threshold <- function(error_rate, target_rate, noise_sd, error_sd,
   }
   threshold
 }
+
+# Eq. 13. With wide noise eq. 3 is nearly a step, so its rise gets its own pieces. The normal
+# density underflows beyond 38.
+integrated_rate <- function(skill, noise_sd) {
+  if (noise_sd == 0 || is.infinite(skill)) {
+    return(plogis(-skill))
+  }
+  density <- function(z) 2 * dnorm(z) * plogis(noise_sd * z - skill)
+  edges <- unique(c(0, pmin(pmax((skill + c(-30, 0, 30)) / noise_sd, 0), 38), 38))
+  pieces <- mapply(function(from, to) {
+    integrate(density, from, to, rel.tol = 1e-11, abs.tol = 0, stop.on.error = FALSE)$value
+  }, edges[-length(edges)], edges[-1L])
+  min(sum(pieces), 1)
+}
+
+skill_for_rate <- function(rate, noise_sd) {
+  limits <- c(0, 40 * noise_sd) - qlogis(rate)
+  if (limits[1L] == limits[2L]) {
+    return(limits[1L])
+  }
+  excess <- function(skill) integrated_rate(skill, noise_sd) / rate - 1
+  uniroot(excess, limits, f.lower = 1, f.upper = -1, tol = 1e-13)$root
+}
+
+# Eq. 16: the share of gross errors among the labels within the threshold. `errors` holds the
+# arguments of screening_threshold().
+screened_rate <- function(errors, threshold) {
+  within <- function(mean, sd) diff(pnorm(c(-threshold, threshold), abs(mean), sd))
+  gross <- errors$error_rate * within(errors$error_mean, hypot(errors$noise_sd, errors$error_sd))
+  gross / (gross + (1 - errors$error_rate) * within(0, errors$noise_sd))
+}
+
+# Eq. 15. It is infinite if all labels may be kept, and NA if no threshold reaches the target.
+widest_threshold <- function(errors) {
+  if (errors$target_rate >= errors$error_rate) {
+    return(Inf)
+  }
+  widest <- abs(errors$error_mean) + 10 * hypot(errors$noise_sd, errors$error_sd)
+  limits <- log(c(1e-4 * errors$noise_sd, widest))
+  excess <- function(log_threshold) screened_rate(errors, exp(log_threshold)) - errors$target_rate
+  if (isTRUE(excess(limits[1L]) <= 0)) {
+    exp(uniroot(excess, limits, f.upper = 1, tol = 1e-13)$root)
+  } else {
+    NA_real_
+  }
+}
+
+hypot <- function(a, b) Mod(complex(real = a, imaginary = b))
 
 recycle <- function(..., size = NULL) {
   given <- list(...)

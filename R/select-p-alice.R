@@ -8,10 +8,9 @@ select_p_alice <- function(space, known, closed, n) {
     weights <- leverage[rows]^-power
     weights <- weights / mean(weights)
     whitened <- space$x[rows, , drop = FALSE] %*% space$map
-    list(
-      picks = picks, weights = weights,
-      variance = .Call(C_p_alice_variance, whitened, weights)
-    )
+    # The variance of weighted least squares over the pool is tr(L L'), with L = (X'WX)^-1 X'W.
+    spread <- whitened %*% tcrossprod(normal_root(whitened, weights))
+    list(picks = picks, weights = weights, variance = sum((weights * spread)^2))
   })
   best <- draws[[which.min(vapply(draws, `[[`, 0, "variance"))]]
   structure(

@@ -8,10 +8,13 @@ fit_suppression <- function(problem, options, unit) {
     if (method == "uspacor") "lambda"
   )
   settings[scaled] <- lapply(settings[scaled], `/`, unit)
-  found <- .Call(
-    C_fit_suppression, problem,
-    match(method, c("screened", "l1", "uspacor")), settings
+  # A method returns its `settings`, with an estimate for each that was NA; its `coef`; and each
+  # row's `outlier` in the penalised problem and `weight` in the final estimate.
+  problem$solves <- list2env(list(iterations = 0L))
+  found <- switch(method, l1 = fit_l1, screened = fit_screened, uspacor = fit_uspacor)(
+    problem, settings
   )
+  settings <- found$settings
   basis <- problem$basis
   fit <- linear_parts(basis, found$coef, NULL, colnames(problem$columns))
   fit$coefficients <- shortest_solution(fit$coefficients, basis$null)
@@ -20,17 +23,15 @@ fit_suppression <- function(problem, options, unit) {
   if (method == "l1") warn_past_sparsity(flagged, basis$rank)
 
   residual <- drop(problem$y - problem$x %*% found$coef)
-  ordinary <- !flagged | abs(residual) <= 3 * found$noise_sd
+  ordinary <- !flagged | abs(residual) <= 3 * settings$noise_sd
   df <- sum(ordinary) - basis$rank
-  estimated <- setdiff(names(settings), "cutoff")
-  settings[estimated] <- found[estimated]
   settings[scaled] <- lapply(settings[scaled], `*`, unit)
   applies <- vapply(paper_settings, function(rule) method %in% rule$methods, NA)
   c(fit, list(
     probability = as.double(flagged), df.residual = df,
     sigma = if (df > 0) sqrt(sum(residual[ordinary]^2) / df) else NA_real_,
     settings = unlist(settings[applies]), outliers = found$outlier * unit,
-    iterations = as.integer(found$iterations), converged = found$converged == 1
+    iterations = problem$solves$iterations, converged = problem$solves$converged
   ))
 }
 

@@ -17,10 +17,7 @@
   X(triangular_factor, 1)                                                      \
   X(mapped_norms, 2)                                                           \
   X(label_resolution, 1)                                                       \
-  X(error_rate, 2)                                                             \
-  X(skill, 2)                                                                  \
-  X(screening_threshold, 2)                                                    \
-  X(fit_suppression, 3)                                                        \
+  X(solve_huber, 3)                                                            \
   X(fit_mixture, 1)                                                            \
   X(find_strays, 3)                                                            \
   X(kernel_times, 4)                                                           \
@@ -40,8 +37,7 @@
   X(matern, 3)                                                                 \
   X(matern_loss, 2)                                                            \
   X(select_variance, 5)                                                        \
-  X(select_correlation, 4)                                                     \
-  X(p_alice_variance, 2)
+  X(select_correlation, 4)
 
 #define PARAMETERS_0 void
 #define PARAMETERS_1 SEXP a

@@ -41,7 +41,6 @@ calls <- quote({
     regression_at(oracle_gp(x, y, robust = TRUE, rank = rank, max_iter = 2), cbind(1, x), TRUE)
   }
   request_labels(label_campaign(x, oracles = c("a", "b", "c"), labels_per_item = 2))
-  screening_threshold(expected_error_rate(oracle_skill(0.5, 1), 1), 0.3, 0.5, 30)
   .Call(C_stop_threads)
   # Large enough for the routines' short cuts.
   if (!torture) robust_lm(rnorm(9000), rt(9000, 2), threads = 1)

@@ -47,13 +47,8 @@ SEXP find_strays(SEXP x, SEXP most, SEXP gap);
 SEXP kernel_times(SEXP a, SEXP b, SEXP bandwidth, SEXP right);
 SEXP label_resolution(SEXP label);
 
-/* error_model.c */
-SEXP error_rate(SEXP skill, SEXP noise_sd);
-SEXP skill(SEXP rate, SEXP noise_sd);
-SEXP screening_threshold(SEXP errors, SEXP target);
-
 /* robust.c */
-SEXP fit_suppression(SEXP problem, SEXP method, SEXP settings);
+SEXP solve_huber(SEXP problem, SEXP penalty, SEXP width);
 SEXP fit_mixture(SEXP problem);
 
 /* label_table.c */
@@ -82,6 +77,5 @@ SEXP select_prediction(SEXP shortlist, SEXP noise, SEXP requests,
                        SEXP precision);
 SEXP assign_markers(SEXP job, SEXP requests, SEXP live);
 SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count);
-SEXP p_alice_variance(SEXP x, SEXP weight);
 
 #endif

@@ -1,5 +1,5 @@
 #include "entry/entry.h"
-#include "papers/suppression.h"
+#include "mean/huber.h"
 #include "robust/mixture.h"
 
 static lw_regression as_regression(SEXP problem) {
@@ -12,38 +12,18 @@ static lw_regression as_regression(SEXP problem) {
                          .max_iter = (int)lw_number(problem, "max_iter")};
 }
 
-SEXP fit_suppression(SEXP problem, SEXP method, SEXP settings) {
-  void (*const fitters[])(const lw_regression *, lw_suppression_settings *,
-                          lw_suppression *) = {lw_fit_screened, lw_fit_l1,
-                                               lw_fit_uspacor};
+SEXP solve_huber(SEXP problem, SEXP penalty, SEXP width) {
   const lw_regression data = as_regression(problem);
-  lw_require(Rf_length(method) == 1, "one method");
-  lw_suppression_settings given = {
-      {lw_number(settings, "error_rate"), lw_number(settings, "noise_sd"),
-       lw_number(settings, "error_mean"), lw_number(settings, "error_sd")},
-      lw_number(settings, "lambda"),
-      lw_number(settings, "target_rate"),
-      lw_number(settings, "threshold"),
-      lw_number(settings, "cutoff")};
-  const char *names[] = {
-      "coef",       "outlier",   "weight", "error_rate",  "noise_sd",
-      "error_mean", "error_sd",  "lambda", "target_rate", "threshold",
-      "iterations", "converged", ""};
+  const char *names[] = {"coef",       "residual",  "dual",
+                         "iterations", "converged", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  lw_suppression fit = {.huber = lw_huber_new(data.x)};
-  fit.coef = lw_put_doubles(out, "coef", data.x.p);
-  fit.outlier = lw_put_doubles(out, "outlier", data.x.n);
-  fit.weight = lw_put_doubles(out, "weight", data.x.n);
-  fitters[*lw_as_positions(method, 3)](&data, &given, &fit);
-  lw_put_number(out, "error_rate", given.errors.rate);
-  lw_put_number(out, "noise_sd", given.errors.noise_sd);
-  lw_put_number(out, "error_mean", given.errors.error_mean);
-  lw_put_number(out, "error_sd", given.errors.error_sd);
-  lw_put_number(out, "lambda", given.lambda);
-  lw_put_number(out, "target_rate", given.target_rate);
-  lw_put_number(out, "threshold", given.threshold);
-  lw_put_number(out, "iterations", fit.huber.iterations);
-  lw_put_number(out, "converged", fit.huber.converged);
+  lw_huber fit = {.coef = lw_put_doubles(out, "coef", data.x.p)};
+  fit.residual = lw_put_doubles(out, "residual", data.x.n);
+  fit.dual = lw_put_doubles(out, "dual", data.x.n);
+  lw_huber_solve(&data, lw_as_doubles(penalty, data.x.n), Rf_asReal(width),
+                 &fit);
+  lw_put_number(out, "iterations", fit.iterations);
+  lw_put_number(out, "converged", fit.converged);
   UNPROTECT(1);
   return out;
 }

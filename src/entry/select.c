@@ -1,5 +1,4 @@
 #include "entry/entry.h"
-#include "papers/p_alice.h"
 #include "papers/select_correlation.h"
 #include "select/marking.h"
 #include "select/select_prediction.h"
@@ -77,9 +76,4 @@ SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count) {
   lw_select_correlation(x, map, root, lw_as_positions(labelled, x.n),
                         Rf_length(labelled), flag, n, picks);
   return lw_from_positions(picks, n);
-}
-
-SEXP p_alice_variance(SEXP x, SEXP weight) {
-  const lw_matrix m = lw_as_matrix(x);
-  return Rf_ScalarReal(lw_p_alice_variance(m, lw_as_doubles(weight, m.n)));
 }

@@ -23,9 +23,4 @@ lw_huber lw_huber_new(lw_matrix x);
 void lw_huber_solve(const lw_regression *problem, const double *penalty,
                     double width, lw_huber *fit);
 
-/* The part of a residual beyond the threshold: the solution's v. */
-static inline double lw_soft_threshold(double residual, double threshold) {
-  return copysign(lw_max(fabs(residual) - threshold, 0), residual);
-}
-
 #endif

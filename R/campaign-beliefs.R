@@ -1,30 +1,41 @@
 # What a campaign's fit says about each oracle's price: the cost of a unit of precision in the
 # regression, which is cost x variance about the regression.
+#
+# With few labels an estimate is not enough. A costly expert with fewer labels than coefficients
+# looks as noisy as the crowd, and would never be asked again. So each price has a posterior, on
+# a grid of logs about the busiest oracle's price.
 
-# A priori, all oracles are about equally good value: their log prices have this sd.
-price_spread <- 1.5
+price_grid <- seq(-9, 9, by = 0.1)
 
-# Returns each oracle's `log_price` relative to the best and its `doubt`, an sd; the `noise` for
-# select_prediction(); and the `probability` that each `request`'s label is gross.
+# Student's t with 5 degrees of freedom: a priori, all oracles are about equally good value.
+price_prior <- dt(price_grid / 1.5, 5)
+
+# Returns the `posterior` (grid x oracles), each oracle's `value` relative to the best, the
+# `noise` for select_prediction(), and the `probability` that each `request`'s label is gross.
 oracle_beliefs <- function(campaign, fit) {
   cost <- campaign$oracles$cost
   cost[is.na(cost)] <- max(cost, na.rm = TRUE)
+  posterior <- matrix(price_prior / sum(price_prior), length(price_grid), length(cost))
+  sound <- rep(1, length(cost))
+  usual_price <- min(cost)
   beliefs <- list(request = integer(), probability = numeric())
-  seen <- known <- 0 * cost
   if (!is.null(fit)) {
     beliefs <- list(
       request = current_labels(campaign)$request, probability = fit$labels$probability
     )
+    count <- fit$oracles$n
+    flagged <- tabulate(fit$table$oracle[fit$table$clean < 0.5], length(cost))
+    sound <- (count + 3 - flagged) / (count + 3)
     scatter <- oracle_scatter(fit)
-    cost <- cost / (1 - pmin(fit$oracles$error_rate, 0.99, na.rm = TRUE))
-    known <- pmin((scatter / fit$oracles$variance_se)^2, fit$oracles$n / 2, na.rm = TRUE)
-    seen <- ifelse(known > 0, log(cost * scatter), 0)
+    busiest <- which.max(count * sound * is.finite(scatter))
+    usual_price <- cost[busiest] * scatter[busiest]
+    loglik <- scatter_loglik(fit, outer(usual_price * exp(price_grid), sound / cost))
+    density <- price_prior * exp(sweep(loglik, 2L, apply(loglik, 2L, max)))
+    posterior <- sweep(density, 2L, colSums(density), "/")
   }
-  usual <- sum(known * seen) / positive_or(sum(known), 1)
-  doubt <- 1 / sqrt(known + 1 / price_spread^2)
-  log_price <- usual + (seen - usual) * known * doubt^2
-  variance <- exp(log_price) / cost
-  main <- variance[which.min(replace(log_price, !campaign$oracles$active, Inf))]
+  price <- usual_price * exp(colSums(posterior * price_grid))
+  variance <- price * sound / cost
+  main <- variance[which.min(replace(price, !campaign$oracles$active, Inf))]
   # The model's noise is part of every oracle's variance: half, until it is known.
   model_var <- if (isTRUE(fit$overlap)) {
     min(max(fit$sigma^2, 0.05 * main), 0.95 * min(variance))
@@ -32,7 +43,7 @@ oracle_beliefs <- function(campaign, fit) {
     0.475 * min(variance)
   }
   c(beliefs, list(
-    log_price = log_price - min(log_price), doubt = doubt,
+    posterior = posterior, value = min(price) / price,
     noise = list(model_var = model_var / main, precision = main / (variance - model_var))
   ))
 }
@@ -40,10 +51,26 @@ oracle_beliefs <- function(campaign, fit) {
 # For the oracles `able` to take a request: the chance that each is the cheapest,
 # weighted up where it would be very cheap.
 spending_shares <- function(beliefs, able) {
-  centre <- beliefs$log_price[able]
-  doubt <- beliefs$doubt[able]
-  at <- seq(min(centre - 5 * doubt), min(centre + 5 * doubt), length.out = 200L)
-  z <- outer(-centre, at, "+") / doubt
-  dearer <- pnorm(z, lower.tail = FALSE, log.p = TRUE)
-  drop(exp(dnorm(z, log = TRUE) - dearer) %*% exp(colSums(dearer) - at / 2)) / doubt + 1e-300
+  posterior <- beliefs$posterior[, able, drop = FALSE]
+  dearer <- log(pmax(1 - apply(posterior, 2L, cumsum) + posterior / 2, 1e-12))
+  colSums(posterior * exp(rowSums(dearer) - dearer - price_grid / 2)) + 1e-300
+}
+
+# The log-likelihood of each `scatter`, a matrix with a column per oracle. The fit draws an oracle
+# with few labels towards the others, and only more labels could undo that. So this goes by the
+# fit's left-out residuals, and allows for gross errors even if the fit has seen none.
+scatter_loglik <- function(fit, scatter, most = 200L) {
+  table <- fit$table
+  others <- lapply(left_out_means(fit), `[`, table$item)
+  residual <- true_scale_labels(fit) - others$mean
+  gross <- dcauchy(residual, 0, gross_width * positive_or(label_spread(table$value), 1))
+  usable <- which(is.finite(residual + others$var) & table$counted)
+  own <- split(usable, factor(table$oracle[usable], seq_len(ncol(scatter))))
+  vapply(seq_along(own), function(k) {
+    at <- own[[k]][order(abs(residual[own[[k]]]))][evenly_spaced(length(own[[k]]), most)]
+    sd <- sqrt(outer(others$var[at], scatter[, k], "+"))
+    rate <- max(fit$oracles$error_rate[k], 0.05, na.rm = TRUE)
+    density <- (1 - rate) * dnorm(residual[at] / sd) / sd + rate * gross[at] + 1e-300
+    colSums(log(matrix(density, length(at), nrow(scatter)))) * max(length(own[[k]]) / most, 1)
+  }, scatter[, 1L])
 }

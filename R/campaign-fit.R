@@ -77,7 +77,7 @@ campaign_design <- function(campaign, truth = FALSE) {
 
 # The fit behind a campaign's choices and summaries, which speak in the labels' own units.
 # NULL while the labels are too few.
-working_fit <- function(campaign) {
+working_fit <- function(campaign, slope = NULL) {
   local_progress("Fitting")
   design <- campaign_design(campaign)
   design$known <- if (!is.null(campaign$truth)) list(truth = campaign$truth[design$rows])
@@ -86,7 +86,7 @@ working_fit <- function(campaign) {
     return(NULL)
   }
   options <- oracle_options(
-    tol = 0.05, max_iter = 200L, range = campaign_range(campaign), general = TRUE
+    slope = slope, tol = 0.05, max_iter = 200L, range = campaign_range(campaign), general = TRUE
   )
   curved <- !is_linear(campaign$learner) && rank > 1L && length(unique(design$rows)) >= 10L
   panel_fit(quietly(fit_with_learner(design, options, NULL, if (curved) "gp")))

@@ -14,7 +14,9 @@ plan_labels <- function(campaign, n, asked, avoid_cancelled) {
   if (n == 0 || !any(can_pay(limits))) {
     return(data.frame(row = integer(), oracle = integer()))
   }
-  fit <- working_fit(campaign)
+  # On the few rows that oracles share, a slope would let a precise one pass for a noisy one scaled
+  # down.
+  fit <- working_fit(campaign, slope = FALSE)
   beliefs <- oracle_beliefs(campaign, fit)
   made$probability <- beliefs$probability[match(made$request, beliefs$request)]
   checks <- second_opinions(made, beliefs, limits, n)
@@ -63,7 +65,7 @@ second_opinions <- function(made, beliefs, limits, n) {
   for (row in utils::head(alone$row[order(alone$probability)], min(ceiling(n / 2), nrow(alone)))) {
     others <- setdiff(which(can_pay(limits)), made$oracle[made$row == row])
     if (length(others) == 0L) next
-    k <- others[which.min(beliefs$log_price[others])]
+    k <- others[which.max(beliefs$value[others])]
     if (spent > 0 && spent + limits$cost[k] > allowed) break
     checks[nrow(checks) + 1L, ] <- c(row, k)
     spent <- spent + limits$cost[k]

@@ -20,8 +20,10 @@ left_out_means <- function(fit) {
     at <- cumsum(!is.na(latent$estimate)) * ifelse(is.na(latent$estimate), NA, 1)
     return(list(mean = fit$held_out$mean[at] + fit$offset, var = fit$held_out$var[at]))
   }
-  var <- quietly(regression_at(fit, fit$x, TRUE))$se^2
-  leverage <- pmin(var / item_variances(fit), 0.999)
+  # The sandwich would overstate the leverage of few items.
+  weight <- pmax(1 / item_variances(fit), 0, na.rm = TRUE)
+  var <- mapped_norms(fit$x, orthogonal_basis(triangular_factor(fit$x * sqrt(weight)), 1)$map)
+  leverage <- pmin(var * weight, 0.999)
   list(
     mean = latent$mean - (latent$estimate - latent$mean) * leverage / (1 - leverage),
     var = var / (1 - leverage)

@@ -6,7 +6,7 @@ test_that("the summary accounts for the money, and its forecast comes true", {
   expect_equal(before$spent, sum(as.data.frame(early)$cost))
   expect_equal(sum(before$oracles$open), 4)
   expect_equal(before$oracles$value[1], 1)
-  new <- predict(campaign_fit(early, robust = TRUE), early$pool, se.fit = TRUE)
+  new <- predict(oracle_fit(early), early$pool, se.fit = TRUE)
   expect_equal(before$expected_error / sqrt(mean(new$se.fit^2)), 1, tolerance = 0.02)
   forecast <- before$forecast$expected_error[before$forecast$spent == 600]
   expect_equal(summary(run_campaign(early, n = 100))$expected_error / forecast, 1, tolerance = 0.2)

@@ -44,13 +44,15 @@ oracle_table <- function(design) {
 
 # Each of `rows` must have the predictors of its item's `first` row.
 check_item_predictors <- function(design, rows, first) {
-  for (x in list(design$x, cbind(offset = design$offset))) {
-    at <- .Call(C_first_difference, x, rows, first)
-    if (at[1L] > 0L) {
+  columns <- cbind(design$x, offset = design$offset)
+  for (j in seq_len(ncol(columns))) {
+    x <- c(columns[, j], use.names = FALSE)
+    at <- which(abs(x[rows] - x[first]) > 1e-10 * (max(x) - min(x)))[1L]
+    if (!is.na(at)) {
       stop_arg(
         "item", "\"%s\" has different values of `%s` in rows %d and %d.",
-        format(design$keys$item[rows[at[1L]]]), colnames(x)[at[2L]],
-        design$rows[first[at[1L]]], design$rows[rows[at[1L]]]
+        format(design$keys$item[rows[at]]), colnames(columns)[j],
+        design$rows[first[at]], design$rows[rows[at]]
       )
     }
   }
@@ -81,7 +83,7 @@ oracle_links <- function(table) {
 # For each oracle: how many of its labels have both `a` and `b`, and their
 # means, variances and covariance there.
 oracle_moments <- function(table, a, b = a) {
-  sums <- .Call(C_oracle_moments, table, a, b)
+  sums <- .Call(C_group_moments, table$oracle, table$n_oracles, a, b)
   n <- sums[1L, ]
   df <- ifelse(n > 1, n - 1, NA)
   list(
@@ -90,18 +92,10 @@ oracle_moments <- function(table, a, b = a) {
   )
 }
 
-# The table with its items in the oracles' place, for the routines that work by oracle.
-by_item <- function(table) {
-  list(
-    item = rep(1L, length(table$item)), oracle = table$item, value = table$value,
-    n_items = 1L, n_oracles = table$n_items
-  )
-}
-
 # For each item, the sum of `x` over its labels, without those that are NA.
 item_sums <- function(x, table) {
   x <- as.double(x)
-  sums <- .Call(C_oracle_moments, by_item(table), x, x)
+  sums <- .Call(C_group_moments, table$item, table$n_items, x, x)
   sums[1L, ] * sums[2L, ]
 }
 

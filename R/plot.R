@@ -59,14 +59,6 @@ plot.robust_lm <- function(x, ...) {
   invisible(x)
 }
 
-draw_curve <- function(spent, error, xlab, ...) {
-  draw(list(
-    x = spent, y = error, type = "o", pch = 16L, log = "y",
-    col = colours[["clean"]], main = "Learning curve", xlab = xlab,
-    ylab = "Expected error (label units)"
-  ), ...)
-}
-
 #' @rdname active_lm
 #' @export
 plot.active_lm <- function(x, ...) {
@@ -75,7 +67,11 @@ plot.active_lm <- function(x, ...) {
   if (NROW(history) == 0L) {
     stop_arg("x", "has no round with an expected error to plot.")
   }
-  draw_curve(history$labels, history$expected_error, "Labels", ...)
+  draw(list(
+    x = history$labels, y = history$expected_error, type = "o", pch = 16L, log = "y",
+    col = colours[["clean"]], main = "Learning curve", xlab = "Labels",
+    ylab = "Expected error (label units)"
+  ), ...)
   invisible(x)
 }
 

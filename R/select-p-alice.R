@@ -8,9 +8,7 @@ select_p_alice <- function(space, known, closed, n) {
     weights <- leverage[rows]^-power
     weights <- weights / mean(weights)
     whitened <- space$x[rows, , drop = FALSE] %*% space$map
-    # The variance of weighted least squares over the pool is tr(L L'), with L = (X'WX)^-1 X'W.
-    spread <- whitened %*% tcrossprod(normal_root(whitened, weights))
-    list(picks = picks, weights = weights, variance = sum((weights * spread)^2))
+    list(picks = picks, weights = weights, variance = p_alice_variance(whitened, weights))
   })
   best <- draws[[which.min(vapply(draws, `[[`, 0, "variance"))]]
   structure(
@@ -18,4 +16,10 @@ select_p_alice <- function(space, known, closed, n) {
     weights = best$weights[seq_len(n)],
     labelled_weights = if (length(known)) best$weights[n + seq_along(known)]
   )
+}
+
+# tr(L L') with L = (X'WX)^-1 X'W: the variance of importance-weighted least squares on the whitened
+# rows x, averaged over the pool.
+p_alice_variance <- function(x, weights) {
+  sum((weights * x %*% tcrossprod(normal_root(x, weights)))^2)
 }

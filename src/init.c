@@ -10,7 +10,6 @@
   X(stop_threads, 0)                                                           \
   X(check_interrupt, 0)                                                        \
   X(scan_columns, 2)                                                           \
-  X(first_difference, 3)                                                       \
   X(copy_columns, 2)                                                           \
   X(product, 2)                                                                \
   X(cross, 2)                                                                  \
@@ -26,7 +25,7 @@
   X(oracle_links, 1)                                                           \
   X(others_mean, 2)                                                            \
   X(oracle_medians, 2)                                                         \
-  X(oracle_moments, 3)                                                         \
+  X(group_moments, 4)                                                          \
   X(label_spread, 1)                                                           \
   X(fit_labels, 4)                                                             \
   X(describe_labels, 4)                                                        \

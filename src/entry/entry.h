@@ -36,7 +36,6 @@ SEXP check_interrupt(void);
 
 /* matrix.c */
 SEXP scan_columns(SEXP x, SEXP limit);
-SEXP first_difference(SEXP x, SEXP rows, SEXP others);
 SEXP copy_columns(SEXP x, SEXP intercept);
 SEXP product(SEXP a, SEXP b);
 SEXP gram(SEXP x, SEXP weight);
@@ -56,7 +55,7 @@ lw_label_table lw_as_label_table(SEXP table);
 SEXP oracle_links(SEXP table);
 SEXP others_mean(SEXP table, SEXP weight);
 SEXP oracle_medians(SEXP table, SEXP value);
-SEXP oracle_moments(SEXP table, SEXP first, SEXP second);
+SEXP group_moments(SEXP group, SEXP count, SEXP first, SEXP second);
 SEXP label_spread(SEXP value);
 
 /* oracle.c */

@@ -46,11 +46,12 @@ SEXP oracle_medians(SEXP table, SEXP value) {
   return out;
 }
 
-SEXP oracle_moments(SEXP table, SEXP first, SEXP second) {
-  const lw_label_table t = lw_as_label_table(table);
-  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, LW_N_MOMENTS, t.n_oracles));
-  lw_oracle_moments(&t, lw_as_doubles(first, t.n_labels),
-                    lw_as_doubles(second, t.n_labels), REAL(out));
+SEXP group_moments(SEXP group, SEXP count, SEXP first, SEXP second) {
+  const int n = Rf_length(group), n_groups = Rf_asInteger(count);
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, LW_N_MOMENTS, n_groups));
+  lw_group_moments(lw_as_positions(group, n_groups), n, n_groups,
+                   lw_as_doubles(first, n), lw_as_doubles(second, n),
+                   REAL(out));
   UNPROTECT(1);
   return out;
 }

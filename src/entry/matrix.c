@@ -14,21 +14,6 @@ SEXP scan_columns(SEXP x, SEXP limit) {
   return out;
 }
 
-/* The pair and the column of a difference, counting from 1; the pair is 0 if
- * there is none. */
-SEXP first_difference(SEXP x, SEXP rows, SEXP others) {
-  const lw_matrix m = lw_as_matrix(x);
-  lw_require(Rf_length(rows) == Rf_length(others), "pairs of rows");
-  const int *a = lw_as_positions(rows, m.n), *b = lw_as_positions(others, m.n);
-  int at[2] = {-1, -1};
-  while (at[0] < 0 && ++at[1] < m.p) {
-    at[0] = lw_first_difference(m.value + lw_at(0, at[1], m.n), m.n, a, b,
-                                Rf_length(rows));
-    lw_check_interrupt();
-  }
-  return lw_from_positions(at, 2);
-}
-
 SEXP copy_columns(SEXP x, SEXP intercept) {
   const lw_matrix m = lw_as_matrix(x);
   const int ones = Rf_asLogical(intercept) == 1;
@@ -68,7 +53,8 @@ SEXP mapped_norms(SEXP x, SEXP map) {
   const lw_matrix m = lw_as_matrix(x), t = lw_as_matrix(map);
   lw_require(t.n == m.p, "one row of the map per column");
   SEXP out = PROTECT(Rf_allocVector(REALSXP, m.n));
-  lw_mapped_norms(m, t, REAL(out));
+  lw_fill(REAL(out), m.n, 0);
+  lw_add_mapped_norms(m, t, lw_tall_workspace(m), REAL(out));
   UNPROTECT(1);
   return out;
 }

@@ -147,13 +147,13 @@ void lw_find_copies(const lw_label_table *table, int *original) {
         pairs * pow(chance, agreed[k]) < 0.01 ? original[original[k]] : k;
 }
 
-void lw_oracle_moments(const lw_label_table *table, const double *a,
-                       const double *b, double *out) {
-  lw_fill(out, (ptrdiff_t)LW_N_MOMENTS * table->n_oracles, 0);
-  for (int j = 0; j < table->n_labels; j++) {
+void lw_group_moments(const int *group, int n, int n_groups, const double *a,
+                      const double *b, double *out) {
+  lw_fill(out, (ptrdiff_t)LW_N_MOMENTS * n_groups, 0);
+  for (int j = 0; j < n; j++) {
     if (isnan(a[j]) || isnan(b[j]))
       continue;
-    double *own = out + lw_at(0, table->oracle[j], LW_N_MOMENTS);
+    double *own = out + lw_at(0, group[j], LW_N_MOMENTS);
     const double step_a = a[j] - own[1], step_b = b[j] - own[2];
     own[0]++;
     own[1] += step_a / own[0];

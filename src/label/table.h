@@ -33,12 +33,12 @@ void lw_others_mean(const lw_label_table *table, const double *weight,
 void lw_oracle_medians(const lw_label_table *table, const double *value,
                        double *out);
 
-/* For each oracle, over its labels where a and b are both known: their number,
+/* For each group, over its rows where a and b are both known: their number,
  * the means of a and b, and the centred sums of aa, bb and ab. Fills
- * out[LW_N_MOMENTS x n_oracles]. */
+ * out[LW_N_MOMENTS x n_groups]. */
 #define LW_N_MOMENTS 6
-void lw_oracle_moments(const lw_label_table *table, const double *a,
-                       const double *b, double *out);
+void lw_group_moments(const int *group, int n, int n_groups, const double *a,
+                      const double *b, double *out);
 
 /* group[n_oracles]: the lowest oracle linked to each by shared items. */
 void lw_oracle_groups(const lw_label_table *table, int *group);

@@ -16,19 +16,6 @@ int lw_scan_columns(lw_matrix x, double limit, int *incomplete) {
   return 0;
 }
 
-int lw_first_difference(const double *column, int n, const int *a, const int *b,
-                        int count) {
-  double low = INFINITY, high = -INFINITY;
-  for (int i = 0; i < n; i++) {
-    low = lw_min(low, column[i]);
-    high = lw_max(high, column[i]);
-  }
-  for (int k = 0; k < count; k++)
-    if (fabs(column[a[k]] - column[b[k]]) > 1e-10 * (high - low))
-      return k;
-  return -1;
-}
-
 static bool has_three_values(const double *column, int n) {
   double second = column[0];
   for (int i = 1; i < n; i++)

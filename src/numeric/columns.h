@@ -8,11 +8,6 @@
  * counting from 1, with a value beyond +-limit; 0 if there is none. */
 int lw_scan_columns(lw_matrix x, double limit, int *incomplete);
 
-/* The first k below `count` for which column[a[k]] and column[b[k]] differ by
- * more than rounding, or -1. The column has n values. */
-int lw_first_difference(const double *column, int n, const int *a, const int *b,
-                        int count);
-
 /* out[n] = sqrt(sum(((x - median) / MAD)^2)) over the columns whose MAD is
  * positive and that take more than two values. */
 void lw_row_distances(lw_matrix x, double *out);

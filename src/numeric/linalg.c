@@ -1,5 +1,7 @@
 #include "numeric/linalg.h"
 
+#include "numeric/tiles.h"
+
 #include <R_ext/BLAS.h>
 #include <R_ext/Lapack.h>
 
@@ -24,25 +26,21 @@ static int panel_width(int p) {
 
 bool lw_cholesky(double *a, int p) {
   for (int j = 0; j < p; j += panel_width(p)) {
-    const int width = lw_imin(panel_width(p), p - j), rest = p - j - width;
+    const int width = lw_imin(panel_width(p), p - j);
     double *above = a + lw_at(0, j, p), *corner = above + j;
     int info = 0;
     if (j > 0) {
       lw_check_interrupt();
+      F77_CALL(dtrsm)
+      ("L", "U", "T", "N", &j, &width, &one, a, &p, above,
+       &p FCONE FCONE FCONE FCONE);
       F77_CALL(dsyrk)
       ("U", "T", &width, &j, &minus_one, above, &p, &one, corner,
        &p FCONE FCONE);
     }
     F77_CALL(dpotf2)("U", &width, corner, &p, &info FCONE);
-    if (info != 0 || rest == 0)
-      return info == 0;
-    double *later = a + lw_at(0, j + width, p);
-    F77_CALL(dgemm)
-    ("T", "N", &width, &rest, &j, &minus_one, above, &p, later, &p, &one,
-     later + j, &p FCONE FCONE);
-    F77_CALL(dtrsm)
-    ("L", "U", "T", "N", &width, &rest, &one, corner, &p, later + j,
-     &p FCONE FCONE FCONE FCONE);
+    if (info != 0)
+      return false;
   }
   return true;
 }
@@ -74,39 +72,24 @@ static void invert_triangle(double *a, int p) {
   }
 }
 
-/* Overwrites an upper triangle U by that of U U'. */
-static void times_transpose(double *a, int p) {
-  for (int j = 0; j < p; j += panel_width(p)) {
-    const int width = lw_imin(panel_width(p), p - j), rest = p - j - width;
-    double *above = a + lw_at(0, j, p), *corner = above + j;
-    int info = 0;
-    if (j > 0) {
-      lw_check_interrupt();
-      F77_CALL(dtrmm)
-      ("R", "U", "T", "N", &j, &width, &one, corner, &p, above,
-       &p FCONE FCONE FCONE FCONE);
-    }
-    F77_CALL(dlauu2)("U", &width, corner, &p, &info FCONE);
-    if (rest == 0)
-      return;
-    const double *later = a + lw_at(0, j + width, p);
-    F77_CALL(dgemm)
-    ("N", "T", &j, &width, &rest, &one, later, &p, later + j, &p, &one, above,
-     &p FCONE FCONE);
-    F77_CALL(dsyrk)
-    ("U", "N", &width, &rest, &one, later + j, &p, &one, corner,
-     &p FCONE FCONE);
-  }
-}
-
+/* With U = R^-1, the inverse is U U'. Column j of that needs U only from its
+ * column j on, and so can take that column's place. */
 void lw_cholesky_inverse(const double *factor, int p, double *out) {
+  const void *mark = lw_mark();
+  double *row = lw_doubles(p), *column = lw_doubles(p);
   lw_copy(factor, (ptrdiff_t)p * p, out);
   invert_triangle(out, p);
-  lw_check_interrupt();
-  times_transpose(out, p);
-  for (int j = 0; j < p; j++)
-    for (int i = 0; i < j; i++)
-      out[lw_at(j, i, p)] = out[lw_at(i, j, p)];
+  for (int j = 0; j < p; j++) {
+    for (int k = j; k < p; k++)
+      row[k - j] = out[lw_at(j, k, p)];
+    lw_panel_product((lw_panel){out + lw_at(0, j, p), j + 1, p - j, p}, row, 1,
+                     column, p);
+    for (int i = 0; i <= j; i++)
+      out[lw_at(i, j, p)] = out[lw_at(j, i, p)] = column[i];
+    if (p > SMALL)
+      lw_check_interrupt();
+  }
+  lw_release(mark);
 }
 
 double lw_log_determinant(const double *factor, int p) {

@@ -1,16 +1,11 @@
 #include "numeric/order.h"
 
 #include <R_ext/Utils.h>
-#include <stdint.h>
-#include <string.h>
+#include <Rinternals.h>
 
 #define SAMPLE 512
 #define MARGIN 40
 #define LEAST_RADIX 2048
-#define HALF 32
-#define LOW_HALF UINT64_C(0xFFFFFFFF)
-#define DIGIT_BITS 11
-#define DIGITS (1 << DIGIT_BITS)
 
 /* Copies to out[n] the values that a sample places near the k-th smallest, and
  * returns their number. `below` counts those that are less. */
@@ -63,57 +58,15 @@ double lw_median(const double *x, int n) {
   return middle_of(x, n, (n - 1) / 2, n / 2);
 }
 
-/* An integer that sorts as the number does. */
-static uint64_t sort_key(double x) {
-  uint64_t bits = 0;
-  memcpy(&bits, &x, sizeof bits);
-  return bits >> 63 ? ~bits : bits | (UINT64_C(1) << 63);
-}
-
-/* Sorts by the upper halves of the words, and keeps ties in order. */
-static void sort_words(uint64_t *word, int n, uint64_t *spare) {
-  if (n < 100) {
-    for (int i = 1; i < n; i++) {
-      const uint64_t own = word[i];
-      int at = i;
-      for (; at > 0 && word[at - 1] > own; at--)
-        word[at] = word[at - 1];
-      word[at] = own;
-    }
-    return;
-  }
-  for (int shift = HALF; shift < 2 * HALF; shift += DIGIT_BITS) {
-    int start[DIGITS + 1] = {0};
-    for (int i = 0; i < n; i++)
-      start[(word[i] >> shift) % DIGITS + 1]++;
-    for (int digit = 0; digit < DIGITS; digit++)
-      start[digit + 1] += start[digit];
-    for (int i = 0; i < n; i++)
-      spare[start[(word[i] >> shift) % DIGITS]++] = word[i];
-    memcpy(word, spare, (size_t)n * sizeof *word);
-    lw_check_interrupt();
-  }
-}
-
-/* Each word holds half a key, and a position. The keys' lower halves are needed
- * only where their upper halves tie. */
+/* R's radix sort is the quicker on long vectors. */
 static void radix_order(const double *x, int n, int *position) {
-  uint64_t *word = lw_scratch(n, sizeof *word),
-           *spare = lw_scratch(n, sizeof *word);
+  SEXP values = PROTECT(Rf_allocVector(REALSXP, n));
+  lw_copy(x, n, REAL(values));
+  SEXP call = PROTECT(Rf_lang2(Rf_install("order"), values));
+  const int *order = INTEGER_RO(PROTECT(Rf_eval(call, R_BaseEnv)));
   for (int i = 0; i < n; i++)
-    word[i] = (sort_key(x[i]) & ~LOW_HALF) | (uint64_t)i;
-  sort_words(word, n, spare);
-  for (int first = 0, next = 0; first < n; first = next) {
-    while (next < n && word[next] >> HALF == word[first] >> HALF)
-      next++;
-    for (int at = first; at < next && next > first + 1; at++)
-      word[at] =
-          sort_key(x[word[at] & LOW_HALF]) << HALF | (word[at] & LOW_HALF);
-    if (next > first + 1)
-      sort_words(word + first, next - first, spare);
-  }
-  for (int i = 0; i < n; i++)
-    position[i] = (int)(word[i] & LOW_HALF);
+    position[i] = order[i] - 1;
+  UNPROTECT(3);
 }
 
 int *lw_order(const double *x, int n) {

@@ -100,10 +100,8 @@ void lw_times(lw_matrix x, const double *v, double *out) {
 static void cross_columns(void *data, int slot, int first, int last) {
   const job *j = data;
   (void)slot;
-  const int n = j->x.n;
-  lw_panel_cross(
-      (lw_panel){j->x.value + lw_at(0, first, n), n, last - first, n},
-      j->vector, j->out + first);
+  for (int k = first; k < last; k++)
+    j->out[k] = lw_dot(j->x.value + lw_at(0, k, j->x.n), j->vector, j->x.n);
 }
 
 void lw_cross(lw_matrix x, const double *v, double *out) {
@@ -160,13 +158,6 @@ void lw_add_mapped_norms(lw_matrix x, lw_matrix map, double *workspace,
   j.workspace = workspace;
   j.out = out;
   lw_for_chunks(x.n, chunk_rows(x), norms_chunk, &j);
-}
-
-void lw_mapped_norms(lw_matrix x, lw_matrix map, double *out) {
-  const void *mark = lw_mark();
-  lw_fill(out, x.n, 0);
-  lw_add_mapped_norms(x, map, lw_tall_workspace(x), out);
-  lw_release(mark);
 }
 
 /* Reflects the stack (R; block) onto R, a column at a time. */

@@ -54,9 +54,6 @@ void lw_gram(lw_matrix x, const double *w, double *workspace, double *out);
 void lw_add_mapped_norms(lw_matrix x, lw_matrix map, double *workspace,
                          double *out);
 
-/* out[n] = |x_i' T|^2 */
-void lw_mapped_norms(lw_matrix x, lw_matrix map, double *out);
-
 /* out[p x p] = R of X = QR, by Householder steps on blocks of rows. */
 void lw_triangular_factor(lw_matrix x, double *out);
 

@@ -122,34 +122,6 @@ LW_VECTORISED static void add_columns(lw_panel a, const double *b,
     lw_axpy(b[j], a.value + lw_at(0, j, a.stride), a.n, out);
 }
 
-LW_VECTORISED static void panel_cross(lw_panel a, const double *v,
-                                      double *out) {
-  int j = 0;
-  for (; j + 4 <= a.p; j += 4) {
-    const double *c = a.value + lw_at(0, j, a.stride);
-    const ptrdiff_t stride = a.stride;
-    lw_four s0 = {0}, s1 = {0}, s2 = {0}, s3 = {0};
-    int i = 0;
-    for (; i + 4 <= a.n; i += 4) {
-      s0 += LW_FOUR(v + i) * LW_FOUR(c + i);
-      s1 += LW_FOUR(v + i) * LW_FOUR(c + i + stride);
-      s2 += LW_FOUR(v + i) * LW_FOUR(c + i + 2 * stride);
-      s3 += LW_FOUR(v + i) * LW_FOUR(c + i + 3 * stride);
-    }
-    LW_SET_FOUR(out + j) = (lw_four){LW_SUM_FOUR(s0), LW_SUM_FOUR(s1),
-                                     LW_SUM_FOUR(s2), LW_SUM_FOUR(s3)};
-    for (; i < a.n; i++)
-      for (int k = 0; k < 4; k++)
-        out[j + k] += v[i] * c[i + k * stride];
-  }
-  for (; j < a.p; j++)
-    out[j] = lw_dot(a.value + lw_at(0, j, a.stride), v, a.n);
-}
-
-void lw_panel_cross(lw_panel a, const double *v, double *out) {
-  panel_cross(a, v, out);
-}
-
 /* Eight rows of A times four columns of B. */
 LW_VECTORISED static void product_tiles(lw_panel a, const double *const b[4],
                                         double *const out[4]) {

@@ -32,9 +32,6 @@ void lw_decay(double rate, int n, double *x);
 /* The sum of log(x[i]), from few logarithms. */
 double lw_sum_logs(const double *x, int n);
 
-/* out[a.p] = A'v */
-void lw_panel_cross(lw_panel a, const double *v, double *out);
-
 /* out[a.n x count] = A B, for B[a.p x count]. Rows of zeros at the foot of B,
  * as in a triangle, cost nothing. */
 void lw_panel_product(lw_panel a, const double *b, int count, double *out,

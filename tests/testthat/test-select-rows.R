@@ -50,7 +50,7 @@ test_that("p-alice weights are a power of the leverage, and it beats random", {
   variance <- function(rows, w = rep(1, length(rows))) {
     sum(solve(crossprod(q[rows, ], w * q[rows, ]), t(w * q[rows, ]))^2)
   }
-  expect_equal(.Call(C_p_alice_variance, q[1:40, ], 1:40 / 9), variance(1:40, 1:40 / 9))
+  expect_equal(p_alice_variance(q[1:40, ], 1:40 / 9), variance(1:40, 1:40 / 9))
   random <- replicate(20, variance(select_rows(x, 35, method = "random")))
   expect_lt(variance(c(rows, 1:5), weights), median(random))
 })

@@ -10,17 +10,13 @@
   X(stop_threads, 0)                                                           \
   X(check_interrupt, 0)                                                        \
   X(scan_columns, 2)                                                           \
-  X(first_difference, 3)                                                       \
   X(copy_columns, 2)                                                           \
   X(product, 2)                                                                \
   X(cross, 2)                                                                  \
   X(triangular_factor, 1)                                                      \
   X(mapped_norms, 2)                                                           \
   X(label_resolution, 1)                                                       \
-  X(error_rate, 2)                                                             \
-  X(skill, 2)                                                                  \
-  X(screening_threshold, 2)                                                    \
-  X(fit_suppression, 3)                                                        \
+  X(solve_huber, 3)                                                            \
   X(fit_mixture, 1)                                                            \
   X(find_strays, 3)                                                            \
   X(kernel_times, 4)                                                           \
@@ -29,9 +25,8 @@
   X(oracle_links, 1)                                                           \
   X(others_mean, 2)                                                            \
   X(oracle_medians, 2)                                                         \
-  X(oracle_moments, 3)                                                         \
+  X(group_moments, 4)                                                          \
   X(label_spread, 1)                                                           \
-  X(noise_loglik, 4)                                                           \
   X(fit_labels, 4)                                                             \
   X(describe_labels, 4)                                                        \
   X(inverse_root, 2)                                                           \
@@ -41,8 +36,7 @@
   X(matern, 3)                                                                 \
   X(matern_loss, 2)                                                            \
   X(select_variance, 5)                                                        \
-  X(select_correlation, 4)                                                     \
-  X(p_alice_variance, 2)
+  X(select_correlation, 4)
 
 #define PARAMETERS_0 void
 #define PARAMETERS_1 SEXP a

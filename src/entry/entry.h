@@ -36,7 +36,6 @@ SEXP check_interrupt(void);
 
 /* matrix.c */
 SEXP scan_columns(SEXP x, SEXP limit);
-SEXP first_difference(SEXP x, SEXP rows, SEXP others);
 SEXP copy_columns(SEXP x, SEXP intercept);
 SEXP product(SEXP a, SEXP b);
 SEXP gram(SEXP x, SEXP weight);
@@ -47,13 +46,8 @@ SEXP find_strays(SEXP x, SEXP most, SEXP gap);
 SEXP kernel_times(SEXP a, SEXP b, SEXP bandwidth, SEXP right);
 SEXP label_resolution(SEXP label);
 
-/* error_model.c */
-SEXP error_rate(SEXP skill, SEXP noise_sd);
-SEXP skill(SEXP rate, SEXP noise_sd);
-SEXP screening_threshold(SEXP errors, SEXP target);
-
 /* robust.c */
-SEXP fit_suppression(SEXP problem, SEXP method, SEXP settings);
+SEXP solve_huber(SEXP problem, SEXP penalty, SEXP width);
 SEXP fit_mixture(SEXP problem);
 
 /* label_table.c */
@@ -61,9 +55,8 @@ lw_label_table lw_as_label_table(SEXP table);
 SEXP oracle_links(SEXP table);
 SEXP others_mean(SEXP table, SEXP weight);
 SEXP oracle_medians(SEXP table, SEXP value);
-SEXP oracle_moments(SEXP table, SEXP first, SEXP second);
+SEXP group_moments(SEXP group, SEXP count, SEXP first, SEXP second);
 SEXP label_spread(SEXP value);
-SEXP noise_loglik(SEXP residual, SEXP uncertainty, SEXP variance, SEXP gross);
 
 /* oracle.c */
 SEXP fit_labels(SEXP labels, SEXP columns, SEXP spec, SEXP start);
@@ -83,6 +76,5 @@ SEXP select_prediction(SEXP shortlist, SEXP noise, SEXP requests,
                        SEXP precision);
 SEXP assign_markers(SEXP job, SEXP requests, SEXP live);
 SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count);
-SEXP p_alice_variance(SEXP x, SEXP weight);
 
 #endif

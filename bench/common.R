@@ -77,3 +77,6 @@ peak_memory <- function(run) {
   run()
   peak_resident() - before
 }
+
+# Processor seconds of one call. Other work on the machine moves them less than the clock's.
+processor_seconds <- function(run) sum(system.time(run())[c("user.self", "sys.self")])

@@ -7,11 +7,17 @@ if (!nzchar(panel_folder)) {
   quit()
 }
 
+# The numeric panels, each with the range of its scale, or NULL if that has no ends.
 panel_ranges <- list(
-  emotion = c(0, 100), valence = c(-100, 100), movies = c(0, 10), web = c(1, 5),
-  summeval = c(1, 5), hanna = c(1, 5), wordsim = c(0, 10)
+  emotion = c(0, 100), valence = c(-100, 100), wordsim = c(0, 10), movies = c(0, 10),
+  web = c(1, 5), adult = c(1, 4), politifact100 = c(0, 100), soyrust = c(0, 100),
+  science = c(0, 1), summeval = c(1, 5), summ_fluency = c(1, 5), hanna = c(1, 5),
+  prompts = c(1, 5), m3_monthly = NULL, spf_cpi = NULL, flusight = c(0, Inf),
+  politifact6 = c(0, 5), calories = c(0, Inf), cebab = c(1, 5), m3_yearly = NULL,
+  spf_unemp = NULL, electricity = NULL
 )
-set_aside <- c("hanna", "wordsim")
+# These were not looked at while the model was built. Change no code because of them.
+set_aside <- c("politifact6", "calories", "cebab", "m3_yearly", "spf_unemp", "electricity")
 
 read_panel <- function(name) {
   read <- function(file) read.csv(file.path(panel_folder, name, file))

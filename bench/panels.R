@@ -1,66 +1,85 @@
 # The consensus on real raters, beside what a user would do instead.
 source("bench/common.R")
 source("bench/panel-data.R")
+source("bench/panel-peers.R")
+options(labelwise.threads = 1L)
 
-crossed <- function(panel) {
-  fit <- suppressMessages(lme4::lmer(label ~ (1 | item) + (1 | oracle), panel$labels))
-  setNames(coef(fit)$item[[1L]], rownames(coef(fit)$item))
+# Adds the geometric means of every column but the first `skip`, to a table of these `panels`.
+with_means <- function(table, panels, skip = 1L) {
+  aside <- panels %in% set_aside
+  parts <- Filter(function(rows) sum(rows) > 1L, list(
+    `developed on` = !aside, `set aside` = aside, all = rep(TRUE, length(aside))
+  ))
+  means <- lapply(parts, function(rows) lapply(table[rows, -seq_len(skip)], geometric_mean))
+  for (part in names(parts)) {
+    heading <- sprintf("**mean, %s (%d)**", part, sum(parts[[part]]))
+    table[nrow(table) + 1L, ] <- c(heading, as.list(rep(NA, skip - 1L)), means[[part]])
+  }
+  table
 }
 
-# Dawid and Skene's EM with a tenth of a prior count per cell, and each item's expected class.
-# It needs a scale of few values.
-dawid_skene <- function(panel) {
-  labels <- panel$labels
-  values <- sort(unique(labels$label))
-  if (length(values) > 25L) {
-    return(NA)
-  }
-  given <- match(labels$label, values)
-  item <- factor(labels$item)
-  cell <- factor(paste(labels$oracle, given))
-  belief <- rowsum(diag(length(values))[given, ], item)
-  for (step in 1:50) {
-    belief <- belief / rowSums(belief)
-    own <- belief[item, ]
-    chance <- (rowsum(own, cell)[cell, ] + 0.1) /
-      (rowsum(own, labels$oracle)[labels$oracle, ] + 0.1 * length(values))
-    logs <- sweep(rowsum(log(chance), item), 2L, log(colMeans(belief) + 1e-9), "+")
-    belief <- exp(logs - apply(logs, 1L, max))
-  }
-  drop(belief %*% values) / rowSums(belief)
-}
-
-table <- by_case(names(panel_ranges), function(name) {
+against_truth <- function(name) {
   panel <- read_panel(name)
   found <- list(
     oracle_fit = estimates(fit_panel(panel, range = panel$range)),
-    `without range` = estimates(fit_panel(panel)), median = by_item(panel, median),
-    lmer = crossed(panel), `Dawid-Skene` = dawid_skene(panel),
+    lmer = crossed(panel), median = by_item(panel, median),
+    `without range` = estimates(fit_panel(panel)),
     oracle_lm = estimates(fit_panel(panel, oracle_lm)),
     `with robust` = estimates(fit_panel(panel, oracle_lm, robust = TRUE))
   )
   plain <- panel_rmse(panel, by_item(panel, mean))
   c(
-    list(panel = panel$name, `mean's RMSE` = plain),
+    list(panel = panel$name, `mean's RMSE` = format(signif(plain, 3), big.mark = ",")),
     lapply(found, function(estimate) panel_rmse(panel, estimate) / plain)
   )
-})
-table[nrow(table) + 1L, ] <- c(list("geometric mean", NA), lapply(table[-(1:2)], geometric_mean))
-publish("panels", table)
+}
+numeric_panels <- names(panel_ranges)
+publish("panels", with_means(by_case(numeric_panels, against_truth), numeric_panels, 2L), 3)
+
+# Mean squared errors in predicting the mean of an item's other labels from three of them, less
+# that mean's own sampling variance; and the mean variance that the fit claims.
+predict_the_rest <- function(panel) {
+  labels <- panel$labels[ave(panel$labels$label, panel$labels$item, FUN = length) >= 8L, ]
+  drawn <- ave(runif(nrow(labels)), labels$item, FUN = rank) <= 3L
+  three <- list(labels = labels[drawn, ])
+  rest <- list(labels = labels[!drawn, ])
+  target <- by_item(rest, mean)
+  sampling <- mean(by_item(rest, var) / by_item(rest, length))
+  error <- function(estimate) mean((estimate[names(target)] - target)^2) - sampling
+  found <- consensus_labels(fit_panel(three, range = panel$range))
+  c(
+    ours = error(setNames(found$posterior, found$item)), lmer = error(crossed(three)),
+    plain = error(by_item(three, mean)), claimed = mean(found$posterior_se^2)
+  )
+}
+deep_panels <- c(
+  "emotion", "valence", "adult", "politifact100", "soyrust", "science", "spf_cpi", "politifact6"
+)
+publish("rest-of-panel", with_means(panels = deep_panels, by_case(deep_panels, function(name) {
+  panel <- read_panel(name)
+  rmse <- as.list(sqrt(colMeans(runs(3, function() predict_the_rest(panel)))))
+  list(
+    panel = panel$name, oracle_fit = rmse$ours / rmse$plain, lmer = rmse$lmer / rmse$plain,
+    `oracle_fit / lmer` = rmse$ours / rmse$lmer, `error / claimed` = rmse$ours / rmse$claimed
+  )
+})))
+
+# The two take turns.
+publish("panel-times", with_means(panels = numeric_panels, by_case(numeric_panels, function(name) {
+  panel <- read_panel(name)
+  calls <- list(function() fit_panel(panel, range = panel$range), function() fit_crossed(panel))
+  times <- apply(replicate(3, vapply(calls, processor_seconds, 0)), 1L, median)
+  list(
+    panel = panel$name, `oracle_fit, s` = times[1L], `lmer, s` = times[2L],
+    `oracle_fit / lmer` = times[1L] / times[2L]
+  )
+})))
 
 population <- read_panel("population")
-took <- system.time(fit <- fit_panel(population))[["elapsed"]]
-publish("population", digits = 0, data.frame(
+took <- processor_seconds(function() fit_panel(population))
+fit <- fit_panel(population)
+publish("population", digits = c(0, 1, 0, 0, 0), data.frame(
   oracle_fit = panel_rmse(population, estimates(fit)), seconds = took, converged = fit$converged,
   median = panel_rmse(population, by_item(population, median)),
   mean = format(panel_rmse(population, by_item(population, mean)), digits = 2)
-))
-
-web <- read_panel("web")
-ours <- seconds(function() fit_panel(web, range = web$range))
-theirs <- seconds(times = 1, function() {
-  ordinal::clmm(factor(label) ~ (1 | item) + (1 | oracle), data = lapply(web$labels, factor))
-})
-publish("web-speed", digits = 1, data.frame(
-  `oracle_fit, s` = ours, `clmm, s` = theirs, ratio = theirs / ours, check.names = FALSE
 ))

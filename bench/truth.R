@@ -9,7 +9,10 @@ redshift_panel <- list(
     label = unlist(redshift[-1L])
   ))
 )
-panels <- c(lapply(setdiff(names(panel_ranges), "wordsim"), read_panel), list(redshift_panel))
+panels <- c(
+  lapply(c("emotion", "valence", "movies", "web", "summeval", "hanna"), read_panel),
+  list(redshift_panel, read_panel("cebab"))
+)
 
 # Each label's truth, if its item is among the `known` rows of the truth.
 known_truth <- function(panel, known) known$truth[match(panel$labels$item, known$item)]

@@ -4,20 +4,22 @@
 #' @param cut A pass mark, in the labels' units.
 #' @return A data frame with one row per item:
 #'   * `item`: its id as given, or else its position in your data.
-#'   * `estimate`, `se`: the weighted mean of its own labels, corrected for bias
-#'     and gross errors (Ristovski et al., *Regression Learning with Multiple Noisy Oracles*,
-#'     eq. 16). It is fair as a final mark.
+#'   * `estimate`, `se`: what its own labels say, without its predictors, so that it is fair as a
+#'     final mark. For normal labels it is their weighted mean, corrected for each oracle's bias
+#'     and slope (Ristovski et al., *Regression Learning with Multiple Noisy Oracles*, eq. 16).
+#'     Gross errors are discounted, and `se` includes the uncertainty about its oracles.
 #'   * `n`: how many labels it has.
-#'   * `posterior`, `posterior_se`: the best guess at its true value, which also
-#'     draws on the regression.
+#'   * `posterior`, `posterior_se`: the best guess at its true value, which also draws on the
+#'     regression, or with `~ 1` on the mean of all the items.
 #'   * `low`, `high`: the interval about `estimate`.
 #'   * `rank_low`, `rank_high`: the interval for its true value's rank, where 1 is the lowest.
 #'   * With `cut`, `p_above`: the probability that its true value lies above that. This and the
 #'     ranks rest on its own labels and the spread of all the items, not on its predictors.
 #'
-#'   When no item has two labels, only `estimate` can be known. Without `truth`, the intervals
-#'   leave out any error that all the oracles share. With it, `estimate` and `posterior` are both
-#'   the known or the calibrated value; see [oracle_fit()].
+#'   When no item has two labels, only `estimate` can be known. Without `truth` or `reference`, the
+#'   consensus is what the panel would say on average, and the intervals leave out any error that
+#'   all the oracles share. With `truth`, `estimate` and `posterior` are both the known or the
+#'   calibrated value; see [oracle_fit()].
 #' @examples
 #' set.seed(1)
 #' labels <- sapply(c(a = 1, b = 3, c = 6), simulate_oracle, truth = housing$medv)

@@ -1,33 +1,41 @@
-#' A consensus and a regression from several oracles, with the model chosen for you
+#' A consensus and a regression from several oracles
 #'
-#' The general fit for labels from several raters, instruments or models. It reads labels as
-#' they were given: rounded, heaped on favourite values, and clipped at the ends of a scale.
-#' From the labels it decides whether oracles differ in bias or scale, whether they make gross
-#' errors, and whether they err in proportion to the value. `print()` says what it chose, and any
-#' choice can be made for it.
+#' The general fit for labels from several raters, instruments or models. It estimates each item's
+#' true value, a regression for those values, and each oracle's bias, slope, noise and rate of
+#' gross errors. It allows for rounding, ties and the ends of a scale, and needs no tuning.
 #'
 #' @inheritSection oracle_lm Label tables
+#' @section The model:
+#' A sound label is `bias + slope * true value` plus noise. A gross error says nothing of its item,
+#' and follows a Cauchy distribution on the scale of all the labels.
+#'
+#' Bias, slope, noise and error rate are always in the model. Each has a prior whose spread is
+#' learned from the labels, so oracles that are alike get nearly equal weights, and an oracle with
+#' few labels is drawn towards the others. One who guesses gets a slope near 0, and so has no
+#' weight. An item's interval includes the uncertainty about its oracles.
+#'
+#' Items may differ in difficulty, and each item's `se` then follows the disagreement of its own
+#' labels. A few items may lie far from the rest, so labels that agree with each other are not
+#' taken for errors. `vignette("how-it-works")` gives the equations and the priors.
+#'
+#' `print()` says what the fit found: `bias` or `slope` if some oracle's stands out by three
+#' standard errors, and `robust` if some label is flagged. That describes the fit, and switches
+#' nothing on or off.
+#'
 #' @section The scale:
 #' * A label at an end of `range` means "this or beyond", as in a censored regression. The
 #'   consensus and the predictions are then what the panel would say on average, each oracle
 #'   counting by its sound labels, so they stay within the ends. Coefficients, `sigma()` and the
 #'   oracles' sds describe the unclipped value behind the labels.
-#' * Without `range`, an end is the least or greatest value if labels pile up there. An oracle's
-#'   own detection limit is found in the same way.
-#' * The rounding step is always inferred. A value that one oracle uses far more than its
-#'   neighbours, such as 0 or 50, counts as an interval about it.
-#' * With `transform = "log"`, the consensus and the predictions come back in the labels' units.
-#'   Coefficients, biases and sds are on the log scale, where 0.1 is about 10%.
-#'
-#' @section How it chooses:
-#' * Logs, if the scatter of an item's labels plainly grows in proportion to their level, and
-#'   the likelihood is higher for them.
-#' * Gross errors, if the labels favour them by a Bayes factor of ten. Where labels are tied, they
-#'   must also plainly improve the prediction of labels that are held out.
-#' * Slopes, and then biases, by the same measure.
-#'
-#' Oracles who pile their labels on the same values can agree without being right. If held-out
-#' labels then plainly ask for it, the consensus is drawn towards the plain mean, and says so.
+#' * Without `range`, the panel's least or greatest value is an end if labels pile up there. One
+#'   oracle's own detection limit must be declared, as in `range = list(probe = c(0.5, Inf))`.
+#' * The rounding step is inferred, and adds its variance to the noise. Ties set a floor on an
+#'   oracle's noise, so that favourite values such as 0 or 50 do not pass for precision.
+#' * Logs are taken if they make the labels of an item clearly likelier than the plain scale does,
+#'   by Vuong's test. They are not tried on a scale with an upper end. On logs, a zero is a value
+#'   below the least positive label, and a negative label is a gross error.
+#' * With logs, the consensus and the predictions come back in the labels' units. Coefficients,
+#'   biases and sds are on the log scale, where 0.1 is about 10%.
 #'
 #' @section Known true values:
 #' `truth` gives the values that are known exactly, such as an expert's scores on a random sample
@@ -42,20 +50,19 @@
 #'   plainly are not.
 #' * [oracle_quality()] and `bias_effects` are measured against the truth.
 #'
-#' @section Shared errors and hard items:
+#' @section Shared errors:
 #' Oracles that copy each other agree, and so look precise. The oracles of a group read the true
-#' value plus one shared error per item, which bounds their joint weight. Without `groups`, it
-#' looks for them among the 12 busiest oracles, given 50 items. If the labels fit copying and its
-#' absence alike, as with one oracle outside the group, it gives the plain mean and names the
-#' suspects. In a fit with groups, labels count as points, and gross errors are found first and set
-#' aside.
+#' value plus one shared error per item, which bounds their joint weight. Groups work together with
+#' ends and gross errors.
 #'
-#' If some items draw more disagreement than others, beyond chance, each item's `se` follows its
-#' own.
+#' Without `groups`, the fit looks for them in the residuals of the 12 busiest oracles, at any
+#' number of items. A group's shared error grows from zero with the posterior probability that its
+#' oracles are copies. The labels say least when only one oracle is outside the group, so name the
+#' groups that you know of.
 #'
 #' @section Learners:
 #' `"gp"` is a Gaussian process with a linear part, a smooth function of each column, and one of
-#' all of them that learns which matter. It is tuned on at most 400 items, and is exact up to 1,000.
+#' all of them that learns which matter. It is tuned on at most 400 items.
 #' `summary()` ranks the columns, and `plot(fit, 4)` draws their effects.
 #'
 #' Any other learner is cross-fitted in five folds, three times over, so that overfitting can
@@ -63,15 +70,17 @@
 #' labels. It has prediction intervals, but no standard errors.
 #'
 #' @section Cost:
-#' Choosing takes up to four fits, each in proportion to the number of labels. Above 3,000 items,
-#' `"gp"` has rank 400, and takes 3.2 kB for each.
+#' Time and memory grow in proportion to the number of labels. `"gp"` is exact up to 2,000 items.
+#' Above that it has rank 400, and takes 3.2 kB for each item. Where labels may be gross errors, a
+#' curve is fitted from two starts, which can take three to four times as long.
 #'
 #' @param formula A formula with the labels on its left; see Label tables. Or the predictors, as
 #'   for `x`. Or a campaign, whose current labels are fitted within its `range`.
-#' @param bias,slope,robust As in [oracle_lm()]. `NULL` decides from the labels. `bias` may be a
-#'   one-sided formula, of columns of the item or of the single label. Each oracle's effects are
-#'   then in `bias_effects` and the summary. Without `truth`, an item's column has effects that
-#'   average zero. An oracle's `bias` is then that at the terms' means.
+#' @param bias,slope,robust `FALSE` takes biases, slopes or gross errors out of the model, and
+#'   `bias = FALSE` takes out slopes too. `NULL` and `TRUE` keep them in, under their priors.
+#'   `bias` may be a one-sided formula, of columns of the item or of the single label. Each
+#'   oracle's effects are then in `bias_effects` and the summary. Without `truth`, an item's column
+#'   has effects that average zero. An oracle's `bias` is then that at the terms' means.
 #' @param truth,truth_weights Column names, or vectors with a value per row. `truth` is `NA`
 #'   where it is not known. If the known items had unequal chances of being drawn, each one's
 #'   weight is one over its chance.
@@ -81,10 +90,12 @@
 #' @param criterion For a campaign with `criteria`, the one to fit.
 #' @param groups A list of the oracles that share their mistakes, as in
 #'   `list(models = c("j1", "j2"))`. `list()` says that there are none.
-#' @param transform `"none"` or `"log"`: the scale on which oracles err. `NULL` decides.
+#' @param transform `"none"` or `"log"`: the scale on which oracles err. `NULL` weighs the two.
+#' @param tol,max_iter Iteration stops when a step is shorter than `tol` standard errors, or after
+#'   `max_iter` steps.
 #' @inheritParams oracle_lm
 #' @return A fit of class `oracle_fit`, which answers all that an [oracle_lm()] fit does. Its
-#'   `options` hold the choices, and `chosen` names those that it made itself.
+#'   `options` hold what you set and what it found, and `chosen` names the latter.
 #' @examples
 #' set.seed(1)
 #' essays <- data.frame(quality = rnorm(200, 3.5))

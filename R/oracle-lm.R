@@ -4,8 +4,8 @@
 #' with no ground truth (Ristovski et al., in the References, whose equations this page cites). An
 #' item's true value is the regression plus the model's noise; a label is that value plus the
 #' oracle's own noise. Oracles are taken to err independently: if they share their
-#' mistakes, the intervals are too narrow. [oracle_fit()] is the same model with its
-#' options chosen for you, and is the better start on real raters.
+#' mistakes, the intervals are too narrow. [oracle_fit()] always allows for bias, slope, gross
+#' errors and shared mistakes, and is the better start on real raters.
 #'
 #' @section Label tables:
 #' *Wide:* one row per item and one column per oracle, as `cbind(a, b, c) ~ .`,
@@ -22,10 +22,13 @@
 #' * If no item has two labels, the oracles' noise cannot be told from the
 #'   model's. Both are then `NA`, and prediction intervals are those of the best
 #'   oracle's labels, which are too wide for the true value.
-#' * With `robust = TRUE` it reads steps, heaps and ends as [oracle_fit()] does, so that
-#'   none passes for precision or for gross errors.
-#' * It warns when oracles seem to share their mistakes, and widens an item's `se` if items
-#'   plainly differ in difficulty.
+#' * With `robust = TRUE` it reads rounding, ties and ends as [oracle_fit()] does, so that
+#'   none passes for precision or for gross errors. With one oracle, the fit is then close to that
+#'   of [robust_lm()], but not identical.
+#' * It warns when oracles seem to share their mistakes, and names them in `suspects`. It still
+#'   takes them to be independent.
+#' * It widens an item's `se` as far as items differ in difficulty.
+#' * The coefficients of a robust fit have a sandwich covariance.
 #' * It warns when groups of oracles share no item.
 #' * A variance whose estimate is as low as it can go is listed in `boundary`.
 #'
@@ -43,16 +46,16 @@
 #'   of its row.
 #' @param item,oracle For long tables: the names of the columns that say which
 #'   item was labelled and by whom, or vectors of them.
-#' @param bias Whether each oracle has its own offset. Offsets average zero. Or a
+#' @param bias Whether each oracle has its own bias. Biases average zero. Or a
 #'   formula, as in [oracle_fit()].
 #' @param slope Whether each oracle has its own scale too, so that a label is
 #'   `bias + slope * true value + noise`. Slopes average one. Implies `bias`.
 #' @param robust Whether each oracle also makes gross errors, at its own rate.
 #' @param reference The name of a trusted oracle, which then has bias 0 and
 #'   slope 1 in place of the average.
-#' @param shrink Whether an oracle with few labels is drawn towards the others,
-#'   variances allow for the fitted coefficients, and tied scores keep at least
-#'   their rounding noise. `FALSE` gives the paper's maximum likelihood.
+#' @param shrink Whether the oracles are drawn towards each other by learned priors,
+#'   variances allow for the fitted coefficients, items may differ in difficulty, and tied scores
+#'   keep at least their rounding noise. `FALSE` gives the paper's maximum likelihood.
 #' @param noise A one-sided formula. Each oracle's log variance is then its own
 #'   linear function of these terms, held in `noise_coefficients`.
 #' @param range The lowest and highest label of the scale; either may be infinite. Or a list

@@ -17,8 +17,9 @@ publish <- function(name, table, digits = 2) {
 }
 
 # One row for each of `n` runs. Run i has seed i, so any number of cores gives
-# the same result. The fits' warnings are not what is measured.
+# the same result. The fits' warnings are not what is measured. LABELWISE_RUNS caps `n`.
 runs <- function(n, run) {
+  n <- min(n, as.numeric(Sys.getenv("LABELWISE_RUNS", Inf)))
   cores <- if (.Platform$OS.type == "unix") getOption("mc.cores", 2L) else 1L
   results <- parallel::mclapply(seq_len(n), function(i) {
     set.seed(i)

@@ -22,10 +22,7 @@ against_truth <- function(name) {
   panel <- read_panel(name)
   found <- list(
     oracle_fit = estimates(fit_panel(panel, range = panel$range)),
-    lmer = crossed(panel), median = by_item(panel, median),
-    `without range` = estimates(fit_panel(panel)),
-    oracle_lm = estimates(fit_panel(panel, oracle_lm)),
-    `with robust` = estimates(fit_panel(panel, oracle_lm, robust = TRUE))
+    lmer = crossed(panel), median = by_item(panel, median)
   )
   plain <- panel_rmse(panel, by_item(panel, mean))
   c(
@@ -64,11 +61,10 @@ publish("rest-of-panel", with_means(panels = deep_panels, by_case(deep_panels, f
   )
 })))
 
-# The two take turns.
 publish("panel-times", with_means(panels = numeric_panels, by_case(numeric_panels, function(name) {
   panel <- read_panel(name)
   calls <- list(function() fit_panel(panel, range = panel$range), function() fit_crossed(panel))
-  times <- apply(replicate(3, vapply(calls, processor_seconds, 0)), 1L, median)
+  times <- vapply(calls, processor_seconds, 0)
   list(
     panel = panel$name, `oracle_fit, s` = times[1L], `lmer, s` = times[2L],
     `oracle_fit / lmer` = times[1L] / times[2L]

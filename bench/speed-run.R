@@ -14,7 +14,6 @@ cases <- list(
   list("`oracle_lm()`, 5,000 items x 5 oracles x 10", five_oracles(FALSE)),
   list("the same with `robust = TRUE`, 20% wrong", five_oracles(TRUE)),
   list("`oracle_lm()`, 1,000,000 labels, 2,000 oracles", many_oracles),
-  list("`oracle_fit()`, 1,000,000 scores from 1 to 5, 2,000 oracles", scores),
   list("`oracle_gp()` with tuning, 2,000 x 8", kernel(2000))
 )
 strains <- list(

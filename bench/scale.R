@@ -20,7 +20,6 @@ cases <- list(
   `oracle_lm(), 5,000 items x 5` = five_oracles(FALSE),
   `the same, robust` = five_oracles(TRUE),
   `oracle_lm(), 1,000,000 labels` = many_oracles,
-  `oracle_fit(), 100,000 scores` = function(times) scores(times / 10),
   `oracle_gp(), 10,000 x 8` = kernel(1e4),
   `oracle_gp(rank = Inf), 500 x 8` = kernel(500, rank = Inf),
   `request_labels(), 20 from 100,000 x 10` = campaign

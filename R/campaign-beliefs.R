@@ -55,3 +55,22 @@ spending_shares <- function(beliefs, able) {
   dearer <- log(pmax(1 - apply(posterior, 2L, cumsum) + posterior / 2, 1e-12))
   colSums(posterior * exp(rowSums(dearer) - dearer - price_grid / 2)) + 1e-300
 }
+
+# The log-likelihood of each `scatter`, a matrix with a column per oracle. The fit draws an oracle
+# with few labels towards the others, and only more labels could undo that. So this goes by the
+# fit's left-out residuals, and allows for gross errors even if the fit has seen none.
+scatter_loglik <- function(fit, scatter, most = 200L) {
+  table <- fit$table
+  others <- lapply(left_out_means(fit), `[`, table$item)
+  residual <- true_scale_labels(fit) - others$mean
+  gross <- dcauchy(residual, 0, gross_width * positive_or(label_spread(table$value), 1))
+  usable <- which(is.finite(residual + others$var) & table$counted)
+  own <- split(usable, factor(table$oracle[usable], seq_len(ncol(scatter))))
+  vapply(seq_along(own), function(k) {
+    at <- own[[k]][order(abs(residual[own[[k]]]))][evenly_spaced(length(own[[k]]), most)]
+    sd <- sqrt(outer(others$var[at], scatter[, k], "+"))
+    rate <- max(fit$oracles$error_rate[k], 0.05, na.rm = TRUE)
+    density <- (1 - rate) * dnorm(residual[at] / sd) / sd + rate * gross[at] + 1e-300
+    colSums(log(matrix(density, length(at), nrow(scatter)))) * max(length(own[[k]]) / most, 1)
+  }, scatter[, 1L])
+}

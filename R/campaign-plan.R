@@ -14,7 +14,9 @@ plan_labels <- function(campaign, n, asked, avoid_cancelled) {
   if (n == 0 || !any(can_pay(limits))) {
     return(data.frame(row = integer(), oracle = integer()))
   }
-  fit <- working_fit(campaign)
+  # On the few rows that oracles share, a slope would let a precise one pass for a noisy one scaled
+  # down.
+  fit <- working_fit(campaign, slope = FALSE)
   beliefs <- oracle_beliefs(campaign, fit)
   made$probability <- beliefs$probability[match(made$request, beliefs$request)]
   checks <- second_opinions(made, beliefs, limits, n)

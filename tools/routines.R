@@ -35,14 +35,12 @@ calls <- quote({
   oracle_lm(x, y, slope = TRUE, robust = TRUE)
   oracle_lm(x[c(1:60, 1:9), ], y[1:69], item = c(1:60, 1:9), oracle = gl(2, 35, 69), robust = TRUE)
   oracle_fit(x, pmax(round(y), -1))
-  scatter_loglik(oracle_lm(x, y), matrix(1, 2, 3))
   oracle_fit(x, y, learner = "gp", robust = FALSE)
   select_rows(x, 3, learner = "gp", labelled = 1)
   for (rank in c(10, Inf)) {
     regression_at(oracle_gp(x, y, robust = TRUE, rank = rank, max_iter = 2), cbind(1, x), TRUE)
   }
   request_labels(label_campaign(x, oracles = c("a", "b", "c"), labels_per_item = 2))
-  screening_threshold(expected_error_rate(oracle_skill(0.5, 1), 1), 0.3, 0.5, 30)
   .Call(C_stop_threads)
   # Large enough for the routines' short cuts.
   if (!torture) robust_lm(rnorm(9000), rt(9000, 2), threads = 1)

@@ -54,7 +54,7 @@ mean_update.learner_mean <- function(model, found, round, spec) {
   x <- model$x
   model$y <- model$shift + model$unit * (found$response - model$offset)
   model$noise <- found$noise
-  fold <- order(order(model$y, rowSums(x))) %% 5L
+  fold <- learner_folds(model$y, x, model$cluster %||% seq_len(nrow(x)))
   mean <- model$y
   for (k in unique(fold)) {
     mean[fold == k] <- learner_at(train_learner(model, fold != k), x[fold == k, , drop = FALSE])
@@ -63,6 +63,13 @@ mean_update.learner_mean <- function(model, found, round, spec) {
   model$columns <- engine_columns(model$offset + model$mean)
   model$settled <- round == 3L
   model
+}
+
+# Five folds of whole clusters, dealt out in order of their responses so that row order is no matter.
+learner_folds <- function(y, x, cluster) {
+  cluster <- match(cluster, unique(cluster))
+  means <- rowsum(cbind(y, rowSums(x)), cluster) / tabulate(cluster)
+  order(order(means[, 1L], means[, 2L]))[cluster] %% 5L
 }
 
 # Some learners ignore their weights, so rows without a sound label are left out.

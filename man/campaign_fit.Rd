@@ -21,7 +21,7 @@ campaign_fit(
 
 \item{...}{Must be empty.}
 
-\item{bias}{Whether each oracle has its own offset. Offsets average zero. Or a
+\item{bias}{Whether each oracle has its own bias. Biases average zero. Or a
 formula, as in \code{\link[=oracle_fit]{oracle_fit()}}.}
 
 \item{slope}{Whether each oracle has its own scale too, so that a label is
@@ -32,9 +32,9 @@ formula, as in \code{\link[=oracle_fit]{oracle_fit()}}.}
 \item{reference}{The name of a trusted oracle, which then has bias 0 and
 slope 1 in place of the average.}
 
-\item{shrink}{Whether an oracle with few labels is drawn towards the others,
-variances allow for the fitted coefficients, and tied scores keep at least
-their rounding noise. \code{FALSE} gives the paper's maximum likelihood.}
+\item{shrink}{Whether the oracles are drawn towards each other by learned priors,
+variances allow for the fitted coefficients, items may differ in difficulty, and tied scores
+keep at least their rounding noise. \code{FALSE} gives the paper's maximum likelihood.}
 
 \item{tol, max_iter}{Iteration stops within \code{tol} standard errors of the
 maximum, or after \code{max_iter} steps.}

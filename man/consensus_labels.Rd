@@ -4,7 +4,7 @@
 \alias{consensus_labels}
 \title{Each item's consensus label}
 \usage{
-consensus_labels(fit, level = 0.95, cut = NULL)
+consensus_labels(fit, level = 0.95, cut = NULL, newdata = NULL)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=oracle_fit]{oracle_fit()}}, \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
@@ -17,21 +17,23 @@ consensus_labels(fit, level = 0.95, cut = NULL)
 A data frame with one row per item:
 \itemize{
 \item \code{item}: its id as given, or else its position in your data.
-\item \code{estimate}, \code{se}: the weighted mean of its own labels, corrected for bias
-and gross errors (Ristovski et al., \emph{Regression Learning with Multiple Noisy Oracles},
-eq. 16). It is fair as a final mark.
+\item \code{estimate}, \code{se}: what its own labels say, without its predictors, so that it is fair as a
+final mark. For normal labels it is their weighted mean, corrected for each oracle's bias
+and slope (Ristovski et al., \emph{Regression Learning with Multiple Noisy Oracles}, eq. 16).
+Gross errors are discounted, and \code{se} includes the uncertainty about its oracles.
 \item \code{n}: how many labels it has.
-\item \code{posterior}, \code{posterior_se}: the best guess at its true value, which also
-draws on the regression.
+\item \code{posterior}, \code{posterior_se}: the best guess at its true value, which also draws on the
+regression, or with \code{~ 1} on the mean of all the items.
 \item \code{low}, \code{high}: the interval about \code{estimate}.
 \item \code{rank_low}, \code{rank_high}: the interval for its true value's rank, where 1 is the lowest.
 \item With \code{cut}, \code{p_above}: the probability that its true value lies above that. This and the
 ranks rest on its own labels and the spread of all the items, not on its predictors.
 }
 
-When no item has two labels, only \code{estimate} can be known. Without \code{truth}, the intervals
-leave out any error that all the oracles share. With it, \code{estimate} and \code{posterior} are both
-the known or the calibrated value; see \code{\link[=oracle_fit]{oracle_fit()}}.
+When no item has two labels, only \code{estimate} can be known. Without \code{truth} or \code{reference}, the
+consensus is what the panel would say on average, and the intervals leave out any error that
+all the oracles share. With \code{truth}, \code{estimate} and \code{posterior} are both the known or the
+calibrated value; see \code{\link[=oracle_fit]{oracle_fit()}}.
 }
 \description{
 Each item's consensus label

@@ -2,7 +2,7 @@
 % Please edit documentation in R/oracle-fit.R
 \name{oracle_fit}
 \alias{oracle_fit}
-\title{A consensus and a regression from several oracles, with the model chosen for you}
+\title{A consensus and a regression from several oracles}
 \usage{
 oracle_fit(
   formula,
@@ -32,7 +32,8 @@ oracle_fit(
   y,
   intercept = TRUE,
   criterion = NULL,
-  items = NULL
+  items = NULL,
+  cluster = NULL
 )
 }
 \arguments{
@@ -56,12 +57,13 @@ item was labelled and by whom, or vectors of them.}
 of such pairs, named by oracle. A label at an end means "this or beyond". One outside is a
 gross error, with a warning. \code{c(-Inf, Inf)} says that there are no ends.}
 
-\item{bias, slope, robust}{As in \code{\link[=oracle_lm]{oracle_lm()}}. \code{NULL} decides from the labels. \code{bias} may be a
-one-sided formula, of columns of the item or of the single label. Each oracle's effects are
-then in \code{bias_effects} and the summary. Without \code{truth}, an item's column has effects that
-average zero. An oracle's \code{bias} is then that at the terms' means.}
+\item{bias, slope, robust}{\code{FALSE} takes biases, slopes or gross errors out of the model, and
+\code{bias = FALSE} takes out slopes too. \code{NULL} and \code{TRUE} keep them in, under their priors.
+\code{bias} may be a one-sided formula, of columns of the item or of the single label. Each
+oracle's effects are then in \code{bias_effects} and the summary. Without \code{truth}, an item's column
+has effects that average zero. An oracle's \code{bias} is then that at the terms' means.}
 
-\item{transform}{\code{"none"} or \code{"log"}: the scale on which oracles err. \code{NULL} decides.}
+\item{transform}{\code{"none"} or \code{"log"}: the scale on which oracles err. \code{NULL} weighs the two.}
 
 \item{reference}{The name of a trusted oracle, which then has bias 0 and
 slope 1 in place of the average.}
@@ -82,8 +84,8 @@ without its intercept. A campaign brings its own.}
 
 \item{components}{Fit this many principal components of the standardised columns.}
 
-\item{tol, max_iter}{Iteration stops within \code{tol} standard errors of the
-maximum, or after \code{max_iter} steps.}
+\item{tol, max_iter}{Iteration stops when a step is shorter than \code{tol} standard errors, or after
+\code{max_iter} steps.}
 
 \item{threads}{How many threads large data may use: by default the option
 \code{labelwise.threads}, or 2. The result is the same for any number.}
@@ -100,15 +102,32 @@ that goes with \code{item} and \code{oracle}.}
 }
 \value{
 A fit of class \code{oracle_fit}, which answers all that an \code{\link[=oracle_lm]{oracle_lm()}} fit does. Its
-\code{options} hold the choices, and \code{chosen} names those that it made itself.
+\code{options} hold what you set and what it found, and \code{chosen} names the latter.
 }
 \description{
-The general fit for labels from several raters, instruments or models. It reads labels as
-they were given: rounded, heaped on favourite values, and clipped at the ends of a scale.
-From the labels it decides whether oracles differ in bias or scale, whether they make gross
-errors, and whether they err in proportion to the value. \code{print()} says what it chose, and any
-choice can be made for it.
+The general fit for labels from several raters, instruments or models. It estimates each item's
+true value, a regression for those values, and each oracle's bias, slope, noise and rate of
+gross errors. It allows for rounding, ties and the ends of a scale, and needs no tuning.
 }
+\section{The model}{
+
+A sound label is \verb{bias + slope * true value} plus noise. A gross error says nothing of its item,
+and follows a Cauchy distribution on the scale of all the labels.
+
+Bias, slope, noise and error rate are always in the model. Each has a prior whose spread is
+learned from the labels, so oracles that are alike get nearly equal weights, and an oracle with
+few labels is drawn towards the others. One who guesses gets a slope near 0, and so has no
+weight. An item's interval includes the uncertainty about its oracles.
+
+Items may differ in difficulty, and each item's \code{se} then follows the disagreement of its own
+labels. A few items may lie far from the rest, so labels that agree with each other are not
+taken for errors. \code{vignette("how-it-works")} gives the equations and the priors.
+
+\code{print()} says what the fit found: \code{bias} or \code{slope} if some oracle's stands out by three
+standard errors, and \code{robust} if some label is flagged. That describes the fit, and switches
+nothing on or off.
+}
+
 \section{The scale}{
 
 \itemize{
@@ -116,27 +135,16 @@ choice can be made for it.
 consensus and the predictions are then what the panel would say on average, each oracle
 counting by its sound labels, so they stay within the ends. Coefficients, \code{sigma()} and the
 oracles' sds describe the unclipped value behind the labels.
-\item Without \code{range}, an end is the least or greatest value if labels pile up there. An oracle's
-own detection limit is found in the same way.
-\item The rounding step is always inferred. A value that one oracle uses far more than its
-neighbours, such as 0 or 50, counts as an interval about it.
-\item With \code{transform = "log"}, the consensus and the predictions come back in the labels' units.
-Coefficients, biases and sds are on the log scale, where 0.1 is about 10\%.
+\item Without \code{range}, the panel's least or greatest value is an end if labels pile up there. One
+oracle's own detection limit must be declared, as in \code{range = list(probe = c(0.5, Inf))}.
+\item The rounding step is inferred, and adds its variance to the noise. Ties set a floor on an
+oracle's noise, so that favourite values such as 0 or 50 do not pass for precision.
+\item Logs are taken if they make the labels of an item clearly likelier than the plain scale does,
+by Vuong's test. They are not tried on a scale with an upper end. On logs, a zero is a value
+below the least positive label, and a negative label is a gross error.
+\item With logs, the consensus and the predictions come back in the labels' units. Coefficients,
+biases and sds are on the log scale, where 0.1 is about 10\%.
 }
-}
-
-\section{How it chooses}{
-
-\itemize{
-\item Logs, if the scatter of an item's labels plainly grows in proportion to their level, and
-the likelihood is higher for them.
-\item Gross errors, if the labels favour them by a Bayes factor of ten. Where labels are tied, they
-must also plainly improve the prediction of labels that are held out.
-\item Slopes, and then biases, by the same measure.
-}
-
-Oracles who pile their labels on the same values can agree without being right. If held-out
-labels then plainly ask for it, the consensus is drawn towards the plain mean, and says so.
 }
 
 \section{Known true values}{
@@ -156,23 +164,22 @@ plainly are not.
 }
 }
 
-\section{Shared errors and hard items}{
+\section{Shared errors}{
 
 Oracles that copy each other agree, and so look precise. The oracles of a group read the true
-value plus one shared error per item, which bounds their joint weight. Without \code{groups}, it
-looks for them among the 12 busiest oracles, given 50 items. If the labels fit copying and its
-absence alike, as with one oracle outside the group, it gives the plain mean and names the
-suspects. In a fit with groups, labels count as points, and gross errors are found first and set
-aside.
+value plus one shared error per item, which bounds their joint weight. Groups work together with
+ends and gross errors.
 
-If some items draw more disagreement than others, beyond chance, each item's \code{se} follows its
-own.
+Without \code{groups}, the fit looks for them in the residuals of the 12 busiest oracles, at any
+number of items. A group's shared error grows from zero with the posterior probability that its
+oracles are copies. The labels say least when only one oracle is outside the group, so name the
+groups that you know of.
 }
 
 \section{Learners}{
 
 \code{"gp"} is a Gaussian process with a linear part, a smooth function of each column, and one of
-all of them that learns which matter. It is tuned on at most 400 items, and is exact up to 1,000.
+all of them that learns which matter. It is tuned on at most 400 items.
 \code{summary()} ranks the columns, and \code{plot(fit, 4)} draws their effects.
 
 Any other learner is cross-fitted in five folds, three times over, so that overfitting can
@@ -182,8 +189,9 @@ labels. It has prediction intervals, but no standard errors.
 
 \section{Cost}{
 
-Choosing takes up to four fits, each in proportion to the number of labels. Above 3,000 items,
-\code{"gp"} has rank 400, and takes 3.2 kB for each.
+Time and memory grow in proportion to the number of labels. \code{"gp"} is exact up to 2,000 items.
+Above that it has rank 400, and takes 3.2 kB for each item. Where labels may be gross errors, a
+curve is fitted from two starts, which can take three to four times as long.
 }
 
 \section{Label tables}{

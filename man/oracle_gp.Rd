@@ -49,7 +49,7 @@ of its row.}
 \item{item, oracle}{For long tables: the names of the columns that say which
 item was labelled and by whom, or vectors of them.}
 
-\item{bias}{Whether each oracle has its own offset. Offsets average zero. Or a
+\item{bias}{Whether each oracle has its own bias. Biases average zero. Or a
 formula, as in \code{\link[=oracle_fit]{oracle_fit()}}.}
 
 \item{slope}{Whether each oracle has its own scale too, so that a label is
@@ -60,9 +60,9 @@ formula, as in \code{\link[=oracle_fit]{oracle_fit()}}.}
 \item{reference}{The name of a trusted oracle, which then has bias 0 and
 slope 1 in place of the average.}
 
-\item{shrink}{Whether an oracle with few labels is drawn towards the others,
-variances allow for the fitted coefficients, and tied scores keep at least
-their rounding noise. \code{FALSE} gives the paper's maximum likelihood.}
+\item{shrink}{Whether the oracles are drawn towards each other by learned priors,
+variances allow for the fitted coefficients, items may differ in difficulty, and tied scores
+keep at least their rounding noise. \code{FALSE} gives the paper's maximum likelihood.}
 
 \item{range}{The lowest and highest label of the scale; either may be infinite. Or a list
 of such pairs, named by oracle. A label at an end means "this or beyond". One outside is a

@@ -49,7 +49,7 @@ of its row.}
 \item{item, oracle}{For long tables: the names of the columns that say which
 item was labelled and by whom, or vectors of them.}
 
-\item{bias}{Whether each oracle has its own offset. Offsets average zero. Or a
+\item{bias}{Whether each oracle has its own bias. Biases average zero. Or a
 formula, as in \code{\link[=oracle_fit]{oracle_fit()}}.}
 
 \item{slope}{Whether each oracle has its own scale too, so that a label is
@@ -60,9 +60,9 @@ formula, as in \code{\link[=oracle_fit]{oracle_fit()}}.}
 \item{reference}{The name of a trusted oracle, which then has bias 0 and
 slope 1 in place of the average.}
 
-\item{shrink}{Whether an oracle with few labels is drawn towards the others,
-variances allow for the fitted coefficients, and tied scores keep at least
-their rounding noise. \code{FALSE} gives the paper's maximum likelihood.}
+\item{shrink}{Whether the oracles are drawn towards each other by learned priors,
+variances allow for the fitted coefficients, items may differ in difficulty, and tied scores
+keep at least their rounding noise. \code{FALSE} gives the paper's maximum likelihood.}
 
 \item{noise}{A one-sided formula. Each oracle's log variance is then its own
 linear function of these terms, held in \code{noise_coefficients}.}
@@ -104,8 +104,8 @@ Learns a regression, each oracle's noise and each item's true value together,
 with no ground truth (Ristovski et al., in the References, whose equations this page cites). An
 item's true value is the regression plus the model's noise; a label is that value plus the
 oracle's own noise. Oracles are taken to err independently: if they share their
-mistakes, the intervals are too narrow. \code{\link[=oracle_fit]{oracle_fit()}} is the same model with its
-options chosen for you, and is the better start on real raters.
+mistakes, the intervals are too narrow. \code{\link[=oracle_fit]{oracle_fit()}} always allows for bias, slope, gross
+errors and shared mistakes, and is the better start on real raters.
 }
 \section{Label tables}{
 
@@ -126,10 +126,13 @@ Their labels count once, with a warning.
 \item If no item has two labels, the oracles' noise cannot be told from the
 model's. Both are then \code{NA}, and prediction intervals are those of the best
 oracle's labels, which are too wide for the true value.
-\item With \code{robust = TRUE} it reads steps, heaps and ends as \code{\link[=oracle_fit]{oracle_fit()}} does, so that
-none passes for precision or for gross errors.
-\item It warns when oracles seem to share their mistakes, and widens an item's \code{se} if items
-plainly differ in difficulty.
+\item With \code{robust = TRUE} it reads rounding, ties and ends as \code{\link[=oracle_fit]{oracle_fit()}} does, so that
+none passes for precision or for gross errors. With one oracle, the fit is then close to that
+of \code{\link[=robust_lm]{robust_lm()}}, but not identical.
+\item It warns when oracles seem to share their mistakes, and names them in \code{suspects}. It still
+takes them to be independent.
+\item It widens an item's \code{se} as far as items differ in difficulty.
+\item The coefficients of a robust fit have a sandwich covariance.
 \item It warns when groups of oracles share no item.
 \item A variance whose estimate is as low as it can go is listed in \code{boundary}.
 }

@@ -33,7 +33,19 @@ of a typical item. A harsh marker has a negative offset.
 }
 
 With \code{truth}, \code{sd}, \code{bias} and \code{slope} are measured against the known values, and so include
-what all the oracles share.
+what all the oracles share. \code{sd} is then Huber's estimate, which a few items that the whole
+panel gets far wrong do not decide. \code{offset} is in the labels' units, and there are two more
+columns:
+\itemize{
+\item \code{error}: the root mean square difference between its sound labels and the truth.
+\item \code{adds}: the share by which the consensus's error on the known items grows without it.
+}
+
+For grades and comparisons, a label is a reading on the probit scale, cut into categories.
+\code{sd}, \code{bias} and \code{slope} are on that scale, \code{error_rate} is the share of guesses, and \code{weight}
+is the share of information in an average label. For comparisons, \code{bias} and \code{offset} are the
+favour shown to the first item. Grades have \code{accuracy}, the share of labels that are right.
+Pass or fail has \code{sensitivity} and \code{specificity} too, each with \verb{_low} and \verb{_high}.
 }
 \description{
 How good is each oracle?

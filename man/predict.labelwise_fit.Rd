@@ -38,7 +38,9 @@ value is \code{NA} where a predictor is missing, or where the row has a pool
 level that has no label yet.
 }
 \description{
-Predict from a fit
+The regression at new rows, from their predictors alone. It does not look at any
+labels that the rows have: to score new items from their labels, give \code{newdata} to
+\code{\link[=consensus_labels]{consensus_labels()}}.
 }
 \examples{
 fit <- robust_lm(quality ~ alcohol, data = redwine)

@@ -28,7 +28,8 @@ robust_lm(
   y,
   intercept = TRUE,
   range = NULL,
-  alternative = FALSE
+  alternative = FALSE,
+  cluster = NULL
 )
 }
 \arguments{
@@ -78,6 +79,10 @@ beyond", and one outside is a gross error; see Ends of the scale.}
 
 \item{alternative}{Whether to return the second fit, where one is plausible. A fit holds the
 other's coefficients as \code{alternative}.}
+
+\item{cluster}{The name of a column, or a vector, that says which rows belong together, such as
+their site. The covariance is then Bell and McCaffrey's bias-reduced sandwich (CR2), and each
+coefficient has Satterthwaite's degrees of freedom, so that intervals hold for few clusters.}
 }
 \value{
 A fit of class \code{robust_lm}, for \code{\link[=label_errors]{label_errors()}} and the

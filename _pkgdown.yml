@@ -15,6 +15,8 @@ reference:
       - oracle_gp
       - oracle_quality
       - consensus_labels
+      - consensus_means
+      - select_checks
       - oracle_agreement
       - plot.oracle_fit
   - title: Run a labelling campaign

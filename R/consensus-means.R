@@ -50,14 +50,14 @@ consensus_means <- function(fit, by = NULL, cut = NULL, level = 0.95) {
   values <- if (is.null(fit$known)) panel_values(fit, rated, group, cut) else known_values_of(fit, rated, cut)
   means_of <- function(value) group_means(value, group, fit$table$cluster[rated], level)
   means <- means_of(values$value)
-  within <- function(x, ends) pmin(pmax(x, ends[1L]), ends[2L])
+  within <- function(x, ends) pmin(pmax(as.matrix(x), ends[1L]), ends[2L])
   ends <- if (is.null(fit$known)) fit$curve$ends else fit$scale$bounds
   ends <- if (is.null(ends)) c(-Inf, Inf) else from_model_scale(ends, fit$scale)
   panel <- rowsum(panel_fit(fit)$consensus$estimate[rated], group)[, 1L] / tabulate(group)
   result <- data.frame(
     columns[rated[match(seq_len(max(group)), group)], , drop = FALSE], n = tabulate(group),
     known = tabulate(group[!is.na(values$value$error)], max(group)), within(means$limits, ends),
-    pooled = within(pooled_means(means, if (!is.null(fit$known)) panel), ends),
+    pooled = c(within(pooled_means(means, if (!is.null(fit$known)) panel), ends)),
     rank_range(means, level), row.names = NULL, check.names = FALSE
   )
   if (!is.null(cut)) {

@@ -43,8 +43,8 @@ with_new_items <- function(fit, newdata) {
   mean <- regression$value + design$offset[table$first]
   found <- score_labels(labels, frozen, fit$spec, (mean[labels$items] - labels$centre) / labels$unit)
   table$clean <- by_label(table, labels$used, found$clean, 0)
-  panel[c("table", "scale", "x")] <- list(table, scale, x)
-  panel$scale[c("true", "blur")] <- NULL
+  panel[c("table", "x")] <- list(table, x)
+  panel$scale[c("step", "ends", "outside")] <- scale[c("step", "ends", "outside")]
   panel$latent <- item_values(found, labels, table, mean)
   # The posterior leans on the regression by this share, and so on its error.
   leaning <- pmin((panel$latent$posterior_se / panel$sigma)^2, 1)

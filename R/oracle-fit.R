@@ -37,13 +37,33 @@
 #' * With logs, the consensus and the predictions come back in the labels' units. Coefficients,
 #'   biases and sds are on the log scale, where 0.1 is about 10%.
 #'
+#' @section Grades:
+#' Labels that are logical, all 0 or 1, or ordered factors are grades. An oracle's reading is then
+#' hidden, and it reports the grade between whose cut points the reading falls (an ordered probit
+#' model). Each oracle has its own cut points, drawn towards the panel's. A factor whose levels are
+#' in alphabetical order is refused, since that order may be an accident; use `ordered()`.
+#'
+#' The consensus is an item's expected position among the grades, and with two grades its chance of
+#' the higher. [consensus_labels()] also gives the likeliest `grade` and each grade's chance.
+#' Coefficients are on the probit scale, unless there is a `truth`. Oracles that copy each other
+#' are not looked for, so name them in `groups`.
+#'
+#' @section Comparisons:
+#' With `item = c("left", "right")`, each row compares two items, and its label says how the first
+#' fared: `TRUE` or `FALSE`, or an ordered factor such as worse, tie and better. The oracle reads
+#' the difference of the two true values (Thurstone's model). Its `bias` is its leaning to the first
+#' position. The items' predictors and known values go in `items`. Values are on the probit scale
+#' and average zero. An item that wins every comparison keeps a finite value, because the items
+#' share a prior.
+#'
 #' @section Known true values:
 #' `truth` gives the values that are known exactly, such as an expert's scores on a random sample
 #' of the items. They are kept as given, and change what the fit means:
 #' * The consensus of the other items is calibrated on them. A line, a bend, each oracle's weight
 #'   and the predictors enter as far as the known values support them. Its intervals are
 #'   conformal, so they hold whatever errors the oracles share; at 95% they need 19 known values.
-#' * The coefficients estimate what [lm()] would give if every item's truth were known. They are
+#' * The coefficients estimate what [lm()] would give in the population that the items come from,
+#'   if every truth were known. Their intervals are for that population's coefficients. They are
 #'   the regression of the calibrated consensus, corrected by its errors on the known items
 #'   (Angelopoulos, Duchi and Zrnic, *PPI++: Efficient Prediction-Powered Inference*), and are valid
 #'   however biased the oracles are. The known items must be a random draw; it warns if they
@@ -87,6 +107,12 @@
 #' @param learner The regression: `"linear"`, `"gp"`, a parsnip model that takes case weights, or a
 #'   `function(x, y, weights)` that returns a `function(x)`. `x` is the numeric model matrix,
 #'   without its intercept. A campaign brings its own.
+#' @param items For comparisons, a data frame with a row for each item: its id in the first column,
+#'   then its predictors, and any `truth` or `cluster`.
+#' @param cluster The name of a column, or a vector, that says which items belong together, such as
+#'   the answers to one prompt. The covariance is then cluster-robust (Bell and McCaffrey's CR2, with
+#'   Satterthwaite's degrees of freedom). Conformal intervals, a learner's folds,
+#'   [consensus_means()] and [select_checks()] respect the clusters too.
 #' @param criterion For a campaign with `criteria`, the one to fit.
 #' @param groups A list of the oracles that share their mistakes, as in
 #'   `list(models = c("j1", "j2"))`. `list()` says that there are none.
@@ -96,6 +122,7 @@
 #' @inheritParams oracle_lm
 #' @return A fit of class `oracle_fit`, which answers all that an [oracle_lm()] fit does. Its
 #'   `options` hold what you set and what it found, and `chosen` names the latter.
+#' @seealso [consensus_labels()], [consensus_means()], [select_checks()], [oracle_quality()]
 #' @examples
 #' set.seed(1)
 #' essays <- data.frame(quality = rnorm(200, 3.5))
@@ -108,6 +135,15 @@
 #' fit <- oracle_fit(cbind(ann, bob, cat, dan) ~ 1, essays, range = c(1, 5))
 #' fit
 #' head(consensus_labels(fit))
+#'
+#' # Pass or fail.
+#' passes <- essays[c("ann", "bob", "dan")] >= 4
+#' head(consensus_labels(oracle_fit(passes ~ 1)))
+#'
+#' # Comparisons of pairs of essays.
+#' pairs <- data.frame(t(replicate(600, sample(40, 2))), judge = c("ann", "bob", "cat"))
+#' pairs$won <- essays$quality[pairs$X1] - essays$quality[pairs$X2] + rnorm(600) > 0
+#' head(consensus_labels(oracle_fit(won ~ 1, pairs, item = c("X1", "X2"), oracle = "judge")))
 #' @export
 oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na.action"), ...,
                        item = NULL, oracle = NULL, range = NULL, bias = NULL, slope = NULL,

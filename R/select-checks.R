@@ -34,6 +34,11 @@ select_checks <- function(fit, n, by = NULL) {
   own <- group[match(seq_along(size), unit)]
   own <- sample.int(max(group))[own] * (rowsum(0 + (group != own[unit]), unit)[, 1L] == 0)
   sorted <- order(own, rowsum(fit$consensus$estimate[open], unit)[, 1L] / size, runif(length(size)))
+  # Each group starts at its own random place, or all would give their low items in the same draw.
+  turned <- ave(seq_along(sorted), own[sorted], FUN = function(at) {
+    at[(seq_along(at) + sample.int(length(at), 1L)) %% length(at) + 1L]
+  })
+  sorted <- sorted[turned]
   count <- max(round(n / mean(size)), 1)
   drawn <- open[unit %in% sorted[ceiling((seq_len(count) - runif(1L)) * length(size) / count)]]
   if (!is.null(table$cluster)) columns[[fit$keys$cluster %||% "cluster"]] <- table$cluster

@@ -96,8 +96,10 @@ truth_columns_of <- function(quality, fit, level) {
   apart <- replace(table$value - consensus$estimate[table$item], table$clean < 0.5, NA)
   own <- oracle_moments(table, apart, consensus$se[table$item]^2)
   known <- fit$known$items
-  doubt <- mean((known$truth - known$left_out)^2) * (1 / nrow(known) - 1 / table$n_items)
-  reach <- t_quantile(nrow(known) - 1, level) * sqrt(own$var_a / own$n + doubt)
+  cluster <- table$cluster[match(known$item, table$items)] %||% seq_len(nrow(known))
+  sums <- rowsum(known$truth - known$left_out, cluster, reorder = FALSE)
+  doubt <- sum(sums^2) / nrow(known) * (1 / nrow(known) - 1 / table$n_items)
+  reach <- t_quantile(length(sums) - 1, level) * sqrt(own$var_a / own$n + doubt)
   unheard <- ifelse(own$n > 0, 1, NA)
   quality[c("offset", "offset_low", "offset_high")] <- unheard * own$mean_a + outer(reach, c(0, -1, 1))
   quality$error <- unheard * sqrt(oracle_moments(table, apart^2)$mean_a + own$mean_b)

@@ -36,6 +36,12 @@ calls <- quote({
   oracle_lm(x[c(1:60, 1:9), ], y[1:69], item = c(1:60, 1:9), oracle = gl(2, 35, 69), robust = TRUE)
   oracle_fit(x, pmax(round(y), -1))
   oracle_fit(x, y, learner = "gp", robust = FALSE)
+  wide <- setNames(data.frame(y), c("a", "b", "c"))
+  grouped <- oracle_fit(cbind(a, b, c) ~ 1, wide, groups = list(c("a", "b")))
+  consensus_labels(grouped, newdata = wide[1:5, ])
+  oracle_quality(oracle_fit(x, y > 0))
+  pairs <- data.frame(a = c(1:20, 1:20), b = c(2:21, 4:23), who = 1:2, won = x[1:40, 1] > 0)
+  oracle_fit(won ~ 1, pairs, item = c("a", "b"), oracle = "who")
   select_rows(x, 3, learner = "gp", labelled = 1)
   for (rank in c(10, Inf)) {
     regression_at(oracle_gp(x, y, robust = TRUE, rank = rank, max_iter = 2), cbind(1, x), TRUE)

@@ -9,6 +9,7 @@ packages=(cli generics)
 job=${1:-run}
 tests=(testthat MASS nlme survival emmeans bit64)
 tests+=(ranger mgcv glmnet psych quantreg robustbase glmmTMB future future.apply tibble data.table readxl writexl)
+tests+=(clubSandwich)
 tidymodels=(rsample ggplot2 prettyunits parsnip)
 case $job in
 test) packages+=("${tests[@]}") ;;
@@ -18,7 +19,7 @@ ci)
   ;;
 valgrind) programs+=(valgrind:valgrind) ;;
 coverage) packages+=("${tests[@]}" "${tidymodels[@]}" covr) ;;
-bench) packages+=("${tests[@]}" knitr AlgDesign prospectr kernlab modeldata ISLR lme4 ordinal mlbench) ;;
+bench) packages+=("${tests[@]}" knitr AlgDesign prospectr kernlab modeldata ISLR lme4 ordinal mlbench BradleyTerry2) ;;
 esac
 
 updated=

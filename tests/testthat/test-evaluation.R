@@ -1,0 +1,141 @@
+# Five systems answer the same prompts, and three simulated judges overrate them all.
+judged_answers <- function(prompts = 80, known = 75) {
+  answers <- expand.grid(prompt = seq_len(prompts), system = LETTERS[1:5])
+  n <- nrow(answers)
+  answers$quality <- (0:4 / 4)[answers$system] + rnorm(prompts, sd = 0.6) + rnorm(n, sd = 0.8)
+  shared <- answers$quality + 0.5 + rnorm(n, sd = 0.3)
+  answers[c("a", "b", "c")] <- shared + matrix(rnorm(3 * n), n) * rep(c(0.4, 0.6, 0.9), each = n)
+  answers$expert <- replace(answers$quality, -sample(n, known), NA)
+  answers
+}
+
+as_grades <- function(answers) {
+  grade <- function(x) cut(x, c(-Inf, 0, 1, Inf), c("poor", "fair", "good"), ordered_result = TRUE)
+  columns <- c("a", "b", "c", "expert")
+  replace(answers, columns, lapply(answers[columns], grade))
+}
+
+test_that("means, ranks and shares cover the population's", {
+  set.seed(1)
+  mean <- 0:4 / 4
+  share <- pnorm(mean - 0.5)
+  found <- replicate(40, {
+    fit <- oracle_fit(cbind(a, b, c) ~ 1, judged_answers(), truth = "expert", cluster = "prompt")
+    with(consensus_means(fit, "system", cut = 0.5), c(
+      mean(low < mean & mean < high), mean(rank_low <= 1:5 & 1:5 <= rank_high),
+      mean(share_low < pnorm(mean - 0.5) & pnorm(mean - 0.5) < share_high), mean(share),
+      mean((pooled - mean)^2), mean((estimate - mean)^2), min(share_low), max(share_high)
+    ))
+  })
+  expect_gt(min(rowMeans(found[1:3, ])), 0.92)
+  expect_equal(mean(found[4L, ]), mean(share), tolerance = 0.04)
+  expect_lt(mean(found[5L, ]), mean(found[6L, ]))
+  expect_true(all(found[7:8, ] >= 0 & found[7:8, ] <= 1))
+})
+
+test_that("a board says what it rests on, and pools a group without a known value", {
+  set.seed(2)
+  answers <- judged_answers()
+  fit <- oracle_fit(cbind(a, b, c) ~ 1, answers)
+  board <- consensus_means(fit, "system")
+  plain <- tapply(consensus_labels(fit)$estimate, answers$system, mean)
+  expect_equal(board$estimate, plain, ignore_attr = TRUE)
+  expect_output(print(board), "the panel's")
+  answers$expert[answers$system == "C"] <- NA
+  board <- consensus_means(update(fit, truth = "expert"), "system")
+  expect_equal(is.na(board$estimate), LETTERS[1:5] == "C")
+  expect_lt(abs(board$pooled[3L] - mean(answers$quality[answers$system == "C"])), 0.2)
+  expect_output(print(board), "known values")
+  expect_error(consensus_means(fit, "team"), "`by`")
+})
+
+test_that("systems that answer the same prompts are ranked by paired differences", {
+  set.seed(3)
+  answers <- judged_answers()
+  answers[c("a", "b", "c")] <- answers[c("a", "b", "c")] + rnorm(80, sd = 5)
+  width <- function(...) {
+    board <- consensus_means(oracle_fit(cbind(a, b, c) ~ 1, answers, ...), "system")
+    mean(board$rank_high - board$rank_low)
+  }
+  expect_equal(width(), 4)
+  expect_lt(width(cluster = "prompt"), 2)
+})
+
+test_that("a fit's own items, given as new, get its own results", {
+  set.seed(4)
+  numbers <- judged_answers()
+  for (answers in list(numbers, as_grades(numbers))) {
+    for (truth in list(NULL, "expert")) {
+      fit <- oracle_fit(cbind(a, b, c) ~ system, answers, truth = truth)
+      columns <- c("estimate", "se", "posterior", "low", "high")
+      expect_equal(
+        consensus_labels(fit, newdata = answers)[columns], consensus_labels(fit)[columns],
+        tolerance = 1e-3
+      )
+    }
+  }
+})
+
+test_that("new items are covered, and more widely from fewer oracles", {
+  set.seed(5)
+  fit <- oracle_fit(cbind(a, b, c) ~ 1, judged_answers(known = 200), truth = "expert")
+  later <- judged_answers(300)
+  found <- vapply(list(c("a", "b", "c"), c("b", "c"), "c"), function(judges) {
+    scored <- consensus_labels(fit, newdata = later[judges])
+    with(scored, c(mean(low < later$quality & later$quality < high), mean(high - low)))
+  }, c(0, 0))
+  expect_true(all(abs(found[1L, ] - 0.95) < 0.04))
+  expect_false(is.unsorted(found[2L, ]))
+  expect_error(consensus_labels(fit, newdata = later["system"]), "none of the columns")
+})
+
+test_that("a new oracle counts as a typical one", {
+  set.seed(6)
+  answers <- judged_answers()
+  long <- data.frame(id = 1:400, who = rep(letters[1:3], each = 400), y = unlist(answers[4:6]))
+  fit <- oracle_fit(y ~ 1, long, item = "id", oracle = "who")
+  later <- data.frame(id = 1:3, who = c("a", "new", "c"), y = 2)
+  scored <- consensus_labels(fit, newdata = later)
+  expect_false(is.unsorted(scored$se[1:2]))
+  expect_lt(scored$se[2L], 1.3 * scored$se[3L])
+  expect_equal(scored$estimate, rep(2, 3), tolerance = 0.1)
+})
+
+test_that("checks have equal chances, are spread over groups, and keep clusters whole", {
+  set.seed(7)
+  answers <- judged_answers(12, 10)
+  fit <- oracle_fit(cbind(a, b, c) ~ 1, answers)
+  draws <- replicate(400, select_checks(fit, 15, "system")$item)
+  expect_true(all(apply(draws, 2L, function(at) table(answers$system[at])) == 3))
+  expect_gt(chisq.test(tabulate(draws, 60))$p.value, 0.01)
+  consensus <- consensus_labels(fit)$estimate
+  expect_lt(sd(colMeans(matrix(consensus[draws], 15))), 0.7 * sd(consensus) * sqrt(0.75 / 15))
+
+  whole <- select_checks(update(fit, cluster = "prompt"), 15)
+  expect_equal(unname(c(table(answers$prompt[whole$item]))), rep(5L, 3))
+  rest <- select_checks(update(fit, truth = "expert"), 50)
+  expect_setequal(rest$item, which(is.na(answers$expert)))
+  expect_error(select_checks(fit, 61), "`n`")
+})
+
+test_that("oracles are described in the labels' units, with what each adds", {
+  set.seed(8)
+  answers <- judged_answers(200, 400)
+  quality <- oracle_quality(oracle_fit(cbind(a, b, c) ~ 1, answers, truth = "expert"))
+  errors <- answers[c("a", "b", "c")] - answers$quality
+  expect_equal(quality$offset, colMeans(errors), tolerance = 0.1, ignore_attr = TRUE)
+  expect_equal(quality$error, sqrt(colMeans(errors^2)), tolerance = 0.05, ignore_attr = TRUE)
+  expect_equal(order(-quality$adds), 1:3)
+})
+
+test_that("an sd from 50 known redshifts covers that from all of them", {
+  set.seed(9)
+  sds <- function(known) {
+    oracle_quality(suppressWarnings(oracle_fit(as.matrix(redshift[-1L]) ~ 1, truth = known)))
+  }
+  all <- sds(redshift$z_spec)$sd
+  covered <- replicate(8, with(
+    sds(replace(redshift$z_spec, -sample(nrow(redshift), 50), NA)), sd_low < all & all < sd_high
+  ))
+  expect_gt(mean(covered), 0.87)
+})

@@ -43,7 +43,8 @@ with_new_items <- function(fit, newdata) {
   mean <- regression$value + design$offset[table$first]
   found <- score_labels(labels, frozen, fit$spec, (mean[labels$items] - labels$centre) / labels$unit)
   table$clean <- by_label(table, labels$used, found$clean, 0)
-  panel[c("table", "x")] <- list(table, x)
+  panel[c("table", "x", "oracles")] <- list(table, x, panel$oracles[from, ])
+  panel <- with_new_terms(panel, labels, from)
   panel$scale[c("step", "ends", "outside")] <- scale[c("step", "ends", "outside")]
   panel$latent <- item_values(found, labels, table, mean)
   # The posterior leans on the regression by this share, and so on its error.
@@ -61,6 +62,21 @@ with_new_items <- function(fit, newdata) {
   panel[c("scale", "consensus", "known")] <- list(
     scale, calibrated$consensus, replace(fit$known, "interval", list(calibrated$interval))
   )
+  panel
+}
+
+# The `panel`, with what its `bias` terms do to the new labels of the oracles `from`.
+with_new_terms <- function(panel, labels, from) {
+  effects <- panel$bias_effects
+  if (is.null(effects)) {
+    return(panel)
+  }
+  table <- panel$table
+  w <- sweep(labels$w, 2L, attr(labels$w, "scaled:scale"), "*")
+  each <- matrix(effects$estimate, ncol = ncol(w))[from[table$oracle[labels$used]], , drop = FALSE]
+  panel$table$shift <- by_label(table, labels$used, rowSums(w * each, na.rm = TRUE), 0)
+  first <- match(match(seq_len(table$n_items), labels$items), labels$item)
+  attr(panel$bias_effects, "items") <- w[first, colnames(attr(effects, "items")), drop = FALSE]
   panel
 }
 

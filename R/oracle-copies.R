@@ -31,8 +31,8 @@ find_groups <- function(problem) {
   if (length(copies$shared) > 0L) copies
 }
 
-# The sound labels `y` of the 12 busiest `oracles` that follow the items, less the regression. Items
-# that are hard or lie far out are drawn in, so that a few of them cannot make a group.
+# The sound labels `y` of the 12 busiest `oracles` that follow the items, less the regression and
+# the `bias` terms. Items that are hard or lie far out are drawn in, so that a few make no group.
 busiest_residuals <- function(labels, found) {
   count <- tabulate(labels$oracle[found$clean >= 0.5], labels$n_oracles) * (found$share > 1e-50)
   oracles <- sort(utils::head(order(-count), min(12L, sum(count > 0L))))
@@ -40,8 +40,10 @@ busiest_residuals <- function(labels, found) {
   at <- at[tabulate(labels$item[at])[labels$item[at]] > 1L]
   items <- unique(labels$item[at])
   y <- matrix(NA_real_, length(items), length(oracles))
-  y[cbind(match(labels$item[at], items), match(labels$oracle[at], oracles))] <- labels$value[at] -
-    found$slope[labels$oracle[at]] * found$mean[labels$item[at]]
+  k <- labels$oracle[at]
+  y[cbind(match(labels$item[at], items), match(k, oracles))] <- labels$value[at] -
+    found$slope[k] * found$mean[labels$item[at]] -
+    rowSums(labels$w[at, , drop = FALSE] * found$effect[k, , drop = FALSE])
   y <- sweep(y, 2L, colMeans(y, na.rm = TRUE)) * exp(-found$hardness[items] / 2)
   size <- rowMeans(y^2, na.rm = TRUE)
   weight <- 1 / (1 + size / positive_or(8 * median(size), Inf))

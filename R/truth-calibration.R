@@ -9,16 +9,23 @@ calibration_features <- function(fit, at, basis = list()) {
   basis$logged <- basis$logged %||% (fit$scale$transform == "log" && all(table$known$truth[at] > 0))
   to_scale <- if (basis$logged) function(x) log(replace(x, x <= 0, NA)) else identity
   panel <- to_scale(fit$consensus$estimate)
-  residual <- replace(to_scale(table$value) - panel[table$item], table$clean < 0.5, NA)
+  # Residuals from the model average zero, so an oracle that is absent moves nothing.
+  residual <- readings(fit) - label_biases(fit) -
+    fit$oracles$slope[table$oracle] * fit$latent$estimate[table$item]
+  residual[table$clean < 0.5 | !is.finite(residual)] <- NA
   count <- pmax(item_sums(!is.na(residual), table), 1)
+  x <- cbind(fit$x[, slope_columns(fit$x), drop = FALSE], attr(fit$bias_effects, "items"))
+  x[is.na(x)] <- 0
   if (is.null(basis$sorted)) {
+    basis$count <- median(count[at])
     # The oracles with the most labels on known items, if they have enough to show anything.
     seen <- tabulate(table$oracle[table$item %in% at], table$n_oracles)
     basis$oracles <- as.character(table$oracles)[utils::head(order(-seen), min(sum(seen >= 5L), 30L))]
     basis$sorted <- quantile(panel, 0:100 / 100, na.rm = TRUE, names = FALSE)
     basis$spread <- positive_or(sd(panel, na.rm = TRUE), 1)
-    basis$sds <- apply(fit$x[, slope_columns(fit$x), drop = FALSE], 2L, sd)
+    basis$sds <- apply(x, 2L, sd)
   }
+  count <- pmax(count, basis$count)
   bend <- if (diff(range(basis$sorted)) > 0) {
     approx(basis$sorted, -50:50 / 50, panel, rule = 2L, ties = mean)$y
   } else {
@@ -27,7 +34,6 @@ calibration_features <- function(fit, at, basis = list()) {
   own <- vapply(match(basis$oracles, as.character(table$oracles), 0L), function(k) {
     item_sums(replace(residual, table$oracle != k, NA), table) / count
   }, panel)
-  x <- fit$x[, slope_columns(fit$x), drop = FALSE]
   blocks <- list(
     line = cbind(panel), bend = basis$spread * cbind(bend^2, sin(pi * bend)),
     weights = cbind(

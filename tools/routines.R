@@ -47,6 +47,13 @@ calls <- quote({
     regression_at(oracle_gp(x, y, robust = TRUE, rank = rank, max_iter = 2), cbind(1, x), TRUE)
   }
   request_labels(label_campaign(x, oracles = c("a", "b", "c"), labels_per_item = 2))
+  design <- list(x = cbind(1, x), y = as.matrix(wide), rows = 1:60, offset = numeric(60))
+  table <- oracle_table(design)
+  options <- oracle_options(slope = TRUE, bias = TRUE, robust = TRUE)
+  labels <- engine_labels(table, candidate_scales(NULL, table, options)[[1]], design, NULL, 0L * 1:3)
+  problem <- list(labels, linear_mean(design, labels)$columns, engine_spec(options))
+  state <- do.call(fit_labels, problem)$state
+  .Call(C_evaluate_labels, labels, problem[[2]], problem[[3]], state)
   .Call(C_stop_threads)
   # Large enough for the routines' short cuts.
   if (!torture) robust_lm(rnorm(9000), rt(9000, 2), threads = 1)

@@ -139,3 +139,18 @@ test_that("an sd from 50 known redshifts covers that from all of them", {
   ))
   expect_gt(mean(covered), 0.87)
 })
+
+test_that("a leaning that `bias` models is no shared error, and any judges can score new items", {
+  set.seed(10)
+  week <- function() {
+    answers <- transform(judged_answers(200, 200), length = rnorm(1000))
+    transform(answers, a = a + length, b = b + length, d = quality + rnorm(1000, sd = 0.6))
+  }
+  fit <- oracle_fit(cbind(a, b, c, d) ~ 1, week(), bias = ~length, truth = "expert")
+  expect_true(all(is.na(oracle_quality(fit)$group)))
+  later <- week()
+  for (judges in list("a", "d", c("c", "d"))) {
+    scored <- consensus_labels(fit, newdata = later[c(judges, "length")])
+    expect_gt(mean(scored$low < later$quality & later$quality < scored$high), 0.9)
+  }
+})

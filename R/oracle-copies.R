@@ -41,9 +41,11 @@ busiest_residuals <- function(labels, found) {
   items <- unique(labels$item[at])
   y <- matrix(NA_real_, length(items), length(oracles))
   k <- labels$oracle[at]
+  blocks <- 3L + length(labels$shared) + (labels$n_oracles + 2L) * (3L + seq_len(ncol(labels$w)))
+  effect <- found$state[outer(k, blocks, "+")]
   y[cbind(match(labels$item[at], items), match(k, oracles))] <- labels$value[at] -
     found$slope[k] * found$mean[labels$item[at]] -
-    rowSums(labels$w[at, , drop = FALSE] * found$effect[k, , drop = FALSE])
+    rowSums(labels$w[at, , drop = FALSE] * effect)
   y <- sweep(y, 2L, colMeans(y, na.rm = TRUE)) * exp(-found$hardness[items] / 2)
   size <- rowMeans(y^2, na.rm = TRUE)
   weight <- 1 / (1 + size / positive_or(8 * median(size), Inf))

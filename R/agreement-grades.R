@@ -68,7 +68,6 @@ panel_agreement.comparison_scale <- function(scale, fit, level) {
   measures <- rbind(reliability = jackknifed(
     cbind(signal, signal + latent$se^2), function(x) x[, 1L] / x[, 2L], level, 0
   ))
-  # Spearman and Brown's formula, from an item's average number of comparisons to one.
   count <- length(fit$table$item) / nrow(latent)
-  agreement_result(measures, measures[1L] / (count - (count - 1) * measures[1L]), fit)
+  agreement_result(measures, one_label(measures[1L], count), fit)
 }

@@ -179,7 +179,7 @@ describe_scale.comparison_scale <- function(scale, fit, digits) {
     if (scale$cuts[2L] > 0) {
       sprintf("Readings within %s of each other are ties.", format(scale$cuts[2L], digits = digits))
     },
-    if (fit$table$parts > 1L) parts_note(fit$table), careless_note(fit)
+    if (fit$table$parts > 1L) parts_note(fit$table)
   )
 }
 

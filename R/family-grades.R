@@ -303,8 +303,7 @@ describe_scale.grade_scale <- function(scale, fit, digits) {
       "%s on the probit scale, which has cut points at %s.",
       if (is.null(fit$known)) "Coefficients, offsets and sds are" else "The sds are",
       paste(format(scale$cuts, digits = digits, trim = TRUE), collapse = ", ")
-    ),
-    careless_note(fit)
+    )
   )
 }
 

@@ -148,7 +148,21 @@ label_readings.number_scale <- function(scale, table) {
 expected_labels.number_scale <- function(scale, table, reading, sd) within_ends(reading, scale, table)
 
 #' @export
-oracle_columns.number_scale <- function(scale, quality, fit, level) quality
+oracle_columns.number_scale <- function(scale, quality, fit, level) {
+  if (is.null(fit$curve) || scale$transform == "log" || !fit$overlap) {
+    return(quality)
+  }
+  # Behind a scale's ends the readings can be far wider than the labels, so these are in the latter.
+  table <- fit$table
+  offsets <- c("offset", "offset_low", "offset_high")
+  quality[offsets] <- quality[offsets] * mean(
+    along_curve(panel_fit(fit)$latent$posterior, fit$curve, 1L), na.rm = TRUE
+  )
+  apart <- replace(table$value - fit$consensus$posterior[table$item], table$clean < 0.5, NA)
+  own <- oracle_moments(table, apart^2, fit$consensus$posterior_se[table$item]^2)
+  quality$error <- ifelse(own$n > 0, sqrt(own$mean_a + own$mean_b), NA)
+  quality
+}
 
 #' @export
 report_labels.number_scale <- function(scale, table, reading) {

@@ -64,19 +64,6 @@ oracle_columns.probit_scale <- function(scale, quality, fit, level) {
   quality
 }
 
-# The oracles whose labels say under a fifth of what a typical one's do.
-careless_note <- function(fit) {
-  oracles <- fit$oracles
-  usual <- median(oracles$information[fit$table$oracle], na.rm = TRUE)
-  careless <- which(oracles$information < usual / 5)
-  if (length(careless) > 0L) {
-    sprintf(
-      "Labels that hardly follow the items, as guesses do, came from: %s.",
-      listing(as.character(fit$table$oracles[careless]), most = 20L)
-    )
-  }
-}
-
 #' @export
 advise.probit_scale <- function(scale, fit) invisible()
 

@@ -22,8 +22,8 @@
 #' @param ... For `plot()`, graphical parameters for the points. Otherwise unused.
 #' @return A list, whose `plot()` is that of Bland and Altman:
 #'   * `panel`: each `measure`, with its `estimate`, from `low` to `high`.
-#'   * `labels_needed`: the labels per item, each corrected for its oracle's bias, that would reach
-#'     a reliability of 0.8 and of 0.9.
+#'   * `labels_needed`: the labels per item, from oracles like these and weighted as in the fit,
+#'     that would reach a reliability of 0.8 and of 0.9.
 #'   * `pairs`: for `oracle1` and `oracle2` with `n` shared items, the mean `difference` (first less
 #'     second), and the `lower_limit` and `upper_limit` of agreement. On logs these are ratios.
 #'     `error_correlation` is that of their errors against the other oracles, and is `NA` if there
@@ -51,14 +51,22 @@ panel_agreement.number_scale <- function(scale, fit, level) {
   )
   pairs <- oracle_pairs(fit, sound, level)
   if (nrow(pairs) == 0L) stop_arg("fit", "has no item with sound labels from two oracles.")
+  if (diff(range(labels$value)) == 0) {
+    stop_arg("fit", "has sound labels that are all the same, so agreement cannot be measured.")
+  }
   squares <- mean_squares(labels, fit$table$groups)
   panel <- rbind(
     intraclass(squares, level), consensus_reliability(fit, squares$df, level),
     krippendorff_alpha(labels, level)
   )
   rownames(panel) <- c("icc_agreement", "icc_consistency", "reliability", "alpha")
-  agreement_result(panel, panel[2L, 1L], fit, pairs, labels = labels)
+  if (all(labels$value == ave(labels$value, labels$item, FUN = function(x) x[1L]))) panel[] <- 1
+  count <- 1 / mean(1 / tabulate(match(labels$item, unique(labels$item))))
+  agreement_result(panel, one_label(panel[3L, 1L], count), fit, pairs, labels = labels)
 }
+
+# Spearman and Brown's formula, from the reliability of `count` labels to that of one.
+one_label <- function(reliability, count) reliability / (count - (count - 1) * reliability)
 
 # The mean squares of items, of oracles and of errors, each given the others, with their `df` and
 # the effective `size` of an item and of an oracle. Alternating means fit the two-way model.
@@ -119,10 +127,12 @@ krippendorff_alpha <- function(labels, level) {
   count <- count[paired]
   parts <- cbind(count, sum, squares, (count * squares - sum^2) / (count - 1))
   disagreement <- function(x) x[, 4L] / x[, 1L] / ((x[, 3L] - x[, 2L]^2 / x[, 1L]) / (x[, 1L] - 1))
-  ratio <- disagreement(rbind(colSums(parts)))
-  without <- log(pmax(disagreement(sweep(-parts, 2L, colSums(parts), "+")), 1e-300))
-  se <- sd(without) * (length(count) - 1) / sqrt(length(count))
-  1 - ratio * exp(c(0, 1, -1) * t_quantile(length(count) - 1, level) * se)
+  alpha <- 1 - disagreement(rbind(colSums(parts)))
+  without <- disagreement(sweep(-parts, 2L, colSums(parts), "+"))
+  se <- sd(without, na.rm = TRUE) * (length(count) - 1) / sqrt(length(count))
+  # Fisher's transformation keeps the limits between -1 and 1.
+  reach <- t_quantile(length(count) - 1, level) * se / max(1 - alpha^2, 1e-12)
+  c(alpha, tanh(atanh(min(max(alpha, -1), 1)) + c(-1, 1) * reach))
 }
 
 #' @rdname oracle_agreement
@@ -130,10 +140,14 @@ krippendorff_alpha <- function(labels, level) {
 print.oracle_agreement <- function(x, digits = 3L, ...) {
   print(x$panel, digits = digits, row.names = FALSE)
   cat("\n")
-  print_notes(sprintf(
-    "A reliability of 0.8 takes %s per item, and 0.9 takes %s.",
-    counted(x$labels_needed[[1L]], "label"), format(x$labels_needed[[2L]])
-  ))
+  print_notes(if (is.finite(x$labels_needed[[1L]])) {
+    sprintf(
+      "A reliability of 0.8 takes %s per item, and 0.9 takes %s.",
+      counted(x$labels_needed[[1L]], "label"), format(x$labels_needed[[2L]])
+    )
+  } else {
+    "The oracles agree no more than by chance, so more of their labels would not help."
+  })
   if (is.null(x$pairs)) {
     return(invisible(x))
   }

@@ -1,15 +1,19 @@
 #' Plot the oracles of a fit
 #'
 #' The first plot shows each oracle's noise with its 95% interval. The second
-#' shows each oracle's labels against the other oracles' consensus, or against
-#' the fitted value for an item that no other oracle labelled. The third, for a fit with
+#' shows each oracle's labels against the mean of the others', or against the fitted values if
+#' no item has two labels; tied labels make larger dots. The third, for a fit with
 #' `truth`, shows each known value against the consensus that its item would have had without it.
 #' The fourth, for a fit with a `learner`, shows each column's effect, with a 95% band for `"gp"`.
+#' The fifth shows how harsh or generous each oracle is, and marks those far from the median. The sixth
+#' shows the items in order with their intervals, and with a `cut` marks those that are in doubt.
 #'
 #' @param x A fit from [oracle_fit()], [oracle_lm()] or [oracle_gp()].
 #' @param which Which plots to draw.
 #' @param oracles The oracles of the second plot, at most 12. By default, those
-#'   that agree least with the others. Given one, only that plot is drawn, and it names nobody else.
+#'   that agree least with the others. Given one, only that plot is drawn, as a page for
+#'   that person which names nobody else.
+#' @param cut A pass mark for the sixth plot, as for [consensus_labels()].
 #' @param ... Graphical parameters for the points.
 #' @return `x`, invisibly.
 #' @examples
@@ -17,16 +21,20 @@
 #' labels <- sapply(c(a = 1, b = 3, c = 6), simulate_oracle, truth = housing$medv)
 #' plot(oracle_lm(labels ~ rm + lstat, housing))
 #' @export
-plot.oracle_fit <- function(x, which = 1:4, oracles = NULL, ...) {
+plot.oracle_fit <- function(x, which = 1:6, oracles = NULL, ..., cut = NULL) {
   if (missing(which) && length(oracles) == 1L) which <- 2L
-  which <- check_rows(which, 4L)
+  which <- check_rows(which, 6L)
   fit <- current_fit(x)
   quality <- oracle_quality(fit)
   shown <- panel_oracles(quality, oracles)
-  possible <- c(any(is.finite(quality$sd)), TRUE, !is.null(fit$known), !is.null(fit$learner))
+  possible <- c(
+    any(is.finite(quality$sd)), TRUE, !is.null(fit$known), !is.null(fit$learner),
+    any(quality$offset != 0, na.rm = TRUE), TRUE
+  )
   if (length(which) > 0L && !any(possible[which])) {
     if (1L %in% which) stop_arg("x", "has no oracle noise to plot: no item has two labels.")
-    stop_arg("which", "asks for a plot that needs `%s`.", if (3L %in% which) "truth" else "learner")
+    needs <- c("truth", "learner", "bias")[which[1L] - 2L]
+    stop_arg("which", "asks for a plot that needs `%s`.", needs)
   }
   which <- which[possible[which]]
   if (length(which) > 1L && grDevices::dev.interactive(TRUE)) {
@@ -34,10 +42,13 @@ plot.oracle_fit <- function(x, which = 1:4, oracles = NULL, ...) {
     on.exit(grDevices::devAskNewPage(asked))
   }
   units <- if (fit$scale$transform == "log") "log scale" else "label units"
+  if (!is.null(fit$curve)) units <- paste(units, "before clipping to the scale", sep = ", ")
   if (1L %in% which) draw_noise(quality, fit$scale$units %||% units, ...)
   if (2L %in% which) draw_oracles(fit$scale, panel_fit(fit), shown, ...)
   if (3L %in% which) draw_known(fit$known$items, ...)
   if (4L %in% which) draw_effects(fit, ...)
+  if (5L %in% which) draw_offsets(quality, fit, ...)
+  if (6L %in% which) draw_items(fit, cut, ...)
   invisible(x)
 }
 
@@ -87,37 +98,52 @@ draw_noise <- function(quality, units, ..., main = "Oracle noise, with 95% inter
 #' @export
 draw_oracles.number_scale <- function(scale, fit, shown, ...) {
   table <- fit$table
-  others <- in_user_units(others_consensus(fit), fit)$value
   logged <- fit$scale$transform == "log"
-  others[is.na(others)] <- fit$fitted.values[table$item[is.na(others)]]
+  # The others' plain mean is in the labels' units, and needs no model to be read.
+  sound <- 0 + (table$clean >= 0.5 & !is.na(readings(fit)))
+  others <- if (fit$overlap) {
+    from_model_scale(others_mean(table, replace(readings(fit), sound == 0, 0), sound), scale)
+  } else {
+    fit$fitted.values[table$item]
+  }
+  seen <- table$oracle %in% shown & !is.na(others) & !(logged & table$value <= 0)
+  if (!any(seen)) stop_arg("oracles", "must name an oracle that shares an item with another.")
+  limits <- range(others[seen], table$value[seen], finite = TRUE)
+  alone <- length(shown) == 1L
   layout <- rev(grDevices::n2mfrow(length(shown)))
   old <- split_panels(layout[1L], layout[2L], mar = c(2.5, 2.5, 2, 0.5), oma = c(2, 2, 2.5, 0.5))
   on.exit(graphics::par(old))
   for (k in shown) {
-    own <- table$oracle == k & !(logged & table$value <= 0)
+    own <- seen & table$oracle == k
     draw_labels(others[own], table$value[own], table$clean[own] < 0.5, list(
-      main = as.character(table$oracles[k]), xlab = "", ylab = "", log = if (logged) "xy" else "",
-      xlim = range(others, finite = TRUE),
-      ylim = range(table$value[own], others[own], finite = TRUE)
+      main = if (alone) "" else as.character(table$oracles[k]), xlab = "", ylab = "",
+      log = if (logged) "xy" else "", xlim = range(others[seen]), ylim = limits
     ), ...)
     graphics::abline(0, 1, col = colours[["guide"]])
   }
   many <- sum(fit$oracles$n > 0L)
-  graphics::mtext(paste0(
-    if (length(shown) == 1L) {
-      "One oracle's labels"
-    } else if (length(shown) < many) {
-      sprintf("%d of %d oracles", length(shown), many)
-    } else {
-      "Each oracle"
-    },
-    " against the others", if (fit$options$robust) " (crosses: gross errors)"
-  ), 3L, 0.7, outer = TRUE, font = 2L)
-  graphics::mtext(
-    if (fit$overlap) "Consensus of the other oracles" else "Fitted value", 1L, 0.5,
-    outer = TRUE
+  title <- if (alone) {
+    graphics::mtext(own_sentence(table$value[seen] - others[seen]), 3L, 0.4, cex = 0.9)
+    sprintf("%s: your scores against the others'", table$oracles[shown])
+  } else {
+    paste0(
+      if (length(shown) < many) sprintf("%d of %d oracles", length(shown), many) else "Each oracle",
+      " against the others", if (any(sound[seen] == 0)) " (crosses: gross errors)"
+    )
+  }
+  graphics::mtext(title, 3L, 0.7, outer = TRUE, font = 2L)
+  below <- if (fit$overlap) "Mean of the others' scores" else "Fitted value"
+  graphics::mtext(below, 1L, 0.5, outer = TRUE)
+  graphics::mtext(if (alone) "Your score" else "Label", 2L, 0.5, outer = TRUE)
+}
+
+# Tells one person how their scores lie `apart` from the others'.
+own_sentence <- function(apart) {
+  sprintf(
+    "On %s you score %s %s on average, and are typically %s away.", counted(length(apart), "item"),
+    format(abs(mean(apart)), digits = 2L), if (mean(apart) < 0) "lower" else "higher",
+    format(median(abs(apart)), digits = 2L)
   )
-  graphics::mtext("Label", 2L, 0.5, outer = TRUE)
 }
 
 draw_known <- function(items, ..., main = "Known values against the consensus") {
@@ -128,8 +154,5 @@ draw_known <- function(items, ..., main = "Known values against the consensus") 
   ), ...)
   graphics::points(items$panel, items$truth, col = colours[["guide"]])
   graphics::abline(0, 1, col = colours[["guide"]])
-  graphics::legend(
-    "topleft", c("calibrated on the other known values", "oracles alone"),
-    pch = c(16L, 1L), col = colours[c("clean", "guide")], bty = "n"
-  )
+  draw_key(c("calibrated", "oracles alone"), pch = c(16L, 1L), col = colours[c("clean", "guide")])
 }

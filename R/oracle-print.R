@@ -24,11 +24,13 @@ oracle_notes <- function(fit, digits) {
       truth_notes(fit, digits)
     } else if (!fit$overlap && sum(fit$oracles$n > 0L) == 1L && isTRUE(fit$options$choosing)) {
       sprintf("The labels have sd %s about the regression.", number(fit$noise_bound))
+    } else if (!fit$overlap && any(fit$consensus$n > 1L)) {
+      "The oracles give the same labels, so they count as one, and their noise cannot be measured."
     } else if (!fit$overlap) {
       "The oracles' noise cannot be told from the model's: no item has two labels."
     } else if ("model" %in% fit$boundary) {
       "The model's noise is estimated at its boundary, zero."
-    } else {
+    } else if (is.null(fit$curve)) {
       sprintf("The model's noise has sd %s.", number(fit$sigma))
     },
     if (any(is.finite(fit$latent$df))) "Items differ in difficulty; their intervals allow for it.",
@@ -60,7 +62,7 @@ choice_note <- function(fit) {
   }
 }
 
-# The columns that the fit estimated. Of many oracles, the extremes.
+# The columns that the fit estimated. Of many oracles, the busiest.
 print_oracles <- function(quality, options, digits) {
   rates <- intersect(c("accuracy", "sensitivity", "specificity"), names(quality))
   if (length(rates) == 0L) rates <- intersect("error", names(quality))
@@ -72,8 +74,8 @@ print_oracles <- function(quality, options, digits) {
     if (!all(is.na(quality$group))) "group"
   )]
   if (nrow(quality) > 15L) {
-    cat("The 5 most and least precise of", nrow(quality), "oracles; see oracle_quality():\n")
-    quality <- quality[order(-quality$weight)[c(1:5, nrow(quality) - 4:0)], ]
+    cat("The 10 busiest of", nrow(quality), "oracles; see oracle_quality():\n")
+    quality <- quality[order(-quality$n)[1:10], ]
   } else {
     cat("Oracles:\n")
   }

@@ -19,6 +19,8 @@
 #'   * `group`: the group whose error it shares, or `NA`. Its `sd` includes that error.
 #'   * `offset`, from `offset_low` to `offset_high`: how far its labels lie above the true value
 #'     of a typical item. A harsh marker has a negative offset.
+#'   * On a scale with ends, `sd` describes the reading before it is clipped, and can exceed the
+#'     scale. `error` is then the root mean square error of its sound labels, in their own units.
 #'
 #'   With `truth`, `sd`, `bias` and `slope` are measured against the known values, and so include
 #'   what all the oracles share. `sd` is then Huber's estimate, which a few items that the whole

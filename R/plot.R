@@ -19,9 +19,14 @@ draw_labels <- function(x, y, flagged, titles, ...) {
   faded <- grDevices::adjustcolor(
     colours[["clean"]], min(0.8, max(0.15, 12 / sqrt(length(x))))
   )
+  # Tied points are one dot, whose area shows their count.
+  place <- complex(real = signif(x, 8L), imaginary = signif(y, 8L))
+  count <- tabulate(match(place, place), length(x))
+  at <- which(count > 0L)
   draw(c(titles, list(
-    x = x, y = y, pch = ifelse(flagged, 4L, 16L),
-    col = ifelse(flagged, colours[["gross"]], faded)
+    x = x[at], y = y[at], pch = ifelse(flagged[at], 4L, 16L),
+    cex = pmax(sqrt(count[at] / max(count / 9, 1)), 0.4),
+    col = ifelse(flagged[at], colours[["gross"]], faded)
   )), ...)
 }
 

@@ -52,12 +52,14 @@ print.labelwise_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
                                 ...) {
   x <- current_fit(x)
   print_call(x$call)
+  oracles <- if (inherits(x, "oracle_fit")) oracle_quality(x)
+  if (!is.null(oracles)) print_notes(c(findings(x, oracles), if (x$overlap) ""))
   if (length(x$coefficients) > 0L) {
     cat("Coefficients:\n")
     print(format(x$coefficients, digits = digits), print.gap = 2L, quote = FALSE)
     cat("\n")
   }
-  if (inherits(x, "oracle_fit")) print_oracles(oracle_quality(x), x$options, digits)
+  if (!is.null(oracles)) print_oracles(oracles, x$options, digits)
   print_notes(fit_notes(x, digits))
   invisible(x)
 }
@@ -79,8 +81,9 @@ summary.labelwise_fit <- function(object, ...) {
   object <- current_fit(object)
   linear <- inherits(object, "labelwise_linear")
   aliased <- is.na(object$coefficients)
+  oracles <- if (inherits(object, "oracle_fit")) oracle_quality(object)
   notes <- c(
-    fit_notes(object, 4L),
+    if (!is.null(oracles)) findings(object, oracles), fit_notes(object, 4L),
     if (isTRUE(object$overlap) && is.null(object$known) && is.null(object$options$reference)) {
       "An error that all the oracles share cannot be seen without known true values."
     },
@@ -98,8 +101,7 @@ summary.labelwise_fit <- function(object, ...) {
     coefficients = if (linear) coefficient_table(object)[!aliased, , drop = FALSE],
     df = c(object$rank, object$df.residual, length(aliased)),
     residuals = object$residuals, notes = notes, options = object$options,
-    oracles = if (inherits(object, "oracle_fit")) oracle_quality(object),
-    importance = if (!is.null(object$learner)) column_importance(object),
+    oracles = oracles, importance = if (!is.null(object$learner)) column_importance(object),
     noise_coefficients = object$noise_coefficients, bias_effects = object$bias_effects
   ), class = "summary.labelwise_fit")
 }

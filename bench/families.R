@@ -3,6 +3,7 @@ source("bench/common.R")
 source("bench/panel-data.R")
 source("bench/panel-peers.R")
 options(labelwise.threads = 1L)
+for (peer in c("lme4", "ordinal", "BradleyTerry2")) loadNamespace(peer)
 
 publish("grades", by_case(c("rte", "duck", "web"), function(name) {
   panel <- read_panel(name)

@@ -40,7 +40,7 @@ test_that("chances of a pass are calibrated, and beat the votes among careless o
   actual <- colMeans(y[truth > 0, ])
   expect_true(all(quality$sensitivity_low < actual & actual < quality$sensitivity_high))
   expect_equal(quality$specificity, 1 - unname(colMeans(y[truth < 0, ])), tolerance = 0.03)
-  expect_output(print(fit), "hardly follow the items.*oracle4,\\s+oracle5")
+  expect_output(print(fit), "Hardly following the items.*oracle4,\\s+oracle5")
   expect_equal(consensus_labels(oracle_fit(y + 0 ~ 1))$estimate, found$estimate)
 })
 

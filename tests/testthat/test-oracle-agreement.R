@@ -70,3 +70,17 @@ test_that("one oracle's plot names nobody else", {
   named <- function(name) any(grepl(name, readLines(file, warn = FALSE), useBytes = TRUE))
   expect_identical(vapply(colnames(y), named, NA, USE.NAMES = FALSE), c(FALSE, TRUE, FALSE, FALSE))
 })
+
+test_that("limits stay within their bounds, and a unanimous panel agrees fully", {
+  # The example of Krippendorff's Computing Krippendorff's Alpha-Reliability.
+  y <- cbind(
+    c(1, 2, 3, 3, 2, 1, 4, 1, 2, NA, NA, NA), c(1, 2, 3, 3, 2, 2, 4, 1, 2, 5, NA, 3),
+    c(NA, 3, 3, 3, 2, 3, 4, 2, 2, 5, 1, NA), c(1, 2, 3, 3, 2, 4, 4, 1, 2, 5, 1, NA)
+  )
+  alpha <- oracle_agreement(oracle_fit(y ~ 1, robust = FALSE))$panel[4L, ]
+  expect_equal(alpha$estimate, 0.849, tolerance = 1e-3)
+  expect_true(alpha$low > 0 && alpha$high < 1)
+  unanimous <- oracle_agreement(suppressWarnings(oracle_fit(matrix(1:5, 20, 3) ~ 1)))
+  expect_true(all(unanimous$panel[-1L] == 1))
+  expect_equal(unname(unanimous$labels_needed), c(1, 1))
+})

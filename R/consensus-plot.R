@@ -1,0 +1,61 @@
+# Plots of the items' consensus, and of the oracles' offsets.
+
+draw_items <- function(fit, cut, ..., main = "The items in order, with 95% intervals") {
+  items <- suppressWarnings(consensus_labels(fit, cut = cut))
+  items <- items[order(items$estimate, na.last = NA), ]
+  at <- evenly_spaced(nrow(items), 400L)
+  shown <- items[at, ]
+  doubtful <- if (!is.null(cut)) (abs(items$p_above - 0.5) < 0.475) %in% TRUE else FALSE
+  colour <- colours[1L + rep_len(doubtful, nrow(items))[at]]
+  draw(list(
+    x = at, y = shown$estimate, ylim = range(shown[c("estimate", "low", "high")], finite = TRUE),
+    pch = 16L, cex = if (length(at) > 60L) 0.5 else 1, col = colour, main = main, ylab = "Consensus",
+    xlab = paste0("Rank", if (length(at) < nrow(items)) sprintf(" (%d items shown)", length(at))),
+    log = if (fit$scale$transform == "log" && all(shown$low > 0, na.rm = TRUE)) "y" else ""
+  ), ...)
+  graphics::segments(at, shown$low, at, shown$high, col = grDevices::adjustcolor(colour, 0.35))
+  if (!is.null(cut)) {
+    line <- if (is.null(fit$scale$levels)) cut else grade_values(cut, fit$scale, "cut") - 0.5
+    graphics::abline(h = line, col = colours[["guide"]], lty = 2L)
+    counts <- format(c(sum(!doubtful), sum(doubtful)), big.mark = ",", trim = TRUE)
+    draw_key(paste(counts, c("decided", "in doubt")), pch = 16L, col = colours[1:2])
+  }
+}
+
+# Of many oracles, only those that stand out are named, and at most five on either side.
+draw_offsets <- function(quality, fit, ..., main = "Oracles' offsets, with 95% intervals") {
+  differs <- differences(quality, fit)
+  quality$out <- differs[[1L]] | differs[[2L]]
+  quality <- quality[order(quality$offset, na.last = NA), ]
+  at <- seq_len(nrow(quality))
+  few <- length(at) <= 30L
+  names <- strtrim(as.character(quality$oracle), 20L)
+  old <- graphics::par(mar = c(5, if (few) 2 + 0.55 * max(nchar(names)) else 3, 4, 2))
+  on.exit(graphics::par(old))
+  colour <- colours[1L + quality$out]
+  draw(list(
+    x = quality$offset, y = at, ylim = range(at) + c(-0.5, 0.5), yaxt = "n", ylab = "",
+    xlim = range(quality[c("offset", "offset_low", "offset_high")], 0, finite = TRUE), pch = 16L,
+    cex = if (few) 1.2 else 0.4, col = colour, main = main,
+    xlab = if (is.null(fit$table$partner)) "Harsh  <  offset  >  generous" else "Leaning to the first"
+  ), ...)
+  graphics::abline(v = median(quality$offset), col = colours[["guide"]])
+  faded <- grDevices::adjustcolor(colour, if (few) 1 else 0.3)
+  graphics::segments(quality$offset_low, at, quality$offset_high, at, col = faded)
+  draw_key(c("like the rest", "stands out"), pch = 16L, col = colours[1:2])
+  if (few) {
+    graphics::axis(2L, at, names, las = 1L, cex.axis = if (length(at) > 15L) 0.7 else 1)
+    return(invisible())
+  }
+  graphics::title(ylab = sprintf("%d oracles", length(at)), line = 1)
+  named <- list(
+    topleft = rev(names[quality$out & quality$offset > 0]),
+    bottomright = names[quality$out & quality$offset < 0]
+  )
+  for (corner in names(Filter(length, named))) {
+    graphics::legend(
+      corner, utils::head(named[[corner]], 5L), bty = "n", cex = 0.8, text.col = colours[["gross"]],
+      title = if (corner == "topleft") "Highest" else "Lowest"
+    )
+  }
+}

@@ -1,0 +1,50 @@
+# What a fit found, in sentences: how well the items are told apart, and which oracles differ.
+
+findings <- function(fit, quality) {
+  if (!fit$overlap) {
+    return(character())
+  }
+  prior <- consensus_prior(fit$latent)
+  se <- fit$consensus$se[which(fit$consensus$se > 0)]
+  differs <- differences(quality, fit)
+  named <- vapply(Filter(any, differs), function(at) listing(quality$oracle[at], most = 12L), "")
+  c(
+    if (length(se) > 0L && isTRUE(prior$var > 0)) {
+      sprintf(
+        "The consensus has a reliability of %.2f. It varies between items with sd %s, and %s %s.",
+        prior$var / (prior$var + prior$noise),
+        format(sd(fit$consensus$estimate, na.rm = TRUE), digits = 2L),
+        "its standard error for a typical item is", format(median(se), digits = 2L)
+      )
+    },
+    sprintf("%s: %s.", names(named), named),
+    if (length(named) == 0L) "No oracle clearly differs from the rest."
+  )
+}
+
+# For each way to differ, the oracles that do so clearly. Their 95% intervals are widened by
+# Bonferroni's rule, so that among equals none is named.
+differences <- function(quality, fit) {
+  widen <- qnorm(1 - 0.025 / max(sum(quality$n > 0L), 1L)) / qnorm(0.975)
+  side <- function(name, scale = identity) {
+    x <- lapply(quality[paste0(name, c("", "_low", "_high"))], scale)
+    apart <- x[[1L]] - median(x[[1L]], na.rm = TRUE)
+    (apart > widen * (x[[1L]] - x[[2L]])) %in% TRUE - (-apart > widen * (x[[3L]] - x[[1L]])) %in% TRUE
+  }
+  # An idle oracle has a low slope, and its labels say under a fifth of what a typical one does.
+  information <- fit$oracles[["information"]] %||% quality$weight
+  faint <- information < median(information[fit$table$oracle], na.rm = TRUE) / 5
+  reversed <- (quality$slope_high < 0) %in% TRUE
+  idle <- (faint & (quality$slope < 0.5 | quality$error_rate > 0.5)) %in% TRUE & !reversed
+  offset <- side("offset") * !(idle | reversed)
+  noise <- side("sd", log) * !(idle | reversed)
+  sides <- if (is.null(fit$table$partner)) {
+    c("Higher than the rest", "Lower than the rest")
+  } else {
+    c("Leaning to the first item", "Leaning to the second item")
+  }
+  setNames(
+    list(offset > 0, offset < 0, noise < 0, noise > 0, idle, reversed),
+    c(sides, "More precise", "Noisier", "Hardly following the items", "Reading the scale backwards")
+  )
+}

@@ -1,0 +1,38 @@
+marked <- function(bias = 0, sd = 0.6) {
+  truth <- rnorm(300, 3)
+  y <- mapply(function(b, s) rnorm(300, truth + b, s), rep_len(bias, 6), rep_len(sd, 6))
+  `colnames<-`(pmin(pmax(round(y), 1), 5), letters[1:6])
+}
+
+test_that("a print names the oracles that differ, and none among equals", {
+  set.seed(1)
+  expect_output(print(oracle_fit(marked() ~ 1, range = c(1, 5))), "No oracle clearly differs")
+  y <- marked(c(-1, 0, 0, 0, 0, 0), c(0.6, 1.5, 0.6, 0.6, 0.6, 0.6))
+  y[, "c"] <- sample(5, 300, TRUE)
+  y[, "d"] <- 6 - y[, "d"]
+  shown <- capture_output(print(oracle_fit(y ~ 1, range = c(1, 5))))
+  for (line in c("Lower than the rest: a.", "Noisier: b.", "items: c.", "backwards: d.")) {
+    expect_match(shown, line, fixed = TRUE)
+  }
+})
+
+test_that("errors and offsets on a scale with ends are in the labels' units", {
+  set.seed(2)
+  y <- marked(c(-1, 0, 0, 0, 0, 0), c(0.6, 8, 0.6, 0.6, 0.6, 0.6))
+  fit <- oracle_fit(y ~ 1, range = c(1, 5))
+  quality <- oracle_quality(fit)
+  expect_lt(max(quality$error), 2.5)
+  expect_equal(quality$offset[1L] - quality$offset[3L], mean(y[, 1L] - y[, 3L]), tolerance = 0.15)
+})
+
+test_that("the plots of offsets and items draw, or say what they need", {
+  set.seed(3)
+  pdf(NULL)
+  on.exit(dev.off())
+  y <- marked(c(-1, 0))
+  for (fit in list(oracle_fit(y ~ 1), oracle_fit(y > 3 ~ 1))) {
+    expect_silent(plot(fit, 5:6, cut = 1))
+  }
+  expect_error(plot(oracle_lm(y ~ 1), 5), "needs `bias`")
+  expect_match(own_sentence(c(-1, -2, 0)), "On 3 items you score 1 lower")
+})

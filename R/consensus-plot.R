@@ -15,7 +15,7 @@ draw_items <- function(fit, cut, ..., main = "The items in order, with 95% inter
   ), ...)
   graphics::segments(at, shown$low, at, shown$high, col = grDevices::adjustcolor(colour, 0.35))
   if (!is.null(cut)) {
-    line <- if (is.null(fit$scale$levels)) cut else grade_values(cut, fit$scale, "cut") - 0.5
+    line <- if (is.numeric(cut)) cut else grade_values(cut, fit$scale, "cut") - 0.5
     graphics::abline(h = line, col = colours[["guide"]], lty = 2L)
     counts <- format(c(sum(!doubtful), sum(doubtful)), big.mark = ",", trim = TRUE)
     draw_key(paste(counts, c("decided", "in doubt")), pch = 16L, col = colours[1:2])
@@ -33,9 +33,10 @@ draw_offsets <- function(quality, fit, ..., main = "Oracles' offsets, with 95% i
   old <- graphics::par(mar = c(5, if (few) 2 + 0.55 * max(nchar(names)) else 3, 4, 2))
   on.exit(graphics::par(old))
   colour <- colours[1L + quality$out]
+  limits <- c(quality$offset_low, quality$offset_high)
   draw(list(
     x = quality$offset, y = at, ylim = range(at) + c(-0.5, 0.5), yaxt = "n", ylab = "",
-    xlim = range(quality[c("offset", "offset_low", "offset_high")], 0, finite = TRUE), pch = 16L,
+    xlim = range(quality$offset, quantile(limits, c(0.02, 0.98), na.rm = TRUE)), pch = 16L,
     cex = if (few) 1.2 else 0.4, col = colour, main = main,
     xlab = if (is.null(fit$table$partner)) "Harsh  <  offset  >  generous" else "Leaning to the first"
   ), ...)

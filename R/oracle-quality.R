@@ -74,6 +74,8 @@ oracle_quality <- function(fit, level = 0.95) {
   kept <- replace(readings(fit), table$clean < 0.5 & table$counted, NA)
   reach <- qt(tails[1L], pmax(n - 1, 1))
   offset <- oracles$bias + (oracles$slope - 1) * mean(typical, na.rm = TRUE)
+  # The prior on the offsets lends its four degrees of freedom to an oracle with few labels.
+  offset_reach <- qt(tails[1L], n + 3) * oracles$offset_error
   quality <- data.frame(
     oracle = table$oracles, n = oracles$n, sd = on_true_scale(oracles$variance),
     sd_low = limit(tails[1L], pmin), sd_high = limit(tails[2L], pmax), bias = oracles$bias,
@@ -85,8 +87,7 @@ oracle_quality <- function(fit, level = 0.95) {
     slope_low = oracles$slope - reach * oracles$slope_error,
     slope_high = oracles$slope + reach * oracles$slope_error,
     group = c(NA_character_, fit$group_names)[oracles$group + 1L],
-    offset = offset, offset_low = offset - reach * oracles$offset_error,
-    offset_high = offset + reach * oracles$offset_error
+    offset = offset, offset_low = offset - offset_reach, offset_high = offset + offset_reach
   )
   quality <- oracle_columns(fit$scale, quality, calibrated, level)
   measured <- !is.null(calibrated$known) && is.null(table$partner)

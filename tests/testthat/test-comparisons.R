@@ -45,7 +45,7 @@ test_that("guessers are named and do little harm; a favoured side and ties are f
   data <- contest(m = 3000, guessing = 3)
   error <- function(fit) sd(consensus_labels(fit)$estimate - data$items$value)
   fit <- judge(data)
-  expect_output(print(fit), "came from: 1, 2, 3[.]")
+  expect_output(print(fit), "the items: 1, 2, 3[.]")
   expect_lt(error(fit), 1.15 * error(judge(data, votes = subset(data$votes, judge > 3))))
   data <- contest(m = 3000, bias = 0.4, cuts = c(-0.3, 0.3))
   fit <- judge(data)

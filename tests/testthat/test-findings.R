@@ -31,7 +31,7 @@ test_that("the plots of offsets and items draw, or say what they need", {
   on.exit(dev.off())
   y <- marked(c(-1, 0))
   for (fit in list(oracle_fit(y ~ 1), oracle_fit(y > 3 ~ 1))) {
-    expect_silent(plot(fit, 5:6, cut = 1))
+    expect_silent(plot(fit, 5:6, cut = 0.5))
   }
   expect_error(plot(oracle_lm(y ~ 1), 5), "needs `bias`")
   expect_match(own_sentence(c(-1, -2, 0)), "On 3 items you score 1 lower")

@@ -22,7 +22,11 @@ read_criteria <- function(criteria, campaign) {
 with_criteria <- function(campaign, labels) {
   check_given(labels)
   criteria <- names(campaign$criteria)
-  if (is.null(criteria) || !is.data.frame(labels)) {
+  if (!is.data.frame(labels)) {
+    return(labels)
+  }
+  labels <- with_grade_values(campaign, labels)
+  if (is.null(criteria)) {
     return(labels)
   }
   at <- match(tolower(as_utf8(criteria)), tolower(as_utf8(names(labels))))
@@ -55,17 +59,44 @@ criteria_key <- function(campaign, lines) {
   do.call(paste, c(list(character(nrow(lines))), unname(marks)))
 }
 
-# The campaign with one criterion as its label.
+# What a job's marks are of: its total, or else its first criterion.
+main_criterion <- function(campaign) campaign$weights %||% names(campaign$criteria)[1L]
+
+check_criteria_named <- function(x, criteria, arg) {
+  if (is.null(criteria)) stop_arg(arg, "needs a campaign with `criteria`.")
+  if (length(names(x)) == 0L || !all(names(x) %in% criteria) || anyDuplicated(names(x))) {
+    stop_arg(arg, "must be named by %s, each at most once.", listing(criteria, "\"", 12L))
+  }
+  x
+}
+
+criteria_weights <- function(weights, campaign, arg) {
+  check_criteria_named(weights, names(campaign$criteria), arg)
+  setNames(check_numbers(weights, 0, open = TRUE, arg = arg), names(weights))
+}
+
+# The campaign with one criterion as its label, or a weighted total. A marker's errors on one item
+# go together, so the total is fitted as a label of its own, and not summed from the criteria's fits.
 for_criterion <- function(campaign, criterion) {
   criteria <- names(campaign$criteria)
   if (is.null(criteria)) {
     if (!is.null(criterion)) stop_arg("criterion", "needs a campaign with `criteria`.")
     return(campaign)
   }
-  criterion <- check_choice(criterion, criteria)
-  campaign$log$label <- campaign$log[[criterion]] %||% numeric()
-  campaign$range <- campaign$criteria[[criterion]]
-  # Known values are those of the first criterion.
-  if (criterion != criteria[1L]) campaign$truth <- NULL
+  criterion <- criterion %||% campaign$weights
+  if (is.numeric(criterion)) {
+    weights <- criteria_weights(criterion, campaign, "criterion")
+    if (!is.null(campaign$grades)) {
+      campaign$criteria[] <- list(range(job_grade_values(campaign, campaign$grades)))
+    }
+    campaign$grades <- NULL
+  } else {
+    weights <- setNames(1, check_choice(criterion, criteria))
+  }
+  total <- function(parts) Reduce(`+`, Map(`*`, as.list(parts)[names(weights)], weights))
+  campaign$log$label <- total(campaign$log)
+  campaign$range <- total(campaign$criteria)
+  truth <- if (!is.null(campaign$truth)) total(setNames(as.data.frame(campaign$truth), criteria))
+  campaign$truth <- if (!all(is.na(truth))) cbind(truth)
   campaign
 }

@@ -1,12 +1,14 @@
 #' Fit the labels of a campaign
 #'
-#' An [oracle_lm()] fit to the campaign's current labels. Its items are named by
-#' the campaign's `id`, and a `row` is a position in the pool. `oracle_fit(campaign)`
-#' gives the same with the options chosen for you.
+#' The same fit as `oracle_fit(campaign)`, which has more options: the current labels, with the
+#' campaign's `range`, `grades`, `truth` and `learner`. Its items are named by the campaign's `id`,
+#' and a `row` is a position in the pool.
 #'
 #' @inheritParams request_labels
+#' @inheritParams oracle_fit
 #' @inheritParams oracle_lm
-#' @return A fit of class `oracle_lm`. To fit another formula, join
+#' @param criterion As in [oracle_fit()]. By default, the total or else the first criterion.
+#' @return A fit of class `oracle_fit`. To fit another formula, join
 #'   `as.data.frame(campaign)` to the pool and call [oracle_fit()].
 #' @examples
 #' set.seed(1)
@@ -14,24 +16,27 @@
 #' campaign <- request_labels(campaign, n = 60)
 #' batch <- open_requests(campaign)
 #' batch$label <- simulate_oracle(housing$medv[batch$row], noise_sd = 2)
-#' campaign_fit(record_labels(campaign, batch), robust = TRUE)
+#' campaign_fit(record_labels(campaign, batch))
 #' @export
-campaign_fit <- function(campaign, ..., bias = FALSE, slope = FALSE, robust = FALSE,
-                         reference = NULL, shrink = TRUE, tol = 1e-5, max_iter = 1000L) {
+campaign_fit <- function(campaign, ..., bias = NULL, slope = NULL, robust = NULL, reference = NULL,
+                         shrink = TRUE, tol = 0.01, max_iter = 1000L, criterion = NULL) {
   check_dots(...)
+  local_threads()
   local_progress("Fitting")
+  campaign <- check_campaign(campaign)
+  campaign <- for_criterion(campaign, criterion %||% main_criterion(campaign))
   options <- oracle_options(
-    bias = bias, slope = slope, robust = robust, reference = reference, shrink = shrink, tol = tol,
-    max_iter = max_iter
+    bias, slope, robust, reference, shrink, tol, max_iter,
+    transform = NULL, range = campaign_range(campaign), general = TRUE
   )
-  design <- campaign_fit_design(check_campaign(campaign), parent.frame())
-  fit_linear_oracles(design, options, match.call(), c("oracle_lm", "oracle_fit"))
+  design <- campaign_fit_design(campaign, parent.frame(), bias = bias)
+  fit_with_learner(design, options, match.call(), campaign$learner %||% "linear")
 }
 
 # The design of a fit that the user keeps, whose formula lives in `env`. The terms of `noise` and
 # `bias` are columns of the log or of the pool.
-campaign_fit_design <- function(campaign, env, truth = FALSE, noise = NULL, bias = NULL) {
-  design <- campaign_design(campaign, truth)
+campaign_fit_design <- function(campaign, env, noise = NULL, bias = NULL) {
+  design <- campaign_design(campaign, TRUE)
   if (all(is.na(design$y))) stop_arg("campaign", "has no labels yet; see record_labels().")
   if (!is.null(design$blueprint$terms)) {
     environment(design$blueprint$terms) <- env
@@ -60,34 +65,55 @@ label_columns_of <- function(campaign, rows) {
 
 campaign_range <- function(campaign) if (any(is.finite(campaign$range))) campaign$range
 
-# With `truth`, the known items that have no label follow the labels.
-campaign_design <- function(campaign, truth = FALSE) {
+# With `unseen`, the known items that have no label follow the labels. A marking job has all its
+# items `listed`, for consensus_labels().
+campaign_design <- function(campaign, unseen = FALSE) {
   labels <- current_labels(campaign)
-  unseen <- if (truth) setdiff(known_rows(campaign), labels$row)
+  unseen <- if (unseen) setdiff(which(!is.na(campaign$truth)), labels$row)
+  unseen <- unseen[complete.cases(campaign$design$x[unseen, , drop = FALSE])]
   labels <- labels[seq_len(nrow(labels) + length(unseen)), ]
   labels$row[is.na(labels$row)] <- as.integer(unseen)
   design <- labelled_design(campaign, labels)
-  ids <- row_columns(campaign, labels$row)
-  design$keys <- list(item = ids[[length(ids)]], oracle = labels$oracle)
+  ids <- if (is.null(campaign$id)) seq_len(nrow(campaign$pool)) else campaign$pool[[campaign$id]]
+  design$keys <- list(item = ids[labels$row], oracle = labels$oracle)
   design$oracles <- campaign$oracles$oracle
   design$arg <- "campaign"
-  design$known <- if (truth && !is.null(campaign$truth)) list(truth = campaign$truth[labels$row])
-  design
+  design$known <- if (!is.null(campaign$truth)) list(truth = campaign$truth[labels$row, 1L])
+  if (!is.null(campaign$labels_per_item)) {
+    design$listed <- list(item = ids, withdrawn = campaign$withdrawn)
+  }
+  if (is.null(campaign$grades) || all(is.na(design$y))) {
+    return(design)
+  }
+  design$grades <- ordered(campaign$grades, campaign$grades)
+  with_grades(design, NULL, NULL)
 }
 
-# The fit behind a campaign's choices and summaries, which speak in the labels' own units.
-# NULL while the labels are too few.
+can_fit <- function(campaign) {
+  labels <- current_labels(campaign)
+  rank <- orthogonal_basis(triangular_factor(campaign$design$x[labels$row, , drop = FALSE]), 1)$rank
+  varied <- is.null(campaign$grades) || length(unique(labels$label)) > 1L
+  rank > 0L && length(unique(labels$row)) >= rank + 2L && varied
+}
+
+# The fit that gives a job's marks. NULL while the labels are too few.
+marks_fit <- function(campaign, criterion = main_criterion(campaign)) {
+  if (can_fit(for_criterion(campaign, criterion))) {
+    quietly(campaign_fit(campaign, criterion = criterion))
+  }
+}
+
+# A quick fit in the labels' own units, which chooses rows and forecasts the regression's error.
 working_fit <- function(campaign, slope = NULL) {
-  local_progress("Fitting")
-  design <- campaign_design(campaign)
-  design$known <- if (!is.null(campaign$truth)) list(truth = campaign$truth[design$rows])
-  rank <- orthogonal_basis(triangular_factor(design$x), 1)$rank
-  if (rank == 0L || length(unique(design$rows)) < rank + 2L) {
+  if (!can_fit(campaign)) {
     return(NULL)
   }
+  local_progress("Fitting")
+  design <- campaign_design(campaign)
   options <- oracle_options(
     slope = slope, tol = 0.05, max_iter = 200L, range = campaign_range(campaign), general = TRUE
   )
-  curved <- !is_linear(campaign$learner) && rank > 1L && length(unique(design$rows)) >= 10L
-  panel_fit(quietly(fit_with_learner(design, options, NULL, if (curved) "gp")))
+  curved <- !is_linear(campaign$learner) && length(unique(design$rows)) >= 10L &&
+    orthogonal_basis(triangular_factor(design$x), 1)$rank > 1L
+  quietly(fit_with_learner(design, options, NULL, if (curved) "gp"))
 }

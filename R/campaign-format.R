@@ -1,6 +1,6 @@
 # What a saved campaign and its sheets depend on. To change any of it, raise the
 # version, migrate in check_campaign(), and add a fixture to the tests.
-campaign_format <- 2L
+campaign_format <- 3L
 
 check_campaign <- function(campaign, arg = "campaign") {
   check_class(campaign, "label_campaign", "label_campaign()", arg)
@@ -8,6 +8,7 @@ check_campaign <- function(campaign, arg = "campaign") {
     stop_arg(arg, "was saved by a later release of labelwise; update the package.")
   }
   if (campaign$format == 1L) campaign <- upgrade_campaign_1(campaign)
+  if (campaign$format == 2L) campaign <- upgrade_campaign_2(campaign)
   campaign
 }
 
@@ -19,6 +20,17 @@ upgrade_campaign_1 <- function(campaign) {
   campaign$capacity <- if (length(capacity) == 1L) capacity else Inf
   campaign$unnamed <- c(requests = nrow(campaign$requests), oracles = 0L)
   campaign$format <- 2L
+  campaign
+}
+
+# In format 3, `truth` has a column for each criterion, and `cut` may be a list named by them. It
+# adds `grades`, `top`, `weights`, `withdrawn` and `known_from`, which may all be absent.
+upgrade_campaign_2 <- function(campaign) {
+  if (!is.null(campaign$truth)) {
+    others <- matrix(NA_real_, length(campaign$truth), max(length(campaign$criteria) - 1L, 0L))
+    campaign$truth <- unname(cbind(campaign$truth, others))
+  }
+  campaign$format <- 3L
   campaign
 }
 

@@ -57,18 +57,57 @@ plan_marking <- function(campaign, n, asked, avoid_cancelled, rows = NULL) {
   new[cumsum(cost[new$oracle]) <= budget_left(campaign) & seq_len(nrow(new)) <= n, ]
 }
 
-# With a `cut` and a budget, a finished job goes on with the rows whose side is most in doubt: a
+# What a job decides: the `cut` or `top` of its main mark, then the cuts of its other criteria.
+job_decisions <- function(campaign) {
+  cuts <- as.list(campaign$cut)
+  main <- if (is.null(campaign$weights)) names(campaign$criteria)[1L] else "total"
+  own <- if (is.null(names(cuts))) rep(TRUE, length(cuts)) else names(cuts) == main
+  first <- list(
+    criterion = main_criterion(campaign), cut = unname(unlist(cuts[own])), top = campaign$top
+  )
+  c(list(first), Map(list, criterion = names(cuts)[!own], cut = cuts[!own]))
+}
+
+read_cut <- function(cut, campaign) {
+  one <- function(cut) {
+    if (is.null(campaign$grades) || is.numeric(cut) || length(cut) != 1L || is.na(cut)) {
+      return(check_number(cut))
+    }
+    as.character(job_grades(campaign, job_grade_values(campaign, cut, "cut")))
+  }
+  total <- if (!is.null(campaign$weights)) "total"
+  if (is.null(campaign$criteria) || (length(cut) == 1L && is.null(names(cut)))) {
+    return(if (is.null(total)) one(cut) else check_number(cut))
+  }
+  cuts <- as.list(check_criteria_named(cut, c(names(campaign$criteria), total), "cut"))
+  Map(function(cut, name) if (name %in% total) check_number(cut) else one(cut), cuts, names(cuts))
+}
+
+# For each row, the chance that a decision is wrong. Where no item has two labels that is unknown,
+# and the marks nearest to the line come first.
+decision_risk <- function(decision, campaign) {
+  fit <- if (!is.null(c(decision$cut, decision$top))) marks_fit(campaign, decision$criterion)
+  if (is.null(fit)) {
+    return(rep(NA_real_, nrow(campaign$pool)))
+  }
+  marks <- quietly(consensus_labels(fit, cut = decision$cut, top = decision$top))
+  if (fit$overlap) {
+    return(abs(marks$above - marks$p_above))
+  }
+  line <- decision$cut
+  if (is.character(line)) line <- job_grade_values(campaign, line) - 0.5
+  share <- if (isTRUE(decision$top >= 1)) decision$top / sum(marks$n > 0) else decision$top
+  line <- line %||% quantile(marks$estimate, max(1 - share, 0), na.rm = TRUE)
+  1 / rank(abs(marks$estimate - line), "keep")
+}
+
+# With a decision and a budget, a finished job goes on with the rows whose side is most in doubt: a
 # twentieth of the rows at a time, since each answer changes which those are.
 plan_doubtful <- function(campaign, n, asked, avoid_cancelled) {
-  fit <- working_fit(campaign)
-  rows <- integer()
-  if (!is.null(fit)) {
-    side <- item_law(fit$scale, fit, campaign$cut)
-    # One more label changes little where the item already has many.
-    gain <- (pmin(side$p_above, 1 - side$p_above) + 1e-300) / sqrt(fit$consensus$n)
-    if (!fit$overlap) gain <- -abs(fit$consensus$estimate - campaign$cut)
-    rows <- fit$rows[fit$table$first][order(-gain)]
-  }
+  risks <- lapply(unname(job_decisions(campaign)), decision_risk, campaign)
+  # One more label changes little where the item already has many.
+  count <- tabulate(current_labels(campaign)$row, nrow(campaign$pool))
+  rows <- order(-(do.call(pmax, c(risks, na.rm = TRUE)) + 1e-300) / sqrt(count), na.last = NA)
   made <- standing_requests(campaign, avoid_cancelled)
   made <- made[asked[made$oracle] & first_of_pair(made), ]
   full <- tabulate(made$row, nrow(campaign$design$x)) >= sum(asked)
@@ -78,28 +117,29 @@ plan_doubtful <- function(campaign, n, asked, avoid_cancelled) {
 }
 
 seeks_doubtful <- function(campaign) {
-  !is.null(campaign$cut) && is.finite(campaign$budget) && !is.null(campaign$labels_per_item) &&
+  !is.null(c(campaign$cut, campaign$top)) && is.finite(campaign$budget) &&
     !any(campaign$requests$status == "open") &&
     sum(labels_lacking(without_known_rows(campaign))) == 0
 }
 
 # The `marks` of a marking job, their usual `se` and `reliability`, and those `in_doubt`: the marks
 # that may lie on either side of the cut or, without one, that are twice as uncertain as usual.
-marking_summary <- function(campaign, fit) {
-  if (!fit$overlap) {
+marking_summary <- function(decision, campaign, fit = marks_fit(campaign, decision$criterion)) {
+  if (!isTRUE(fit$overlap)) {
     return(NULL)
   }
-  marks <- consensus_labels(fit, cut = campaign$cut)
-  marks <- list2DF(c(row_columns(campaign, fit$rows[fit$table$first]), marks[c(
-    "estimate", "se", "n", "low", "high", if (!is.null(campaign$cut)) "p_above"
-  )]))
-  se <- median(marks$se, na.rm = TRUE)
-  risk <- if (is.null(campaign$cut)) marks$se /
-    (20 * se) else pmin(marks$p_above, 1 - marks$p_above)
+  marks <- quietly(consensus_labels(fit, cut = decision$cut, top = decision$top))
+  shown <- c("estimate", "se", "n", "low", "high", "grade", "p_grade", "p_above", "above")
+  marks <- list2DF(c(
+    row_columns(campaign, seq_len(nrow(marks))), marks[intersect(shown, names(marks))]
+  ))
+  se <- median(marks$se[marks$se > 0 | all(marks$se == 0, na.rm = TRUE)], na.rm = TRUE)
+  decided <- !is.null(c(decision$cut, decision$top))
+  risk <- if (decided) abs(marks$above - marks$p_above) else marks$se / (20 * se)
   prior <- consensus_prior(fit$latent)
   list(
-    marks = marks, se = se, reliability = prior$var / (prior$var + prior$noise), cut = campaign$cut,
+    marks = marks, se = se, reliability = prior$var / (prior$var + prior$noise), cut = decision$cut,
     in_doubt = marks[utils::head(order(-risk), sum(risk > 0.1, na.rm = TRUE)), ],
-    misplaced = if (!is.null(campaign$cut)) sum(risk, na.rm = TRUE)
+    misplaced = if (decided) sum(risk, na.rm = TRUE), top = decision$top
   )
 }

@@ -37,7 +37,7 @@ bring_labels <- function(campaign, labels) {
   ]
   new <- which(current)[occurrence(theirs[current]) > count_in(theirs[current], ours[log$current]) +
                           pmax(-retired_by(theirs[current]), 0L)]
-  check_usable(rows[new], campaign$design, "labels")
+  check_usable(setdiff(rows[new], campaign$withdrawn), campaign$design, "labels")
   campaign <- retire_labels(campaign, log$request[outdated])
 
   status <- campaign$requests$status
@@ -65,7 +65,7 @@ check_one_answer <- function(campaign, ids, label, where) {
         "has %s in %s, but that request has the label %s here.",
         "Settle it with record_labels(replace = TRUE), or leave that row out."
       ),
-      format(label[bad]), where[bad], format(old[bad])
+      format(job_grades(campaign, label[bad])), where[bad], format(job_grades(campaign, old[bad]))
     )
   }
 }

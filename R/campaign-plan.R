@@ -17,6 +17,7 @@ plan_labels <- function(campaign, n, asked, avoid_cancelled) {
   # On the few rows that oracles share, a slope would let a precise one pass for a noisy one scaled
   # down.
   fit <- working_fit(campaign, slope = FALSE)
+  if (!is.null(fit)) fit <- panel_fit(fit)
   beliefs <- oracle_beliefs(campaign, fit)
   made$probability <- beliefs$probability[match(made$request, beliefs$request)]
   checks <- second_opinions(made, beliefs, limits, n)

@@ -18,14 +18,15 @@ plot.label_campaign <- function(x, ...) {
 }
 
 draw_marks <- function(marking, ...) {
-  marks <- na.omit(marking$marks[order(marking$marks$estimate), ])
+  marks <- marking$marks[order(marking$marks$estimate, na.last = NA), ]
   at <- seq_len(nrow(marks))
   draw(list(
-    x = at, y = marks$estimate, ylim = range(marks[c("low", "high")]), pch = 16L, cex = 0.4,
-    col = colours[["clean"]], main = "Marks, with 95% intervals", xlab = "Rank", ylab = "Mark"
+    x = at, y = marks$estimate, ylim = range(marks[c("estimate", "low", "high")], na.rm = TRUE),
+    pch = 16L, cex = 0.4, col = colours[["clean"]],
+    main = "Marks, with 95% intervals", xlab = "Rank", ylab = "Mark"
   ), ...)
-  draw_band(at, marks$low, marks$high)
-  graphics::abline(h = marking$cut, lty = 2L)
+  if (!anyNA(marks$low)) draw_band(at, marks$low, marks$high)
+  if (is.numeric(marking$cut)) graphics::abline(h = marking$cut, lty = 2L)
 }
 
 draw_values <- function(oracles) {

@@ -24,13 +24,23 @@ print_campaign <- function(x, digits) {
   cat("\n")
   print_notes(c(
     if (!is.null(x$labels_per_item)) {
-      marking_notes(x$marking, number)
+      others <- Filter(Negate(is.null), x$criteria)
+      c(marking_notes(x$marking, number), sprintf(
+        "On %s: %s", names(others), vapply(others, function(x) marking_notes(x, number)[2L], "")
+      ))
     } else if (is.na(x$expected_error)) {
       "The labels are still too few to estimate the error."
     } else {
       sprintf(
         "Expected error of a fitted value: %s%s.", number(x$expected_error),
         if (is.na(x$sigma)) "" else sprintf(", beside the model's noise of %s", number(x$sigma))
+      )
+    },
+    if (length(x$withdrawn) > 0L) sprintf("Withdrawn: %s.", counted(length(x$withdrawn), "item")),
+    if (NROW(x$left_open) > 0L) {
+      sprintf(
+        "Oracles who have left hold %s; cancel_requests(oracles = ) frees them for others.",
+        counted(nrow(x$left_open), "open request")
       )
     },
     if (NROW(x$doubtful) > 0L) {
@@ -48,12 +58,13 @@ marking_notes <- function(marking, number) {
       "A mark has a standard error of about %s, and the marks a reliability of %.2f.",
       number(marking$se), marking$reliability
     ),
-    if (is.null(marking$cut)) {
+    if (is.null(marking$misplaced)) {
       sprintf("In doubt, as twice as uncertain: %s.", counted(nrow(marking$in_doubt), "item"))
     } else {
       sprintf(
-        "In doubt about the cut of %s: %s; about %.0f are expected on the wrong side.",
-        number(marking$cut), counted(nrow(marking$in_doubt), "item"), marking$misplaced
+        "In doubt about %s: %s; about %.0f are expected on the wrong side.",
+        if (is.null(marking$cut)) "the quota" else paste("the cut of", number(marking$cut)),
+        counted(nrow(marking$in_doubt), "item"), marking$misplaced
       )
     }
   )
@@ -69,13 +80,13 @@ print.label_campaign <- function(x, digits = 3L, ...) {
 #' @export
 print.summary.label_campaign <- function(x, digits = 3L, ...) {
   print_campaign(x, digits)
-  if (NROW(x$doubtful) > 0L) {
-    cat("\nDoubtful labels", if (nrow(x$doubtful) > 10L) " (the first 10)", ":\n", sep = "")
-    print(utils::head(x$doubtful, 10L), digits = digits, row.names = FALSE)
-  }
-  if (NROW(x$marking$in_doubt) > 0L) {
-    cat("\nItems in doubt", if (nrow(x$marking$in_doubt) > 10L) " (the first 10)", ":\n", sep = "")
-    print(utils::head(x$marking$in_doubt, 10L), digits = digits, row.names = FALSE)
+  tables <- list(
+    `Doubtful labels` = x$doubtful, `Items in doubt` = x$marking$in_doubt,
+    `Left open by oracles who have left` = x$left_open
+  )
+  for (title in names(Filter(NROW, tables))) {
+    cat("\n", title, if (nrow(tables[[title]]) > 10L) " (the first 10)", ":\n", sep = "")
+    print(utils::head(tables[[title]], 10L), digits = digits, row.names = FALSE)
   }
   if (!is.null(x$forecast) && is.null(x$labels_per_item)) {
     cat("\nForecast:\n")

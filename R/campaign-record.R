@@ -18,6 +18,7 @@
 #'   campaign's `id` column) and `oracle`. Rows whose `current` is `FALSE` are left out.
 #'   Further columns are kept in the log, as is the `time`, which is now unless given. With
 #'   `criteria`, a column for each takes the place of `label`, and a line has all its marks or none.
+#'   With `grades`, a label is a grade's name, in any letter case.
 #' @param requests Request ids, or a data frame with a `request` column, such as rows of
 #'   the log.
 #' @param replace Whether an answer may change a label already recorded. The old
@@ -56,7 +57,7 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
   marks <- criteria_key(campaign, details)
 
   shown <- function(label, marks, at) {
-    if (nzchar(marks[at])) trimws(marks[at]) else format(label[at])
+    if (nzchar(marks[at])) trimws(marks[at]) else format(job_grades(campaign, label[at]))
   }
   first <- match(number, number)
   bad <- which(differs(label, label[first]) | marks != marks[first])[1L]

@@ -21,7 +21,8 @@
 #'
 #' In a marking job, rows are taken in order. Loads are as equal as `capacity`
 #' allows, and pairs of oracles are mixed. If the budget cannot pay for equal
-#' loads, the cheaper oracles are filled first.
+#' loads, the cheaper oracles are filled first. `checks` come on top of the items' labels, as far as
+#' budget and capacity allow.
 #'
 #' A cancelled request costs nothing. Its row goes to the same oracle again only
 #' when nothing else is left to ask. If its answer comes after all, it can still
@@ -73,14 +74,24 @@ request_labels <- function(campaign, n = NULL, ..., oracles = NULL, rows = NULL)
     new[!is_barred(campaign, new$row, new$oracle), ]
   }
   round <- max(campaign$requests$round, 0L) + 1L
-  checks <- plan_checks(campaign, n, asked)
-  checked <- add_requests(campaign, checks$row, campaign$oracles$oracle[checks$oracle], round)
-  new <- interleave(plan(checked, n - nrow(checks), asked, avoid_cancelled = TRUE), checks)
-  campaign <- add_requests(campaign, new$row, campaign$oracles$oracle[new$oracle], round)
+  with_plan <- function(new) {
+    add_requests(campaign, new$row, campaign$oracles$oracle[new$oracle], round)
+  }
+  if (marking) {
+    # The items' labels have the first call on budget and capacity, and checks come on top.
+    new <- plan(campaign, Inf, asked, avoid_cancelled = TRUE)
+    checks <- plan_checks(with_plan(new), n, asked)
+    new <- new[seq_len(nrow(new)) <= n - nrow(checks), ]
+  } else {
+    checks <- plan_checks(campaign, n, asked)
+    new <- plan(with_plan(checks), n - nrow(checks), asked, avoid_cancelled = TRUE)
+  }
+  new <- interleave(new, checks)
+  campaign <- with_plan(new)
   more <- nrow(new) < n && (nrow(new) == 0L || !identical(planner, plan_doubtful))
   if (more && any(campaign$requests$status %in% c("cancelled", "withdrawn"))) {
     new <- plan(campaign, n - nrow(new), asked, avoid_cancelled = FALSE)
-    campaign <- add_requests(campaign, new$row, campaign$oracles$oracle[new$oracle], round)
+    campaign <- with_plan(new)
   }
   warn_shortfall(without_known_rows(campaign), n, sum(campaign$requests$round == round), asked)
   campaign
@@ -89,6 +100,10 @@ request_labels <- function(campaign, n = NULL, ..., oracles = NULL, rows = NULL)
 # A further label on each of `rows`.
 request_rows <- function(campaign, n, asked, rows) {
   rows <- unique(check_rows(rows, nrow(campaign$design$x)))
+  gone <- intersect(rows, campaign$withdrawn)
+  if (length(gone) > 0L) {
+    stop_arg("rows", "has items that were withdrawn: %s.", listing(item_names(campaign, gone)))
+  }
   check_usable(rows, campaign$design, "rows")
   new <- plan_marking(campaign, n, asked, FALSE, rows)
   left <- setdiff(rows, new$row)
@@ -155,7 +170,7 @@ first_of_pair <- function(made) !duplicated(made$row * (max(made$oracle, 0) + 1)
 
 # How many more requests each oracle can take.
 oracle_room <- function(campaign, made, asked) {
-  seen <- first_of_pair(made) & !made$row %in% known_rows(campaign)
+  seen <- first_of_pair(made) & made$row %in% campaign$design$usable
   seen <- tabulate(made$oracle[seen], length(asked))
   rows <- length(campaign$design$usable) - seen
   all <- campaign$requests

@@ -2,8 +2,8 @@
 #'
 #' `print()` shows a campaign's spending, its oracles and its expected error.
 #' `summary()` adds the doubtful labels and a forecast, and `plot()` draws the
-#' held-out error against spending beside each oracle's value. All rest on [oracle_fit()],
-#' without logs.
+#' held-out error against spending beside each oracle's value. All rest on [oracle_fit()].
+#' A job's marks are those of `consensus_labels(oracle_fit(job))`; the rest is fitted without logs.
 #'
 #' The expected error is the root mean square, over the pool, of a fitted value's
 #' standard error. It leaves out the model's own noise, which no label can
@@ -20,9 +20,12 @@
 #'     `spent` on it; its `sd` and `error_rate` as in [oracle_quality()]; and its
 #'     `value`, the precision it adds per unit of cost, with the best at 1.
 #'   * `doubtful`: the labels that are probably gross errors.
-#'   * `marking`, for a marking job: the `marks`, their usual `se` and `reliability`, and those
-#'     `in_doubt`. These have over a tenth of a chance of lying on the other side of the `cut` or,
-#'     without one, twice the usual `se`. `misplaced` is the number expected on the wrong side.
+#'   * `marking`, for a marking job: the `marks`, one for each row of the pool, their usual `se`
+#'     and `reliability`, and those `in_doubt`. For these, the decision `above` has over a tenth
+#'     of a chance of being wrong or, without `cut` or `top`, the `se` is twice the usual.
+#'     `misplaced` is the number expected on the wrong side.
+#'   * `criteria`: the same for each further criterion that has a `cut`.
+#'   * `left_open`: the open requests of oracles who have left. `withdrawn`: the rows withdrawn.
 #'   * `expected_error`, and `sigma`, the model's noise.
 #'   * `history` and `forecast`: the `expected_error` by the amount `spent`, and the held-out
 #'     `error` over the pool, from `low` to `high`, as in [active_fit()].
@@ -55,13 +58,27 @@ summary.label_campaign <- function(object, ...) {
     ),
     expected_error = NA_real_, sigma = NA_real_
   )
-  fit <- working_fit(object)
+  open <- open_requests(object)
+  summary$left_open <- open[!open$oracle %in% roster$oracle[roster$active], ]
+  summary$withdrawn <- object$withdrawn
+  fit <- if (!is.null(object$labels_per_item)) marks_fit(object)
+  if (!is.null(fit)) {
+    decisions <- job_decisions(object)
+    summary$marking <- marking_summary(decisions[[1L]], object, fit)
+    if (length(decisions) > 1L) summary$criteria <- lapply(decisions[-1L], marking_summary, object)
+  }
+  object <- for_criterion(object, main_criterion(object))
+  # The oracles' table speaks in the labels' units, and a forecast needs a line or a process.
+  if (is.null(fit) || identical(fit$scale$transform, "log") || !is_linear(object$learner)) {
+    fit <- working_fit(object)
+  }
   if (!is.null(fit)) summary <- add_fit_summary(summary, object, fit)
   structure(summary, class = "summary.label_campaign")
 }
 
 add_fit_summary <- function(summary, campaign, fit) {
   quality <- oracle_quality(fit)
+  fit <- panel_fit(fit)
   if (!fit$options$slope) quality$bias <- quality$offset
   shown <- c(
     "sd", "error_rate", if (fit$options$bias || !is.null(fit$anchored)) "bias",
@@ -82,7 +99,6 @@ add_fit_summary <- function(summary, campaign, fit) {
     fit$labels[doubtful, c("oracle", "label", "expected", "probability")]
   ))
   summary$sigma <- fit$sigma
-  if (!is.null(campaign$labels_per_item)) summary$marking <- marking_summary(campaign, fit)
   value[!campaign$oracles$active] <- NA
   curves <- (if (is.null(fit$learner)) line_curves else gp_curves)(campaign, fit, labels, value)
   if (is.null(curves)) {

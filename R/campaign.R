@@ -3,13 +3,19 @@
 #' A campaign asks real people for labels over days, within a budget. It is a
 #' plain value: each verb returns a new campaign, which you assign. The cycle is
 #' [request_labels()], then [open_requests()] or [write_label_sheets()], then
-#' [record_labels()]; [campaign_fit()] gives the model at any time, and
+#' [record_labels()]; [oracle_fit()] gives the model at any time, and
 #' [`summary()`][summary.label_campaign] says whether to go on.
 #'
 #' @section Changing a campaign:
 #' `update()` changes the arguments you name. `oracles` is the new list in full:
-#' those left out get no new requests, but keep their labels and their open
-#' requests.
+#' those left out get no new requests and no more sheets. They keep their labels, and their open
+#' requests until you cancel those; the summary lists them.
+#'
+#' `pool` is the whole pool again, with late items added. Spending, labels and open requests stay.
+#' The earlier items keep their `row`, so put the late ones last. A `truth` that names columns is
+#' read again. `withdraw` takes items out for good: their open requests are cancelled, and they get
+#' no mark and no place in a quota. Their labels stay paid for, and still say something of their
+#' oracles.
 #'
 #' `labels` adds further labels that you hold; one that the campaign has, or has
 #' replaced, is not added again. A label for an open request answers it, at that
@@ -41,8 +47,11 @@
 #'   `oracle`. That may name an oracle who is not in `oracles`.
 #' @param truth True values that are known exactly: the name of a column of the pool, or a vector,
 #'   with `NA` elsewhere. Those rows need no labels, and [oracle_fit()] uses them as its `truth`.
+#'   With `criteria`, it may be several, named by them; a row needs labels unless all are known.
+#'   It warns if oracles will see too few known rows to be calibrated; see `checks`.
 #' @param checks How many known rows each oracle gets among its first requests, at the usual cost.
-#'   Its sheet does not show which they are. They grade it against the truth, in the summary.
+#'   Its sheet does not show which they are. They calibrate the marks, and grade the oracle in the
+#'   summary. Oracles get different rows where there are enough.
 #' @param learner The regression of [oracle_fit()]. For any but `"linear"`, rows are chosen and
 #'   oracles judged by a Gaussian process. A function is saved with the campaign, with its
 #'   environment.
@@ -50,9 +59,19 @@
 #'   `oracle`, who may be one that joins later. `update()` adds more, and cancels their requests.
 #' @param cut A marking job's pass mark. Once every row has its labels, what is left of a finite
 #'   `budget` goes to the rows whose side of it is most in doubt, a twentieth of the rows at a time.
+#'   With `grades`, it may be the lowest grade that passes. With `criteria`, it may be several,
+#'   named by them or `"total"`.
+#' @param top A quota in place of `cut`: a number of items, or a share; see [consensus_labels()].
+#' @param grades For a marking job in grades, their names from lowest to highest, such as
+#'   `c("fail", "pass")`. Sheets list them, and they are read in any letter case.
+#' @param weights For a marking job with `criteria`, weights named by them. The job's mark is then
+#'   the weighted sum. It is fitted to each marker's own sums, so its intervals allow for errors
+#'   that carry over from one criterion to the next.
+#' @param withdraw Items to take out: their ids or, without an `id`, their rows.
 #' @param criteria Several marks for each item: their names, or a list of their ranges, named by
 #'   them. A sheet has a column for each, and `oracle_fit(campaign, criterion = )` fits one. The
-#'   first guides the requests and the summary, and is what `cut` and `truth` refer to.
+#'   summary, `top` and an unnamed `cut` refer to the total or, without `weights`, to the first. An
+#'   unnamed `truth` is that of the first.
 #' @param name A name to print. It also tells apart the sheets of two campaigns
 #'   that are otherwise the same.
 #' @param object,x A campaign.
@@ -61,7 +80,7 @@
 #' @return A campaign. `as.data.frame()` gives its log, one row per label
 #'   recorded: `request`, `row`, the `id` column, `oracle`, `label`, `cost`,
 #'   `round`, `current`, which is `FALSE` for a label that was replaced or withdrawn, the `time`,
-#'   and any columns that were recorded with it.
+#'   and any columns that were recorded with it. With `grades`, labels are ordered factors.
 #' @seealso `vignette("campaigns")`
 #' @examples
 #' set.seed(1)
@@ -81,14 +100,15 @@ label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
                            labels_per_item = NULL, capacity = Inf, id = NULL,
                            range = c(-Inf, Inf), labels = NULL, components = NULL,
                            name = NULL, intercept = TRUE, truth = NULL, checks = 0L,
-                           learner = "linear", barred = NULL, cut = NULL, criteria = NULL) {
+                           learner = "linear", barred = NULL, cut = NULL, criteria = NULL,
+                           top = NULL, grades = NULL, weights = NULL) {
   check_dots(...)
   inputs <- pool_inputs(formula, pool, intercept)
   pool <- inputs$data %||% inputs$x
   if (!is.null(id) || !is.matrix(pool)) pool <- as.data.frame(pool)
   if (!is.null(name)) check_string(name)
   if (!is.null(id)) check_id(id, pool)
-  reserved <- c(id, if (is.character(truth)) truth)
+  reserved <- c(id, unlist(Filter(is.character, if (is.list(truth)) truth else list(truth))))
   if (length(reserved) > 0L) inputs <- without_columns(inputs, as.data.frame(pool), reserved)
   state <- new_state(inputs, components, NULL, Inf, is.null(labels_per_item))
   state$pool <- pool
@@ -100,13 +120,17 @@ label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
   campaign <- update(
     campaign,
     oracles = oracles, budget = budget, labels_per_item = labels_per_item,
-    capacity = capacity, range = range, truth = truth, checks = checks, learner = learner,
-    barred = barred, cut = cut
+    capacity = capacity, range = range, learner = learner
   )
   if (!is.null(criteria)) {
     campaign$criteria <- read_criteria(criteria, campaign)
     campaign$range <- campaign$criteria[[1L]]
   }
+  if (!is.null(grades)) campaign$grades <- read_job_grades(grades, campaign)
+  campaign <- update(
+    campaign,
+    truth = truth, checks = checks, barred = barred, cut = cut, top = top, weights = weights
+  )
   campaign$code <- campaign_code(campaign)
   campaign$unnamed <- c(requests = 0L, oracles = nrow(campaign$oracles))
   if (!is.null(labels)) campaign <- bring_labels(campaign, labels)
@@ -115,6 +139,7 @@ label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
     affordable <- min(affordable + nrow(campaign$log), .Machine$integer.max)
     check_enough_labels(pool_space(campaign$design), affordable, arg = "budget")
   }
+  warn_uncalibrated(campaign)
   campaign
 }
 
@@ -143,9 +168,12 @@ without_columns <- function(inputs, pool, reserved) {
 #' @rdname label_campaign
 #' @export
 update.label_campaign <- function(object, ..., oracles, budget, labels_per_item, capacity, range,
-                                  labels, truth, checks, learner, barred, cut) {
+                                  labels, truth, checks, learner, barred, cut, top, weights, pool,
+                                  withdraw) {
   check_dots(...)
   campaign <- check_campaign(object, "object")
+  if (!missing(pool)) campaign <- with_late_items(campaign, pool, parent.frame())
+  if (!missing(withdraw)) campaign <- without_items(campaign, withdraw)
   if (!missing(oracles)) campaign$oracles <- new_roster(campaign, oracles)
   if (!missing(capacity)) {
     campaign$oracles$capacity <- read_capacity(capacity, campaign$oracles)
@@ -161,6 +189,7 @@ update.label_campaign <- function(object, ..., oracles, budget, labels_per_item,
   }
   if (!missing(range)) {
     if (!is.null(campaign$criteria)) stop_arg("range", "is set for each of the `criteria`.")
+    if (!is.null(campaign$grades)) stop_arg("range", "does not go with `grades`.")
     campaign$range <- check_ends(range)
     held <- current_labels(campaign)
     check_range(campaign, held$label, sprintf("row %d of the pool", held$row), "range")
@@ -172,15 +201,31 @@ update.label_campaign <- function(object, ..., oracles, budget, labels_per_item,
     campaign$learner <- check_learner(learner)
     if (!is_linear(campaign$learner)) gp_selector(campaign$design, "pool")
   }
-  if (!missing(truth)) campaign$truth <- campaign_truth(campaign, truth)
+  if (!missing(truth)) campaign <- with_known_values(campaign, truth)
   if (!missing(checks)) campaign$checks <- check_count(checks, 0L)
   if (isTRUE(campaign$checks > 0L) && is.null(campaign$truth)) stop_arg("checks", "needs `truth`.")
   if (!missing(labels)) campaign <- bring_labels(campaign, labels)
   if (!missing(barred) && !is.null(barred)) campaign <- add_bars(campaign, barred)
-  if (!missing(cut)) campaign$cut <- if (!is.null(cut)) check_number(cut)
-  if (!is.null(campaign$cut) && is.null(campaign$labels_per_item)) {
-    stop_arg("cut", "needs a marking job; give `labels_per_item`.")
+  if (!missing(weights)) {
+    campaign$weights <- if (!is.null(weights)) criteria_weights(weights, campaign, "weights")
   }
+  if (!missing(cut)) campaign$cut <- cut
+  if (!missing(top)) campaign$top <- top
+  if (!is.null(campaign$code) && !(missing(truth) && missing(checks))) warn_uncalibrated(campaign)
+  with_decisions(campaign)
+}
+
+with_decisions <- function(campaign) {
+  for (arg in intersect(c("cut", "top", "weights", "grades"), names(campaign))) {
+    if (is.null(campaign$labels_per_item)) {
+      stop_arg(arg, "needs a marking job; give `labels_per_item`.")
+    }
+  }
+  if (!is.null(campaign$weights) && "total" %in% names(campaign$criteria)) {
+    stop_arg("weights", "make a \"total\", which is already the name of a criterion.")
+  }
+  if (!is.null(campaign$cut)) campaign$cut <- read_cut(campaign$cut, campaign)
+  if (!is.null(campaign$top)) check_top(campaign$top, job_decisions(campaign)[[1L]]$cut)
   campaign
 }
 
@@ -246,7 +291,7 @@ read_labels_per_item <- function(labels_per_item, campaign) {
       count, counted(nrow(campaign$oracles), "oracle")
     )
   }
-  lost <- setdiff(seq_len(nrow(campaign$design$x)), campaign$design$usable)
+  lost <- setdiff(seq_len(nrow(campaign$pool)), c(campaign$design$usable, campaign$withdrawn))
   if (length(lost) > 0L) {
     warn(
       "Rows with a missing predictor will get no label: %s. `~ 1` has all rows labelled.",
@@ -268,6 +313,8 @@ row_columns <- function(campaign, rows) {
 as.data.frame.label_campaign <- function(x, row.names = NULL, optional = FALSE, ...) {
   x <- check_campaign(x, "x")
   log <- x$log
+  marks <- intersect(c("label", names(x$criteria)), names(log))
+  log[marks] <- lapply(log[marks], job_grades, campaign = x)
   asked <- x$requests[log$request, ]
   list2DF(c(list(request = request_ids(x, log$request)), row_columns(x, asked$row), list(
     oracle = asked$oracle, label = log$label, cost = asked$cost * !duplicated(log$request),

@@ -2,7 +2,10 @@
 #'
 #' @inheritParams oracle_quality
 #' @param cut A pass mark, in the labels' units.
-#' @return A data frame with one row per item:
+#' @param top In place of `cut`, a quota: how many items pass or, if below 1, what share of those
+#'   with a mark, rounded down.
+#' @return A data frame with one row per item. For a marking job that is every row of the pool, in
+#'   order, with `NA` for an item that has no label or was withdrawn.
 #'   * `item`: its id as given, or else its position in your data.
 #'   * `estimate`, `se`: what its own labels say, without its predictors, so that it is fair as a
 #'     final mark. For normal labels it is their weighted mean, corrected for each oracle's bias
@@ -15,6 +18,9 @@
 #'   * `rank_low`, `rank_high`: the interval for its true value's rank, where 1 is the lowest.
 #'   * With `cut`, `p_above`: the probability that its true value lies above that. This and the
 #'     ranks rest on its own labels and the spread of all the items, not on its predictors.
+#'   * `above`: the decision, which is `p_above > 0.5`. With `top`, `p_above` is the chance of
+#'     belonging in the quota, and `above` fills it with the likeliest items. Items that tie for
+#'     its last places are all left out, with a warning.
 #'
 #'   When no item has two labels, only `estimate` can be known. Without `truth` or `reference`, the
 #'   consensus is what the panel would say on average, and the intervals leave out any error that
@@ -25,16 +31,51 @@
 #' labels <- sapply(c(a = 1, b = 3, c = 6), simulate_oracle, truth = housing$medv)
 #' head(consensus_labels(oracle_fit(labels ~ 1)))
 #' @export
-consensus_labels <- function(fit, level = 0.95, cut = NULL, newdata = NULL) {
+consensus_labels <- function(fit, level = 0.95, cut = NULL, newdata = NULL, top = NULL) {
   fit <- check_oracle_fit(fit)
   if (!is.null(newdata)) fit <- with_new_items(fit, newdata)
   limits <- item_limits(fit$scale, fit, check_level(level))
   law <- item_law(fit$scale, fit, cut)
+  marks <- c(fit$consensus, list(low = limits[, 1L], high = limits[, 2L]))
+  listed <- if (is.null(newdata)) fit[["listed"]]
+  if (!is.null(listed)) {
+    at <- replace(match(listed$item, marks$item), listed$withdrawn, NA)
+    law <- lapply(law, function(x) rep_len(x, length(marks$item))[at])
+    marks <- lapply(marks, `[`, at)
+    marks[c("item", "n")] <- list(listed$item, replace(marks$n, is.na(at), 0L))
+  }
   ranks <- rank_limits(law, level)
   list2DF(c(
-    fit$consensus, list(low = limits[, 1L], high = limits[, 2L]),
-    list(rank_low = ranks[, 1L], rank_high = ranks[, 2L]), law[names(law) == "p_above"]
+    marks, list(rank_low = ranks[, 1L], rank_high = ranks[, 2L]),
+    if (!is.null(cut)) list(p_above = law$p_above, above = law$p_above > 0.5),
+    if (!is.null(top)) top_items(law, check_top(top, cut))
   ))
+}
+
+check_top <- function(top, cut) {
+  if (!is.null(cut)) stop_arg("top", "and `cut` are two rules for one decision; give only one.")
+  if (check_number(top, 0, open = TRUE) >= 1) check_count(top) else top
+}
+
+# The line lies where the quota's number of true values are expected above it.
+top_items <- function(law, top) {
+  known <- is.finite(law$mean + law$sd)
+  places <- if (top < 1) floor(top * sum(known) + 1e-9) else top
+  if (places == 0 || places >= sum(known)) {
+    above <- ifelse(known, places > 0, NA)
+    return(list(p_above = above + 0, above = above))
+  }
+  width <- positive_or(diff(range(law$mean[known])) + max(law$sd[known]), 1)
+  law$sd <- pmax(law$sd, 1e-7 * width)
+  excess <- function(line) sum(chance_beyond(law, line)[known]) - places
+  ends <- range(law$mean[known]) + c(-1, 1) * width
+  line <- stats::uniroot(excess, ends, extendInt = "downX", tol = 1e-12 * width)$root
+  chance <- ifelse(known, chance_beyond(law, line), NA)
+  odds <- pt((line - law$mean) / law$sd, law$df, log.p = TRUE)
+  above <- rank(ifelse(known, signif(odds, 9L), NA), "keep", "max") <= places
+  n <- sum(above[known])
+  if (n < places) warn("Items tie for the last of %d places, so only %d are `above`.", places, n)
+  list(p_above = chance, above = above)
 }
 
 # The `mean` and `var` of the true values, and an estimate's mean `noise` variance. An item that

@@ -87,7 +87,8 @@
 #' @param learner The regression: `"linear"`, `"gp"`, a parsnip model that takes case weights, or a
 #'   `function(x, y, weights)` that returns a `function(x)`. `x` is the numeric model matrix,
 #'   without its intercept. A campaign brings its own.
-#' @param criterion For a campaign with `criteria`, the one to fit.
+#' @param criterion For a campaign with `criteria`, the one to fit, or weights named by them, to
+#'   fit each marker's weighted total. By default, the campaign's own `weights`.
 #' @param groups A list of the oracles that share their mistakes, as in
 #'   `list(models = c("j1", "j2"))`. `list()` says that there are none.
 #' @param transform `"none"` or `"log"`: the scale on which oracles err. `NULL` weighs the two.
@@ -126,7 +127,7 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
     )
     for (arg in intersect(of_data, names(call))) stop_arg(arg, "does not go with a campaign.")
     campaign <- for_criterion(check_campaign(formula, "formula"), criterion)
-    design <- campaign_fit_design(campaign, parent.frame(), TRUE, noise, bias)
+    design <- campaign_fit_design(campaign, parent.frame(), noise, bias)
     range <- range %||% campaign_range(campaign)
     if (missing(learner)) learner <- campaign$learner %||% "linear"
   } else {

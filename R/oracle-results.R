@@ -13,7 +13,7 @@ new_oracle_fit <- function(problem, spec, options, design, call, class) {
   fit <- c(parts[names(parts) != "noise_bound"], list(
     options = replace(options, open, what_was_found(found, scale)[open]),
     chosen = setdiff(open, if (!labels$measured) "transform"),
-    frozen = frozen_engine(labels, found), keys = design$key_names,
+    frozen = frozen_engine(labels, found), keys = design$key_names, listed = design[["listed"]],
     spec = spec, scale = scale, oracles = oracles,
     loglik = found$loglik + found$restriction + labels$log_jacobian,
     iterations = as.integer(found$iterations), converged = found$converged == 1,

@@ -41,6 +41,7 @@ tabulate_labels.default <- function(kind, design) {
   rows <- which(labelled | !is.na(design$known[["truth"]] %||% NA))
   ids <- design$keys$item %||% design$rows
   first <- rows[!duplicated(ids[rows])]
+  if (!is.null(design[["listed"]])) first <- first[order(design$rows[first])]
   item_of_row <- match(ids, ids[first])
   if (!is.null(design$keys$item)) check_item_predictors(design, rows, first[item_of_row[rows]])
   sorted <- order(item_of_row[given$source], given$oracle)

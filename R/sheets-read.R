@@ -93,13 +93,14 @@ read_table_labels <- function(table, decimal) {
     text <- cells[, at]
     text[text == "NA" | (request == "request" & tolower(text) == names[at])] <- ""
     check_sheet_rows(table, cells, used, text, at)
+    if (grepl(grades_pattern, names[at])) return(replace(text, text == "", NA)[used])
     label <- table$number[used, at] %||% rep(NA_real_, sum(used))
     typed <- is.na(label) | abs(label) > largest_value
     replace(label, typed, parse_labels(
       text[used][typed], table$usual_mark, decimal, table$place, table$line[used][typed]
     ))
   })
-  names(labels) <- sub("^label:? *", "", names[label_at])
+  names(labels) <- sub("^label:? *", "", sub(grades_pattern, "", names[label_at]))
   others <- setdiff(which(names != ""), c(request_at, label_at))
   list2DF(c(list(
     request = request[used], label = labels[[which.min(nzchar(names(labels)))]],

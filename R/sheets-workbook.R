@@ -45,6 +45,7 @@ workbook_writer <- function(sheet, ranges) {
     ))
   })
   validation <- function(column, range, n) {
+    if (is.character(range)) return(grade_validation(column, range, n))
     ends <- pmin(pmax(range, -largest_value), largest_value)
     rule <- paste0(
       "Enter a number", if (is.finite(range[1L])) paste(" from", value_text(range[1L])),

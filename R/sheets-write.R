@@ -59,12 +59,13 @@ write_label_sheets <- function(campaign, dir, columns = NULL, ..., format = "csv
                                overwrite = FALSE) {
   check_dots(...)
   campaign <- check_campaign(campaign)
-  open <- open_requests(campaign)
+  open <- sheet_requests(campaign)
   check_string(dir)
   format <- check_choice(format, c("csv", "xlsx"))
   shown <- sheet_columns(campaign, columns %||% campaign$id %||% "row", open$row)
   ranges <- campaign$criteria %||% list(campaign$range)
   names(ranges) <- if (is.null(campaign$criteria)) "label" else paste("label:", names(ranges))
+  ranges <- offer_grades(ranges, campaign$grades)
   sheet <- c(
     list(request = open$request), shown, lapply(ranges, function(x) rep(NA_real_, nrow(open)))
   )

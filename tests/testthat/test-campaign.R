@@ -6,17 +6,18 @@ test_that("one oracle and no costs is select_rows() and lm()", {
   expect_equal(rows, select_rows(~ u + v, pool, 15))
   campaign <- record_labels(campaign, data.frame(row = rows, label = pool$truth[rows]))
   expect_equal(
-    coef(campaign_fit(campaign)), coef(lm(truth ~ u + v, pool[rows, ])), tolerance = 1e-6
+    coef(campaign_fit(campaign, robust = FALSE)), coef(lm(truth ~ u + v, pool[rows, ])),
+    tolerance = 1e-6
   )
 })
 
-test_that("the fit is oracle_lm() on the log, with the pool's ids and rows", {
+test_that("the fit is oracle_fit() on the log, with the pool's ids and rows", {
   set.seed(2)
   campaign <- run_campaign(small_campaign(budget = 120))
   log <- as.data.frame(campaign)
   expect_equal(sum(log$cost), 120)
   fit <- campaign_fit(campaign, bias = TRUE)
-  direct <- oracle_lm(
+  direct <- oracle_fit(
     label ~ u + v, merge(log, campaign$pool),
     item = "key", oracle = "oracle", bias = TRUE
   )

@@ -1,0 +1,46 @@
+# A job in grades keeps its labels as the values of family-grades.R.
+
+read_job_grades <- function(grades, campaign) {
+  names <- if (is.atomic(grades)) trimws(as_utf8(grades))
+  if (length(names) < 2L || anyDuplicated(tolower(names)) || any(names %in% c(NA, "", "NA"))) {
+    stop_arg("grades", "must be two or more names that differ by more than case, lowest first.")
+  }
+  if (any(grepl("[,;|\"'[:cntrl:]]", names))) {
+    stop_arg("grades", "cannot hold a comma, semicolon, bar or quote, which a sheet would misread.")
+  }
+  if (any(is.finite(c(campaign$range, unlist(campaign$criteria))))) {
+    stop_arg("grades", "does not go with a range.")
+  }
+  names
+}
+
+# From names to values, and back. Without `grades`, both leave the labels as they are.
+job_grade_values <- function(campaign, x, arg, where = NULL) {
+  grades <- campaign$grades
+  if (is.null(grades)) {
+    return(x)
+  }
+  text <- trim_text(as_utf8(x))
+  at <- match(tolower(text), tolower(grades))
+  bad <- which(is.na(at) & !text %in% c(NA, ""))[1L]
+  if (!is.na(bad)) {
+    stop_arg(
+      arg, "has \"%s\"%s, which is none of the grades: %s.", text_start(text[bad]),
+      if (is.null(where)) "" else paste(" in", where[bad]), listing(grades, "\"", 12L)
+    )
+  }
+  at - (length(grades) == 2L) + 0
+}
+
+job_grades <- function(campaign, values) {
+  grades <- campaign$grades
+  if (is.null(grades)) values else ordered(grades[values + (length(grades) == 2L)], grades)
+}
+
+with_grade_values <- function(campaign, labels) {
+  at <- tolower(as_utf8(names(labels))) %in% tolower(as_utf8(names(campaign$criteria) %||% "label"))
+  labels[at] <- lapply(labels[at], function(x) {
+    job_grade_values(campaign, x, "labels", label_places(labels))
+  })
+  labels
+}

@@ -76,7 +76,7 @@ criteria_weights <- function(weights, campaign, arg) {
 }
 
 # The campaign with one criterion as its label, or a weighted total. A marker's errors on one item
-# go together, so the total is fitted as a label of its own, and not summed from the criteria's fits.
+# go together, so the total is fitted as a label of its own, not summed from the criteria's fits.
 for_criterion <- function(campaign, criterion) {
   criteria <- names(campaign$criteria)
   if (is.null(criteria)) {

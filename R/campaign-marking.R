@@ -70,7 +70,7 @@ job_decisions <- function(campaign) {
 
 read_cut <- function(cut, campaign) {
   one <- function(cut) {
-    if (is.null(campaign$grades) || is.numeric(cut) || length(cut) != 1L || is.na(cut)) {
+    if (is.null(campaign$grades) || length(cut) != 1L || is.na(cut)) {
       return(check_number(cut))
     }
     as.character(job_grades(campaign, job_grade_values(campaign, cut, "cut")))

@@ -59,7 +59,7 @@
 #'   `oracle`, who may be one that joins later. `update()` adds more, and cancels their requests.
 #' @param cut A marking job's pass mark. Once every row has its labels, what is left of a finite
 #'   `budget` goes to the rows whose side of it is most in doubt, a twentieth of the rows at a time.
-#'   With `grades`, it may be the lowest grade that passes. With `criteria`, it may be several,
+#'   With `grades`, it is the lowest grade that passes. With `criteria`, it may be several,
 #'   named by them or `"total"`.
 #' @param top A quota in place of `cut`: a number of items, or a share; see [consensus_labels()].
 #' @param grades For a marking job in grades, their names from lowest to highest, such as
@@ -179,21 +179,8 @@ update.label_campaign <- function(object, ..., oracles, budget, labels_per_item,
     campaign$oracles$capacity <- read_capacity(capacity, campaign$oracles)
     if (is.null(names(capacity))) campaign$capacity <- campaign$oracles$capacity[1L]
   }
-  if (!missing(budget)) {
-    campaign$budget <- check_number(budget, 0, finite = FALSE)
-    if (campaign$budget < committed_cost(campaign)) {
-      stop_arg(
-        "budget", "is below the %s already spent or requested.", format(committed_cost(campaign))
-      )
-    }
-  }
-  if (!missing(range)) {
-    if (!is.null(campaign$criteria)) stop_arg("range", "is set for each of the `criteria`.")
-    if (!is.null(campaign$grades)) stop_arg("range", "does not go with `grades`.")
-    campaign$range <- check_ends(range)
-    held <- current_labels(campaign)
-    check_range(campaign, held$label, sprintf("row %d of the pool", held$row), "range")
-  }
+  if (!missing(budget)) campaign$budget <- read_budget(budget, campaign)
+  if (!missing(range)) campaign <- with_label_range(campaign, range)
   if (!missing(labels_per_item)) {
     campaign["labels_per_item"] <- list(read_labels_per_item(labels_per_item, campaign))
   }
@@ -203,7 +190,6 @@ update.label_campaign <- function(object, ..., oracles, budget, labels_per_item,
   }
   if (!missing(truth)) campaign <- with_known_values(campaign, truth)
   if (!missing(checks)) campaign$checks <- check_count(checks, 0L)
-  if (isTRUE(campaign$checks > 0L) && is.null(campaign$truth)) stop_arg("checks", "needs `truth`.")
   if (!missing(labels)) campaign <- bring_labels(campaign, labels)
   if (!missing(barred) && !is.null(barred)) campaign <- add_bars(campaign, barred)
   if (!missing(weights)) {
@@ -215,7 +201,27 @@ update.label_campaign <- function(object, ..., oracles, budget, labels_per_item,
   with_decisions(campaign)
 }
 
+read_budget <- function(budget, campaign) {
+  budget <- check_number(budget, 0, finite = FALSE)
+  spent <- committed_cost(campaign)
+  if (budget < spent) {
+    stop_arg("budget", "is below the %s already spent or requested.", format(spent))
+  }
+  budget
+}
+
+with_label_range <- function(campaign, range) {
+  if (!is.null(campaign$criteria)) stop_arg("range", "is set for each of the `criteria`.")
+  if (!is.null(campaign$grades)) stop_arg("range", "does not go with `grades`.")
+  campaign$range <- check_ends(range)
+  held <- current_labels(campaign)
+  check_range(campaign, held$label, sprintf("row %d of the pool", held$row), "range")
+  campaign
+}
+
+# The settings that depend on each other are checked together, whichever of them changed.
 with_decisions <- function(campaign) {
+  if (isTRUE(campaign$checks > 0L) && is.null(campaign$truth)) stop_arg("checks", "needs `truth`.")
   for (arg in intersect(c("cut", "top", "weights", "grades"), names(campaign))) {
     if (is.null(campaign$labels_per_item)) {
       stop_arg(arg, "needs a marking job; give `labels_per_item`.")

@@ -146,6 +146,7 @@ test_that("a job runs in grades, through sheets and in any letter case", {
   expect_plot(plot(done))
   expect_equal(nrow(open_requests(request_labels(done))), 5)
   expect_refusal(record_labels(job, transform(labels, label = "E")), "\"E\" in .*line 2.*none of")
+  expect_identical(new_job(job$pool, grades = 9:1, cut = 4)$cut, "4")
   expect_refusal(update(job, cut = "Z"), "`cut`.*none of the grades")
   expect_refusal(new_job(job$pool, grades = c("a", "A")), "`grades` must be")
   expect_refusal(new_job(job$pool, grades = grades, range = 0:1), "does not go with a range")

@@ -38,7 +38,16 @@ job_grades <- function(campaign, values) {
 }
 
 with_grade_values <- function(campaign, labels) {
-  at <- tolower(as_utf8(names(labels))) %in% tolower(as_utf8(names(campaign$criteria) %||% "label"))
+  if (is.null(campaign$grades)) {
+    return(labels)
+  }
+  # A sheet that the user has read still has the grades in its headers.
+  columns <- names(campaign$criteria) %||% "label"
+  headers <- if (is.null(campaign$criteria)) "label" else paste("label:", columns)
+  headers <- names(offer_grades(setNames(nm = headers), campaign$grades))
+  at <- match(make.names(names(labels)), make.names(headers))
+  names(labels)[!is.na(at)] <- columns[at[!is.na(at)]]
+  at <- tolower(as_utf8(names(labels))) %in% tolower(as_utf8(columns))
   labels[at] <- lapply(labels[at], function(x) {
     job_grade_values(campaign, x, "labels", label_places(labels))
   })

@@ -135,6 +135,8 @@ test_that("a job runs in grades, through sheets and in any letter case", {
   }
   labels <- read_label_sheets(files)
   done <- record_labels(job, labels)
+  own <- record_labels(job, do.call(rbind, lapply(files, read.csv2)))
+  expect_identical(labels_now(own), labels_now(done))
   log <- as.data.frame(done)
   expect_identical(log$label, ordered(toupper(labels$label), grades))
   expect_identical(update(record_labels(done, log), labels = log), done)

@@ -71,6 +71,9 @@ check_criteria_named <- function(x, criteria, arg) {
 }
 
 criteria_weights <- function(weights, campaign, arg) {
+  if (is.null(weights)) {
+    return(NULL)
+  }
   check_criteria_named(weights, names(campaign$criteria), arg)
   setNames(check_numbers(weights, 0, open = TRUE, arg = arg), names(weights))
 }

@@ -192,9 +192,7 @@ update.label_campaign <- function(object, ..., oracles, budget, labels_per_item,
   if (!missing(checks)) campaign$checks <- check_count(checks, 0L)
   if (!missing(labels)) campaign <- bring_labels(campaign, labels)
   if (!missing(barred) && !is.null(barred)) campaign <- add_bars(campaign, barred)
-  if (!missing(weights)) {
-    campaign$weights <- if (!is.null(weights)) criteria_weights(weights, campaign, "weights")
-  }
+  if (!missing(weights)) campaign$weights <- criteria_weights(weights, campaign, "weights")
   if (!missing(cut)) campaign$cut <- cut
   if (!missing(top)) campaign$top <- top
   if (!is.null(campaign$code) && !(missing(truth) && missing(checks))) warn_uncalibrated(campaign)

@@ -150,7 +150,10 @@ test_that("a campaign slips in known rows, and grades an oracle by them", {
   expect_equal(graded$bias, c(2, 2), tolerance = 0.1)
   expect_equal(graded$sd, c(0.2, 1), tolerance = 0.3)
   expect_equal(coef(oracle_fit(campaign))[[1]], 5, tolerance = 0.03)
-  job <- request_labels(label_campaign(~1, pool, "ann", labels_per_item = 1, truth = pool$gold))
+  expect_caution(
+    job <- request_labels(label_campaign(~1, pool, "ann", labels_per_item = 1, truth = pool$gold)),
+    "cannot calibrate"
+  )
   expect_setequal(open_requests(job)$row, which(is.na(pool$gold)))
   expect_refusal(label_campaign(~u, pool, checks = 3), "`checks` needs `truth`")
 })

@@ -41,13 +41,16 @@ cluster_sandwich <- function(x, weight, residual, cluster) {
       size = colSums(leverage * along^2), reach = own$v %*% (leverage * along)
     )
   })
-  each <- function(name) matrix(unlist(lapply(parts, `[[`, name), use.names = FALSE), ncol = length(parts))
+  each <- function(name) {
+    matrix(unlist(lapply(parts, `[[`, name), use.names = FALSE), ncol = length(parts))
+  }
   size <- each("size")
   reach <- array(each("reach"), c(ncol(map), nrow(map), length(parts)))
   df <- vapply(seq_len(nrow(map)), function(j) {
     own <- matrix(reach[, j, ], ncol(map))
     lengths <- colSums(own^2)
-    sum(size[j, ] - lengths)^2 / (sum(size[j, ] * (size[j, ] - 2 * lengths)) + sum(tcrossprod(own)^2))
+    squares <- sum(size[j, ] * (size[j, ] - 2 * lengths)) + sum(tcrossprod(own)^2)
+    sum(size[j, ] - lengths)^2 / squares
   }, 0)
   alone <- score / sqrt(pmax(1 - rowSums(white^2), 1e-8))
   list(

@@ -47,7 +47,11 @@ consensus_means <- function(fit, by = NULL, cut = NULL, level = 0.95) {
   columns <- item_columns(fit, by)
   rated <- which(fit$consensus$n > 0L)
   group <- group_numbers(columns[rated, , drop = FALSE])
-  values <- if (is.null(fit$known)) panel_values(fit, rated, group, cut) else known_values_of(fit, rated, cut)
+  values <- if (is.null(fit$known)) {
+    panel_values(fit, rated, group, cut)
+  } else {
+    known_values_of(fit, rated, cut)
+  }
   means_of <- function(value) group_means(value, group, fit$table$cluster[rated], level)
   means <- means_of(values$value)
   within <- function(x, ends) pmin(pmax(as.matrix(x), ends[1L]), ends[2L])
@@ -74,12 +78,14 @@ consensus_means <- function(fit, by = NULL, cut = NULL, level = 0.95) {
 known_values_of <- function(fit, rated, cut) {
   known <- fit$table$known
   truth <- known$truth[rated]
-  part <- function(guess, truth) list(guess = guess, error = truth - guess, weight = known$weight[rated])
+  weight <- known$weight[rated]
+  part <- function(guess, truth) list(guess = guess, error = truth - guess, weight = weight)
   blind <- fit
   at <- match(fit$known$items$item, fit$table$items)
   blind$table$known$truth[] <- NA
   blind$consensus$estimate[at] <- fit$known$items$left_out
-  blind$consensus$se[at] <- sqrt(mean((fit$known$items$truth - fit$known$items$left_out)^2)) + 1e-300
+  errors <- fit$known$items$truth - fit$known$items$left_out
+  blind$consensus$se[at] <- sqrt(mean(errors^2)) + 1e-300
   above <- function(fit) item_law(fit$scale, fit, cut)$p_above[rated]
   list(
     value = part(blind$consensus$estimate[rated], truth),
@@ -206,12 +212,15 @@ rank_range <- function(means, level) {
 print.consensus_means <- function(x, digits = 3L, ...) {
   about <- attr(x, "about")
   table <- as.data.frame(x)
-  if (!is.null(about)) table <- table[order(-table$pooled), names(x) != "known" | !is.null(about$known)]
+  if (!is.null(about)) {
+    table <- table[order(-table$pooled), names(x) != "known" | !is.null(about$known)]
+  }
   print(table, digits = digits, row.names = FALSE)
   if (!is.null(about)) {
     cat("\n")
     print_notes(c(
-      basis_note(about), sprintf("Intervals are at %g%%, and rank 1 is the lowest.", 100 * about$level),
+      basis_note(about),
+      sprintf("Intervals are at %g%%, and rank 1 is the lowest.", 100 * about$level),
       if (about$clusters > 0L) sprintf("They allow for %s.", counted(about$clusters, "cluster")),
       if (anyNA(x$estimate)) "A group without a known value has only a pooled value."
     ))
@@ -236,7 +245,8 @@ plot.consensus_means <- function(x, ...) {
   at <- seq_len(nrow(table))
   shares <- !is.null(about$cut)
   old <- split_panels(
-    1L, 1L + shares, mar = c(4.5, 0.5, 2.5, 1), oma = c(1.5, 1 + 0.55 * min(max(nchar(names)), 20), 0, 0)
+    1L, 1L + shares, mar = c(4.5, 0.5, 2.5, 1),
+    oma = c(1.5, 1 + 0.55 * min(max(nchar(names)), 20), 0, 0)
   )
   on.exit(graphics::par(old))
   intervals <- function(columns, more, main, xlab) {

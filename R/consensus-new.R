@@ -7,10 +7,12 @@ frozen_engine <- function(labels, found) {
   blocks <- head + seq_len(length(found$doubt) - head - length(found$own))
   by_block <- function(x) matrix(x[blocks], labels$n_oracles + 2L)
   c(
-    labels[c("oracles", "group", "centre", "unit", "mean_weight", "rounding", "overlap", "constants")],
+    labels[c("oracles", "group", "centre", "unit", "mean_weight", "rounding", "overlap")],
+    labels["constants"],
     found[c("own", "lift", "ease", "marginal", "gauge_var", "hard_df")],
     list(
-      head = found$state[seq_len(head)], theta = by_block(found$state), doubt = by_block(found$doubt),
+      head = found$state[seq_len(head)], theta = by_block(found$state),
+      doubt = by_block(found$doubt),
       z = attributes(labels$z), w = attributes(labels$w)
     )
   )
@@ -22,7 +24,9 @@ with_new_items <- function(fit, newdata) {
     stop_arg("newdata", "has no meaning for comparisons; refit, or use predict() with predictors.")
   }
   frozen <- fit$frozen
-  if (is.null(frozen)) stop_arg("fit", "was saved by an earlier labelwise; refit it to use `newdata`.")
+  if (is.null(frozen)) {
+    stop_arg("fit", "was saved by an earlier labelwise; refit it to use `newdata`.")
+  }
   design <- new_design(fit, newdata)
   table <- tabulate_labels(NULL, design)
   from <- match(as.character(table$oracles), as.character(fit$table$oracles))
@@ -32,7 +36,9 @@ with_new_items <- function(fit, newdata) {
   table$original <- match(fit$table$original[from], fit$table$original[from], incomparables = NA)
   table$original[is.na(from)] <- which(is.na(from))
   table$counted <- counted_once(table, table$original)
-  scale$outside <- outside_scale(scale, table, read_range(fit$options$range, fit$table$oracles)[like, , drop = FALSE])
+  scale$outside <- outside_scale(
+    scale, table, read_range(fit$options$range, fit$table$oracles)[like, , drop = FALSE]
+  )
   if (all(scale$outside)) stop_arg("newdata", "has no label within the fit's scale.")
   warn_outside(design$rows[table$source[scale$outside]], scale$transform == "log")
   frozen$from <- match(fit$table$original[from], frozen$oracles)
@@ -41,7 +47,9 @@ with_new_items <- function(fit, newdata) {
   x <- design$x[table$first, , drop = FALSE]
   regression <- quietly(regression_at(panel, x, TRUE))
   mean <- regression$value + design$offset[table$first]
-  found <- score_labels(labels, frozen, fit$spec, (mean[labels$items] - labels$centre) / labels$unit)
+  found <- score_labels(
+    labels, frozen, fit$spec, (mean[labels$items] - labels$centre) / labels$unit
+  )
   table$clean <- by_label(table, labels$used, found$clean, 0)
   panel[c("table", "x", "oracles")] <- list(table, x, panel$oracles[from, ])
   panel <- with_new_terms(panel, labels, from)
@@ -85,7 +93,9 @@ new_design <- function(fit, newdata) {
   data <- read_data(newdata, "newdata")
   if (!is.data.frame(data)) stop_arg("newdata", "must be a data frame, not %s.", describe(newdata))
   y <- new_labels(fit, data)
-  columns <- new_matrix(fit$blueprint, if (is.null(fit$terms)) data[fit$blueprint$columns] else data)
+  columns <- new_matrix(
+    fit$blueprint, if (is.null(fit$terms)) data[fit$blueprint$columns] else data
+  )
   rows <- which(rowSums(!is.na(y)) > 0L)
   if (length(rows) == 0L) stop_arg("newdata", "has no labels.")
   bad <- intersect(rows, columns$incomplete)[1L]
@@ -102,13 +112,16 @@ new_design <- function(fit, newdata) {
   }
   terms <- function(arg) term_matrix(fit$keys[[arg]], list(data = data), arg)[rows, , drop = FALSE]
   truth <- if (!is.null(fit$keys$truth)) data[[fit$keys$truth]][rows]
-  if (!is.null(truth) && !is.null(fit$scale$levels)) truth <- grade_values(truth, fit$scale, "newdata")
+  if (!is.null(truth) && !is.null(fit$scale$levels)) {
+    truth <- grade_values(truth, fit$scale, "newdata")
+  }
+  weights <- fit$call$weights
   keys <- list(item = key("item"), oracle = key("oracle"))
   list(
     y = y[rows, , drop = FALSE], x = columns$x[rows, , drop = FALSE], offset = columns$offset[rows],
     rows = rows, keys = keys, oracles = if (!is.null(keys$oracle)) oracle_names(keys$oracle),
-    weights = if (all(all.vars(fit$call$weights) %in% names(data)) && is.language(fit$call$weights)) {
-      read_weights(eval(fit$call$weights, data, baseenv()), nrow(data))[rows]
+    weights = if (is.language(weights) && all(all.vars(weights) %in% names(data))) {
+      read_weights(eval(weights, data, baseenv()), nrow(data))[rows]
     },
     z = terms("noise"), w = terms("bias"), arg = "newdata",
     known = if (!all(is.na(truth))) list(truth = truth)
@@ -121,7 +134,11 @@ new_labels <- function(fit, data) {
   response <- if (identical(attr(fit$terms, "response"), 1L)) fit$terms[[2L]]
   if (length(columns) == 0L && !is.null(response) && all(all.vars(response) %in% names(data))) {
     y <- blame("newdata", eval(response, data, environment(fit$terms)))
-    columns <- if (is.null(dim(y))) setNames(list(y), colnames(fit$y)) else as.data.frame(unclass(y), optional = TRUE)
+    columns <- if (is.null(dim(y))) {
+      setNames(list(y), colnames(fit$y))
+    } else {
+      as.data.frame(unclass(y), optional = TRUE)
+    }
   }
   if (length(columns) == 0L) {
     stop_arg("newdata", "has none of the columns of labels: %s.", listing(colnames(fit$y), "`"))

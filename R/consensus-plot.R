@@ -9,7 +9,8 @@ draw_items <- function(fit, cut, ..., main = "The items in order, with 95% inter
   colour <- colours[1L + rep_len(doubtful, nrow(items))[at]]
   draw(list(
     x = at, y = shown$estimate, ylim = range(shown[c("estimate", "low", "high")], finite = TRUE),
-    pch = 16L, cex = if (length(at) > 60L) 0.5 else 1, col = colour, main = main, ylab = "Consensus",
+    pch = 16L, cex = if (length(at) > 60L) 0.5 else 1, col = colour, main = main,
+    ylab = "Consensus",
     xlab = paste0("Rank", if (length(at) < nrow(items)) sprintf(" (%d items shown)", length(at))),
     log = if (fit$scale$transform == "log" && all(shown$low > 0, na.rm = TRUE)) "y" else ""
   ), ...)
@@ -38,7 +39,7 @@ draw_offsets <- function(quality, fit, ..., main = "Oracles' offsets, with 95% i
     x = quality$offset, y = at, ylim = range(at) + c(-0.5, 0.5), yaxt = "n", ylab = "",
     xlim = range(quality$offset, quantile(limits, c(0.02, 0.98), na.rm = TRUE)), pch = 16L,
     cex = if (few) 1.2 else 0.4, col = colour, main = main,
-    xlab = if (is.null(fit$table$partner)) "Harsh  <  offset  >  generous" else "Leaning to the first"
+    xlab = if (is.null(fit$table$partner)) "Offset (harsh on the left)" else "Leaning to first"
   ), ...)
   graphics::abline(v = median(quality$offset), col = colours[["guide"]])
   faded <- grDevices::adjustcolor(colour, if (few) 1 else 0.3)

@@ -2,11 +2,13 @@
 # for each of its items: `sign` is 1 for the first item, and `partner` is the place of the other.
 
 is_comparison <- function(item) {
-  (is.character(item) && length(item) == 2L) || (is.list(item) || is.matrix(item)) && NCOL(item) == 2L
+  (is.character(item) && length(item) == 2L) ||
+    (is.list(item) || is.matrix(item)) && NCOL(item) == 2L
 }
 
 # A design whose rows of `x` are the items, and whose labels, weights and keys are the comparisons.
-comparison_design <- function(inputs, call, env, na_action, item, oracle, noise, bias, known, items, cluster) {
+comparison_design <- function(inputs, call, env, na_action, item, oracle, noise, bias, known,
+                              items, cluster) {
   formula <- inputs$formula
   if (is.null(formula) || length(formula) < 3L) {
     stop_arg("formula", "must be a formula for comparisons, as in `first_won ~ 1`.")
@@ -14,18 +16,24 @@ comparison_design <- function(inputs, call, env, na_action, item, oracle, noise,
   sides <- if (is.character(item) && !is.matrix(item)) as.list(item) else as.data.frame(item)
   votes <- inputs
   votes$formula[[3L]] <- 1
-  votes <- oracle_design(votes, call, env, na_action, sides[[1L]], oracle, noise, bias, more = list(other = sides[[2L]]))
+  votes <- oracle_design(
+    votes, call, env, na_action, sides[[1L]], oracle, noise, bias, more = list(other = sides[[2L]])
+  )
   check_comparisons(votes)
   as_ids <- function(x) if (is.factor(x)) as.character(x) else x
   compared <- unique(c(rbind(as_ids(votes$keys$item), as_ids(votes$keys$other))))
   if (is.null(items) && length(c(all.vars(formula[[3L]]), known, cluster)) > 0L) {
-    stop_arg("items", "is missing. With comparisons, predictors, `truth` and `cluster` are its columns.")
+    stop_arg(
+      "items", "is missing. With comparisons, predictors, `truth` and `cluster` are its columns."
+    )
   }
   items <- check_items(items %||% data.frame(id = compared), compared)
   # The labels' variables stand in for a response, so that the terms are those of the formula.
   data <- items[-1L]
   data[all.vars(formula[[2L]])] <- list(rep(1, nrow(items)))
-  rows <- model_design(list(formula = formula, data = data), quote(f()), env, na.omit, cluster, known)
+  rows <- model_design(
+    list(formula = formula, data = data), quote(f()), env, na.omit, cluster, known
+  )
   lost <- intersect(compared, as_ids(items[[1L]][-rows$rows]))
   if (length(lost) > 0L) stop_arg("items", "lacks a predictor for %s.", listing(lost, "\""))
   rows$model <- structure(rows$model[-1L], terms = delete.response(attr(rows$model, "terms")))
@@ -62,13 +70,19 @@ check_comparisons <- function(votes) {
 
 check_items <- function(items, compared) {
   if (!is.data.frame(items) || ncol(items) == 0L) {
-    stop_arg("items", "must be a data frame whose first column holds the ids, not %s.", describe(items))
+    stop_arg(
+      "items", "must be a data frame whose first column holds the ids, not %s.", describe(items)
+    )
   }
   ids <- items[[1L]]
-  if (anyDuplicated(ids)) stop_arg("items", "lists \"%s\" twice.", as.character(ids[anyDuplicated(ids)]))
+  if (anyDuplicated(ids)) {
+    stop_arg("items", "lists \"%s\" twice.", as.character(ids[anyDuplicated(ids)]))
+  }
   absent <- compared[!compared %in% ids]
   if (length(absent) > 0L) {
-    stop_arg("items", "lacks %s in its first column, `%s`.", listing(absent, "\""), names(items)[1L])
+    stop_arg(
+      "items", "lacks %s in its first column, `%s`.", listing(absent, "\""), names(items)[1L]
+    )
   }
   as.data.frame(items)
 }
@@ -77,18 +91,24 @@ check_items <- function(items, compared) {
 tabulate_labels.comparison_scale <- function(kind, design) {
   given <- given_labels(design)
   n <- length(given$source)
-  item <- c(match(design$keys$item, design$ids)[given$source], match(design$keys$other, design$ids)[given$source])
+  item <- c(
+    match(design$keys$item, design$ids)[given$source],
+    match(design$keys$other, design$ids)[given$source]
+  )
   sorted <- order(item, rep(given$oracle, 2L))
   place <- order(sorted)
   own <- (sorted - 1L) %% n + 1L
   n_items <- length(design$ids)
   c(lapply(given[c("source", "oracle", "value", "weight")], `[`, own), list(
-    item = item[sorted], sign = 1L - 2L * (sorted > n), partner = place[(sorted - 1L + n) %% (2L * n) + 1L],
+    item = item[sorted], sign = 1L - 2L * (sorted > n),
+    partner = place[(sorted - 1L + n) %% (2L * n) + 1L],
     first = seq_len(n_items), items = design$ids, item_rows = design$item_rows,
     oracles = given$oracles, n_items = n_items, n_oracles = length(given$oracles),
     original = seq_along(given$oracles), groups = 1L, counted = rep(TRUE, 2L * n),
     cluster = design[["cluster"]], parts = count_parts(item, n, n_items),
-    known = known_values(replace(design, "rows", list(design$item_rows)), seq_len(n_items), design$ids)
+    known = known_values(
+      replace(design, "rows", list(design$item_rows)), seq_len(n_items), design$ids
+    )
   ))
 }
 
@@ -124,7 +144,7 @@ item_law.comparison_scale <- function(scale, fit, cut = NULL) {
   law
 }
 
-# The scale of comparisons has no origin or unit of its own, so a line first takes it to the truth's.
+# Comparisons have no origin or unit of their own, so a line first takes them to the truth's.
 #' @export
 calibrate_items.comparison_scale <- function(scale, fit, at) {
   panel <- fit$consensus$estimate
@@ -163,7 +183,7 @@ advise.comparison_scale <- function(scale, fit) {
 
 parts_note <- function(table) {
   sprintf(
-    "The comparisons do not connect the items: these form %d sets, whose levels cannot be compared.",
+    "The comparisons do not connect the items: they form %d sets that cannot be compared.",
     table$parts
   )
 }

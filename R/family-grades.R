@@ -45,10 +45,17 @@ grade_values <- function(x, scale, arg) {
 # Columns of factors as a matrix of values, with their common levels as the attribute `grades`.
 read_grades <- function(columns, arg) {
   given <- columns[!vapply(columns, function(x) all(is.na(x)), NA)]
-  levels <- Reduce(function(a, b) merge_levels(a, b, arg), Map(level_order, given, names(given), arg))
-  values <- vapply(columns, function(x) match(as.character(x), levels), integer(length(columns[[1L]])))
+  levels <- Reduce(
+    function(a, b) merge_levels(a, b, arg), Map(level_order, given, names(given), arg)
+  )
+  values <- vapply(
+    columns, function(x) match(as.character(x), levels), integer(length(columns[[1L]]))
+  )
   structure(
-    matrix(values - (length(levels) == 2L) + 0, ncol = length(columns), dimnames = list(NULL, names(columns))),
+    matrix(
+      values - (length(levels) == 2L) + 0, ncol = length(columns),
+      dimnames = list(NULL, names(columns))
+    ),
     grades = factor(levels, levels, ordered = TRUE)
   )
 }
@@ -296,7 +303,8 @@ describe_scale.grade_scale <- function(scale, fit, digits) {
       sprintf("The consensus is the chance of %s, as against %s.", levels[2L], levels[1L])
     } else {
       sprintf(
-        "The consensus is the expected position among the grades %s.", paste(levels, collapse = " < ")
+        "The consensus is the expected position among the grades %s.",
+        paste(levels, collapse = " < ")
       )
     },
     sprintf(

@@ -35,7 +35,8 @@ candidate_scales.default <- function(kind, table, options) {
 outside_scale <- function(scale, table, declared) {
   outside <- scale$transform == "log" & table$value < 0
   if (!all(is.na(declared))) {
-    outside[table$value < declared[table$oracle, 1L] | table$value > declared[table$oracle, 2L]] <- TRUE
+    own <- declared[table$oracle, , drop = FALSE]
+    outside[table$value < own[, 1L] | table$value > own[, 2L]] <- TRUE
   }
   outside
 }
@@ -145,7 +146,9 @@ label_readings.number_scale <- function(scale, table) {
 }
 
 #' @export
-expected_labels.number_scale <- function(scale, table, reading, sd) within_ends(reading, scale, table)
+expected_labels.number_scale <- function(scale, table, reading, sd) {
+  within_ends(reading, scale, table)
+}
 
 #' @export
 oracle_columns.number_scale <- function(scale, quality, fit, level) {
@@ -193,7 +196,7 @@ describe_scale.number_scale <- function(scale, fit, digits) {
     side(scale$ends[, 1L], "lower"), side(scale$ends[, 2L], "upper"),
     if (scale$coarse && any(scale$step > 0)) paste("step", number(max(scale$step))),
     if (scale$transform == "log") {
-      if (is.null(fit$known)) "coefficients, offsets and sds in logs" else "the oracles' sds in logs"
+      if (is.null(fit$known)) "coefficients, offsets and sds in logs" else "the sds in logs"
     }
   )
   if (length(parts) > 0L) sprintf("Scale: %s.", paste(parts, collapse = "; "))
@@ -206,5 +209,6 @@ item_evidence.number_scale <- function(scale, latent) {
 
 #' @export
 expected_truth.number_scale <- function(scale, fit, mean, sd, cut) {
-  if (is.null(cut)) mean else chance_beyond(list(mean = mean, sd = sd + 0 * mean, df = Inf), true_cut(cut, fit))
+  law <- list(mean = mean, sd = sd + 0 * mean, df = Inf)
+  if (is.null(cut)) mean else chance_beyond(law, true_cut(cut, fit))
 }

@@ -4,7 +4,9 @@
 #' @export
 candidate_scales.probit_scale <- function(kind, table, options) {
   if (!is.null(options$range)) stop_arg("range", "has no meaning for %s.", kind$name)
-  if (identical(options$transform, "log")) stop_arg("transform", "has no meaning for %s.", kind$name)
+  if (identical(options$transform, "log")) {
+    stop_arg("transform", "has no meaning for %s.", kind$name)
+  }
   k <- table$n_oracles
   kind[c("transform", "coarse", "step", "ends", "outside", "units")] <- list(
     "none", FALSE, numeric(k), matrix(c(-Inf, Inf), k, 2L, byrow = TRUE),
@@ -83,7 +85,8 @@ draw_mean_labels <- function(fit, x, shown, xlab, ylab, ...) {
   for (k in shown) {
     own <- means(table$oracle == k)
     draw(list(
-      x = own$x, y = own$y, cex = 0.6 + sqrt(own$n / max(own$n, 1)), pch = 16L, xlab = "", ylab = "",
+      x = own$x, y = own$y, cex = 0.6 + sqrt(own$n / max(own$n, 1)), pch = 16L, xlab = "",
+      ylab = "",
       xlim = range(panel$x, own$x), ylim = range(fit$scale$values), col = colours[["clean"]],
       main = as.character(table$oracles[k])
     ), ...)

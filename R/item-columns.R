@@ -16,7 +16,9 @@ item_columns <- function(fit, by) {
       given <- fit$call[[if (compared) "items" else "data"]]
       data <- blame("by", eval(given, environment(terms(fit))), "needs the fit's data")
       rows <- if (compared) table$item_rows else fit$rows
-      column <- if (name %in% colnames(data) && NROW(data) >= max(rows)) data.frame(data)[rows, name]
+      column <- if (name %in% colnames(data) && NROW(data) >= max(rows)) {
+        data.frame(data)[rows, name]
+      }
     }
     if (!is_one_column(column) || is.null(column)) {
       stop_arg("by", "names `%s`, which is not a column of the fit's data.", name)

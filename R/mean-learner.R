@@ -65,7 +65,7 @@ mean_update.learner_mean <- function(model, found, round, spec) {
   model
 }
 
-# Five folds of whole clusters, dealt out in order of their responses so that row order is no matter.
+# Five folds of whole clusters, dealt out by their responses so that row order does not matter.
 learner_folds <- function(y, x, cluster) {
   cluster <- match(cluster, unique(cluster))
   means <- rowsum(cbind(y, rowSums(x)), cluster) / tabulate(cluster)

@@ -86,7 +86,9 @@ formula_labels <- function(frame, data, graded) {
     parts <- lapply(as.list(left)[-1L], eval, data, environment(terms))
     written <- vapply(as.list(left)[-1L], deparse1, "")
     if (graded && any(vapply(parts, is_named_label, NA))) {
-      names(parts) <- ifelse(nzchar(names(parts) %||% character(length(parts))), names(parts), written)
+      names(parts) <- ifelse(
+        nzchar(names(parts) %||% character(length(parts))), names(parts), written
+      )
       return(label_matrix(parts, "formula", graded = TRUE))
     }
     Map(check_labels, parts, "formula", written)
@@ -155,8 +157,11 @@ refuse_random_effects <- function(terms) {
   for (variable in as.list(attr(terms, "variables"))[-seq_len(1L + attr(terms, "response"))]) {
     if (is.call(variable) && deparse1(variable[[1L]]) %in% c("|", "||")) {
       stop_arg(
-        "formula", "has the term `(%s)`, but no fit here takes random effects. %s", deparse1(variable),
-        sprintf("In oracle_fit() or robust_lm(), give `cluster = \"%s\"`.", deparse1(variable[[3L]]))
+        "formula", "has the term `(%s)`, but no fit here takes random effects. %s",
+        deparse1(variable),
+        sprintf(
+          "In oracle_fit() or robust_lm(), give `cluster = \"%s\"`.", deparse1(variable[[3L]])
+        )
       )
     }
   }

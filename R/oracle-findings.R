@@ -29,7 +29,9 @@ differences <- function(quality, fit) {
   side <- function(name, scale = identity) {
     x <- lapply(quality[paste0(name, c("", "_low", "_high"))], scale)
     apart <- x[[1L]] - median(x[[1L]], na.rm = TRUE)
-    (apart > widen * (x[[1L]] - x[[2L]])) %in% TRUE - (-apart > widen * (x[[3L]] - x[[1L]])) %in% TRUE
+    above <- apart > widen * (x[[1L]] - x[[2L]])
+    below <- apart < widen * (x[[1L]] - x[[3L]])
+    above %in% TRUE - below %in% TRUE
   }
   # An idle oracle has a low slope, and its labels say under a fifth of what a typical one does.
   information <- fit$oracles[["information"]] %||% quality$weight

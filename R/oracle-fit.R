@@ -110,10 +110,11 @@
 #' @param items For comparisons, a data frame with a row for each item: its id in the first column,
 #'   then its predictors, and any `truth` or `cluster`.
 #' @param cluster The name of a column, or a vector, that says which items belong together, such as
-#'   the answers to one prompt. The covariance is then cluster-robust (Bell and McCaffrey's CR2, with
-#'   Satterthwaite's degrees of freedom). Conformal intervals, a learner's folds,
+#'   the answers to one prompt. The covariance is then cluster-robust (Bell and McCaffrey's CR2,
+#'   with Satterthwaite's degrees of freedom). Conformal intervals, a learner's folds,
 #'   [consensus_means()] and [select_checks()] respect the clusters too.
-#' @param criterion For a campaign with `criteria`, the one to fit.
+#' @param criterion For a campaign with `criteria`, the one to fit, or weights named by them, to
+#'   fit each marker's weighted total. By default, the campaign's own `weights`.
 #' @param groups A list of the oracles that share their mistakes, as in
 #'   `list(models = c("j1", "j2"))`. `list()` says that there are none.
 #' @param transform `"none"` or `"log"`: the scale on which oracles err. `NULL` weighs the two.
@@ -162,7 +163,7 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
     )
     for (arg in intersect(of_data, names(call))) stop_arg(arg, "does not go with a campaign.")
     campaign <- for_criterion(check_campaign(formula, "formula"), criterion)
-    design <- campaign_fit_design(campaign, parent.frame(), TRUE, noise, bias)
+    design <- campaign_fit_design(campaign, parent.frame(), noise, bias)
     range <- range %||% campaign_range(campaign)
     if (missing(learner)) learner <- campaign$learner %||% "linear"
   } else {
@@ -172,11 +173,16 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
     env <- parent.frame()
     cluster <- cluster_key(cluster)
     design <- if (is_comparison(blame("item", item, "must be a column name in quotes"))) {
-      comparison_design(inputs, call, env, na.action, item, oracle, noise, bias, known, items, cluster)
+      comparison_design(
+        inputs, call, env, na.action, item, oracle, noise, bias, known, items, cluster
+      )
     } else {
-      if (!is.null(items)) stop_arg("items", "goes with comparisons, whose `item` names two columns.")
+      if (!is.null(items)) {
+        stop_arg("items", "goes with comparisons, whose `item` names two columns.")
+      }
       with_grades(
-        oracle_design(inputs, call, env, na.action, item, oracle, noise, bias, known, cluster), range, transform
+        oracle_design(inputs, call, env, na.action, item, oracle, noise, bias, known, cluster),
+        range, transform
       )
     }
   }

@@ -10,8 +10,8 @@ label_pairs <- function(table, at) {
   list(a = a[apart], b = b[apart])
 }
 
-# For the pairs of oracles `first` and `second` who share most items: the places `a` and `b` of their
-# labels among the `sound` ones, and a table `by_pair` in which each pair is an oracle.
+# For the pairs of oracles `first` and `second` who share most items: the places `a` and `b` of
+# their labels among the `sound` ones, and a table `by_pair` in which each pair is an oracle.
 shared_labels <- function(table, sound, most = 10000L) {
   busiest <- order(-tabulate(table$oracle[sound], table$n_oracles))
   at <- sound
@@ -85,7 +85,9 @@ error_correlations <- function(fit, a, b, by_pair, first, second) {
 #' @export
 plot.oracle_agreement <- function(x, oracles = NULL, ...) {
   if (!is.null(x$kind)) {
-    stop_arg("x", "holds %s, for which Bland and Altman's plot has no meaning; plot the fit.", x$kind)
+    stop_arg(
+      "x", "holds %s, for which Bland and Altman's plot has no meaning; plot the fit.", x$kind
+    )
   }
   pairs <- x$pairs
   if (!is.null(oracles)) {

@@ -5,8 +5,9 @@
 #' no item has two labels; tied labels make larger dots. The third, for a fit with
 #' `truth`, shows each known value against the consensus that its item would have had without it.
 #' The fourth, for a fit with a `learner`, shows each column's effect, with a 95% band for `"gp"`.
-#' The fifth shows how harsh or generous each oracle is, and marks those far from the median. The sixth
-#' shows the items in order with their intervals, and with a `cut` marks those that are in doubt.
+#' The fifth shows how harsh or generous each oracle is, and marks those far from the median. The
+#' sixth shows the items in order with their intervals, and with a `cut` marks those that are in
+#' doubt.
 #'
 #' @param x A fit from [oracle_fit()], [oracle_lm()] or [oracle_gp()].
 #' @param which Which plots to draw.

@@ -20,19 +20,7 @@ oracle_notes <- function(fit, digits) {
     if (!is.null(fit$learner$logs)) {
       sprintf("A Gaussian process with %.0f effective parameters.", fit$learner$df)
     },
-    if (!is.null(fit$known)) {
-      truth_notes(fit, digits)
-    } else if (!fit$overlap && sum(fit$oracles$n > 0L) == 1L && isTRUE(fit$options$choosing)) {
-      sprintf("The labels have sd %s about the regression.", number(fit$noise_bound))
-    } else if (!fit$overlap && any(fit$consensus$n > 1L)) {
-      "The oracles give the same labels, so they count as one, and their noise cannot be measured."
-    } else if (!fit$overlap) {
-      "The oracles' noise cannot be told from the model's: no item has two labels."
-    } else if ("model" %in% fit$boundary) {
-      "The model's noise is estimated at its boundary, zero."
-    } else if (is.null(fit$curve)) {
-      sprintf("The model's noise has sd %s.", number(fit$sigma))
-    },
+    noise_note(fit, digits),
     if (any(is.finite(fit$latent$df))) "Items differ in difficulty; their intervals allow for it.",
     if (length(at_boundary) > 0L) {
       sprintf("Noise estimated at its lower boundary for: %s.", listing(at_boundary))
@@ -52,6 +40,23 @@ oracle_notes <- function(fit, digits) {
     },
     if (fit$options$robust || any(fit$scale$outside)) flagged_note(fit$labels)
   )
+}
+
+noise_note <- function(fit, digits) {
+  number <- function(x) format(x, digits = digits)
+  if (!is.null(fit$known)) {
+    truth_notes(fit, digits)
+  } else if (!fit$overlap && sum(fit$oracles$n > 0L) == 1L && isTRUE(fit$options$choosing)) {
+    sprintf("The labels have sd %s about the regression.", number(fit$noise_bound))
+  } else if (!fit$overlap && any(fit$consensus$n > 1L)) {
+    "The oracles give the same labels, so they count as one, and their noise cannot be measured."
+  } else if (!fit$overlap) {
+    "The oracles' noise cannot be told from the model's: no item has two labels."
+  } else if ("model" %in% fit$boundary) {
+    "The model's noise is estimated at its boundary, zero."
+  } else if (is.null(fit$curve)) {
+    sprintf("The model's noise has sd %s.", number(fit$sigma))
+  }
 }
 
 # What oracle_fit() found, in the words that would ask for it.

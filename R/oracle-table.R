@@ -41,6 +41,7 @@ tabulate_labels.default <- function(kind, design) {
   rows <- which(labelled | !is.na(design$known[["truth"]] %||% NA))
   ids <- design$keys$item %||% design$rows
   first <- rows[!duplicated(ids[rows])]
+  if (!is.null(design[["listed"]])) first <- first[order(design$rows[first])]
   item_of_row <- match(ids, ids[first])
   if (!is.null(design$keys$item)) check_item_predictors(design, rows, first[item_of_row[rows]])
   sorted <- order(item_of_row[given$source], given$oracle)
@@ -49,7 +50,10 @@ tabulate_labels.default <- function(kind, design) {
     oracles = given$oracles, n_items = length(first), n_oracles = length(given$oracles),
     cluster = item_clusters(design, first, item_of_row)
   ))
-  c(table, if (!identical(design$arg, "newdata")) oracle_links(table), list(known = known_values(design, item_of_row, ids[first])))
+  c(
+    table, if (!identical(design$arg, "newdata")) oracle_links(table),
+    list(known = known_values(design, item_of_row, ids[first]))
+  )
 }
 
 # Each of `rows` must have the predictors of its item's `first` row.

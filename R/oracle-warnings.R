@@ -41,7 +41,8 @@ warn_about_codes <- function(fit) {
   if (!is.na(code)) {
     warn(
       "The value %s does not follow the items: %d of its %d labels are flagged. %s",
-      format(values[code]), flagged[code], all[code], "If it is a code, set it to NA or give `range`."
+      format(values[code]), flagged[code], all[code],
+      "If it is a code, set it to NA or give `range`."
     )
   }
 }

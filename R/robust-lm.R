@@ -122,7 +122,8 @@ robust_lm <- function(formula, data, subset, weights,
     )
   }
   options$alternative <- check_flag(alternative)
-  for (arg in c("alternative", "range", "cluster")[c(alternative, !is.null(range), !is.null(cluster))]) {
+  asked <- c(alternative = alternative, range = !is.null(range), cluster = !is.null(cluster))
+  for (arg in names(which(asked))) {
     if (options$method != "mixture") stop_arg(arg, "applies only to method \"mixture\".")
   }
   if (identical(components, "auto")) components <- best_components(design, options)

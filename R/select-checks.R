@@ -24,7 +24,9 @@ select_checks <- function(fit, n, by = NULL) {
   columns <- item_columns(fit, by)
   open <- which(is.na(table$known$truth %||% rep(NA, table$n_items)) & fit$consensus$n > 0L)
   if (n > length(open)) {
-    stop_arg("n", "is %d, but only %s no known value.", n, paste(counted(length(open), "item"), "have"))
+    stop_arg(
+      "n", "is %d, but only %s no known value.", n, paste(counted(length(open), "item"), "have")
+    )
   }
   unit <- (table$cluster %||% seq_len(table$n_items))[open]
   unit <- match(unit, unique(unit))

@@ -38,7 +38,9 @@ simulate_oracle <- function(truth, noise_sd = 0, error_rate = 0,
   }
   values <- check_labels(truth, "truth")
   n <- length(values)
-  if (!is.null(against)) values <- values - recycle(against = check_labels(against, "against"), size = n)$against
+  if (!is.null(against)) {
+    values <- values - recycle(against = check_labels(against, "against"), size = n)$against
+  }
   noise_sd <- check_numbers(noise_sd, 0)
   spread <- sqrt(sum(var(values, na.rm = TRUE), noise_sd[1L]^2, na.rm = TRUE))
   error_sd <- error_sd %||% (10 * if (spread > 0) spread else 1)
@@ -64,7 +66,9 @@ simulate_oracle <- function(truth, noise_sd = 0, error_rate = 0,
 as_categories <- function(reading, gross, cuts, compared) {
   cuts <- check_numbers(cuts)
   if (is.unsorted(cuts, strictly = TRUE) || length(cuts) == 0L || (compared && length(cuts) > 2L)) {
-    stop_arg("cuts", "must be ascending%s.", if (compared) ", and at most two for comparisons" else "")
+    stop_arg(
+      "cuts", "must be ascending%s.", if (compared) ", and at most two for comparisons" else ""
+    )
   }
   grade <- findInterval(reading, cuts)
   grade[gross] <- sample.int(length(cuts) + 1L, sum(gross), TRUE) - 1L

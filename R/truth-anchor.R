@@ -101,7 +101,8 @@ truth_columns_of <- function(quality, fit, level) {
   doubt <- sum(sums^2) / nrow(known) * (1 / nrow(known) - 1 / table$n_items)
   reach <- t_quantile(length(sums) - 1, level) * sqrt(own$var_a / own$n + doubt)
   unheard <- ifelse(own$n > 0, 1, NA)
-  quality[c("offset", "offset_low", "offset_high")] <- unheard * own$mean_a + outer(reach, c(0, -1, 1))
+  quality[c("offset", "offset_low", "offset_high")] <-
+    unheard * own$mean_a + outer(reach, c(0, -1, 1))
   quality$error <- unheard * sqrt(oracle_moments(table, apart^2)$mean_a + own$mean_b)
   quality$adds <- added_accuracy(panel_fit(fit))
   quality
@@ -123,6 +124,7 @@ added_accuracy <- function(fit) {
   error <- function(x) sqrt(mean(lm.fit(cbind(1, x[at]), truth[at])$residuals^2))
   own <- which(table$item %in% at)
   vapply(split(own, factor(table$oracle[own], seq_len(table$n_oracles))), function(j) {
-    if (length(j) > 0L && length(at) > 2L) error(replace(all, table$item[j], without[j])) / error(all) - 1 else NA
+    rest <- replace(all, table$item[j], without[j])
+    if (length(j) > 0L && length(at) > 2L) error(rest) / error(all) - 1 else NA
   }, 0, USE.NAMES = FALSE)
 }

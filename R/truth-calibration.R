@@ -20,7 +20,8 @@ calibration_features <- function(fit, at, basis = list()) {
     basis$count <- median(count[at])
     # The oracles with the most labels on known items, if they have enough to show anything.
     seen <- tabulate(table$oracle[table$item %in% at], table$n_oracles)
-    basis$oracles <- as.character(table$oracles)[utils::head(order(-seen), min(sum(seen >= 5L), 30L))]
+    busiest <- utils::head(order(-seen), min(sum(seen >= 5L), 30L))
+    basis$oracles <- as.character(table$oracles)[busiest]
     basis$sorted <- quantile(panel, 0:100 / 100, na.rm = TRUE, names = FALSE)
     basis$spread <- positive_or(sd(panel, na.rm = TRUE), 1)
     basis$sds <- apply(x, 2L, sd)
@@ -52,7 +53,8 @@ calibration_features <- function(fit, at, basis = list()) {
   })
   list(
     panel = panel, to_scale = to_scale, from_scale = if (basis$logged) exp else identity,
-    blocks = c(list(origin = matrix(1, length(panel))), Map(`/`, blocks, basis$sizes)), basis = basis
+    blocks = c(list(origin = matrix(1, length(panel))), Map(`/`, blocks, basis$sizes)),
+    basis = basis
   )
 }
 
@@ -109,7 +111,9 @@ averaged_ridge <- function(blocks, y, at, free = NULL, cluster = NULL) {
   inverse <- if (!is.null(cluster)) matrix(part("inverse") %*% chance, ncol(x))
   for (rows in split(seq_along(cluster), cluster, drop = TRUE)) {
     hat <- own[rows, , drop = FALSE] %*% tcrossprod(inverse, own[rows, , drop = FALSE])
-    left_out[rows] <- solve(diag(1 + 1e-6, length(rows)) - hat, y[rows] - own[rows, , drop = FALSE] %*% coef)
+    left_out[rows] <- solve(
+      diag(1 + 1e-6, length(rows)) - hat, y[rows] - own[rows, , drop = FALSE] %*% coef
+    )
   }
   list(fitted = linear_values(x, coef), coef = coef, left_out = left_out)
 }
@@ -136,7 +140,8 @@ calibrate_consensus <- function(fit, at) {
   rest <- total - gain * mean(own)
   scores <- abs(truth - left_out) / pmax(sqrt(gain * own + rest), 1e-300)
   list(
-    basis = features$basis, coef = ridge$coef, ends = ends, gain = gain, rest = rest, most = max(own),
+    basis = features$basis, coef = ridge$coef, ends = ends, gain = gain, rest = rest,
+    most = max(own),
     scores = scores, weights = fit$table$known$weight[at],
     dependence = length(at) / effective_size(scores > quantile(scores, 0.9), cluster),
     left_out = features$from_scale(left_out)
@@ -148,8 +153,8 @@ disagreement <- function(fit, basis) {
   replace(own, !is.finite(own), 0)^2
 }
 
-# Every item's `estimate` and `se`, and what conformal_limits() needs for an `interval`. Doubt beyond
-# that of any known item, as from fewer oracles, counts in full.
+# Every item's `estimate` and `se`, and what conformal_limits() needs for an `interval`. Doubt
+# beyond that of any known item, as from fewer oracles, counts in full.
 calibrated_items <- function(fit, calibration) {
   if (is.null(calibration$coef)) {
     return(as.list(fit$consensus[c("estimate", "se")]))

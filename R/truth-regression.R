@@ -43,7 +43,8 @@ truth_regression <- function(fit, features, at, estimate) {
   covariance <- unknown * sandwich(own, errors) + sandwich(all, scatter + sum(errors * weight))
   cluster <- fit$table$cluster
   if (!is.null(cluster)) {
-    residual <- (y - predicted$value)[at] - drop(q[at, , drop = FALSE] %*% (own %*% (y - predicted$value)[at]))
+    error <- (y - predicted$value)[at]
+    residual <- error - drop(q[at, , drop = FALSE] %*% (own %*% error))
     clusters <- cluster_sandwich(fit$x[at, , drop = FALSE], weight, residual, cluster[at])
     in_basis <- function(found) {
       map <- crossprod(basis$q, fit$x[at, , drop = FALSE] %*% found$map) / length(at)

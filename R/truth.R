@@ -41,8 +41,8 @@ known_values <- function(design, item_of_row, ids) {
   list(truth = truth, weight = weight)
 }
 
-# The fit that wraps `fit`, which it keeps as its `panel`. A curve is trained again on the calibrated
-# consensus; `model` is the fit's mean model.
+# The fit that wraps `fit`, which it keeps as its `panel`. A curve is trained again on the
+# calibrated consensus; `model` is the fit's mean model.
 with_truth <- function(fit, model) {
   known <- fit$table$known
   labelled <- !is.na(fit$consensus$estimate)
@@ -132,13 +132,17 @@ truth_notes <- function(fit, digits) {
     if (nrow(known$items) >= 3L || !is.null(fit$scale$blur)) {
       sprintf("Calibrated on %s.", counted(nrow(known$items), "known value"))
     } else {
-      sprintf("Not calibrated: only %s labels.", paste(counted(nrow(known$items), "known item"), "had"))
+      sprintf(
+        "Not calibrated: only %s labels.", paste(counted(nrow(known$items), "known item"), "had")
+      )
     },
     if (isTRUE(known$worth > 0)) {
       worth <- counted(signif(round(known$worth), 2L), "known value")
       sprintf("The coefficients are as precise as about %s.", worth)
     },
-    if (nrow(known$items) < 19L && is.null(fit$scale$blur)) "Too few of them have labels to give 95% intervals for the rest.",
+    if (nrow(known$items) < 19L && is.null(fit$scale$blur)) {
+      "Too few of them have labels to give 95% intervals for the rest."
+    },
     if (is.null(fit$vcov_root) && is.null(fit$learner)) no_interval_note(fit),
     sprintf("The true values have sd %s about the regression.", format(fit$sigma, digits = digits))
   )

@@ -7,13 +7,14 @@
 campaign_fit(
   campaign,
   ...,
-  bias = FALSE,
-  slope = FALSE,
-  robust = FALSE,
+  bias = NULL,
+  slope = NULL,
+  robust = NULL,
   reference = NULL,
   shrink = TRUE,
-  tol = 1e-05,
-  max_iter = 1000L
+  tol = 0.01,
+  max_iter = 1000L,
+  criterion = NULL
 )
 }
 \arguments{
@@ -21,13 +22,11 @@ campaign_fit(
 
 \item{...}{Must be empty.}
 
-\item{bias}{Whether each oracle has its own bias. Biases average zero. Or a
-formula, as in \code{\link[=oracle_fit]{oracle_fit()}}.}
-
-\item{slope}{Whether each oracle has its own scale too, so that a label is
-\verb{bias + slope * true value + noise}. Slopes average one. Implies \code{bias}.}
-
-\item{robust}{Whether each oracle also makes gross errors, at its own rate.}
+\item{bias, slope, robust}{\code{FALSE} takes biases, slopes or gross errors out of the model, and
+\code{bias = FALSE} takes out slopes too. \code{NULL} and \code{TRUE} keep them in, under their priors.
+\code{bias} may be a one-sided formula, of columns of the item or of the single label. Each
+oracle's effects are then in \code{bias_effects} and the summary. Without \code{truth}, an item's column
+has effects that average zero. An oracle's \code{bias} is then that at the terms' means.}
 
 \item{reference}{The name of a trusted oracle, which then has bias 0 and
 slope 1 in place of the average.}
@@ -36,17 +35,19 @@ slope 1 in place of the average.}
 variances allow for the fitted coefficients, items may differ in difficulty, and tied scores
 keep at least their rounding noise. \code{FALSE} gives the paper's maximum likelihood.}
 
-\item{tol, max_iter}{Iteration stops within \code{tol} standard errors of the
-maximum, or after \code{max_iter} steps.}
+\item{tol, max_iter}{Iteration stops when a step is shorter than \code{tol} standard errors, or after
+\code{max_iter} steps.}
+
+\item{criterion}{As in \code{\link[=oracle_fit]{oracle_fit()}}. By default, the total or else the first criterion.}
 }
 \value{
-A fit of class \code{oracle_lm}. To fit another formula, join
+A fit of class \code{oracle_fit}. To fit another formula, join
 \code{as.data.frame(campaign)} to the pool and call \code{\link[=oracle_fit]{oracle_fit()}}.
 }
 \description{
-An \code{\link[=oracle_lm]{oracle_lm()}} fit to the campaign's current labels. Its items are named by
-the campaign's \code{id}, and a \code{row} is a position in the pool. \code{oracle_fit(campaign)}
-gives the same with the options chosen for you.
+The same fit as \code{oracle_fit(campaign)}, which has more options: the current labels, with the
+campaign's \code{range}, \code{grades}, \code{truth} and \code{learner}. Its items are named by the campaign's \code{id},
+and a \code{row} is a position in the pool.
 }
 \examples{
 set.seed(1)
@@ -54,5 +55,5 @@ campaign <- label_campaign(~ rm + lstat, housing, c("ann", "bob"))
 campaign <- request_labels(campaign, n = 60)
 batch <- open_requests(campaign)
 batch$label <- simulate_oracle(housing$medv[batch$row], noise_sd = 2)
-campaign_fit(record_labels(campaign, batch), robust = TRUE)
+campaign_fit(record_labels(campaign, batch))
 }

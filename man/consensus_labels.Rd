@@ -4,7 +4,7 @@
 \alias{consensus_labels}
 \title{Each item's consensus label}
 \usage{
-consensus_labels(fit, level = 0.95, cut = NULL, newdata = NULL)
+consensus_labels(fit, level = 0.95, cut = NULL, newdata = NULL, top = NULL)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=oracle_fit]{oracle_fit()}}, \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
@@ -12,9 +12,13 @@ consensus_labels(fit, level = 0.95, cut = NULL, newdata = NULL)
 \item{level}{The coverage of the intervals.}
 
 \item{cut}{A pass mark, in the labels' units.}
+
+\item{top}{In place of \code{cut}, a quota: how many items pass or, if below 1, what share of those
+with a mark, rounded down.}
 }
 \value{
-A data frame with one row per item:
+A data frame with one row per item. For a marking job that is every row of the pool, in
+order, with \code{NA} for an item that has no label or was withdrawn.
 \itemize{
 \item \code{item}: its id as given, or else its position in your data.
 \item \code{estimate}, \code{se}: what its own labels say, without its predictors, so that it is fair as a
@@ -28,6 +32,9 @@ regression, or with \code{~ 1} on the mean of all the items.
 \item \code{rank_low}, \code{rank_high}: the interval for its true value's rank, where 1 is the lowest.
 \item With \code{cut}, \code{p_above}: the probability that its true value lies above that. This and the
 ranks rest on its own labels and the spread of all the items, not on its predictors.
+\item \code{above}: the decision, which is \code{p_above > 0.5}. With \code{top}, \code{p_above} is the chance of
+belonging in the quota, and \code{above} fills it with the likeliest items. Items that tie for
+its last places are all left out, with a warning.
 }
 
 When no item has two labels, only \code{estimate} can be known. Without \code{truth} or \code{reference}, the

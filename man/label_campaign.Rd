@@ -25,7 +25,10 @@ label_campaign(
   learner = "linear",
   barred = NULL,
   cut = NULL,
-  criteria = NULL
+  criteria = NULL,
+  top = NULL,
+  grades = NULL,
+  weights = NULL
 )
 
 \method{update}{label_campaign}(
@@ -41,7 +44,11 @@ label_campaign(
   checks,
   learner,
   barred,
-  cut
+  cut,
+  top,
+  weights,
+  pool,
+  withdraw
 )
 
 \method{as.data.frame}{label_campaign}(x, row.names = NULL, optional = FALSE, ...)
@@ -85,10 +92,13 @@ that are otherwise the same.}
 \item{intercept}{Without a formula: whether to add an intercept.}
 
 \item{truth}{True values that are known exactly: the name of a column of the pool, or a vector,
-with \code{NA} elsewhere. Those rows need no labels, and \code{\link[=oracle_fit]{oracle_fit()}} uses them as its \code{truth}.}
+with \code{NA} elsewhere. Those rows need no labels, and \code{\link[=oracle_fit]{oracle_fit()}} uses them as its \code{truth}.
+With \code{criteria}, it may be several, named by them; a row needs labels unless all are known.
+It warns if oracles will see too few known rows to be calibrated; see \code{checks}.}
 
 \item{checks}{How many known rows each oracle gets among its first requests, at the usual cost.
-Its sheet does not show which they are. They grade it against the truth, in the summary.}
+Its sheet does not show which they are. They calibrate the marks, and grade the oracle in the
+summary. Oracles get different rows where there are enough.}
 
 \item{learner}{The regression of \code{\link[=oracle_fit]{oracle_fit()}}. For any but \code{"linear"}, rows are chosen and
 oracles judged by a Gaussian process. A function is saved with the campaign, with its
@@ -98,13 +108,27 @@ environment.}
 \code{oracle}, who may be one that joins later. \code{update()} adds more, and cancels their requests.}
 
 \item{cut}{A marking job's pass mark. Once every row has its labels, what is left of a finite
-\code{budget} goes to the rows whose side of it is most in doubt, a twentieth of the rows at a time.}
+\code{budget} goes to the rows whose side of it is most in doubt, a twentieth of the rows at a time.
+With \code{grades}, it is the lowest grade that passes. With \code{criteria}, it may be several,
+named by them or \code{"total"}.}
 
 \item{criteria}{Several marks for each item: their names, or a list of their ranges, named by
 them. A sheet has a column for each, and \code{oracle_fit(campaign, criterion = )} fits one. The
-first guides the requests and the summary, and is what \code{cut} and \code{truth} refer to.}
+summary, \code{top} and an unnamed \code{cut} refer to the total or, without \code{weights}, to the first. An
+unnamed \code{truth} is that of the first.}
+
+\item{top}{A quota in place of \code{cut}: a number of items, or a share; see \code{\link[=consensus_labels]{consensus_labels()}}.}
+
+\item{grades}{For a marking job in grades, their names from lowest to highest, such as
+\code{c("fail", "pass")}. Sheets list them, and they are read in any letter case.}
+
+\item{weights}{For a marking job with \code{criteria}, weights named by them. The job's mark is then
+the weighted sum. It is fitted to each marker's own sums, so its intervals allow for errors
+that carry over from one criterion to the next.}
 
 \item{object, x}{A campaign.}
+
+\item{withdraw}{Items to take out: their ids or, without an \code{id}, their rows.}
 
 \item{row.names, optional}{Unused.}
 }
@@ -112,20 +136,26 @@ first guides the requests and the summary, and is what \code{cut} and \code{trut
 A campaign. \code{as.data.frame()} gives its log, one row per label
 recorded: \code{request}, \code{row}, the \code{id} column, \code{oracle}, \code{label}, \code{cost},
 \code{round}, \code{current}, which is \code{FALSE} for a label that was replaced or withdrawn, the \code{time},
-and any columns that were recorded with it.
+and any columns that were recorded with it. With \code{grades}, labels are ordered factors.
 }
 \description{
 A campaign asks real people for labels over days, within a budget. It is a
 plain value: each verb returns a new campaign, which you assign. The cycle is
 \code{\link[=request_labels]{request_labels()}}, then \code{\link[=open_requests]{open_requests()}} or \code{\link[=write_label_sheets]{write_label_sheets()}}, then
-\code{\link[=record_labels]{record_labels()}}; \code{\link[=campaign_fit]{campaign_fit()}} gives the model at any time, and
+\code{\link[=record_labels]{record_labels()}}; \code{\link[=oracle_fit]{oracle_fit()}} gives the model at any time, and
 \code{\link[=summary.label_campaign]{summary()}} says whether to go on.
 }
 \section{Changing a campaign}{
 
 \code{update()} changes the arguments you name. \code{oracles} is the new list in full:
-those left out get no new requests, but keep their labels and their open
-requests.
+those left out get no new requests and no more sheets. They keep their labels, and their open
+requests until you cancel those; the summary lists them.
+
+\code{pool} is the whole pool again, with late items added. Spending, labels and open requests stay.
+The earlier items keep their \code{row}, so put the late ones last. A \code{truth} that names columns is
+read again. \code{withdraw} takes items out for good: their open requests are cancelled, and they get
+no mark and no place in a quota. Their labels stay paid for, and still say something of their
+oracles.
 
 \code{labels} adds further labels that you hold; one that the campaign has, or has
 replaced, is not added again. A label for an open request answers it, at that

@@ -30,8 +30,8 @@ shared items.}
 A list, whose \code{plot()} is that of Bland and Altman:
 \itemize{
 \item \code{panel}: each \code{measure}, with its \code{estimate}, from \code{low} to \code{high}.
-\item \code{labels_needed}: the labels per item, each corrected for its oracle's bias, that would reach
-a reliability of 0.8 and of 0.9.
+\item \code{labels_needed}: the labels per item, from oracles like these and weighted as in the fit,
+that would reach a reliability of 0.8 and of 0.9.
 \item \code{pairs}: for \code{oracle1} and \code{oracle2} with \code{n} shared items, the mean \code{difference} (first less
 second), and the \code{lower_limit} and \code{upper_limit} of agreement. On logs these are ratios.
 \code{error_correlation} is that of their errors against the other oracles, and is \code{NA} if there

@@ -98,7 +98,16 @@ that goes with \code{item} and \code{oracle}.}
 
 \item{intercept}{With \code{x}: whether to add an intercept.}
 
-\item{criterion}{For a campaign with \code{criteria}, the one to fit.}
+\item{criterion}{For a campaign with \code{criteria}, the one to fit, or weights named by them, to
+fit each marker's weighted total. By default, the campaign's own \code{weights}.}
+
+\item{items}{For comparisons, a data frame with a row for each item: its id in the first column,
+then its predictors, and any \code{truth} or \code{cluster}.}
+
+\item{cluster}{The name of a column, or a vector, that says which items belong together, such as
+the answers to one prompt. The covariance is then cluster-robust (Bell and McCaffrey's CR2,
+with Satterthwaite's degrees of freedom). Conformal intervals, a learner's folds,
+\code{\link[=consensus_means]{consensus_means()}} and \code{\link[=select_checks]{select_checks()}} respect the clusters too.}
 }
 \value{
 A fit of class \code{oracle_fit}, which answers all that an \code{\link[=oracle_lm]{oracle_lm()}} fit does. Its
@@ -147,6 +156,29 @@ biases and sds are on the log scale, where 0.1 is about 10\%.
 }
 }
 
+\section{Grades}{
+
+Labels that are logical, all 0 or 1, or ordered factors are grades. An oracle's reading is then
+hidden, and it reports the grade between whose cut points the reading falls (an ordered probit
+model). Each oracle has its own cut points, drawn towards the panel's. A factor whose levels are
+in alphabetical order is refused, since that order may be an accident; use \code{ordered()}.
+
+The consensus is an item's expected position among the grades, and with two grades its chance of
+the higher. \code{\link[=consensus_labels]{consensus_labels()}} also gives the likeliest \code{grade} and each grade's chance.
+Coefficients are on the probit scale, unless there is a \code{truth}. Oracles that copy each other
+are not looked for, so name them in \code{groups}.
+}
+
+\section{Comparisons}{
+
+With \code{item = c("left", "right")}, each row compares two items, and its label says how the first
+fared: \code{TRUE} or \code{FALSE}, or an ordered factor such as worse, tie and better. The oracle reads
+the difference of the two true values (Thurstone's model). Its \code{bias} is its leaning to the first
+position. The items' predictors and known values go in \code{items}. Values are on the probit scale
+and average zero. An item that wins every comparison keeps a finite value, because the items
+share a prior.
+}
+
 \section{Known true values}{
 
 \code{truth} gives the values that are known exactly, such as an expert's scores on a random sample
@@ -155,7 +187,8 @@ of the items. They are kept as given, and change what the fit means:
 \item The consensus of the other items is calibrated on them. A line, a bend, each oracle's weight
 and the predictors enter as far as the known values support them. Its intervals are
 conformal, so they hold whatever errors the oracles share; at 95\% they need 19 known values.
-\item The coefficients estimate what \code{\link[=lm]{lm()}} would give if every item's truth were known. They are
+\item The coefficients estimate what \code{\link[=lm]{lm()}} would give in the population that the items come from,
+if every truth were known. Their intervals are for that population's coefficients. They are
 the regression of the calibrated consensus, corrected by its errors on the known items
 (Angelopoulos, Duchi and Zrnic, \emph{PPI++: Efficient Prediction-Powered Inference}), and are valid
 however biased the oracles are. The known items must be a random draw; it warns if they
@@ -214,4 +247,16 @@ essays$dan <- mark(essays$quality)
 fit <- oracle_fit(cbind(ann, bob, cat, dan) ~ 1, essays, range = c(1, 5))
 fit
 head(consensus_labels(fit))
+
+# Pass or fail.
+passes <- essays[c("ann", "bob", "dan")] >= 4
+head(consensus_labels(oracle_fit(passes ~ 1)))
+
+# Comparisons of pairs of essays.
+pairs <- data.frame(t(replicate(600, sample(40, 2))), judge = c("ann", "bob", "cat"))
+pairs$won <- essays$quality[pairs$X1] - essays$quality[pairs$X2] + rnorm(600) > 0
+head(consensus_labels(oracle_fit(won ~ 1, pairs, item = c("X1", "X2"), oracle = "judge")))
+}
+\seealso{
+\code{\link[=consensus_labels]{consensus_labels()}}, \code{\link[=consensus_means]{consensus_means()}}, \code{\link[=select_checks]{select_checks()}}, \code{\link[=oracle_quality]{oracle_quality()}}
 }

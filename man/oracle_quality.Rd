@@ -30,6 +30,8 @@ than three such labels.
 \item \code{group}: the group whose error it shares, or \code{NA}. Its \code{sd} includes that error.
 \item \code{offset}, from \code{offset_low} to \code{offset_high}: how far its labels lie above the true value
 of a typical item. A harsh marker has a negative offset.
+\item On a scale with ends, \code{sd} describes the reading before it is clipped, and can exceed the
+scale. \code{error} is then the root mean square error of its sound labels, in their own units.
 }
 
 With \code{truth}, \code{sd}, \code{bias} and \code{slope} are measured against the known values, and so include

@@ -4,7 +4,7 @@
 \alias{plot.oracle_fit}
 \title{Plot the oracles of a fit}
 \usage{
-\method{plot}{oracle_fit}(x, which = 1:4, oracles = NULL, ...)
+\method{plot}{oracle_fit}(x, which = 1:6, oracles = NULL, ..., cut = NULL)
 }
 \arguments{
 \item{x}{A fit from \code{\link[=oracle_fit]{oracle_fit()}}, \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
@@ -12,19 +12,25 @@
 \item{which}{Which plots to draw.}
 
 \item{oracles}{The oracles of the second plot, at most 12. By default, those
-that agree least with the others. Given one, only that plot is drawn, and it names nobody else.}
+that agree least with the others. Given one, only that plot is drawn, as a page for
+that person which names nobody else.}
 
 \item{...}{Graphical parameters for the points.}
+
+\item{cut}{A pass mark for the sixth plot, as for \code{\link[=consensus_labels]{consensus_labels()}}.}
 }
 \value{
 \code{x}, invisibly.
 }
 \description{
 The first plot shows each oracle's noise with its 95\% interval. The second
-shows each oracle's labels against the other oracles' consensus, or against
-the fitted value for an item that no other oracle labelled. The third, for a fit with
+shows each oracle's labels against the mean of the others', or against the fitted values if
+no item has two labels; tied labels make larger dots. The third, for a fit with
 \code{truth}, shows each known value against the consensus that its item would have had without it.
 The fourth, for a fit with a \code{learner}, shows each column's effect, with a 95\% band for \code{"gp"}.
+The fifth shows how harsh or generous each oracle is, and marks those far from the median. The
+sixth shows the items in order with their intervals, and with a \code{cut} marks those that are in
+doubt.
 }
 \examples{
 set.seed(1)

@@ -17,7 +17,8 @@ withdraw_labels(campaign, requests)
 \code{\link[=read_label_sheets]{read_label_sheets()}}. In place of \code{request}, it may have \code{row} (or the
 campaign's \code{id} column) and \code{oracle}. Rows whose \code{current} is \code{FALSE} are left out.
 Further columns are kept in the log, as is the \code{time}, which is now unless given. With
-\code{criteria}, a column for each takes the place of \code{label}, and a line has all its marks or none.}
+\code{criteria}, a column for each takes the place of \code{label}, and a line has all its marks or none.
+With \code{grades}, a label is a grade's name, in any letter case.}
 
 \item{...}{Must be empty.}
 

@@ -58,7 +58,8 @@ at most 2\% of the spending goes on that.
 
 In a marking job, rows are taken in order. Loads are as equal as \code{capacity}
 allows, and pairs of oracles are mixed. If the budget cannot pay for equal
-loads, the cheaper oracles are filled first.
+loads, the cheaper oracles are filled first. \code{checks} come on top of the items' labels, as far as
+budget and capacity allow.
 
 A cancelled request costs nothing. Its row goes to the same oracle again only
 when nothing else is left to ask. If its answer comes after all, it can still

@@ -28,9 +28,12 @@
 \code{spent} on it; its \code{sd} and \code{error_rate} as in \code{\link[=oracle_quality]{oracle_quality()}}; and its
 \code{value}, the precision it adds per unit of cost, with the best at 1.
 \item \code{doubtful}: the labels that are probably gross errors.
-\item \code{marking}, for a marking job: the \code{marks}, their usual \code{se} and \code{reliability}, and those
-\code{in_doubt}. These have over a tenth of a chance of lying on the other side of the \code{cut} or,
-without one, twice the usual \code{se}. \code{misplaced} is the number expected on the wrong side.
+\item \code{marking}, for a marking job: the \code{marks}, one for each row of the pool, their usual \code{se}
+and \code{reliability}, and those \code{in_doubt}. For these, the decision \code{above} has over a tenth
+of a chance of being wrong or, without \code{cut} or \code{top}, the \code{se} is twice the usual.
+\code{misplaced} is the number expected on the wrong side.
+\item \code{criteria}: the same for each further criterion that has a \code{cut}.
+\item \code{left_open}: the open requests of oracles who have left. \code{withdrawn}: the rows withdrawn.
 \item \code{expected_error}, and \code{sigma}, the model's noise.
 \item \code{history} and \code{forecast}: the \code{expected_error} by the amount \code{spent}, and the held-out
 \code{error} over the pool, from \code{low} to \code{high}, as in \code{\link[=active_fit]{active_fit()}}.
@@ -39,8 +42,8 @@ without one, twice the usual \code{se}. \code{misplaced} is the number expected 
 \description{
 \code{print()} shows a campaign's spending, its oracles and its expected error.
 \code{summary()} adds the doubtful labels and a forecast, and \code{plot()} draws the
-held-out error against spending beside each oracle's value. All rest on \code{\link[=oracle_fit]{oracle_fit()}},
-without logs.
+held-out error against spending beside each oracle's value. All rest on \code{\link[=oracle_fit]{oracle_fit()}}.
+A job's marks are those of \code{consensus_labels(oracle_fit(job))}; the rest is fitted without logs.
 }
 \details{
 The expected error is the root mean square, over the pool, of a fitted value's

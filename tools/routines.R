@@ -50,7 +50,9 @@ calls <- quote({
   design <- list(x = cbind(1, x), y = as.matrix(wide), rows = 1:60, offset = numeric(60))
   table <- oracle_table(design)
   options <- oracle_options(slope = TRUE, bias = TRUE, robust = TRUE)
-  labels <- engine_labels(table, candidate_scales(NULL, table, options)[[1]], design, NULL, 0L * 1:3)
+  labels <- engine_labels(
+    table, candidate_scales(NULL, table, options)[[1]], design, NULL, 0L * 1:3
+  )
   problem <- list(labels, linear_mean(design, labels)$columns, engine_spec(options))
   state <- do.call(fit_labels, problem)$state
   .Call(C_evaluate_labels, labels, problem[[2]], problem[[3]], state)

@@ -52,7 +52,9 @@ test_that("guessers are named and do little harm; a favoured side and ties are f
   expect_equal(oracle_quality(fit)$bias, rep(0.4, 9), tolerance = 0.2)
   expect_equal(fit$scale$cuts, c(-0.3, 0.3), tolerance = 0.12)
   expect_equal(oracle_quality(fit)$n, tabulate(data$votes$judge))
-  expect_equal(mean(simulate(fit, seed = 1)[[1]] == 0.5), mean(data$votes$won == 0.5), tolerance = 0.15)
+  expect_equal(
+    mean(simulate(fit, seed = 1)[[1]] == 0.5), mean(data$votes$won == 0.5), tolerance = 0.15
+  )
 })
 
 test_that("sides, rows and the items' order do not matter", {
@@ -73,7 +75,9 @@ test_that("predictors score items that were never compared, and truth sets the s
   fit <- judge(data, won ~ x)
   expect_identical(consensus_labels(fit)$n[1], 0L)
   expect_equal(predict(fit, data$items)[[1]], sum(coef(fit) * c(1, data$items$x[1])))
-  expect_equal(coef(update(fit, . ~ 1, data = data$votes, items = data$items))[[1]], 0, tolerance = 1e-3)
+  expect_equal(
+    coef(update(fit, . ~ 1, data = data$votes, items = data$items))[[1]], 0, tolerance = 1e-3
+  )
   expect_equal(augment(fit, data$items)$.estimate, consensus_labels(fit)$estimate)
   data$items$year <- replace(1900 + 30 * data$items$value, -(2:31), NA)
   found <- consensus_labels(judge(data, won ~ x, truth = "year"), cut = 1900)[-1, ]

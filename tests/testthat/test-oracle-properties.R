@@ -30,7 +30,7 @@ test_that("one more gross error, zero or label at an end moves the others little
   logged <- exp(y)
   at <- sample(400)
   spoilt <- list(
-    function(k) replace(y, at[seq_len(k)], (5 + 30 * qnorm((1:400 * golden_ratio) %% 1))[seq_len(k)]),
+    function(k) replace(y, at[seq_len(k)], 5 + 30 * qnorm((seq_len(k) * golden_ratio) %% 1)),
     function(k) replace(logged, order(logged)[seq_len(k)], 0),
     function(k) replace(y, order(-y)[seq_len(k)], max(y))
   )

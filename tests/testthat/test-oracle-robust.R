@@ -89,7 +89,7 @@ test_that("noise that depends on the input matches glmmTMB", {
   expect_refusal(fit_long(long, noise = "u"), "one-sided formula")
 })
 
-test_that("a lone expert's gross errors are mostly told from its noise, though the crowd's is as large", {
+test_that("a lone expert's gross errors are mostly told from its noise in a noisy crowd", {
   set.seed(11)
   noise <- replicate(30, {
     x <- matrix(rnorm(850), 85)

@@ -1,14 +1,14 @@
 #' Fit the labels of a campaign
 #'
 #' The same fit as `oracle_fit(campaign)`, which has more options: the current labels, with the
-#' campaign's `range`, `grades`, `truth` and `learner`. Its items are named by the campaign's `id`,
-#' and a `row` is a position in the pool.
+#' campaign's `range`, `grades` and `truth`. Its regression is linear even if the campaign has a
+#' `learner`. Its items are named by the campaign's `id`, and a `row` is a position in the pool.
 #'
 #' @inheritParams request_labels
 #' @inheritParams oracle_fit
 #' @inheritParams oracle_lm
 #' @param criterion As in [oracle_fit()]. By default, the total or else the first criterion.
-#' @return A fit of class `oracle_fit`. To fit another formula, join
+#' @return A fit of classes `oracle_lm` and `oracle_fit`. To fit another formula, join
 #'   `as.data.frame(campaign)` to the pool and call [oracle_fit()].
 #' @examples
 #' set.seed(1)
@@ -30,7 +30,8 @@ campaign_fit <- function(campaign, ..., bias = NULL, slope = NULL, robust = NULL
     transform = NULL, range = campaign_range(campaign), general = TRUE
   )
   design <- campaign_fit_design(campaign, parent.frame(), bias = bias)
-  fit_with_learner(design, options, match.call(), campaign$learner %||% "linear")
+  fit <- fit_with_learner(design, options, match.call(), "linear")
+  structure(fit, class = c("oracle_lm", class(fit)))
 }
 
 # The design of a fit that the user keeps, whose formula lives in `env`. The terms of `noise` and
@@ -99,7 +100,7 @@ can_fit <- function(campaign) {
 # The fit that gives a job's marks. NULL while the labels are too few.
 marks_fit <- function(campaign, criterion = main_criterion(campaign)) {
   if (can_fit(for_criterion(campaign, criterion))) {
-    quietly(campaign_fit(campaign, criterion = criterion))
+    quietly(oracle_fit(campaign, criterion = criterion))
   }
 }
 

@@ -76,7 +76,12 @@ read_cut <- function(cut, campaign) {
     as.character(job_grades(campaign, job_grade_values(campaign, cut, "cut")))
   }
   total <- if (!is.null(campaign$weights)) "total"
-  if (is.null(campaign$criteria) || (length(cut) == 1L && is.null(names(cut)))) {
+  # A single cut may carry a name of its own, as one from quantile() does.
+  for_all <- length(cut) == 1L && !any(names(cut) %in% c(names(campaign$criteria), total))
+  if (for_all && !is.null(campaign$criteria) && any(grepl("^[[:alpha:]]", names(cut)))) {
+    warn("`cut` is named \"%s\", which is no criterion, so it holds for all.", names(cut))
+  }
+  if (is.null(campaign$criteria) || for_all) {
     return(if (is.null(total)) one(cut) else check_number(cut))
   }
   cuts <- as.list(check_criteria_named(cut, c(names(campaign$criteria), total), "cut"))

@@ -41,13 +41,13 @@ keep at least their rounding noise. \code{FALSE} gives the paper's maximum likel
 \item{criterion}{As in \code{\link[=oracle_fit]{oracle_fit()}}. By default, the total or else the first criterion.}
 }
 \value{
-A fit of class \code{oracle_fit}. To fit another formula, join
+A fit of classes \code{oracle_lm} and \code{oracle_fit}. To fit another formula, join
 \code{as.data.frame(campaign)} to the pool and call \code{\link[=oracle_fit]{oracle_fit()}}.
 }
 \description{
 The same fit as \code{oracle_fit(campaign)}, which has more options: the current labels, with the
-campaign's \code{range}, \code{grades}, \code{truth} and \code{learner}. Its items are named by the campaign's \code{id},
-and a \code{row} is a position in the pool.
+campaign's \code{range}, \code{grades} and \code{truth}. Its regression is linear even if the campaign has a
+\code{learner}. Its items are named by the campaign's \code{id}, and a \code{row} is a position in the pool.
 }
 \examples{
 set.seed(1)

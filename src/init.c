@@ -28,7 +28,7 @@
   X(group_moments, 4)                                                          \
   X(label_spread, 1)                                                           \
   X(fit_labels, 4)                                                             \
-  X(score_labels, 4)\
+  X(score_labels, 4)                                                           \
   X(describe_labels, 4)                                                        \
   X(inverse_root, 2)                                                           \
   X(evaluate_labels, 4)                                                        \

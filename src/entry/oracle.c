@@ -192,13 +192,12 @@ SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
   const int n = e.columns.x.n, p = e.columns.x.p;
   resume(&e, state);
   lw_engine_fit(&e, 0, 0, true);
-  const char *names[] = {"oracles",      "oracle_se",   "used",
-                         "shared",       "shared_se",   "var_se",
-                         "shrunk_by",    "label_var",   "hard_df",
-                         "scatter_df",   "covariance",  "estimate",
-                         "estimate_var", "posterior",   "posterior_var",
-                         "gauge_var",    "restriction", "lift",
-                         "own", "precision", "doubt", "ease", "marginal", ""};
+  const char *names[] = {
+      "oracles",    "oracle_se",   "used",         "shared",    "shared_se",
+      "var_se",     "shrunk_by",   "label_var",    "hard_df",   "scatter_df",
+      "covariance", "estimate",    "estimate_var", "posterior", "posterior_var",
+      "gauge_var",  "restriction", "lift",         "own",       "precision",
+      "doubt",      "ease",        "marginal",     ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   double *gauge = lw_put_doubles(out, "gauge_var", 2);
   gauge[0] = put_oracles(out, m, gauge + 1) * (m->labels.partner == NULL);
@@ -231,11 +230,15 @@ SEXP score_labels(SEXP labels, SEXP columns, SEXP spec, SEXP frozen) {
   const int n = e.columns.x.n, k = m->labels.table.n_oracles;
   lw_require(e.columns.x.p == 0, "the items' prior means as an offset");
   lw_engine_start(&e);
-  lw_copy(lw_as_doubles(lw_field(frozen, "theta"), m->hardness), m->hardness, m->theta);
-  lw_copy(lw_as_doubles(lw_field(frozen, "doubt"), m->hardness), m->hardness, m->doubt);
+  lw_copy(lw_as_doubles(lw_field(frozen, "theta"), m->hardness), m->hardness,
+          m->theta);
+  lw_copy(lw_as_doubles(lw_field(frozen, "doubt"), m->hardness), m->hardness,
+          m->doubt);
   lw_copy(lw_as_doubles(lw_field(frozen, "lift"), k + 1), k + 1, m->lift);
   lw_settle_items(&e, lw_number(frozen, "ease"));
-  const char *names[] = {"clean", "hardness", "scatter_df", "estimate", "estimate_var", "posterior", "posterior_var", ""};
+  const char *names[] = {
+      "clean",        "hardness",  "scatter_df",    "estimate",
+      "estimate_var", "posterior", "posterior_var", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   put_copy(out, "clean", m->clean, m->labels.table.n_labels);
   put_copy(out, "hardness", m->theta + m->hardness, n);

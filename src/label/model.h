@@ -215,8 +215,11 @@ void lw_bound_labels(lw_label_model *m);
  * freedom. What all items have in common is left to the oracles' sds, so item
  * i's hardness is multiplied by that. */
 double lw_hardness_ease(const lw_label_model *m, double spread);
-static inline double lw_log_hardness(const lw_label_model *m, int i, double spread, double ease) {
-  return spread > 0 ? log(ease * (1 + spread * m->scatter[i]) / (1 + spread * m->scatter_df[i])) : 0;
+static inline double lw_log_hardness(const lw_label_model *m, int i,
+                                     double spread, double ease) {
+  return spread > 0 ? log(ease * (1 + spread * m->scatter[i]) /
+                          (1 + spread * m->scatter_df[i]))
+                    : 0;
 }
 
 /* What the items' unknown hardness adds to item i's log-likelihood. */

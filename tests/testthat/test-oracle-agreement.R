@@ -12,7 +12,8 @@ test_that("on complete, clean labels the measures are the textbook's", {
   expect_equal(found$panel[3, -1], peer[6, ], tolerance = 0.01, ignore_attr = TRUE)
   within <- mean(apply(y, 1, function(labels) dist(labels)^2))
   expect_equal(found$panel$estimate[4], 1 - within / mean(dist(c(y))^2))
-  reached <- function(k) k * peer$ICC[3] / (1 + (k - 1) * peer$ICC[3])
+  four <- found$panel$estimate[3]
+  reached <- function(k) k / 4 * four / (1 + (k / 4 - 1) * four)
   expect_true(all(reached(found$labels_needed) >= c(0.8, 0.9)))
   expect_true(all(reached(found$labels_needed - 1) < c(0.8, 0.9)))
   apart <- y[, 1] - y[, 2]

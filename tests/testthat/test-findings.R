@@ -33,6 +33,6 @@ test_that("the plots of offsets and items draw, or say what they need", {
   for (fit in list(oracle_fit(y ~ 1), oracle_fit(y > 3 ~ 1))) {
     expect_silent(plot(fit, 5:6, cut = 0.5))
   }
-  expect_error(plot(oracle_lm(y ~ 1), 5), "needs `bias`")
+  expect_error(plot(oracle_lm(marked() ~ 1), 5), "needs `bias`")
   expect_match(own_sentence(c(-1, -2, 0)), "On 3 items you score 1 lower")
 })

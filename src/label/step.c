@@ -308,7 +308,7 @@ static void step_beliefs(const lw_label_model *m, double *step,
 
 void lw_label_step(lw_label_model *m, double *step, double *scale) {
   const lw_labels *labels = &m->labels;
-  const int n = labels->table.n_oracles, effects = LW_EFFECT + labels->w.p;
+  const int effects = LW_EFFECT + labels->w.p;
   double *precision = scale;
   lw_fill(step, m->size, 0);
   lw_fill(precision, m->size, 0);

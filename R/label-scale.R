@@ -45,9 +45,9 @@ label_steps <- function(table) {
   step * (rounds | !off_grid)
 }
 
-# The least value, if labels pile up there: their counts do not tail off towards it,
+# The least value, if labels are censored there: their counts do not tail off towards it,
 # and it lies next to the others, as a code such as -99 does not. A few strays may lie
-# below a pile that outnumbers its neighbour.
+# below a tied value that outnumbers its neighbour.
 low_pile <- function(value, step) {
   runs <- rle(sort(value, method = "radix"))
   count <- runs$lengths
@@ -64,7 +64,7 @@ low_pile <- function(value, step) {
   -Inf
 }
 
-# Each oracle's ends: as declared or, where none are and `infer` allows it, where labels pile up.
+# Each oracle's ends: as declared or, where none are and `infer` allows it, where ties show one.
 label_ends <- function(table, declared, step, infer) {
   found <- c(-Inf, Inf)
   if (infer && anyNA(declared) && anyDuplicated(table$value) > 0L) {

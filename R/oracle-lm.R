@@ -14,7 +14,7 @@
 #' than once. `~ 1` gives a consensus alone.
 #'
 #' @section What the fit does for you:
-#' * It warns when the labels plainly ask for `bias`, `slope`, `robust` or logs. An
+#' * It warns when the labels clearly call for `bias`, `slope`, `robust` or logs. An
 #'   oracle that gives middling scores without looking seems the most precise to
 #'   this model; the warning names it, and `slope = TRUE` takes its weight away.
 #' * Oracles that agree exactly on every shared item, beyond chance, are copies.

@@ -1,4 +1,4 @@
-# Warnings for labels that plainly ask for an option that the user has ruled out. Each
+# Warnings for labels that clearly call for an option that the user has ruled out. Each
 # needs an effect that is both large and far beyond chance. They compare labels with the
 # plain mean of the other oracles, since a misled fit's weights would hide the culprit.
 

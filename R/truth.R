@@ -119,7 +119,7 @@ warn_unless_random <- function(estimate, at, weight) {
   }, 0)
   if (any(abs(z) > 3.5, na.rm = TRUE)) {
     warn(
-      "The known items are not a random draw: their labels are plainly %s than the others'. %s",
+      "The known items are not a random draw: their labels are clearly %s than the others'. %s",
       if (abs(z[1L]) > 3.5) c("lower", "higher")[1L + (z[1L] > 0)] else "more or less extreme",
       "Coefficients and intervals may mislead; give `truth_weights` if their chances are known."
     )

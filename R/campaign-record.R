@@ -35,7 +35,7 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
   check_dots(...)
   campaign <- check_campaign(campaign)
   check_flag(replace)
-  labels <- with_criteria(campaign, labels)
+  labels <- with_criteria(campaign, with_sheet_headers(campaign, labels))
   label <- label_column(labels)
   where <- label_places(labels)
   number <- answered_requests(campaign, labels, where)

@@ -32,6 +32,7 @@ csv_writer <- function(sheet) {
 # The header's line, and the separator that it uses.
 find_header <- function(lines, file) {
   lines <- utils::head(lines, most_title_lines)
+  check_split_columns(lines, file)
   for (sep in c(",", ";", "\t", "|")) {
     has <- function(name) {
       blank <- "[ \"'\u00a0\u202f\u200b\ufeff]*+"

@@ -33,16 +33,35 @@ unpack_cells <- function(packed) {
 }
 
 # A spreadsheet keeps 15 digits, and fewer where it shows an exponent.
-same_number <- function(cell, own) {
-  value <- suppressWarnings(as.numeric(own))
+same_number <- function(cell, value) {
   mantissa <- nchar(gsub("[eE].*|[^0-9]", "", cell))
-  kept <- ifelse(grepl("[0-9][eE][-+]", cell), mantissa, 15L)
+  exponent <- grepl("[0-9][eE][-+]", cell)
+  kept <- ifelse(exponent, pmin(mantissa, 15L), 15L)
   unit <- 10^(floor(log10(abs(value))) + 1 - kept)
   close <- function(number) {
     number == value | abs(number - value) < unit * ifelse(kept < 15L, 0.5001, 1) &
-      (kept < 15L | abs(value) < 1e15 | endsWith(cell, "0"))
+      (exponent | abs(value) < 1e15 | endsWith(cell, "0"))
   }
   (close(read_numbers(cell, ".")) | close(read_numbers(cell, ","))) %in% TRUE
+}
+
+without_unit <- function(x) gsub(" ?[$%\u00a3\u00a5\u20ac] ?", "", x, perl = TRUE)
+
+# "$5" comes back as "$5.00" or 5, and "50%" as "50.00%" or 0.5.
+same_amount <- function(cell, own) {
+  unit <- function(x) gsub("[-+0-9.,eE ]", "", x, perl = TRUE)
+  value <- suppressWarnings(as.numeric(without_unit(own)))
+  value <- value / ifelse(unit(own) == "%" & unit(cell) == "", 100, 1)
+  (unit(cell) == "" | unit(cell) == unit(own)) & same_number(without_unit(cell), value)
+}
+
+# What a spreadsheet shows for text that was written to a workbook without escaped_text().
+unescaped_text <- function(x) {
+  at <- gregexpr("_x[0-9A-Fa-f]{4}_", x)
+  regmatches(x, at) <- lapply(regmatches(x, at), function(code) {
+    intToUtf8(strtoi(substr(code, 3L, 6L), 16L) %% 0xD800, multiple = TRUE)
+  })
+  x
 }
 
 # Ids such as "2024-01-05", "1-2" and "MARCH1" come back in the user's own form of a date,
@@ -77,9 +96,11 @@ same_id <- function(cell, own, all) {
   cell <- cell[at]
   own <- own[at]
   another <- cell %in% all
-  text <- is.na(read_numbers(own, "."))
-  same[at] <- (same_number(cell, own) & (!another | nchar(cell) <= nchar(own))) |
-    (!another & ((text & ascii_core(cell) == ascii_core(own)) | same_date(cell, own)))
+  text <- is.na(read_numbers(without_unit(own), "."))
+  core <- ascii_core(cell)
+  retyped <- text & (core == ascii_core(own) | core == ascii_core(unescaped_text(own)))
+  same[at] <- (same_amount(cell, own) & (!another | nchar(cell) <= nchar(own))) |
+    (!another & (retyped | same_date(cell, own)))
   same
 }
 

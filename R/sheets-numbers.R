@@ -20,11 +20,13 @@ parse_labels <- function(text, usual, decimal, file, line) {
   point <- read_numbers(text, ".")
   comma <- read_numbers(text, ",")
   label <- ifelse(is.na(point), comma, point)
-  bad <- which(text != "" & !(abs(label) <= largest_value) %in% TRUE)[1L]
-  if (!is.na(bad)) {
+  bad <- which(text != "" & !(abs(label) <= largest_value) %in% TRUE)
+  if (length(bad) > 0L) {
+    others <- sprintf("\"%s\" on line %d", text_start(text[bad[-1L]]), line[bad[-1L]])
     stop_sheet(
-      file, line[bad], "the label \"%s\" is not a number. Correct it, or leave it empty.",
-      text_start(text[bad])
+      file, line[bad[1L]], "the label \"%s\" is not a number. Correct it, or leave it empty.%s",
+      text_start(text[bad[1L]]),
+      if (length(others) > 0L) sprintf(" The same goes for %s.", listing(others, "", 100L)) else ""
     )
   }
   # "1,234" and "1.234" read either way. The sheet's other labels may settle it,

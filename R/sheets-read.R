@@ -20,7 +20,7 @@ read_label_sheets <- function(files, ..., decimal = NULL) {
     stop_arg("files", "has \"%s\", but %s", file, size_limit_note)
   }
   local_progress("Reading sheets", length(sheets))
-  labels <- lapply(seq_along(sheets), function(k) {
+  labels <- with_all_faults(seq_along(sheets), function(k) {
     show_progress(k - 1L)
     read_sheet(sheets[k], decimal)
   })
@@ -42,7 +42,7 @@ most_title_lines <- 200L
 spare_columns <- 5L
 most_sheet_bytes <- 50e6
 most_sheet_cells <- 2e7
-size_limit_note <- "a sheet may not pass the limit of 50 MB, or 250 MB when unpacked."
+size_limit_note <- "a sheet may not pass the limit of 50 MB, or 100 MB when unpacked."
 no_header_note <- paste(
   "no header follows with the columns `request` and `label`.",
   "Keep those names, and save the sheet as CSV (UTF-8) or .xlsx."
@@ -50,7 +50,7 @@ no_header_note <- paste(
 
 too_large <- function(file) {
   unpacked <- function() tryCatch(sum(utils::unzip(file, list = TRUE)$Length), error = \(e) 0)
-  file.size(file) > most_sheet_bytes || (is_workbook(file) && unpacked() > 5 * most_sheet_bytes)
+  file.size(file) > most_sheet_bytes || (is_workbook(file) && unpacked() > 2 * most_sheet_bytes)
 }
 
 check_cell_count <- function(file, rows, columns) {
@@ -68,10 +68,45 @@ stop_sheet <- function(file, line, cause, ...) {
   )
 }
 
+# As lapply(), but goes on after a refusal, and then raises the first with the messages of all.
+with_all_faults <- function(x, f, ...) {
+  found <- lapply(x, function(each) tryCatch(f(each, ...), labelwise_error = identity))
+  faults <- Filter(function(each) inherits(each, "labelwise_error"), found)
+  if (length(faults) > 0L) {
+    faults[[1L]]$message <- paste(unique(vapply(faults, conditionMessage, "")), collapse = "\n")
+    stop(faults[[1L]])
+  }
+  found
+}
+
+# A spreadsheet that expects semicolons puts each line of a comma sheet into one cell.
+check_split_columns <- function(lines, file) {
+  joined <- "^\\W*+request,[^;\t]*label(:[^;,\t]*)?\"?[;\t]"
+  for (line in grep(joined, lines, ignore.case = TRUE, perl = TRUE)) {
+    stop_sheet(file, line, paste(
+      "all the sheet's columns are in one, as when a spreadsheet expects semicolons and finds",
+      "commas. Split column A at its commas (Text to Columns), with the labels under `label`,",
+      "or send sheets with `format = \"xlsx\"`."
+    ))
+  }
+}
+
+# A sheet that the user has read has columns such as `label: style`, or `label..style`.
+with_sheet_headers <- function(campaign, labels) {
+  check_given(labels)
+  criteria <- names(campaign$criteria)
+  if (is.data.frame(labels) && length(criteria) > 0L) {
+    plain <- function(x) make.names(tolower(as_utf8(x)))
+    at <- match(plain(paste("label:", criteria)), plain(names(labels)))
+    names(labels)[at[!is.na(at)]] <- criteria[!is.na(at)]
+  }
+  labels
+}
+
 # NULL for a workbook that is no sheet.
 read_sheet <- function(file, decimal) {
   tables <- if (is_workbook(file)) workbook_tables(file) else list(c(csv_table(file), place = file))
-  do.call(rbind, lapply(tables, read_table_labels, decimal))
+  do.call(rbind, with_all_faults(tables, read_table_labels, decimal))
 }
 
 # A table has the `cells` from the header down, as text; the `line` on which each row
@@ -89,7 +124,7 @@ read_table_labels <- function(table, decimal) {
   }
   request <- tolower(cells[, request_at])
   used <- is_request_id(request)
-  labels <- lapply(label_at, function(at) {
+  labels <- with_all_faults(label_at, function(at) {
     text <- cells[, at]
     text[text == "NA" | (request == "request" & tolower(text) == names[at])] <- ""
     check_sheet_rows(table, cells, used, text, at)

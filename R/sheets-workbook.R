@@ -1,10 +1,11 @@
 # Sheets as Excel workbooks.
 
-need_package <- function(package, arg, version = "0") {
-  if (!requireNamespace(package, quietly = TRUE) || utils::packageVersion(package) < version) {
+need_package <- function(package, arg, version = "0.0") {
+  if (!requireNamespace(package, quietly = TRUE) ||
+        package_version(getNamespaceVersion(package)) < version) {
     stop_arg(
-      arg, "involves a workbook, which needs the current %s: run install.packages(\"%s\").",
-      package, package
+      arg, "involves a workbook, which needs the current %s: run install.packages(\"%s\"), %s",
+      package, package, "and then restart R."
     )
   }
 }
@@ -20,6 +21,11 @@ row_heights <- function(texts) {
     breaks + ceiling(nchar(x, "width") / (widest_column - 3L))
   })
   pmin(line_height * do.call(pmax, c(unname(lines), 1, na.rm = TRUE)), 409)
+}
+
+# In a workbook, "_x0042_" stands for "B" unless its first underscore is itself escaped.
+escaped_text <- function(x) {
+  if (is.character(x)) gsub("_(?=x[0-9A-Fa-f]{4}_)", "_x005F_", x, perl = TRUE) else x
 }
 
 # Returns a function that writes some of the sheet's rows to a path.
@@ -56,7 +62,9 @@ workbook_writer <- function(sheet, ranges) {
     )
   }
   height <- row_heights(Filter(is.character, sheet))
+  sheet <- setNames(lapply(sheet, escaped_text), escaped_text(names(sheet)))
   function(rows, path) {
+    if ((length(rows) + 1) * length(sheet) > most_workbook_cells) stop(workbook_limit_note)
     tall <- split(seq_along(rows), replace(height[rows], height[rows] == line_height, NA))
     writexl::write_xlsx(list(labels = writexl::xl_sheet(
       list2DF(lapply(sheet, `[`, rows)), cols = columns, freeze = "A2",
@@ -72,11 +80,11 @@ workbook_writer <- function(sheet, ranges) {
 
 is_workbook <- function(file) grepl("[.]xlsx$", file, ignore.case = TRUE)
 
-# The cells as `text`, and the `number` of those that hold one. A date is text, and so
-# cannot pass for a label.
-worksheet_cells <- function(file, worksheet, last) {
+# The cells as `text`, and the `number` of those that hold one. A date, a percentage or an error
+# is text, and so cannot pass for a label. `stored` is the result of stored_cells().
+worksheet_cells <- function(file, worksheet, stored) {
   cells <- readxl::read_xlsx(
-    file, worksheet, readxl::cell_limits(c(1L, 1L), last),
+    file, worksheet, readxl::cell_limits(c(1L, 1L), stored$last + 0:1),
     col_names = FALSE, col_types = "list", progress = FALSE, .name_repair = "minimal"
   )
   values <- unlist(cells, recursive = FALSE, use.names = FALSE)
@@ -86,6 +94,10 @@ worksheet_cells <- function(file, worksheet, last) {
   text <- value_text(number, exact = FALSE)
   text[dated] <- format(.POSIXct(as.double(unlist(values[dated])), "UTC"))
   text[!numeric & !dated] <- vapply(values[!numeric & !dated], as.character, "")
+  percent <- intersect(stored$percent, which(numeric))
+  text[percent] <- sprintf("%.15g%%", 100 * number[percent])
+  number[percent] <- NA
+  text[stored$failed] <- stored$error
   lapply(list(text = replace(text, is.na(text), ""), number = number), matrix, nrow(cells))
 }
 
@@ -94,22 +106,27 @@ workbook_tables <- function(file) {
   need_package("readxl", "files")
   unreadable <- sprintf("has \"%s\", which could not be read as a workbook", file)
   worksheets <- blame("files", readxl::excel_sheets(file), unreadable)
-  tables <- lapply(worksheets, function(worksheet) {
-    cells <- function(last) blame("files", worksheet_cells(file, worksheet, last), unreadable)
-    place <- if (length(worksheets) > 1L) sprintf("%s [%s]", file, worksheet) else file
-    top <- cells(c(most_title_lines, NA))$text
-    top[] <- tolower(trim_text(top))
+  tables <- lapply(seq_along(worksheets), function(k) {
+    place <- if (length(worksheets) > 1L) sprintf("%s [%s]", file, worksheets[k]) else file
+    stored <- blame("files", stored_cells(file, k, place), unreadable)
+    if (is.null(stored)) {
+      return(NULL)
+    }
+    whole <- blame("files", worksheet_cells(file, k, stored), unreadable)
+    top <- utils::head(whole$text, most_title_lines)
+    top[nzchar(top)] <- tolower(trim_text(top[nzchar(top)]))
     first <- which(
       rowSums(top == "request") > 0L & rowSums(array(is_label_name(top), dim(top))) > 0L
     )[1L]
     if (is.na(first)) {
+      check_split_columns(paste0(top[, 1L], ";"), place)
       if (any(is_request_id(top))) stop_sheet(place, 1L, no_header_note)
       return(NULL)
     }
-    whole <- cells(c(NA, max(which(top[first, ] != "")) + 1L))
     line <- first:nrow(whole$text)
+    kept <- seq_len(min(max(which(top[first, ] != "")) + spare_columns, ncol(top)))
     list(
-      cells = whole$text[line, , drop = FALSE], number = whole$number[line, , drop = FALSE],
+      cells = whole$text[line, kept, drop = FALSE], number = whole$number[line, kept, drop = FALSE],
       line = line, usual_mark = ".", place = place
     )
   })

@@ -43,3 +43,17 @@ test_that("a copy refuses the sheet of another copy's new oracle", {
   expect_refusal(record_labels(dee, sheet), "this copy")
   expect_equal(labels_now(record_labels(cy, sheet)), 1:4)
 })
+
+test_that("long numbers, prices and percentages may come back in a spreadsheet's form", {
+  ids <- c("12345678901234567891", "98765432109876543211", "$5", "$500", "50%", "5%")
+  campaign <- id_job(ids)
+  back <- function(shown) {
+    through_sheet(campaign, function(sheet) transform(sheet, essay = shown[match(essay, ids)]))
+  }
+  saved <- c("1.23456789012346E+019", "9.87654321098765E+19", "$5.00", "$500.00", "50.00%", "5.00%")
+  expect_equal(labels_now(back(saved)), labels_now(back(ids)))
+  expect_equal(labels_now(back(c(ids[1:2], 5, 500, 0.5, 0.05))), labels_now(back(ids)))
+  for (pair in list(1:2, 3:4, 5:6, c(3, 6))) {
+    expect_refusal(back(replace(saved, pair, saved[rev(pair)])), "sorted")
+  }
+})

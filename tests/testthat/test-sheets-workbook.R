@@ -60,3 +60,87 @@ test_that("workbooks are read by the rules of CSV files, with their true lines",
   writeLines("request,label", file)
   expect_refusal(read_label_sheets(file), "could not be read as a workbook")
 })
+
+# The workbook with these rows of XML in its worksheet. Its styles 1 to 3 show 65%, 65.0% and 65"%".
+workbook_of_rows <- function(rows) {
+  skip_if(Sys.which("zip") == "")
+  dir <- tempfile()
+  unzip(workbook_file(data.frame(a = 1)), exdir = dir)
+  old <- setwd(dir)
+  on.exit(setwd(old))
+  xml <- c("<worksheet><sheetData>", rows, "</sheetData></worksheet>")
+  writeLines(xml, "xl/worksheets/sheet1.xml")
+  writeLines(c(
+    "<styleSheet><numFmts><numFmt numFmtId='164' formatCode='0.0%'/>",
+    "<numFmt numFmtId='165' formatCode='0&quot;%&quot;'/></numFmts>",
+    "<cellStyleXfs><xf numFmtId='9'/></cellStyleXfs><cellXfs>",
+    sprintf("<xf numFmtId='%d'/>", c(0, 9, 164, 165)), "</cellXfs></styleSheet>"
+  ), "xl/styles.xml")
+  file <- tempfile(fileext = ".xlsx")
+  zip(file, ".", "-qr1")
+  file
+}
+
+text_cell <- function(x) sprintf("<c t='inlineStr'><is><t>%s</t></is></c>", x)
+label_rows <- function(cells, header = text_cell("label")) {
+  requests <- c("request", sprintf("bcdfg-%d-bbb", seq_along(cells)))
+  paste0("<row>", text_cell(requests), c(header, cells), "</row>")
+}
+
+test_that("percentages and errors are no labels, and all of them are named", {
+  cells <- c(
+    "<c s='3'><v>65</v></c>", "<c s='1'/>", "<c><f>1+1</f><v>2</v></c>", "<c s='1'><v>0.65</v></c>",
+    "<c r='B6' s='2'><v>0.07</v></c>", "<c t='e'><f>1/0</f><v>#DIV/0!</v></c>",
+    "<c t=\"e\"><f t='shared' si='0'/><v>#N/A</v></c>"
+  )
+  expect_equal(read_label_sheets(workbook_of_rows(label_rows(cells[1:3])))$label, c(65, NA, 2))
+  expect_refusal(
+    read_label_sheets(c(workbook_of_rows(label_rows(cells)), sheet_file(c(
+      "request,label: a,label: b", "bcdfg-1-bbb,x,1", "bcdfg-2-bbb,1,y"
+    )))),
+    paste0(
+      "line 5, the label \"65%\".*\"7%\" on line 6, \"#DIV/0!\" on line 7, \"#N/A\" on line 8",
+      ".*line 2, the label \"x\".*line 3, the label \"y\""
+    )
+  )
+})
+
+test_that("a worksheet of too many cells is refused before it is read", {
+  header <- paste0(text_cell("label"), "<c r='AZ1'><v>1</v></c>")
+  rows <- label_rows("<c><v>4</v></c>", header)
+  far <- "<row r='1048576'><c r='B1048576'%s</row>"
+  expect_equal(read_label_sheets(workbook_of_rows(c(rows, sprintf(far, " s='1'/>"))))$label, 4)
+  stray <- workbook_of_rows(c(rows, sprintf(far, "><v>1</v></c>")))
+  expect_refusal(read_label_sheets(stray), "500,000 cells.*row 1048576 and column AZ")
+  empty <- workbook_of_rows(c(rows, rep(paste0("<row>", strrep("<c/>", 1e4), "</row>"), 700)))
+  expect_refusal(read_label_sheets(empty), "500,000 cells")
+})
+
+test_that("text that looks like a workbook's escape comes back as it was", {
+  ids <- c("tile_x0042_y0002.png", "_x0041_x0042_", "_x005F_")
+  campaign <- id_job(ids)
+  sheet <- readxl::read_xlsx(write_label_sheets(campaign, tempfile(), format = "xlsx"))
+  expect_identical(sheet$essay, ids)
+  unescaped <- read_label_sheets(workbook_file(transform(sheet, label = 1:3)))
+  expect_equal(labels_now(record_labels(campaign, unescaped)), 1:3)
+})
+
+test_that("a sheet with criteria is recorded as readxl or read.csv() gives it", {
+  campaign <- id_job(c("a", "b"), criteria = c("content", "Use of words"))
+  sheet <- readxl::read_xlsx(write_label_sheets(campaign, tempfile(), format = "xlsx"))
+  sheet[3:4] <- list(1:2, 3:4)
+  for (table in list(sheet, data.frame(sheet))) {
+    log <- as.data.frame(record_labels(campaign, table))
+    expect_equal(c(log$content, log$`Use of words`), 1:4)
+  }
+})
+
+test_that("a comma sheet that a spreadsheet took for one column is named as such", {
+  for (header in c("request,key,label;", "\"request,key,label\";mark", "request,label: a;")) {
+    file <- sheet_file(c(header, "bcdfg-1-bbb,e1,;4,5"))
+    expect_refusal(read_label_sheets(file), "line 1.*expects semicolons")
+  }
+  joined <- data.frame(c("request,key,label", "bcdfg-1-bbb,e1,"), c(NA, 4))
+  expect_refusal(read_label_sheets(workbook_file(joined, col_names = FALSE)), "expects semicolons")
+  expect_refusal(need_package("writexl", "format", "999.0"), "restart R")
+})

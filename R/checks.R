@@ -114,8 +114,9 @@ check_labels <- function(y, arg, name = arg) {
   subject <- if (name == arg) "" else sprintf("has labels `%s`, which ", name)
   if (!is.numeric(y) && !is.logical(y) && !all(is.na(y))) {
     stop_arg(
-      arg, "%smust be numbers, not %s.", subject,
-      if (is.character(y)) "text" else paste("a", class(y)[1L])
+      arg, "%smust be numbers, not %s.%s", subject,
+      if (is.character(y)) "text" else paste("a", class(y)[1L]),
+      if (is.character(y)) text_note(y) else ""
     )
   }
   y <- as_double(y)

@@ -66,6 +66,9 @@ level_order <- function(x, name, arg) {
   if (!is.factor(x) && !is.character(x)) {
     stop_arg(arg, "has grades, but the labels `%s` are not a factor like the others.", name)
   }
+  if (mean(is.na(suppressWarnings(as.double(na.omit(as.character(x)))))) < 0.5) {
+    stop_arg(arg, "has labels `%s`, which are text.%s Grades need ordered().", name, text_note(x))
+  }
   stop_arg(
     arg, "has labels `%s`, which are %s. Give grades their order, lowest first, as in %s.", name,
     if (is.factor(x)) "a factor whose order cannot be known" else "text",

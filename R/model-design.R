@@ -215,6 +215,7 @@ model_design <- function(inputs, call, env, na_action, keys = list(), known = li
   complete <- table$complete & (labelled | !is.na(unlist(known[1L], use.names = FALSE) %||% NA)) &
     do.call(complete.cases, c(list(numeric(n), weights), unname(keys)))
   rows <- subset_rows(lookup("subset"), n, table$names)
+  check_ids(keys, rows[labelled[rows] & !(weights[rows] %||% rows) %in% 0])
   design <- apply_na_action(rows, complete, table$names, na_action)
   rows <- design$rows
   arg <- if (by_name) "data" else "x"
@@ -227,6 +228,35 @@ model_design <- function(inputs, call, env, na_action, keys = list(), known = li
     known = lapply(known, `[`, rows),
     oracles = if (!is.null(keys$oracle)) oracle_names(keys$oracle), arg = arg
   ))
+}
+
+# Each of `rows` has a label, which would be lost or misplaced without its item and oracle.
+check_ids <- function(keys, rows) {
+  for (name in intersect(c("item", "other", "oracle"), names(keys))) {
+    key <- keys[[name]][rows]
+    blank <- if (is_named_label(key)) grep("^\\s*$", unique(key), value = TRUE, useBytes = TRUE)
+    bad <- rows[is.na(key) | key %in% blank]
+    if (length(bad) > 0L) {
+      stop_arg(
+        sub("other", "item", name), "is blank beside %s, first in row %d. %s",
+        counted(length(bad), "label"), bad[1L],
+        "Were its cells merged in a spreadsheet? Give the id in every row, or remove those rows."
+      )
+    }
+  }
+}
+
+# Points to the text that keeps a column from being numbers.
+text_note <- function(y) {
+  y <- as.character(y)
+  bad <- which(is.na(suppressWarnings(as.double(y))) & !is.na(y) & !trimws(y) %in% c("", "NA"))[1L]
+  if (is.na(bad)) {
+    return(" Convert them with type.convert().")
+  }
+  sprintf(
+    " Row %d has \"%s\". If it is a second header, remove that row; if not, correct it. %s", bad,
+    text_start(encodeString(y[bad])), "Then convert the column with type.convert()."
+  )
 }
 
 design_matrix <- function(table, rows, arg) {

@@ -70,3 +70,24 @@ test_that("bad tables are named", {
   expect_refusal(fit_wide(wide, oracle = "u"), "one column of labels")
   expect_refusal(oracle_lm(cbind(a, a) ~ u, wide), "two columns.*`a`")
 })
+
+test_that("a label needs its item and its oracle", {
+  long <- data.frame(id = rep(letters[1:20], each = 3), by = c("A", "B", "C"))
+  long$mark <- rep(1:20, each = 3) + sin(1:60)
+  fit <- function(data) oracle_fit(mark ~ 1, data, item = "id", oracle = "by")
+  for (blank in c("", " ", NA)) {
+    merged <- transform(long, id = replace(id, by != "A", blank))
+    expect_refusal(fit(merged), "`item` is blank beside 40 labels, first in row 2.*merged")
+    expect_refusal(fit(transform(long, by = factor(replace(by, 7, blank)))), "`oracle`.*row 7")
+  }
+  spaced <- rbind(long, data.frame(id = "", by = NA, mark = NA))
+  expect_equal(consensus_labels(fit(spaced)), consensus_labels(fit(long)))
+})
+
+test_that("a second header row is named, with its remedy", {
+  survey <- data.frame(a = c("Rate the essay", 1:9), b = c("Rate it again", 9:1))
+  note <- "Row 1 has \"Rate the essay\".*second header.*type.convert"
+  expect_refusal(oracle_lm(cbind(a, b) ~ 1, survey), note)
+  expect_refusal(oracle_fit(cbind(a, b) ~ 1, survey), note)
+  expect_refusal(robust_lm(a ~ 1, survey), note)
+})

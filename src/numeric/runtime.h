@@ -6,9 +6,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/* Infinities mark the ends of a scale, NaN a missing value, and lw_decay()
- * rounds by adding a large number. Such flags would break all three without a
- * sign. */
+/* Infinities mark the ends of a scale, and NaN a missing value. Such flags
+ * would break both without a sign. */
 #if defined(__FAST_MATH__) ||                                                  \
     (defined(__FINITE_MATH_ONLY__) && __FINITE_MATH_ONLY__)
 #error "labelwise needs IEEE arithmetic: compile it without -ffast-math"

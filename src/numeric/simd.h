@@ -28,10 +28,13 @@ typedef uint64_t lw_four_bits __attribute__((vector_size(32), aligned(8)));
 
 /* x = exp(x), for x <= 0; or 0 below `least`, which is at least -700.
  * exp(x) = 2^k exp(r), with |r| <= log(2) / 2 and Taylor's series for exp(r).
- * Adding `magic` rounds k, and leaves it in the low bits. */
+ * Adding `magic` rounds k, and leaves it in the low bits. It is read back
+ * through those bits, since a compiler that may reassociate would cancel
+ * `magic` against itself. */
 LW_INLINE void lw_exp_four(lw_four *x, double least) {
   const double magic = 6755399441055744.0;
-  const lw_four shifted = *x * 1.4426950408889634 + magic, k = shifted - magic;
+  const lw_four shifted = *x * 1.4426950408889634 + magic,
+                k = (lw_four)((lw_four_bits)shifted + 1) - (magic + 1);
   const lw_four r = *x - k * 0.6931471803691238 - k * 1.9082149292705877e-10,
                 r2 = r * r;
   const lw_four even =

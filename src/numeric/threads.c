@@ -61,11 +61,6 @@ static void take_chunks(void) {
 }
 
 static void *help(void *unused) {
-#ifndef _WIN32 /* Ctrl-C is for R's own thread. */
-  sigset_t all;
-  sigfillset(&all);
-  pthread_sigmask(SIG_BLOCK, &all, NULL);
-#endif
   pthread_mutex_lock(&pool.lock);
   while (!pool.closing) {
     if (pool.places > 0 && pool.next < pool.end) {
@@ -89,9 +84,19 @@ static void start_helpers(int count) {
     pthread_cond_init(&pool.work, NULL);
     pthread_cond_init(&pool.finished, NULL);
   }
+  if (pool.n_helpers >= count)
+    return;
+#ifndef _WIN32 /* Ctrl-C is for R's own thread; a helper inherits this mask. */
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+#endif
   while (pool.n_helpers < count &&
          pthread_create(pool.helper + pool.n_helpers, NULL, help, NULL) == 0)
     pool.n_helpers++;
+#ifndef _WIN32
+  pthread_sigmask(SIG_SETMASK, &before, NULL);
+#endif
 }
 
 void lw_stop_threads(void) {

@@ -6,7 +6,8 @@
 #' Terms are tested by Wald's F, on the covariance that [vcov()] gives, so gross
 #' errors do not sway the test. Fits of several oracles that differ in `bias`,
 #' `slope`, `robust` or `noise`, and kernel fits, are compared by their likelihood
-#' ratio instead. For `robust`, that p-value is only a rough guide.
+#' ratio instead. For `robust`, that p-value is only a rough guide. A fit whose `learner` is a
+#' function or a parsnip model has no count of parameters, and cannot be tested.
 #'
 #' @param object,... Fits to the same labels, by the same function.
 #' @return A table of class `anova`.
@@ -28,6 +29,12 @@ anova.labelwise_fit <- function(object, ...) {
     }
   }
   fits <- lapply(fits, current_fit, "...")
+  if (anyNA(unlist(lapply(fits, `[[`, "n_parameters")))) {
+    stop_arg(
+      "object", "and `...` include a fit by your own `learner`, whose parameters cannot be %s",
+      "counted for a test. Compare the fits' errors on new data instead."
+    )
+  }
   kinds <- lapply(fits, function(fit) {
     c(fit$spec[c("bias", "slope", "robust")], fit$scale$transform, colnames(fit$noise_coefficients))
   })

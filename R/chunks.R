@@ -43,6 +43,7 @@ stop_chunk <- function(chunks, chunk, cause, ...) {
 }
 
 # On a worker. The `...` are there only so that future.apply finds what they need.
+# A failure is returned, because future.apply warns of any error that it catches.
 run_chunk <- function(job, read, task, arguments, ...) {
   tryCatch(
     {
@@ -52,7 +53,7 @@ run_chunk <- function(job, read, task, arguments, ...) {
       do.call(task, c(list(quote(as.data.frame(data)), job$chunk), arguments))
     },
     error = function(e) {
-      stop(errorCondition(conditionMessage(e), chunk = job$chunk, class = "labelwise_chunk"))
+      errorCondition(conditionMessage(e), chunk = job$chunk, class = "labelwise_chunk")
     }
   )
 }
@@ -71,12 +72,13 @@ map_chunks <- function(chunks, task, ...) {
   rounds <- unname(split(jobs, (seq_along(jobs) - 1L) %/% (32 * future::nbrOfWorkers())))
   run_round <- function(jobs) {
     show_progress()
-    do.call(future.apply::future_lapply, c(list(jobs), arguments))
+    results <- blame(
+      "sources", do.call(future.apply::future_lapply, c(list(jobs), arguments)),
+      "cannot be used: a worker failed"
+    )
+    failure <- Find(function(result) inherits(result, "labelwise_chunk"), results)
+    if (!is.null(failure)) stop_chunk(chunks, failure$chunk, "failed: %s", failure$message)
+    results
   }
-  tryCatch(do.call(c, lapply(rounds, run_round)), error = function(e) {
-    if (inherits(e, "labelwise_chunk")) {
-      stop_chunk(chunks, e$chunk, "failed: %s", conditionMessage(e))
-    }
-    stop_arg("sources", "cannot be used: a worker failed: %s", conditionMessage(e))
-  })
+  do.call(c, lapply(rounds, run_round))
 }

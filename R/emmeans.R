@@ -3,6 +3,7 @@
 #' @exportS3Method emmeans::recover_data
 recover_data.labelwise_linear <- function(object, data = NULL, ...) { # nolint: object_name_linter.
   object <- current_fit(object)
+  own <- is.null(data)
   terms <- object$terms
   if (is.null(terms)) {
     data <- data %||% as.data.frame(object$x[, slope_columns(object$x), drop = FALSE])
@@ -21,12 +22,20 @@ recover_data.labelwise_linear <- function(object, data = NULL, ...) { # nolint: 
     data <- data[object$table$first, , drop = FALSE]
   }
   call <- as.call(list(quote(lm), formula(object)))
-  emmeans::recover_data(call, terms, NULL, data = data, ...)
+  data <- emmeans::recover_data(call, terms, NULL, data = data, ...)
+  weights <- object$weights
+  # An item has the mean weight of its labels.
+  if (!is.null(weights) && inherits(object, "oracle_fit")) {
+    table <- object$table
+    weights <- item_sums(table$weight, table) / pmax(tabulate(table$item, table$n_items), 1L)
+  }
+  if (own && identical(nrow(data), length(weights))) data[["(weights)"]] <- weights
+  data
 }
 
 #' @exportS3Method emmeans::emm_basis
 emm_basis.labelwise_linear <- function(object, trms, xlev, grid, # nolint: object_name_linter.
-                                       ...) {
+                                       vcov. = NULL, ...) { # nolint: object_name_linter.
   blueprint <- object$blueprint
   columns <- if (is.null(blueprint$terms)) as.matrix(grid[blueprint$columns]) else grid
   null <- object$null_space
@@ -34,7 +43,23 @@ emm_basis.labelwise_linear <- function(object, trms, xlev, grid, # nolint: objec
   list(
     X = new_matrix(blueprint, columns)$x, bhat = unname(object$coefficients),
     nbasis = if (ncol(null) > 0L) qr.Q(qr(null)) else matrix(NA),
-    V = vcov(object, complete = FALSE), dffun = function(k, dfargs) dfargs$df,
-    dfargs = list(df = object$df.residual), misc = if (logged) list(tran = "log") else list()
+    V = given_covariance(object, vcov., ...), dffun = function(k, dfargs) dfargs$df,
+    dfargs = list(df = positive_or(object$df.residual, NA_real_)),
+    misc = if (logged) list(tran = "log") else list()
   )
+}
+
+# The covariance of the coefficients that are not aliased. `given` is a matrix, or a function of
+# the fit and `...`; `misc` and `options` are emmeans' own.
+given_covariance <- function(fit, given, ..., misc, options) {
+  if (is.null(given)) {
+    return(vcov(fit, complete = FALSE))
+  }
+  given <- blame("vcov.", as.matrix(if (is.function(given)) given(fit, ...) else given))
+  kept <- !is.na(fit$coefficients)
+  if (all(dim(given) == length(kept))) given <- given[kept, kept, drop = FALSE]
+  if (!is.numeric(given) || any(dim(given) != sum(kept))) {
+    stop_arg("vcov.", "must be a %d by %d matrix, or give one for the fit.", sum(kept), sum(kept))
+  }
+  given
 }

@@ -52,5 +52,8 @@ influence_parts <- function(model) {
   leverage <- mapped_norms(fit$x * root, orthogonal_basis(triangular_factor(fit$x * root), 1)$map)
   names(leverage) <- names(fit$fitted.values)
   standardised <- unname(residual * sqrt(precision)) / sqrt(pmax(1 - leverage, 0))
-  list(leverage = leverage, standardised = standardised, clean = clean)
+  list(
+    leverage = leverage, standardised = standardised, clean = clean, residual = unname(residual),
+    precision = precision
+  )
 }

@@ -76,6 +76,15 @@ pool_design <- function(inputs, components, arg, screen = FALSE) {
   with_components(design, components, ordinary_rows(design))
 }
 
+warn_few_usable <- function(design) {
+  if (length(design$usable) < nrow(design$x) / 2) {
+    warn(
+      "Missing values leave only %d of the pool's %s to choose from. %s", length(design$usable),
+      counted(nrow(design$x), "row"), "Fill them in, or leave out the predictors that have them."
+    )
+  }
+}
+
 ordinary_rows <- function(design) {
   if (length(design$strays) == 0L) design$usable else setdiff(design$usable, design$strays)
 }

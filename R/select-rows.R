@@ -30,7 +30,7 @@
 #' @param formula A formula for the predictors; a left side is ignored. Or the
 #'   pool itself, as for `x`.
 #' @param data The pool, a data frame. Rows with a missing predictor are never
-#'   chosen.
+#'   chosen, and a warning says when they are more than half of the pool.
 #' @param n How many rows to choose.
 #' @param ... Must be empty.
 #' @param method How to choose; see Methods.
@@ -96,10 +96,11 @@ select_rows <- function(formula, data, n, ..., method = "prediction",
   design <- pool_design(inputs, components, arg, screen = method %in% c("prediction", "gp"))
   labelled <- unique(check_rows(labelled, nrow(design$x)))
   exclude <- check_rows(exclude, nrow(design$x))
+  if (is.null(group)) check_open_rows(design, n, c(labelled, exclude), "n")
+  warn_few_usable(design)
   if (!is.null(group)) {
     return(select_groups(design, group, n, method, whiten, labelled, exclude))
   }
-  check_open_rows(design, n, c(labelled, exclude), "n")
   choose_rows(new_selector(design, method, whiten), n, labelled, exclude)
 }
 

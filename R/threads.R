@@ -7,4 +7,7 @@ local_threads <- function(threads = NULL, frame = parent.frame()) {
 
 set_threads <- function(count) .Call(C_set_threads, count)
 
-.onUnload <- function(libpath) .Call(C_stop_threads) # nolint: object_name_linter.
+.onUnload <- function(libpath) { # nolint: object_name_linter.
+  .Call(C_stop_threads)
+  library.dynam.unload("labelwise", libpath)
+}

@@ -18,6 +18,8 @@ generics::augment
 #' @param x A fit.
 #' @param conf.int,conf.level Whether to add confidence limits, and the coverage
 #'   of these or of `interval`.
+#' @param exponentiate Whether to exponentiate the estimates and their limits, as suits a fit on
+#'   the log scale. As in broom, the standard errors stay on the scale of the fit.
 #' @param data The data that the fit was given, or its pool. Rows that it did not
 #'   use get `NA`. By default, the rows or items that it used.
 #' @param newdata New rows to predict, instead.
@@ -41,7 +43,8 @@ generics::augment
 #' glance(fit)
 #' head(augment(fit))
 #' @export
-tidy.labelwise_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
+tidy.labelwise_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...,
+                               exponentiate = FALSE) {
   check_dots(...)
   x <- current_fit(x)
   table <- if (inherits(x, "labelwise_linear")) {
@@ -57,6 +60,11 @@ tidy.labelwise_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
   if (check_flag(conf.int)) {
     reach <- t_quantile(coefficient_df(x), check_level(conf.level)) * tidied$std.error
     tidied[c("conf.low", "conf.high")] <- list(tidied$estimate - reach, tidied$estimate + reach)
+  }
+  if (check_flag(exponentiate)) {
+    if (!inherits(x, "labelwise_linear")) stop_arg("exponentiate", "applies only to linear fits.")
+    scaled <- intersect(c("estimate", "conf.low", "conf.high"), names(tidied))
+    tidied[scaled] <- exp(tidied[scaled])
   }
   tidied
 }

@@ -7,7 +7,7 @@ cd "$(dirname "$0")/.."
 programs=(Rscript:r-base-dev gfortran:r-base-dev)
 packages=(cli generics)
 job=${1:-run}
-tests=(testthat MASS nlme survival emmeans bit64)
+tests=(testthat MASS nlme survival emmeans sandwich bit64)
 tests+=(ranger mgcv glmnet psych quantreg robustbase glmmTMB future future.apply tibble data.table readxl writexl)
 tidymodels=(rsample ggplot2 prettyunits parsnip)
 case $job in

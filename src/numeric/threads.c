@@ -86,7 +86,7 @@ static void start_helpers(int count) {
   }
   if (pool.n_helpers >= count)
     return;
-#ifndef _WIN32 /* Ctrl-C is for R's own thread; a helper inherits this mask. */
+#ifndef _WIN32 /* A helper inherits this mask: Ctrl-C is for R. */
   sigset_t all, before;
   sigfillset(&all);
   pthread_sigmask(SIG_BLOCK, &all, &before);

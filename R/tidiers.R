@@ -13,7 +13,8 @@ generics::augment
 #' Fits as tidy tables
 #'
 #' The three tables of the broom package, for every fit. The oracles' own table is
-#' [oracle_quality()].
+#' [oracle_quality()]. The modelsummary package reads fits through these tables. For the
+#' marginaleffects package, set `options(marginaleffects_model_classes = "labelwise_linear")`.
 #'
 #' @param x A fit.
 #' @param conf.int,conf.level Whether to add confidence limits, and the coverage
@@ -25,7 +26,8 @@ generics::augment
 #' @param newdata New rows to predict, instead.
 #' @param se_fit,interval As `se.fit` and `interval` of
 #'   [`predict()`][predict.labelwise_fit].
-#' @param ... Must be empty.
+#' @param ... For `augment()`, must be empty. `tidy()` and `glance()` ignore it with a warning,
+#'   because packages such as modelsummary pass arguments of their own.
 #' @return A data frame.
 #'   * `tidy()`: a row per coefficient, with `term`, `estimate`, `std.error`,
 #'     `statistic` and `p.value`. For [oracle_gp()], the rows are `bandwidth` and
@@ -45,7 +47,7 @@ generics::augment
 #' @export
 tidy.labelwise_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...,
                                exponentiate = FALSE) {
-  check_dots(...)
+  warn_unused(...)
   x <- current_fit(x)
   table <- if (inherits(x, "labelwise_linear")) {
     coefficient_table(x)
@@ -72,7 +74,7 @@ tidy.labelwise_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...,
 #' @rdname tidy.labelwise_fit
 #' @export
 glance.labelwise_fit <- function(x, ...) {
-  check_dots(...)
+  warn_unused(...)
   x <- current_fit(x)
   by_likelihood <- function(measure) if (is.null(x$loglik)) NA_real_ else as.double(measure(x))
   data.frame(
@@ -102,6 +104,10 @@ augment.labelwise_fit <- function(x, data = NULL, newdata = NULL, se_fit = FALSE
     return(append_columns(structure(frame, terms = NULL, na.action = NULL), added, "data"))
   }
   append_columns(data, lapply(added, `[`, fitted_positions(x, NROW(data))), "data")
+}
+
+warn_unused <- function(...) {
+  tryCatch(check_dots(...), labelwise_error = function(e) warn("%s", conditionMessage(e)))
 }
 
 predicted_columns <- function(fit, newdata, se_fit, interval, level) {

@@ -7,8 +7,10 @@
 #' @section The error:
 #' Chosen rows are harder to predict from each other than the pool is from them. So the model gives
 #' the expected error over the pool, and held-out errors correct it by a
-#' factor, whose 95% limits are the band. It is the error in predicting a sound label, so it
-#' includes the noise. The history and the forecast both use the last kernel and factor.
+#' factor, whose 95% limits are the band. Unless the learner is linear, a held-out error counts
+#' for more where more of the pool lies near its row. It is the error in predicting a sound label,
+#' so it includes the noise. The history and the forecast both use the last kernel and factor.
+#' While all the labels are alike, the error is `NA`, and neither rule stops the loop.
 #'
 #' @param learner `"gp"`, `"linear"`, a parsnip model or a function; see [oracle_fit()].
 #' @param target_error Stop once the band lies below this error.
@@ -81,7 +83,6 @@ learner_round <- function(loop, plan, n) {
   loop$fit <- loop$fit %||% refit()
   asked <- loop$state$requests$row
   ask_oracle(loop, plan$ask, choose_rows(selector, n, sound_rows(), asked, loop$fit$learner))
-  previous <- loop$fit
   fit <- loop$fit <- refit()
   if (is.null(fit)) {
     return(NULL)
@@ -99,13 +100,12 @@ learner_round <- function(loop, plan, n) {
     path <- select_for_gp(selector, max(further), rows, closed, fit$learner, FALSE)$path
     path[pmax(c(cumsum(!fit$labels$flagged)[loop$counts], length(rows) + further), 1L)]
   }
-  errors <- fit_error_factor(fit, if (is.character(plan$learner)) fit else refit(plan$learner))
-  # A kernel that was tuned on the labels flatters them; the last one had not seen this batch.
-  if (identical(plan$learner, "gp") && !is.null(previous)) {
-    loop$foreseen <- rbind(loop$foreseen, foreseen_errors(previous, fit))
-    recent <- utils::tail(loop$foreseen, max(count / 2, 20))
-    if (nrow(recent) >= 10L) errors$factor <- error_factor(recent$residual, recent$expected)
-  }
+  judge <- if (is.character(plan$learner)) fit else refit(plan$learner)
+  # Every label has the same noise. A doubtful one must not excuse its own error by its low weight.
+  noise <- rep(median(item_variances(fit)), length(fit$residuals))
+  errors <- fit_error_factor(fit, judge, selector$reference, noise)
+  # Labels that are all alike do not show how far the next one may differ.
+  if (all(fit$y == fit$y[1L])) errors$factor[] <- NA
   path <- cbind(labels = counts, error_table(variance, errors))
   loop$history <- path[seq_along(loop$counts), ]
   loop$forecast <- forecast <- data.frame(path[-seq_along(loop$counts), ], row.names = NULL)

@@ -4,10 +4,23 @@
 # how large each error should be, and the held-out errors say by what factor it is off.
 
 # For held-out `residual`s that should have variance `expected`: that factor, and its 95% limits.
-error_factor <- function(residual, expected) {
-  ratio <- (residual^2 / expected)[is.finite(residual + expected) & expected > 0]
-  factor <- mean(ratio)
-  factor * exp(c(0, -1.96, 1.96) * sd(ratio) / (factor * sqrt(length(ratio))))
+# A mean of squares is a scaled chi-square, whose degrees of freedom are fewer if the tail is long.
+error_factor <- function(residual, expected, weight) {
+  kept <- is.finite(residual + expected) & expected > 0
+  ratio <- (residual^2 / expected)[kept]
+  weight <- weight[kept] / sum(weight[kept])
+  factor <- sum(weight * ratio)
+  df <- 1 / max(sum(weight^2), sum((weight * (ratio / factor - 1))^2) / 2)
+  factor * c(1, df / qchisq(c(0.975, 0.025), df))
+}
+
+# How much of the pool each row of `x` stands for: the mean of an equal share, and of the share of
+# the `reference` rows that are nearest to it.
+pool_shares <- function(x, reference) {
+  scaling <- kernel_scaling(rbind(x, reference), "pool")
+  x <- kernel_points(x, scaling)
+  nearness <- tcrossprod(cbind(2 * kernel_points(reference, scaling), -1), cbind(x, rowSums(x^2)))
+  (1 / nrow(x) + tabulate(max.col(nearness, "first"), nrow(x)) / nrow(reference)) / 2
 }
 
 # Root mean square errors, with their limits, for a pool over which the regression has this mean
@@ -19,16 +32,20 @@ error_table <- function(variance, errors) {
 
 # The `factor` of a fit, and the `noise` of an item about its regression that it applies to,
 # each with its limits.
-# `judge` is the fit whose held-out errors count, if not the same.
-fit_error_factor <- function(fit, judge = fit) {
-  noise <- item_variances(fit)
+# `judge` is the fit whose held-out errors count, if not the same. They are weighted to match the
+# pool's `reference` rows, if given.
+fit_error_factor <- function(fit, judge = fit, reference = NULL, noise = item_variances(fit)) {
   noise[!is.finite(noise) | noise > 100 * median(noise)] <- median(noise)
   if (!is.null(fit$learner) && !fit$overlap) noise <- noise * fit$noise_bound^2 / median(noise)
   sound <- !far_off(judge)
   residual <- judge$latent$estimate - left_out_means(judge)$mean
+  weight <- rep(1, sum(sound))
+  if (!is.null(reference)) weight <- pool_shares(fit$x[sound, , drop = FALSE], reference)
+  # Tuning a kernel flatters its held-out errors by its `optimism`, give or take as much again.
+  optimism <- (judge$learner$optimism %||% 1)^c(1, 0, 2)
   list(
-    factor = error_factor(residual[sound], (left_out_means(fit)$var + noise)[sound]) *
-      judge$learner$optimism %||% 1,
+    factor = optimism *
+      error_factor(residual[sound], (left_out_means(fit)$var + noise)[sound], weight),
     noise = if (fit$overlap) {
       pmax(fit$sigma^2 + c(0, -1.96, 1.96) * min(fit$model_var_se, median(noise)), 0)
     } else {
@@ -37,24 +54,14 @@ fit_error_factor <- function(fit, judge = fit) {
   )
 }
 
-# For the sound labels that `fit` has and `previous` had not: its errors, and their expected
-# variance.
-foreseen_errors <- function(previous, fit) {
-  new <- seq_along(fit$residuals) > length(previous$residuals)
-  new <- which(new & !far_off(fit))
-  found <- regression_at(previous, fit$x[new, , drop = FALSE], TRUE)
-  data.frame(
-    residual = fit$latent$estimate[new] - fit$offset[new] - found$value,
-    expected = found$se^2 + previous$noise_bound^2
-  )
-}
-
 # Items whose labels are all flagged, and far from the fit even beside the labels' spread. Nearer
-# ones may be the tail of the errors.
+# ones may be the tail of the errors. Labels that are mostly tied still have a spread of one step.
 far_off <- function(fit) {
   estimate <- fit$latent$estimate
+  known <- estimate[!is.na(estimate)]
+  spread <- max(label_spread(known), .Call(C_label_resolution, known))
   item_sums(fit$table$clean >= 0.5, fit$table) == 0 &
-    !(abs(estimate - fit$latent$mean) < 2 * label_spread(estimate[!is.na(estimate)])) %in% TRUE
+    !(abs(estimate - fit$latent$mean) < 2 * spread) %in% TRUE
 }
 
 draw_error_path <- function(history, forecast, xlab, ...) {

@@ -76,8 +76,10 @@ any gross errors, and asks for the rows that most lower its variance over the po
 
 Chosen rows are harder to predict from each other than the pool is from them. So the model gives
 the expected error over the pool, and held-out errors correct it by a
-factor, whose 95\% limits are the band. It is the error in predicting a sound label, so it
-includes the noise. The history and the forecast both use the last kernel and factor.
+factor, whose 95\% limits are the band. Unless the learner is linear, a held-out error counts
+for more where more of the pool lies near its row. It is the error in predicting a sound label,
+so it includes the noise. The history and the forecast both use the last kernel and factor.
+While all the labels are alike, the error is \code{NA}, and neither rule stops the loop.
 }
 
 \examples{

@@ -20,7 +20,8 @@ several, from the smallest to the largest, it tests each against the one before.
 Terms are tested by Wald's F, on the covariance that \code{\link[=vcov]{vcov()}} gives, so gross
 errors do not sway the test. Fits of several oracles that differ in \code{bias},
 \code{slope}, \code{robust} or \code{noise}, and kernel fits, are compared by their likelihood
-ratio instead. For \code{robust}, that p-value is only a rough guide.
+ratio instead. For \code{robust}, that p-value is only a rough guide. A fit whose \code{learner} is a
+function or a parsnip model has no count of parameters, and cannot be tested.
 }
 \examples{
 fit <- robust_lm(quality ~ alcohol + poly(sulphates, 2) + pH, data = redwine)

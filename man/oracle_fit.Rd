@@ -144,7 +144,7 @@ nothing on or off.
 consensus and the predictions are then what the panel would say on average, each oracle
 counting by its sound labels, so they stay within the ends. Coefficients, \code{sigma()} and the
 oracles' sds describe the unclipped value behind the labels.
-\item Without \code{range}, the panel's least or greatest value is an end if labels pile up there. One
+\item Without \code{range}, the panel's least or greatest value is an end if many labels share it. One
 oracle's own detection limit must be declared, as in \code{range = list(probe = c(0.5, Inf))}.
 \item The rounding step is inferred, and adds its variance to the noise. Ties set a floor on an
 oracle's noise, so that favourite values such as 0 or 50 do not pass for precision.
@@ -192,7 +192,7 @@ if every truth were known. Their intervals are for that population's coefficient
 the regression of the calibrated consensus, corrected by its errors on the known items
 (Angelopoulos, Duchi and Zrnic, \emph{PPI++: Efficient Prediction-Powered Inference}), and are valid
 however biased the oracles are. The known items must be a random draw; it warns if they
-plainly are not.
+clearly are not.
 \item \code{\link[=oracle_quality]{oracle_quality()}} and \code{bias_effects} are measured against the truth.
 }
 }

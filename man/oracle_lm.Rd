@@ -118,7 +118,7 @@ than once. \code{~ 1} gives a consensus alone.
 \section{What the fit does for you}{
 
 \itemize{
-\item It warns when the labels plainly ask for \code{bias}, \code{slope}, \code{robust} or logs. An
+\item It warns when the labels clearly call for \code{bias}, \code{slope}, \code{robust} or logs. An
 oracle that gives middling scores without looking seems the most precise to
 this model; the warning names it, and \code{slope = TRUE} takes its weight away.
 \item Oracles that agree exactly on every shared item, beyond chance, are copies.

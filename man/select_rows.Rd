@@ -26,7 +26,7 @@ select_rows(
 pool itself, as for \code{x}.}
 
 \item{data}{The pool, a data frame. Rows with a missing predictor are never
-chosen.}
+chosen, and a warning says when they are more than half of the pool.}
 
 \item{n}{How many rows to choose.}
 

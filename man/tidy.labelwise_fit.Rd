@@ -6,7 +6,7 @@
 \alias{augment.labelwise_fit}
 \title{Fits as tidy tables}
 \usage{
-\method{tidy}{labelwise_fit}(x, conf.int = FALSE, conf.level = 0.95, ...)
+\method{tidy}{labelwise_fit}(x, conf.int = FALSE, conf.level = 0.95, ..., exponentiate = FALSE)
 
 \method{glance}{labelwise_fit}(x, ...)
 
@@ -26,7 +26,11 @@
 \item{conf.int, conf.level}{Whether to add confidence limits, and the coverage
 of these or of \code{interval}.}
 
-\item{...}{Must be empty.}
+\item{...}{For \code{augment()}, must be empty. \code{tidy()} and \code{glance()} ignore it with a warning,
+because packages such as modelsummary pass arguments of their own.}
+
+\item{exponentiate}{Whether to exponentiate the estimates and their limits, as suits a fit on
+the log scale. As in broom, the standard errors stay on the scale of the fit.}
 
 \item{data}{The data that the fit was given, or its pool. Rows that it did not
 use get \code{NA}. By default, the rows or items that it used.}
@@ -53,7 +57,8 @@ the one column of labels.
 }
 \description{
 The three tables of the broom package, for every fit. The oracles' own table is
-\code{\link[=oracle_quality]{oracle_quality()}}.
+\code{\link[=oracle_quality]{oracle_quality()}}. The modelsummary package reads fits through these tables. For the
+marginaleffects package, set \code{options(marginaleffects_model_classes = "labelwise_linear")}.
 }
 \examples{
 fit <- robust_lm(quality ~ alcohol + sulphates, data = redwine)

@@ -72,11 +72,13 @@ leaves its request open.
 Anything ambiguous is an error that names the file and line: a label that is
 not a number, a label without a request, or one such as \verb{1,234} when the
 sheet does not show whether that comma is a decimal mark. \code{\link[=record_labels]{record_labels()}} also
-refuses a line that shows another item than its request's.
+refuses a line that shows another item than its request's. A cell that shows a percentage, a
+date or an error such as \verb{#N/A} is not a number. The error lists all such labels.
 
 Of a folder, the \code{.csv} and \code{.xlsx} files are read, and a warning names all else.
 UTF-16 text is not read. The header must lie in the first 200 lines. A file may
-hold 50 MB, and a workbook may unpack to 250 MB.
+hold 50 MB, and a workbook may unpack to 100 MB. A worksheet may store 500,000 cells, and
+its values must lie within a rectangle of that many.
 }
 
 \examples{

@@ -37,8 +37,8 @@ draw_offsets <- function(quality, fit, ..., main = "Oracles' offsets, with 95% i
   limits <- c(quality$offset_low, quality$offset_high)
   draw(list(
     x = quality$offset, y = at, ylim = range(at) + c(-0.5, 0.5), yaxt = "n", ylab = "",
-    xlim = range(quality$offset, quantile(limits, c(0.02, 0.98), na.rm = TRUE)), pch = 16L,
-    cex = if (few) 1.2 else 0.4, col = colour, main = main,
+    xlim = range(quality$offset, quantile(limits, c(0.02, 0.98), na.rm = TRUE), finite = TRUE),
+    pch = 16L, cex = if (few) 1.2 else 0.4, col = colour, main = main,
     xlab = if (is.null(fit$table$partner)) "Offset (harsh on the left)" else "Leaning to first"
   ), ...)
   graphics::abline(v = median(quality$offset), col = colours[["guide"]])

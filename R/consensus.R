@@ -111,7 +111,7 @@ item_law.number_scale <- function(scale, fit, cut = NULL) {
 true_cut <- function(cut, fit) {
   cut <- to_model_scale(check_number(cut), fit$scale)
   beyond <- (cut >= fit$curve$ends[2L]) - (cut < fit$curve$ends[1L])
-  if (isTRUE(beyond != 0)) beyond * Inf else truth_behind(cut, fit$curve)
+  if (isTRUE(beyond != 0)) beyond * Inf else truth_behind(cut, fit$curve) - to_mean(fit)
 }
 
 chance_beyond <- function(law, cut) {

@@ -26,6 +26,7 @@ candidate_scales.default <- function(kind, table, options) {
       scale$outside <- outside_scale(scale, table, declared)
       scale$ends[ends[, 1L] <= 0, 1L] <- -Inf
       scale$limit <- min(positive)
+      scale$averaged <- is.null(options$transform) && is.null(options$reference)
     }
     structure(scale, class = "number_scale")
   })
@@ -136,8 +137,20 @@ expected_curve.number_scale <- function(scale, labels, found) {
   )
 }
 
+# Logs that the fit took of its own accord must not change what it estimates, which is the panel's
+# mean label. This is Duan's smearing estimate of the ratio of that to the geometric mean. The
+# residuals are winsorised, so that a few wild oracles or items cannot decide it.
 #' @export
-fitted_scale.number_scale <- function(scale, labels, found) scale
+fitted_scale.number_scale <- function(scale, labels, found) {
+  if (isTRUE(scale$averaged)) {
+    residual <- labels$value - found$posterior[labels$item]
+    limits <- median(residual) + c(-3, 3) * label_spread(residual)
+    ratio <- exp(labels$unit * pmin(pmax(residual, limits[1L]), limits[2L]))
+    scale$to_mean <- log(weighted.mean(ratio, found$clean + 1e-9)) +
+      labels$unit^2 * median(found$posterior_var) / 2
+  }
+  scale
+}
 
 #' @export
 label_readings.number_scale <- function(scale, table) {

@@ -36,12 +36,16 @@ truth_behind <- function(label, curve) {
   approx(curve$value, curve$truth, label, rule = 2L, ties = mean)$y
 }
 
+# On logs, what is added to a true value to give the log of its mean label.
+to_mean <- function(fit) fit$scale[["to_mean"]] %||% 0
+
 # The user's `value` for each true value, and its `slope` there.
 in_user_units <- function(truth, fit) {
   if (!is.null(fit$known)) {
     bounds <- fit$scale$bounds %||% c(-Inf, Inf)
     return(list(value = pmin(pmax(truth, bounds[1L]), bounds[2L]), slope = 1))
   }
+  truth <- truth + to_mean(fit)
   value <- along_curve(truth, fit$curve)
   slope <- along_curve(truth, fit$curve, 1L)
   if (identical(fit$scale$transform, "log")) {

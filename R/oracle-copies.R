@@ -10,7 +10,7 @@ slope_spreads <- list(sd = c(0.05, 0.15, 0.5), chance = c(0.6, 0.3, 0.1))
 # Each of the fitted oracles' `group`, or 0, and each group's `shared` variance; NULL if there is
 # none. That variance grows from zero with the group's posterior probability.
 find_groups <- function(problem) {
-  panel <- busiest_residuals(problem$labels, problem$found)
+  panel <- weightiest_residuals(problem$labels, problem$found)
   law <- if (NCOL(panel$y) >= 3L) log_covariances(panel$y)
   if (is.null(law)) {
     return(NULL)
@@ -31,11 +31,12 @@ find_groups <- function(problem) {
   if (length(copies$shared) > 0L) copies
 }
 
-# The sound labels `y` of the 12 busiest `oracles` that follow the items, less the regression and
-# the `bias` terms. Items that are hard or lie far out are drawn in, so that a few make no group.
-busiest_residuals <- function(labels, found) {
-  count <- tabulate(labels$oracle[found$clean >= 0.5], labels$n_oracles) * (found$share > 1e-50)
-  oracles <- sort(utils::head(order(-count), min(12L, sum(count > 0L))))
+# The sound labels `y` of the 12 `oracles` with the most weight in all, less the regression and the
+# `bias` terms. Copies that matter are among them, since they look precise. Items that are hard or
+# lie far out are drawn in, so that a few make no group.
+weightiest_residuals <- function(labels, found) {
+  total <- rowsum(found$precision, labels$oracle)[, 1L] * found$slope^2 * (found$share > 1e-50)
+  oracles <- sort(utils::head(order(-total), min(12L, sum(total > 0))))
   at <- which(found$clean >= 0.5 & labels$oracle %in% oracles)
   at <- at[tabulate(labels$item[at])[labels$item[at]] > 1L]
   items <- unique(labels$item[at])

@@ -75,8 +75,8 @@
 #' value plus one shared error per item, which bounds their joint weight. Groups work together with
 #' ends and gross errors.
 #'
-#' Without `groups`, the fit looks for them in the residuals of the 12 busiest oracles, at any
-#' number of items. A group's shared error grows from zero with the posterior probability that its
+#' Without `groups`, the fit looks for them in the residuals of the 12 oracles with the most
+#' weight, at any number of items. A group's shared error grows from zero with the posterior probability that its
 #' oracles are copies. The labels say least when only one oracle is outside the group, so name the
 #' groups that you know of.
 #'

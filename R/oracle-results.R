@@ -177,11 +177,12 @@ item_values <- function(found, labels, table, mean) {
   )))
 }
 
-# On logs, the consensus is the median in the user's units, and its se is to first order.
+# On logs, the standard errors in the user's units are to first order.
 #' @export
 item_consensus.number_scale <- function(scale, fit) {
   table <- fit$table
   latent <- fit$latent
+  latent[c("estimate", "posterior")] <- latent[c("estimate", "posterior")] + to_mean(fit)
   estimate <- from_model_scale(along_curve(latent$estimate, fit$curve), fit$scale)
   posterior <- curve_moments(latent$posterior, latent$posterior_se, fit$curve)
   posterior$mean <- from_model_scale(posterior$mean, fit$scale)

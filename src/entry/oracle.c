@@ -95,10 +95,10 @@ SEXP fit_labels(SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   const lw_progress progress =
       lw_engine_fit(&e, lw_number(spec, "tol"),
                     (int)lw_number(spec, "max_iter"), !Rf_isNull(start));
-  const char *names[] = {"state",      "coef",      "mean",     "response",
-                         "noise",      "model_var", "clean",    "agreement",
-                         "share",      "slope",     "hardness", "loglik",
-                         "iterations", "converged", ""};
+  const char *names[] = {"state",      "coef",      "mean",      "response",
+                         "noise",      "model_var", "clean",     "agreement",
+                         "share",      "slope",     "hardness",  "loglik",
+                         "iterations", "converged", "precision", ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   put_copy(out, "state", e.state, e.size);
   put_copy(out, "coef", e.coef, e.columns.x.p);
@@ -106,6 +106,7 @@ SEXP fit_labels(SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   put_copy(out, "response", e.response, n);
   put_copy(out, "noise", e.noise, n);
   put_copy(out, "clean", m->clean, m->labels.table.n_labels);
+  put_copy(out, "precision", m->precision, m->labels.table.n_labels);
   put_copy(out, "share", m->share, m->labels.table.n_oracles);
   put_copy(out, "slope", lw_values(m, LW_SLOPE), m->labels.table.n_oracles);
   put_copy(out, "hardness", m->theta + m->hardness, n);
@@ -192,17 +193,33 @@ SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
   const int n = e.columns.x.n, p = e.columns.x.p;
   resume(&e, state);
   lw_engine_fit(&e, 0, 0, true);
-  const char *names[] = {
-      "oracles",    "oracle_se",   "used",         "shared",    "shared_se",
-      "var_se",     "shrunk_by",   "label_var",    "hard_df",   "scatter_df",
-      "covariance", "estimate",    "estimate_var", "posterior", "posterior_var",
-      "gauge_var",  "restriction", "lift",         "own",       "precision",
-      "doubt",      "ease",        "marginal",     ""};
+  const char *names[] = {"oracles",
+                         "oracle_se",
+                         "used",
+                         "shared",
+                         "shared_se",
+                         "var_se",
+                         "shrunk_by",
+                         "label_var",
+                         "hard_df",
+                         "scatter_df",
+                         "covariance",
+                         "estimate",
+                         "estimate_var",
+                         "posterior",
+                         "posterior_var",
+                         "gauge_var",
+                         "restriction",
+                         "lift",
+                         "own",
+                         "doubt",
+                         "ease",
+                         "marginal",
+                         ""};
   SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   double *gauge = lw_put_doubles(out, "gauge_var", 2);
   gauge[0] = put_oracles(out, m, gauge + 1) * (m->labels.partner == NULL);
   put_copy(out, "own", lw_own(m), m->labels.n_own);
-  put_copy(out, "precision", m->precision, table->n_labels);
   double *var_se = lw_put_doubles(out, "var_se", table->n_oracles + 1);
   lw_variance_errors(m, e.extra_var, var_se,
                      lw_put_doubles(out, "shrunk_by", table->n_oracles + 1));

@@ -19,12 +19,16 @@ static int members(const lw_item_label *label, int n, int g,
 static lw_item_label joint_label(lw_item_prior prior, double shared_var,
                                  lw_item_label *own, int n, double *work,
                                  double *loglik) {
-  prior.var += shared_var;
+  /* Any prior would do for normal labels. One whose two parts are too unlike
+   * has a posterior that no moments describe. */
+  prior.var += shared_var + prior.far * prior.far_var;
   const lw_item found = lw_integrate_item(&prior, own, n, work);
   double log_gross = -found.loglik;
   for (int j = 0; j < n; j++)
     log_gross += log(own[j].gross);
-  const double gross = lw_min(exp(log_gross), 1 - 1e-6), sound = 1 - gross;
+  /* An item is never far out on the word of gross errors alone. */
+  const double gross = lw_min((1 - prior.far) * exp(log_gross), 1 - 1e-6);
+  const double sound = 1 - gross;
   /* The moments of u, given that some label is clean. */
   const double moved = found.posterior - prior.mean, shift = moved / sound;
   const double var =
@@ -39,13 +43,14 @@ static lw_item_label joint_label(lw_item_prior prior, double shared_var,
   const double density = lw_prior_density(&prior, value, 1 / precision);
   const double rate = own->rate > 0 ? 1e-12 : 0;
   *loglik += found.loglik - log(density / sound);
-  return (lw_item_label){.low = value,
-                         .high = value,
-                         .slope = 1,
-                         .var = 1 / precision + shared_var,
-                         .rate = rate,
-                         .gross = rate > 0 ? density * gross / sound : 0,
-                         .group = own->group};
+  return (lw_item_label){
+      .low = value,
+      .high = value,
+      .slope = 1,
+      .var = 1 / precision + shared_var,
+      .rate = rate,
+      .gross = rate > 0 ? density * gross / sound / (1 - prior.far) : 0,
+      .group = own->group};
 }
 
 /* The law of u given all but the group's own labels. */

@@ -90,6 +90,8 @@ with_new_terms <- function(panel, labels, from) {
 
 # The labels, keys and predictors of `newdata`, read as the fit read its own.
 new_design <- function(fit, newdata) {
+  unnamed <- is.matrix(newdata) && is.null(colnames(newdata))
+  if (unnamed && ncol(newdata) == ncol(fit$y)) colnames(newdata) <- colnames(fit$y)
   data <- read_data(newdata, "newdata")
   if (!is.data.frame(data)) stop_arg("newdata", "must be a data frame, not %s.", describe(newdata))
   y <- new_labels(fit, data)

@@ -87,7 +87,7 @@ item_agreement <- function(problem, step) {
   stretch <- labels$log_stretch
   own <- replace(stretch, which(labels$code != 0), -log(step))
   # An oracle who always says the same is as likely on either scale.
-  own <- item_sums(own * (labels$gross < 1), labels)
+  own <- item_sums(own * (labels$gross < 10), labels)
   sound <- problem$found$clean + 1e-9
   level <- item_sums(sound * stretch, labels) / item_sums(sound, labels)
   replace(numeric(problem$table$n_items), labels$items, problem$found$agreement + own - level)

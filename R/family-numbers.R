@@ -42,9 +42,6 @@ outside_scale <- function(scale, table, declared) {
   outside
 }
 
-# A gross error is Cauchy about the middle label, and this many of the labels' spreads wide.
-gross_width <- 3
-
 # On logs, a zero is a value `below` the least positive label.
 #' @export
 encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
@@ -76,10 +73,11 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     ties <- tabulate(kind)[kind] - 1
     rounding <- pmax(rounding, tie_var(labels, value, ties * !side))
     # An oracle who all but always says the same is stuck on that value, and is no guide to items.
-    stuck <- 10 * (ties / tabulate(labels$oracle)[labels$oracle])^50 * any(value != 0)
+    stuck <- 100 * (ties / tabulate(labels$oracle)[labels$oracle])^50 * any(value != 0)
   }
-  gross <- dcauchy(value, 0, gross_width) + stuck
-  most <- which(stuck > 1e-6)
+  # These are factors on the density of a gross error, whose width is the family's `own` parameter.
+  gross <- 1 + stuck
+  most <- which(stuck > 1e-5)
   most <- most[match(seq_len(labels$n_oracles), labels$oracle[most])]
   constants <- list(stretch = stretch, stuck = cbind(value[most], stuck[most]))
   open <- which(side != 0)
@@ -91,7 +89,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
   list(
     family = 1L, value = value, centre = centre, unit = unit, gross = gross,
     code = if (length(open) > 0L) as.double(side), censored = length(open) / length(value),
-    partner = NULL, own = numeric(), noise = TRUE, measured = TRUE, below = below,
+    partner = NULL, own = 3, noise = TRUE, measured = TRUE, below = below,
     rounding = rounding, log_stretch = log_stretch, constants = constants,
     log_jacobian = sum(log_stretch) - sum(log_stretch[open]) - sum(log(own_step[own_step > 0]))
   )

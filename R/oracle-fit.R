@@ -35,7 +35,9 @@
 #'   by Vuong's test. They are not tried on a scale with an upper end. On logs, a zero is a value
 #'   below the least positive label, and a negative label is a gross error.
 #' * With logs, the consensus and the predictions come back in the labels' units. Coefficients,
-#'   biases and sds are on the log scale, where 0.1 is about 10%.
+#'   biases and sds are on the log scale, where 0.1 is about 10%. Logs that the fit takes of its own
+#'   accord leave the consensus on the panel's mean label. With `transform = "log"` or a
+#'   `reference`, it is the geometric mean, which is lower.
 #'
 #' @section Grades:
 #' Labels that are logical, all 0 or 1, or ordered factors are grades. An oracle's reading is then
@@ -95,7 +97,8 @@
 #' curve is fitted from two starts, which can take three to four times as long.
 #'
 #' @param formula A formula with the labels on its left; see Label tables. Or the predictors, as
-#'   for `x`. Or a campaign, whose current labels are fitted within its `range`.
+#'   for `x`. Or a campaign, whose current labels are fitted within its `range`. Unless it is a
+#'   marking job, its oracles count by their precision in the level and scale of the consensus.
 #' @param bias,slope,robust `FALSE` takes biases, slopes or gross errors out of the model, and
 #'   `bias = FALSE` takes out slopes too. `NULL` and `TRUE` keep them in, under their priors.
 #'   `bias` may be a one-sided formula, of columns of the item or of the single label. Each

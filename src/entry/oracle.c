@@ -37,6 +37,7 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.slope = lw_number(spec, "slope") != 0;
   labels.robust = lw_number(spec, "robust") != 0;
   labels.shrink = lw_number(spec, "shrink") != 0;
+  labels.by_precision = lw_number(given, "by_precision") != 0;
   labels.most_share = lw_number(spec, "most_share");
   lw_require(labels.z.n == n && labels.w.n == n &&
                  Rf_length(group) == table->n_oracles &&

@@ -7,42 +7,66 @@ static void add_square(double by, const double *v, int p, double *out) {
     lw_axpy(by * v[j], v, p, out + lw_at(0, j, p));
 }
 
-/* Fills out[p] with the coefficients' score, and returns that of a common
- * factor on all the sds. */
-static double scores(lw_engine *e, double *out) {
-  const lw_label_model *m = &e->model;
-  double by_sd = lw_overlap(m) ? m->sum.score[LW_MODEL_SD] : 0;
+/* The directions in theta along which the coefficients are in doubt, because a
+ * label only bounds its reading. With numbers they rise and fall with a common
+ * factor on all the sds. With grades they do so with the model's sd, with a
+ * common factor on the cut points, and with the oracles' rate of guesses. Fills
+ * out[hardness x DIRECTIONS], and returns how many there are. */
+enum { DIRECTIONS = 3 };
+static int directions(const lw_label_model *m, double *out) {
+  const lw_labels *labels = &m->labels;
+  const int n = labels->table.n_oracles;
+  out[LW_MODEL_SD] = lw_overlap(m);
+  if (labels->family->measured) {
+    lw_fill(out + lw_place(m, LW_NOISE, 0), n, 1);
+    return 1;
+  }
+  lw_copy(lw_own(m), labels->n_own, out + lw_at(m->own, 1, m->hardness));
+  lw_fill(out + lw_at(lw_place(m, LW_RATE, 0), 2, m->hardness), n,
+          labels->robust);
+  return DIRECTIONS;
+}
+
+/* Fills out[p + count] with the scores of the coefficients and directions. */
+static void scores(lw_engine *e, lw_matrix along, double *out) {
   for (int i = 0; i < e->columns.x.n; i++)
-    e->residual[i] = m->item[i].by_mean;
+    e->residual[i] = e->model.item[i].by_mean;
   lw_cross(e->columns.x, e->residual, out);
-  for (int k = 0; k < m->labels.table.n_oracles; k++)
-    by_sd += m->sum.score[lw_place(m, LW_NOISE, k)];
-  return by_sd;
+  lw_cross(along, e->model.sum.score, out + e->columns.x.p);
 }
 
-static void scale_sds(lw_engine *e, double by) {
-  e->model.theta[LW_MODEL_SD] += by;
-  for (int k = 0; k < e->model.labels.table.n_oracles; k++)
-    lw_values(&e->model, LW_NOISE)[k] += by;
-}
-
-/* With labels at the ends of a scale, the coefficients rise and fall with the
- * noise. Adds that, by a difference of scores along the common log sd. */
-static void add_noise_effect(lw_engine *e, const double *bread, double *out) {
-  const int p = e->columns.x.p;
+/* Adds that doubt, from differences of the scores. Each direction is taken in
+ * turn, net of the coefficients and of the earlier ones, and has a prior
+ * precision of 1. */
+static void add_nuisance(lw_engine *e, const double *bread, double *out) {
+  lw_label_model *m = &e->model;
+  const int p = e->columns.x.p, size = m->hardness;
   const double step = 1e-3;
-  double *cross = lw_doubles(p), *moved = lw_doubles(p),
-         *effect = lw_doubles(p);
-  double curvature = scores(e, cross) / step;
-  scale_sds(e, step);
-  lw_engine_evaluate(e);
-  curvature -= scores(e, moved) / step;
-  scale_sds(e, -step);
-  for (int j = 0; j < p; j++)
-    cross[j] = (cross[j] - moved[j]) / step;
-  lw_times((lw_matrix){bread, p, p}, cross, effect);
-  add_square(1 / lw_max(curvature - lw_dot(effect, cross, p), 1), effect, p,
-             out);
+  double *along = lw_doubles(lw_at(0, DIRECTIONS, size));
+  const int q = directions(m, along);
+  double *base = lw_doubles(p + q), *cross = lw_doubles(lw_at(0, q, p + q));
+  double *effect = lw_doubles(lw_at(0, q, p)), left[DIRECTIONS][DIRECTIONS];
+  scores(e, (lw_matrix){along, size, q}, base);
+  for (int d = 0; d < q; d++) {
+    double *own = cross + lw_at(0, d, p + q), *moves = effect + lw_at(0, d, p);
+    lw_axpy(step, along + lw_at(0, d, size), size, m->theta);
+    lw_engine_evaluate(e);
+    scores(e, (lw_matrix){along, size, q}, own);
+    lw_axpy(-step, along + lw_at(0, d, size), size, m->theta);
+    for (int j = 0; j < p + q; j++)
+      own[j] = (base[j] - own[j]) / step;
+    lw_times((lw_matrix){bread, p, p}, own, moves);
+    for (int c = 0; c <= d; c++)
+      left[d][c] = own[p + c] - lw_dot(moves, cross + lw_at(0, c, p + q), p);
+    for (int c = 0; c < d; c++) {
+      const double share = left[d][c] / left[c][c];
+      lw_axpy(-share, effect + lw_at(0, c, p), p, moves);
+      for (int b = c + 1; b <= d; b++)
+        left[d][b] -= share * left[b][c];
+    }
+    left[d][d] = lw_max(left[d][d], 0) + 1;
+    add_square(1 / left[d][d], moves, p, out);
+  }
 }
 
 void lw_engine_covariance(lw_engine *e, double origin, double scale,
@@ -70,8 +94,8 @@ void lw_engine_covariance(lw_engine *e, double origin, double scale,
     lw_sandwich(&e->wls, weight, score, weight, actual / known, out);
   else
     lw_copy(bread, (ptrdiff_t)p * p, out);
-  if (m->labels.censored > 0 && m->labels.noise)
-    add_noise_effect(e, bread, out);
+  if (m->labels.censored > 0 && m->labels.partner == NULL)
+    add_nuisance(e, bread, out);
   add_square(origin, e->columns.constant, p, out);
   add_square(scale, e->coef, p, out);
 }

@@ -46,6 +46,8 @@ typedef struct {
    */
   void (*score)(const lw_label_model *m, int j, const lw_item_label *label,
                 lw_sums *sum);
+  /* Their start counts as a prior, with this share of their information. */
+  double pull;
   /* Whether labels measure t in their own units. They can then lie far out, and
    * show that an item is hard. Otherwise t's unit is the oracles' typical
    * noise, and an item's labels say too little to go without a prior. */
@@ -73,8 +75,10 @@ typedef struct {
   bool overlap; /* whether some item of the fit has two labels */
   bool noise, bias, slope, robust, shrink; /* noise: whether sds are free */
   int reference; /* the oracle with bias 0 and slope 1; -1 for their average */
-  double
-      most_share; /* in that, none counts for more than this of the busiest */
+  /* In that average an oracle counts by its sound labels, or by their precision
+   * in the regression, but for no more than `most_share` of the first. */
+  bool by_precision;
+  double most_share;
 } lw_labels;
 
 /* The parameters lie in one vector, theta. It starts with the model's log sd,

@@ -8,7 +8,10 @@
 
 /* The code of a label is -1 or 1 at an end. Its value is then its interval's
  * edge, which accounts for most of its rounding. The rest keeps that edge soft.
- */
+ *
+ * A gross error is Cauchy about the middle label. Its width is the family's own
+ * parameter, since a law that was narrower than the errors would claim a noisy
+ * oracle's tails. */
 static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
   const lw_labels *labels = &m->labels;
   const double side = labels->code != NULL ? labels->code[j] : 0;
@@ -16,6 +19,18 @@ static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
   label->high = side > 0 ? INFINITY : labels->table.value[j];
   if (side != 0)
     label->var -= 0.75 * labels->rounding[labels->table.oracle[j]];
+  const double width = lw_own(m)[0];
+  label->gross *= 2 * width / LW_TWO_PI /
+                  (lw_square(width) + lw_square(labels->table.value[j]));
+}
+
+static void score(const lw_label_model *m, int j, const lw_item_label *label,
+                  lw_sums *sum) {
+  const double width = lw_own(m)[0];
+  const double near = 1 / (1 + lw_square(m->labels.table.value[j] / width));
+  const double gross = (1 - label->score.clean) / lw_max(m->labels.gross[j], 1);
+  lw_add_score(sum, m->own, gross * (1 - 2 * near) / width,
+               gross / (2 * width * width));
 }
 
 typedef struct {
@@ -207,13 +222,14 @@ static void start_numbers(lw_label_model *m, const double *mean,
   lw_fill(lw_values(m, LW_RATE), n_oracles + 1, log(rate / (1 - rate)));
   /* An oracle who is stuck on one value starts as all gross errors. */
   for (int j = 0; j < n; j++)
-    if (labels->gross[j] > 1)
+    if (labels->gross[j] > 10)
       lw_values(m, LW_RATE)[table->oracle[j]] = 3;
   lw_release(mark);
 }
 
 /* Copies and ties look like precision, so slopes and noises must show clearly
- * that they differ. */
+ * that they differ. Real errors are never quite Cauchy, so their width is held
+ * partly at its start. */
 const lw_family lw_numbers = {
     .start = start_numbers,
     .prior = {[LW_NOISE] = {0.1, 2, -0.7, 1000, 0.003, 1},
@@ -223,4 +239,6 @@ const lw_family lw_numbers = {
               [LW_EFFECT] = {0.3, 4, 0, 2, 0, 0},
               [LW_GAMMA] = {0.3, 4, 0, 2, 0, 0}},
     .likelihood = likelihood,
+    .score = score,
+    .pull = 0.5,
     .measured = true};

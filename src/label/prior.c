@@ -9,6 +9,10 @@
 #define GRID_STEP 0.5
 #define GRID_REACH 10
 
+/* The stiffening of the prior on an oracle's noise halves at this many labels.
+ */
+#define FEW_LABELS 20.0
+
 typedef struct {
   int n;
   /* Each oracle's estimate, less its offset; its variance; and the probability
@@ -94,11 +98,18 @@ void lw_pool(lw_label_model *m, int block, const lw_prior *prior,
   for (int k = 0; k < n; k++) {
     const double now = value[k] - offset[k] - centre, usual = e.usual[k];
     const double wide = lw_square(prior->width) + tau * tau + now * now;
-    const double kept[2] = {1 / (1 + e.var[k] / (tau * tau)),
+    /* A few labels can agree by chance or by design, so that their oracle seems
+     * all but exact. Below the centre the prior on a log sd therefore stiffens,
+     * as an inverse chi-square does. `target` is where its tangent pulls to. */
+    const double rate =
+        2 / (1 + lw_oracle_count(&m->labels.table, k) / FEW_LABELS);
+    const double stiff = block == LW_NOISE ? exp(-rate * lw_min(now, 0)) : 1;
+    const double target = stiff > 1 ? now + (1 - 1 / stiff) / rate : 0;
+    const double kept[2] = {1 / (1 + stiff * e.var[k] / (tau * tau)),
                             1 / (1 + e.var[k] / wide)};
     const double share = usual * kept[0] + (1 - usual) * kept[1];
     const double apart = e.estimate[k] - centre;
-    step[first + k] = share * apart - now;
+    step[first + k] = share * apart + usual * (1 - kept[0]) * target - now;
     precision[first + k] = 1 / (share * e.var[k]);
     m->doubt[first + k] =
         share * e.var[k] +

@@ -77,8 +77,12 @@ void lw_set_shares(lw_label_model *m, const double *sound) {
   const double usual_spread = weighted_median(spread, following, n);
   const double level = weighted_median(bias, following, n);
   for (int k = 0; k < n; k++) {
-    const double near = sound[k] * fade(fabs(bias[k] - level),
-                                        bias_distances[0], bias_distances[1]);
+    const double scatter = exp(2 * lw_values(m, LW_NOISE)[k]) +
+                           lw_square(slope[k]) * lw_model_var(m);
+    const double near =
+        sound[k] *
+        (m->labels.by_precision ? lw_square(slope[k]) / scatter : 1) *
+        fade(fabs(bias[k] - level), bias_distances[0], bias_distances[1]);
     const double alike = on_same_scale(slope[k] / usual_slope);
     m->share[k] = near * alike;
     m->origin_share[k] =
@@ -89,9 +93,10 @@ void lw_set_shares(lw_label_model *m, const double *sound) {
   lw_release(mark);
 }
 
-/* Corrects a block's step, so that its average is 1 for slopes, and else 0. */
-static void hold_average(const lw_label_model *m, int block,
-                         const double *precision, double *step) {
+/* Corrects a block's step, so that its average is 1 for slopes, and else 0.
+ * Each value is then relative to that average, and shares its variance. */
+static void hold_average(const lw_label_model *m, int block, double *precision,
+                         double *step) {
   const int n = m->labels.table.n_oracles, first = lw_place(m, block, 0);
   const double *share = lw_shares(m, block);
   double drift = block == LW_SLOPE ? -1 : 0, variance = 0;
@@ -99,8 +104,10 @@ static void hold_average(const lw_label_model *m, int block,
     drift += share[k] * (m->theta[first + k] + step[first + k]);
     variance += lw_square(share[k]) / precision[first + k];
   }
-  for (int k = 0; k < n; k++)
+  for (int k = 0; k < n; k++) {
     step[first + k] -= drift / variance * share[k] / precision[first + k];
+    precision[first + k] /= 1 + variance * precision[first + k];
+  }
 }
 
 /* An oracle's bias and slope can stand in for each other, and so move as one.
@@ -283,11 +290,13 @@ static void step_own(const lw_label_model *m, double *step, double *precision) {
     const double below = gap_below(m, c), above = gap_below(m, c + 1);
     if (m->labels.own[c] == 0)
       continue;
+    const double pull = m->labels.family->pull * (m->sum.information[at] + 0.2);
+    const double score = m->sum.score[at] + 0.5 / below - 0.5 / above +
+                         pull * (m->labels.own[c] - lw_own(m)[c]);
     precision[at] =
-        m->sum.information[at] + 0.5 / lw_square(lw_min(below, above));
-    step[at] =
-        clamp((m->sum.score[at] + 0.5 / below - 0.5 / above) / precision[at],
-              -lw_min(0.4 * below, 1), lw_min(0.4 * above, 1));
+        m->sum.information[at] + pull + 0.5 / lw_square(lw_min(below, above));
+    step[at] = clamp(score / precision[at], -lw_min(0.4 * below, 1),
+                     lw_min(0.4 * above, 1));
   }
 }
 

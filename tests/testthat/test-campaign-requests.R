@@ -83,3 +83,14 @@ test_that("a small pool is used up by every oracle, strays included", {
   expect_equal(c(table(as.data.frame(campaign)$row)), rep(2, 40), ignore_attr = TRUE)
   expect_caution(request_labels(campaign), "rows left")
 })
+
+test_that("a noisy crowd's many labels do not set the level of a campaign's regression", {
+  set.seed(7)
+  pool <- data.frame(x = rnorm(120))
+  truth <- 3 * pool$x + rnorm(120, sd = 0.3)
+  labels <- data.frame(row = c(1:40, 31:90), oracle = rep(c("expert", "crowd"), c(40, 60)))
+  labels$label <- truth[labels$row] + c(rnorm(40, 0, 0.2), rnorm(60, 2, 5))
+  campaign <- label_campaign(~x, pool, c(expert = 10, crowd = 1), labels = labels)
+  expect_lt(max(abs(coef(campaign_fit(campaign)) - c(0, 3))), 0.2)
+  expect_equal(coef(quietly(oracle_fit(campaign))), coef(campaign_fit(campaign)))
+})

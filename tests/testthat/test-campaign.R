@@ -16,10 +16,10 @@ test_that("the fit is oracle_fit() on the log, with the pool's ids and rows", {
   campaign <- run_campaign(small_campaign(budget = 120))
   log <- as.data.frame(campaign)
   expect_equal(sum(log$cost), 120)
-  fit <- campaign_fit(campaign, bias = TRUE)
+  fit <- campaign_fit(campaign, reference = log$oracle[1])
   direct <- oracle_fit(
     label ~ u + v, merge(log, campaign$pool),
-    item = "key", oracle = "oracle", bias = TRUE
+    item = "key", oracle = "oracle", reference = log$oracle[1]
   )
   expect_equal(coef(fit), coef(direct), tolerance = 1e-4)
   expect_setequal(consensus_labels(fit)$item, log$key)

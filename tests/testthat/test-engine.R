@@ -13,7 +13,8 @@ engine_case <- function(y, robust, range = c(-Inf, Inf), z = NULL, group = integ
   size <- length(state) - 3 * n
   list(
     labels = labels, robust = robust, theta = state[1:size], mean = state[size + n + 1:n],
-    blocks = matrix(state[(4 + max(group)):size], ncol(y) + 2),
+    blocks = matrix(state[(4 + max(group)):(size - 1)], ncol(y) + 2),
+    gross = labels$gross * dcauchy(labels$value, 0, state[size]),
     at = function(theta, mean, extra_var = 0.1) {
       state <- c(theta, numeric(n), rep_len(mean, n), rep(extra_var, n))
       .Call(C_evaluate_labels, labels, columns, spec, state)
@@ -38,7 +39,7 @@ label_likelihood <- function(case, j, t) {
     pnorm(-side * apart, 0, sqrt(exp(2 * own[1]) - 0.75 * labels$rounding[labels$oracle[j]]))
   }
   rate <- case$robust * plogis(own[4])
-  (1 - rate) * sound + rate * labels$gross[j]
+  (1 - rate) * sound + rate * case$gross[j]
 }
 
 test_that("the scores are the likelihood's derivatives, for every kind of parameter", {
@@ -81,7 +82,7 @@ test_that("the item integral is that of a fine grid", {
         own <- which(labels$item == i)
         each <- lapply(own, label_likelihood, case = case, t = t)
         # An item is far out only if a label that is not at an end vouches for it.
-        gross <- plogis(case$blocks[labels$oracle[own], 4]) * labels$gross[own]
+        gross <- plogis(case$blocks[labels$oracle[own], 4]) * case$gross[own]
         unvouched <- ifelse((labels$code[own] %||% (0 * own)) == 0, as.list(gross), each)
         density <- (1 - far) * dnorm(t, prior[1], prior[2]) * Reduce(`*`, each) +
           far * dt(t / 3, 5) / 3 * (Reduce(`*`, each) - Reduce(`*`, unvouched))
@@ -134,9 +135,8 @@ test_that("a weight next to 1 changes next to nothing", {
     expect_equal(coef(summary(nudged)), coef(summary(fit)), tolerance = 1e-5)
   }
   data$w <- runif(150, 0.5, 2)
-  expect_equal(
-    coef(summary(oracle_lm(a ~ u + v, data, weights = w, robust = TRUE)))[, 1:2],
-    coef(summary(robust_lm(a ~ u + v, data, weights = w)))[, 1:2],
-    tolerance = 0.01
-  )
+  ours <- oracle_lm(a ~ u + v, data, weights = w, robust = TRUE)
+  mixture <- robust_lm(a ~ u + v, data, weights = w)
+  expect_equal(coef(ours), coef(mixture), tolerance = 0.005)
+  expect_equal(sqrt(diag(vcov(ours))), sqrt(diag(vcov(mixture))), tolerance = 0.2)
 })

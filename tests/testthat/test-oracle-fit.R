@@ -157,3 +157,33 @@ test_that("a campaign is fitted within its range", {
   expect_refusal(oracle_fit(campaign), "no labels yet")
   expect_refusal(oracle_fit(campaign, pool), "`data` does not go with a campaign")
 })
+
+test_that("logs that the fit takes leave the consensus on the panel's mean", {
+  set.seed(11)
+  median <- rlnorm(400, 3, 1)
+  y <- median * matrix(rlnorm(3200, 0, 0.6), 400)
+  mean <- median * exp(0.6^2 / 2)
+  fit <- oracle_fit(y ~ 1)
+  expect_identical(fit$options$transform, "log")
+  found <- consensus_labels(fit, cut = 20)
+  expect_lt(abs(mean(log(found$estimate / mean))), 0.03)
+  expect_gt(mean(found$low < mean & mean < found$high), 0.92)
+  expect_equal(found$above, found$posterior > 20, tolerance = 0.01)
+  expect_equal(consensus_labels(fit, newdata = y)$estimate, found$estimate, tolerance = 1e-3)
+  asked <- consensus_labels(oracle_fit(y ~ 1, transform = "log"))
+  expect_lt(abs(mean(log(asked$estimate / median))), 0.03)
+})
+
+test_that("raters who give a few labels that hardly vary do not flatten the items", {
+  set.seed(12)
+  truth <- rnorm(120, 50, 12)
+  labels <- data.frame(item = c(replicate(200, sample(120, 6))), rater = rep(1:200, each = 6))
+  idle <- labels$rater <= 15
+  labels$y <- rnorm(200, 0, 12)[labels$rater] +
+    ifelse(idle, rnorm(1200, 50, 2.5), rnorm(1200, truth[labels$item], 25))
+  fit <- quietly(oracle_fit(y ~ 1, labels, item = "item", oracle = "rater"))
+  expect_gt(sigma(fit), 6)
+  found <- consensus_labels(fit)
+  plain <- tapply(labels$y, labels$item, mean)[as.character(found$item)]
+  expect_lt(sd(found$estimate - truth[found$item]), 1.05 * sd(plain - truth[found$item]))
+})

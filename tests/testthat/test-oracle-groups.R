@@ -91,3 +91,26 @@ test_that("an interval widens with its item's disagreement", {
     expect_gt(se[1], 2 * se[2])
   }
 })
+
+test_that("copies are found among many oracles, wherever they stand", {
+  set.seed(7)
+  truth <- rnorm(150)
+  y <- truth + matrix(rnorm(150 * 16, sd = 0.7), 150)
+  y[, 16] <- y[, 15] + rnorm(150, sd = 0.02)
+  for (order in list(1:16, 16:1)) {
+    fit <- oracle_fit(y[, order] ~ 1)
+    expect_identical(sort(order[!is.na(oracle_quality(fit)$group)]), 15:16)
+    found <- consensus_labels(fit)
+    expect_gt(mean(found$low < truth & truth < found$high), 0.9)
+  }
+})
+
+test_that("a group's member with many gross errors throws no far item out of its labels", {
+  set.seed(8)
+  truth <- rt(400, 1.5) * rbinom(400, 1, 0.4)
+  y <- truth + matrix(rnorm(2000, sd = 0.2), 400) * (1 + abs(truth)) * rexp(2000)
+  y[cbind(1:400, sample(2, 400, TRUE))] <- NA
+  found <- consensus_labels(quietly(oracle_fit(y ~ 1, groups = list(c("oracle1", "oracle2")))))
+  expect_lt(max(abs(found$posterior) / (1 + apply(abs(y), 1, max, na.rm = TRUE))), 1.5)
+  expect_lt(max(found$se / (1 + abs(truth))), 20)
+})

@@ -19,7 +19,7 @@ ci)
   ;;
 valgrind) programs+=(valgrind:valgrind) ;;
 coverage) packages+=("${tests[@]}" "${tidymodels[@]}" covr) ;;
-bench) packages+=("${tests[@]}" knitr AlgDesign prospectr kernlab modeldata ISLR lme4 ordinal mlbench BradleyTerry2) ;;
+bench) packages+=("${tests[@]}" knitr AlgDesign prospectr kernlab modeldata ISLR lme4 ordinal mlbench BradleyTerry2 metaggR forecast Mcomp) ;;
 esac
 
 updated=

@@ -1,7 +1,6 @@
 /* The .Call entry points, and the conversions they share. R checks the user's
  * input first, so an error raised here is a bug in the package. */
-#ifndef LW_ENTRY_H
-#define LW_ENTRY_H
+#pragma once
 
 #include "label/table.h"
 #include "numeric/tall.h"
@@ -77,5 +76,3 @@ SEXP select_prediction(SEXP shortlist, SEXP noise, SEXP requests,
                        SEXP precision);
 SEXP assign_markers(SEXP job, SEXP requests, SEXP live);
 SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count);
-
-#endif

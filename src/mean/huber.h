@@ -5,8 +5,7 @@
  *
  * through its dual: maximise y'u - d |u|^2 / 2 with X'u = 0 and |u| <= c.
  * Width 0 is LAD. Rows with c = 0 take no part. */
-#ifndef LW_HUBER_H
-#define LW_HUBER_H
+#pragma once
 
 #include "mean/regression.h"
 
@@ -22,5 +21,3 @@ lw_huber lw_huber_new(lw_matrix x);
 
 void lw_huber_solve(const lw_regression *problem, const double *penalty,
                     double width, lw_huber *fit);
-
-#endif

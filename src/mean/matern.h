@@ -5,8 +5,7 @@
  *
  * where m is Matern's function of order 5/2. A long length switches a column
  * off. */
-#ifndef LW_MATERN_H
-#define LW_MATERN_H
+#pragma once
 
 #include "numeric/tall.h"
 
@@ -32,5 +31,3 @@ typedef struct {
  * gradient. */
 double lw_matern_loss(const lw_noisy_points *data, const double *logs,
                       double *gradient);
-
-#endif

@@ -1,7 +1,6 @@
 /* A regression with one label per row, and the robust scales that its fitting
  * methods share. */
-#ifndef LW_REGRESSION_H
-#define LW_REGRESSION_H
+#pragma once
 
 #include "numeric/tall.h"
 
@@ -38,5 +37,3 @@ double lw_median_sd(const lw_regression *problem, const double *residual,
 
 /* Sets keep[n] to 1 where |value| <= limit, else 0. Returns their number. */
 int lw_keep_within(const double *value, int n, double limit, double *keep);
-
-#endif

@@ -1,7 +1,6 @@
 /* The covariance of a linear fit's coefficients. It holds when some rows are
  * noisier than the model says. */
-#ifndef LW_SANDWICH_H
-#define LW_SANDWICH_H
+#pragma once
 
 #include "numeric/wls.h"
 
@@ -15,5 +14,3 @@
  * third. On return, `wls` holds the factor of these weights. */
 void lw_sandwich(lw_wls *wls, const double *weight, const double *score,
                  const double *expected, double slope, double *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* Checks and robust summaries of the columns of a model matrix. */
-#ifndef LW_COLUMNS_H
-#define LW_COLUMNS_H
+#pragma once
 
 #include "numeric/tall.h"
 
@@ -16,5 +15,3 @@ void lw_row_distances(lw_matrix x, double *out);
  * the rest beyond it, as from a slipped decimal point. Sets column_of[n] to the
  * column, counting from 1, for rows that have one. NaNs are passed over. */
 void lw_find_strays(lw_matrix x, int most, double gap, int *column_of);
-
-#endif

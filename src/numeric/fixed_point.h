@@ -1,7 +1,6 @@
 /* Anderson's acceleration of an iteration x <- x + step(x). It knows no
  * statistical method. */
-#ifndef LW_FIXED_POINT_H
-#define LW_FIXED_POINT_H
+#pragma once
 
 #include "numeric/runtime.h"
 
@@ -23,5 +22,3 @@ lw_fixed_point lw_fixed_point_new(int size, int plain);
 /* Moves x[size], given its step and the scale on which that is to be small. */
 void lw_advance(lw_fixed_point *f, const double *step, const double *scale,
                 double *x);
-
-#endif

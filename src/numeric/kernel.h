@@ -1,7 +1,6 @@
 /* The Gaussian kernel, exp(-|a - b|^2 / (2 bandwidth^2)): Ristovski et al.,
  * eq. 26. Points are the rows of a matrix, and should be centred. */
-#ifndef LW_KERNEL_H
-#define LW_KERNEL_H
+#pragma once
 
 #include "numeric/tall.h"
 
@@ -11,5 +10,3 @@ void lw_kernel(lw_matrix a, lw_matrix b, double bandwidth, double *out);
 /* out[a.n x right.p] = K(a, b) right, without holding K(a, b). */
 void lw_kernel_times(lw_matrix a, lw_matrix b, double bandwidth,
                      lw_matrix right, double *out);
-
-#endif

@@ -1,7 +1,6 @@
 /* Dense linear algebra: the only caller of BLAS and LAPACK.
  * Matrices are column-major. A "factor" is upper triangular, p x p. */
-#ifndef LW_LINALG_H
-#define LW_LINALG_H
+#pragma once
 
 #include "numeric/runtime.h"
 
@@ -25,5 +24,3 @@ void lw_triangular_inverse(const double *factor, int p, double *out);
 
 /* log det(R'R) */
 double lw_log_determinant(const double *factor, int p);
-
-#endif

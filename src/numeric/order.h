@@ -1,6 +1,5 @@
 /* Order statistics. */
-#ifndef LW_ORDER_H
-#define LW_ORDER_H
+#pragma once
 
 #include "numeric/runtime.h"
 
@@ -14,5 +13,3 @@ int *lw_order(const double *x, int n);
 /* `count` positions of x[n], evenly spaced in that order: a sample that needs
  * no random numbers and does not depend on the order of the rows. */
 int *lw_spaced_positions(const double *x, int n, int count);
-
-#endif

@@ -1,6 +1,5 @@
 /* What the core needs from R: workspace, interrupts and progress. */
-#ifndef LW_RUNTIME_H
-#define LW_RUNTIME_H
+#pragma once
 
 #include <math.h>
 #include <stdbool.h>
@@ -53,5 +52,3 @@ static inline int lw_imax(int a, int b) { return a > b ? a : b; }
 static inline ptrdiff_t lw_at(int i, int j, int n) {
   return (ptrdiff_t)j * n + i;
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Vectors of four doubles, by the extension that GCC and Clang share. */
-#ifndef LW_SIMD_H
-#define LW_SIMD_H
+#pragma once
 
 #include <stdint.h>
 
@@ -63,5 +62,3 @@ LW_INLINE void lw_inverse_root_four(lw_four *x) {
   y *= 1.5 - half * y * y;
   *x = y * (1.5 - half * y * y);
 }
-
-#endif

@@ -1,6 +1,5 @@
 /* Products with a tall matrix, a block of rows at a time and on threads. */
-#ifndef LW_TALL_H
-#define LW_TALL_H
+#pragma once
 
 #include "numeric/linalg.h"
 #include "numeric/order.h"
@@ -56,5 +55,3 @@ void lw_add_mapped_norms(lw_matrix x, lw_matrix map, double *workspace,
 
 /* out[p x p] = R of X = QR, by Householder steps on blocks of rows. */
 void lw_triangular_factor(lw_matrix x, double *out);
-
-#endif

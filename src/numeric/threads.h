@@ -1,8 +1,7 @@
 /* Loops over chunks of rows, on several threads. The chunks and the order in
  * which their results are added never depend on the number of threads, and so
  * neither does any result. */
-#ifndef LW_THREADS_H
-#define LW_THREADS_H
+#pragma once
 
 #define LW_SLOTS 8
 
@@ -24,5 +23,3 @@ void lw_stop_threads(void);
 
 /* Returns the previous number. */
 int lw_set_threads(int count);
-
-#endif

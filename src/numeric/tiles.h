@@ -1,8 +1,7 @@
 /* The inner loops of linear algebra on tall, narrow matrices. On these shapes
  * they are several times faster than the reference BLAS, and unlike BLAS they
  * may be called from a thread. Columns lie `stride` apart. */
-#ifndef LW_TILES_H
-#define LW_TILES_H
+#pragma once
 
 #include "numeric/runtime.h"
 
@@ -39,5 +38,3 @@ void lw_panel_product(lw_panel a, const double *b, int count, double *out,
 
 /* Adds A'B, which is symmetric, to the upper triangle of out[p x p]. */
 void lw_panel_gram(lw_panel a, lw_panel b, double *out);
-
-#endif

@@ -1,7 +1,6 @@
 /* Weighted least squares by the normal equations. Every caller passes columns
  * that are already orthogonal, which keeps them well conditioned. */
-#ifndef LW_WLS_H
-#define LW_WLS_H
+#pragma once
 
 #include "numeric/tall.h"
 
@@ -33,5 +32,3 @@ void lw_wls_variances(lw_wls *wls, double *out);
 /* out[n] = y - X coef */
 void lw_residuals(lw_matrix x, const double *y, const double *coef,
                   double *out);
-
-#endif

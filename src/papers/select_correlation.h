@@ -1,6 +1,5 @@
 /* Correlation matching: Li and Zheng, eq. 4. */
-#ifndef LW_SELECT_CORRELATION_H
-#define LW_SELECT_CORRELATION_H
+#pragma once
 
 #include "numeric/tall.h"
 
@@ -11,5 +10,3 @@
 void lw_select_correlation(lw_matrix x, lw_matrix map, lw_matrix root,
                            const int *labelled, int n_labelled, int *closed,
                            int count, int *picks);
-
-#endif

@@ -5,8 +5,7 @@
  * also counts, with weight 1 / n, as a reading at its end whose sd is the range
  * of the labels. That prior is worth at most one vague label, and grows from
  * nothing with the share of labels that are censored. */
-#ifndef LW_CENSORED_H
-#define LW_CENSORED_H
+#pragma once
 
 #include "robust/error_law.h"
 #include "robust/mixture_em.h"
@@ -35,5 +34,3 @@ void lw_add_scale_doubt(lw_em *em, const lw_candidate *fit, double *covariance);
  * were seen. */
 const double *lw_completed_residuals(const lw_regression *problem,
                                      const lw_candidate *fit);
-
-#endif

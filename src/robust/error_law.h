@@ -2,8 +2,7 @@
  * probability `rate`, a gross error. That is a slip, which is Student's t with
  * 3 degrees of freedom about the reading, or a guess, which has nothing to do
  * with the item. */
-#ifndef LW_ROBUST_ERROR_LAW_H
-#define LW_ROBUST_ERROR_LAW_H
+#pragma once
 
 #include "numeric/tall.h"
 
@@ -43,5 +42,3 @@ typedef struct {
 
 lw_verdict lw_judge_residual(const lw_error_law *law, double residual,
                              double uncertainty);
-
-#endif

@@ -1,8 +1,7 @@
 /* A regression that can bend: ridge regression on smooth functions of the
  * columns' ranks and of a first fit's values. Each row is predicted from the
  * others. */
-#ifndef LW_FLEXIBLE_H
-#define LW_FLEXIBLE_H
+#pragma once
 
 #include "numeric/wls.h"
 
@@ -22,5 +21,3 @@ lw_flexible lw_flexible_new(lw_matrix free, lw_matrix features, double ridge);
 /* residual[n]: each row's, when it is left out. */
 void lw_flexible_fit(lw_flexible *f, const double *weight, const double *y,
                      double *residual);
-
-#endif

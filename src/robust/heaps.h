@@ -1,7 +1,6 @@
 /* People favour some values: 0, 50, a multiple of ten. Such a heap says only
  * that the reading lay near it, and must not pass for precision. */
-#ifndef LW_ROBUST_HEAPS_H
-#define LW_ROBUST_HEAPS_H
+#pragma once
 
 #include "numeric/runtime.h"
 
@@ -28,5 +27,3 @@ static inline double lw_heaped(double log_density, double width) {
 static inline double lw_heaped_density(double density, double width) {
   return width > 0 ? density / (1 + width * density) : density;
 }
-
-#endif

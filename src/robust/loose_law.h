@@ -1,6 +1,5 @@
 /* The looser law of misfit.h, fitted by EM. */
-#ifndef LW_LOOSE_LAW_H
-#define LW_LOOSE_LAW_H
+#pragma once
 
 #include "robust/flexible.h"
 
@@ -24,5 +23,3 @@ typedef struct {
 
 /* Unless `varying`, the mean is linear and the spread constant. */
 lw_loose_fit lw_fit_loose_law(const lw_loose_data *data, bool varying);
-
-#endif

@@ -6,8 +6,7 @@
  * that varies, and skewed Student's t noise, beside gross errors that are wide
  * against the labels themselves. The line is fitted to the labels that this law
  * keeps. */
-#ifndef LW_MISFIT_H
-#define LW_MISFIT_H
+#pragma once
 
 #include "robust/mixture_em.h"
 
@@ -28,5 +27,3 @@ typedef struct {
 lw_misfit lw_find_misfit(lw_em *em, const lw_candidate *tight,
                          lw_matrix columns, const double *distance,
                          const double *core);
-
-#endif

@@ -2,8 +2,7 @@
  * from several starts, guards against bad leverage points, and averages the
  * best fit with least squares by their evidence. Where its flags are misfit,
  * the fit of misfit.h takes its place. */
-#ifndef LW_MIXTURE_H
-#define LW_MIXTURE_H
+#pragma once
 
 #include "mean/regression.h"
 
@@ -28,5 +27,3 @@ lw_mixture lw_mixture_new(lw_matrix x);
  * given, and `columns` the predictors as given. */
 void lw_fit_mixture(const lw_regression *problem, const double *label,
                     lw_matrix columns, lw_mixture *fit);
-
-#endif

@@ -1,7 +1,6 @@
 /* One run of the mixture's EM iteration, from one start. Each label is judged
  * by its leave-one-out residual, so that no row can vouch for itself. */
-#ifndef LW_MIXTURE_EM_H
-#define LW_MIXTURE_EM_H
+#pragma once
 
 #include "mean/regression.h"
 #include "numeric/wls.h"
@@ -74,5 +73,3 @@ double lw_em_loglik(const lw_em *em, const lw_candidate *fit,
 
 /* out[p x p]: the sandwich covariance of the coefficients. */
 void lw_em_covariance(lw_em *em, const lw_candidate *fit, double *out);
-
-#endif

@@ -1,6 +1,5 @@
 /* The search for the mixture's best local maxima. */
-#ifndef LW_MIXTURE_SEARCH_H
-#define LW_MIXTURE_SEARCH_H
+#pragma once
 
 #include "robust/mixture_em.h"
 
@@ -17,5 +16,3 @@ void lw_mixture_search(lw_em *em, const double *distance, const double *trusted,
 /* Root mean square difference of two fits' fitted values, in noise sds of the
  * first. */
 double lw_candidate_gap(const lw_candidate *a, const lw_candidate *b, int p);
-
-#endif

@@ -1,8 +1,7 @@
 /* Shares out a marking job, in which every item needs several oracles. Loads
  * follow the quotas, and pairs of oracles are mixed so that all can be
  * compared. */
-#ifndef LW_MARKING_H
-#define LW_MARKING_H
+#pragma once
 
 #include "numeric/runtime.h"
 #include "select/requests.h"
@@ -13,5 +12,3 @@
  * they only bar their oracle from their row. */
 void lw_assign_markers(int n_rows, const double *live, const double *quota,
                        const double *room, lw_requests *requests);
-
-#endif

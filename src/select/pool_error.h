@@ -7,8 +7,7 @@
  * b = M^-1 w / (1 / weight + w'M^-1 w), M being the weighted Gram matrix. So
  * the error changes by 2 b'cov(e, r) + |b|^2 var(r). Each candidate keeps those
  * terms, and a pick updates them all at a cost of rows x columns. */
-#ifndef LW_POOL_ERROR_H
-#define LW_POOL_ERROR_H
+#pragma once
 
 #include "numeric/tall.h"
 
@@ -55,5 +54,3 @@ void lw_add_label(lw_pool_error *s, int i, double weight, double noise);
 static inline bool lw_raises_rank(const lw_pool_error *s, int i) {
   return s->rank < s->rows.w.p && s->outside[i] > 1e-9;
 }
-
-#endif

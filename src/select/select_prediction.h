@@ -2,8 +2,7 @@
  * noise. A row whose labels have summed precision P has the weight
  * 1 / (model_var + 1 / P), so a further label on it adds less. Variances are
  * scaled to make model_var plus the main oracle's noise 1. */
-#ifndef LW_SELECT_PREDICTION_H
-#define LW_SELECT_PREDICTION_H
+#pragma once
 
 #include "select/pool_error.h"
 #include "select/requests.h"
@@ -19,5 +18,3 @@ typedef struct {
  * for one oracle; -1 if none is left. Rows that raise the rank come first. */
 void lw_select_prediction(lw_shortlist rows, lw_oracle_noise oracles,
                           const double *precision, lw_requests *requests);
-
-#endif

@@ -1,7 +1,6 @@
 /* Greedy picks for a Gaussian process: each is the candidate whose label most
  * lowers the summed variance of the reference rows. */
-#ifndef LW_SELECT_VARIANCE_H
-#define LW_SELECT_VARIANCE_H
+#pragma once
 
 #include "mean/matern.h"
 
@@ -12,5 +11,3 @@
 void lw_select_variance(lw_matrix candidates, lw_matrix reference,
                         const double *logs, const double *noise, int n_made,
                         int count, int *picks, double *path);
-
-#endif

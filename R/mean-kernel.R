@@ -53,7 +53,7 @@ kernel_rank <- function(rank, n) {
 
 #' @export
 kernel_matrix.gaussian_kernel <- function(kernel, a, b) {
-  .Call(C_gaussian, a, b, kernel$bandwidth)
+  .Call(C_gaussian, a, b, kernel$bandwidth, NULL)
 }
 
 #' @export

@@ -98,7 +98,7 @@ find_strays <- function(x, usable) {
     return(integer(nrow(x)))
   }
   most <- min(max(length(usable) %/% 50L, 2L), 200L)
-  column <- .Call(C_find_strays, x, most, stray_gap)$column
+  column <- .Call(C_find_strays, x, most, stray_gap)
   if (length(usable) < nrow(x)) column[-usable] <- 0L
   column
 }

@@ -40,7 +40,7 @@ misfit_model <- function(x, mass, map) {
   w <- x %*% map
   model$projection <- t(solve(crossprod(w, w * mass) + diag(1e-8, ncol(w)), t(w * mass)))
   smoothed <- .Call(
-    C_kernel_times, model$reference, model$reference, model$bandwidth, model$projection
+    C_gaussian, model$reference, model$reference, model$bandwidth, model$projection
   )
   model$projected_kernel <- crossprod(model$projection, smoothed)
   share <- 1 - sum(mass * w * (2 * smoothed - w %*% model$projected_kernel))
@@ -57,7 +57,7 @@ misfit_model <- function(x, mass, map) {
 describe_rows <- function(model, x) {
   w <- x %*% model$map
   points <- kernel_points(x, model)
-  smoothed <- .Call(C_kernel_times, points, model$reference, model$bandwidth, model$projection)
+  smoothed <- .Call(C_gaussian, points, model$reference, model$bandwidth, model$projection)
   distance <- mapped_norms(points[, model$graded, drop = FALSE], model$graded_map)
   relative <- (1 + distance) / (1 + ncol(model$graded_map))
   list(

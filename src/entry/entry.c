@@ -2,11 +2,6 @@
 
 #include <string.h>
 
-void lw_require(bool condition, const char *what) {
-  if (!condition)
-    Rf_error("internal: need %s", what);
-}
-
 lw_matrix lw_as_matrix(SEXP x) {
   lw_require(Rf_isReal(x) && Rf_isMatrix(x), "a double matrix");
   return (lw_matrix){REAL_RO(x), Rf_nrows(x), Rf_ncols(x)};

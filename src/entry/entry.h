@@ -10,9 +10,9 @@
 
 void R_init_labelwise(DllInfo *dll);
 
-void lw_require(bool condition, const char *what);
 lw_matrix lw_as_matrix(SEXP x);
 const double *lw_as_doubles(SEXP x, R_xlen_t n);
+lw_label_table lw_as_label_table(SEXP table);
 
 /* A copy of R's positions, each from 1 to `limit`, counting from 0. */
 int *lw_as_positions(SEXP x, int limit);
@@ -28,51 +28,47 @@ double *lw_put_matrix(SEXP list, const char *name, int n, int p);
 int *lw_put_ints(SEXP list, const char *name, R_xlen_t n);
 void lw_put_number(SEXP list, const char *name, double value);
 
-/* session.c */
-SEXP set_threads(SEXP count);
-SEXP stop_threads(void);
-SEXP check_interrupt(void);
+/* Each routine, with its number of arguments. */
+#define ROUTINES(X)                                                            \
+  X(set_threads, 1)                                                            \
+  X(stop_threads, 0)                                                           \
+  X(check_interrupt, 0)                                                        \
+  X(scan_columns, 2)                                                           \
+  X(copy_columns, 2)                                                           \
+  X(product, 2)                                                                \
+  X(cross, 2)                                                                  \
+  X(triangular_factor, 1)                                                      \
+  X(mapped_norms, 2)                                                           \
+  X(label_resolution, 1)                                                       \
+  X(solve_huber, 3)                                                            \
+  X(fit_mixture, 1)                                                            \
+  X(find_strays, 3)                                                            \
+  X(select_prediction, 4)                                                      \
+  X(assign_markers, 3)                                                         \
+  X(oracle_links, 1)                                                           \
+  X(others_mean, 2)                                                            \
+  X(oracle_medians, 2)                                                         \
+  X(group_moments, 4)                                                          \
+  X(label_spread, 1)                                                           \
+  X(fit_labels, 4)                                                             \
+  X(score_labels, 4)                                                           \
+  X(describe_labels, 4)                                                        \
+  X(inverse_root, 2)                                                           \
+  X(evaluate_labels, 4)                                                        \
+  X(gaussian, 4)                                                               \
+  X(gram, 2)                                                                   \
+  X(matern, 3)                                                                 \
+  X(matern_loss, 2)                                                            \
+  X(select_variance, 5)                                                        \
+  X(select_correlation, 4)
 
-/* matrix.c */
-SEXP scan_columns(SEXP x, SEXP limit);
-SEXP copy_columns(SEXP x, SEXP intercept);
-SEXP product(SEXP a, SEXP b);
-SEXP gram(SEXP x, SEXP weight);
-SEXP cross(SEXP x, SEXP v);
-SEXP triangular_factor(SEXP x);
-SEXP mapped_norms(SEXP x, SEXP map);
-SEXP find_strays(SEXP x, SEXP most, SEXP gap);
-SEXP kernel_times(SEXP a, SEXP b, SEXP bandwidth, SEXP right);
-SEXP label_resolution(SEXP label);
-
-/* robust.c */
-SEXP solve_huber(SEXP problem, SEXP penalty, SEXP width);
-SEXP fit_mixture(SEXP problem);
-
-/* label_table.c */
-lw_label_table lw_as_label_table(SEXP table);
-SEXP oracle_links(SEXP table);
-SEXP others_mean(SEXP table, SEXP weight);
-SEXP oracle_medians(SEXP table, SEXP value);
-SEXP group_moments(SEXP group, SEXP count, SEXP first, SEXP second);
-SEXP label_spread(SEXP value);
-
-/* oracle.c */
-SEXP fit_labels(SEXP labels, SEXP columns, SEXP spec, SEXP start);
-SEXP evaluate_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state);
-SEXP score_labels(SEXP labels, SEXP columns, SEXP spec, SEXP frozen);
-SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state);
-
-/* matern.c */
-SEXP inverse_root(SEXP a, SEXP ridge);
-SEXP gaussian(SEXP a, SEXP b, SEXP bandwidth);
-SEXP matern(SEXP a, SEXP b, SEXP logs);
-SEXP matern_loss(SEXP given, SEXP logs);
-SEXP select_variance(SEXP candidates, SEXP reference, SEXP logs, SEXP noise,
-                     SEXP count);
-
-/* select.c */
-SEXP select_prediction(SEXP shortlist, SEXP noise, SEXP requests,
-                       SEXP precision);
-SEXP assign_markers(SEXP job, SEXP requests, SEXP live);
-SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count);
+/* f() of each argument's position, or `none` if there is no argument. */
+#define ARGUMENTS_0(f, none) none
+#define ARGUMENTS_1(f, none) f(0)
+#define ARGUMENTS_2(f, none) f(0), f(1)
+#define ARGUMENTS_3(f, none) f(0), f(1), f(2)
+#define ARGUMENTS_4(f, none) f(0), f(1), f(2), f(3)
+#define ARGUMENTS_5(f, none) f(0), f(1), f(2), f(3), f(4)
+#define PARAMETER(i) SEXP x##i
+#define PROTOTYPE(name, n) SEXP name(ARGUMENTS_##n(PARAMETER, void));
+ROUTINES(PROTOTYPE)

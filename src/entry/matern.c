@@ -19,11 +19,14 @@ SEXP inverse_root(SEXP a, SEXP ridge) {
   return out;
 }
 
-SEXP gaussian(SEXP a, SEXP b, SEXP bandwidth) {
-  const lw_matrix left = lw_as_matrix(a), right = lw_as_matrix(b);
-  lw_require(left.p == right.p, "points with the same columns");
-  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, left.n, right.n));
-  lw_kernel(left, right, Rf_asReal(bandwidth), REAL(out));
+/* The kernel matrix, times `right` unless that is NULL. */
+SEXP gaussian(SEXP a, SEXP b, SEXP bandwidth, SEXP right) {
+  const lw_matrix from = lw_as_matrix(a), to = lw_as_matrix(b);
+  const bool alone = Rf_isNull(right);
+  const lw_matrix r = alone ? to : lw_as_matrix(right);
+  lw_require(from.p == to.p && r.n == to.n, "conforming matrices");
+  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, from.n, alone ? to.n : r.p));
+  lw_kernel(from, to, Rf_asReal(bandwidth), alone ? NULL : &r, REAL(out));
   UNPROTECT(1);
   return out;
 }

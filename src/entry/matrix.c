@@ -1,7 +1,6 @@
 #include "entry/entry.h"
 #include "mean/regression.h"
 #include "numeric/columns.h"
-#include "numeric/kernel.h"
 
 SEXP scan_columns(SEXP x, SEXP limit) {
   const lw_matrix m = lw_as_matrix(x);
@@ -63,19 +62,8 @@ SEXP find_strays(SEXP x, SEXP most, SEXP gap) {
   const lw_matrix m = lw_as_matrix(x);
   const int count = Rf_asInteger(most);
   lw_require(count > 0 && count < m.n, "fewer strays than rows");
-  const char *names[] = {"column", ""};
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  lw_find_strays(m, count, Rf_asReal(gap), lw_put_ints(out, "column", m.n));
-  UNPROTECT(1);
-  return out;
-}
-
-SEXP kernel_times(SEXP a, SEXP b, SEXP bandwidth, SEXP right) {
-  const lw_matrix from = lw_as_matrix(a), to = lw_as_matrix(b),
-                  r = lw_as_matrix(right);
-  lw_require(from.p == to.p && r.n == to.n, "conforming matrices");
-  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, from.n, r.p));
-  lw_kernel_times(from, to, Rf_asReal(bandwidth), r, REAL(out));
+  SEXP out = PROTECT(Rf_allocVector(INTSXP, m.n));
+  lw_find_strays(m, count, Rf_asReal(gap), INTEGER(out));
   UNPROTECT(1);
   return out;
 }
@@ -90,7 +78,6 @@ SEXP label_resolution(SEXP label) {
 SEXP gram(SEXP x, SEXP weight) {
   const lw_matrix m = lw_as_matrix(x);
   SEXP out = PROTECT(Rf_allocMatrix(REALSXP, m.p, m.p));
-  lw_fill(REAL(out), lw_at(0, m.p, m.p), 0);
   lw_gram(m, lw_as_doubles(weight, m.n), lw_tall_workspace(m), REAL(out));
   UNPROTECT(1);
   return out;

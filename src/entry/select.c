@@ -3,16 +3,6 @@
 #include "select/marking.h"
 #include "select/select_prediction.h"
 
-/* One flag per row, set for the `closed` positions. */
-static int *closed_flags(SEXP closed, int n, int count) {
-  const int *position = lw_as_positions(closed, n);
-  lw_require(count >= 0 && count <= n - Rf_length(closed), "enough open rows");
-  int *flag = lw_ints(n);
-  for (int k = 0; k < Rf_length(closed); k++)
-    flag[position[k]] = 1;
-  return flag;
-}
-
 static lw_shortlist as_shortlist(SEXP list) {
   const lw_matrix w = lw_as_matrix(lw_field(list, "w"));
   const lw_shortlist rows = {w,
@@ -72,7 +62,11 @@ SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count) {
   const lw_matrix root = lw_as_matrix(lw_field(pool, "root"));
   lw_require(map.n == x.p && root.p == x.p, "conforming matrices");
   const int n = Rf_asInteger(count);
-  int *flag = closed_flags(closed, x.n, n), *picks = lw_ints(n);
+  const int *position = lw_as_positions(closed, x.n);
+  lw_require(n >= 0 && n <= x.n - Rf_length(closed), "enough open rows");
+  int *flag = lw_ints(x.n), *picks = lw_ints(n);
+  for (int k = 0; k < Rf_length(closed); k++)
+    flag[position[k]] = 1;
   lw_select_correlation(x, map, root, lw_as_positions(labelled, x.n),
                         Rf_length(labelled), flag, n, picks);
   return lw_from_positions(picks, n);

@@ -48,11 +48,7 @@ double lw_median_sd(const lw_regression *problem, const double *residual,
   return lw_max(median / LW_NORMAL_MAD, problem->resolution);
 }
 
-int lw_keep_within(const double *value, int n, double limit, double *keep) {
-  int count = 0;
-  for (int i = 0; i < n; i++) {
+void lw_keep_within(const double *value, int n, double limit, double *keep) {
+  for (int i = 0; i < n; i++)
     keep[i] = fabs(value[i]) <= limit;
-    count += keep[i] > 0;
-  }
-  return count;
 }

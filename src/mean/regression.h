@@ -35,5 +35,5 @@ double lw_residual_quantile(const double *residual, const double *keep, int n,
 double lw_median_sd(const lw_regression *problem, const double *residual,
                     const double *keep);
 
-/* Sets keep[n] to 1 where |value| <= limit, else 0. Returns their number. */
-int lw_keep_within(const double *value, int n, double limit, double *keep);
+/* Sets keep[n] to 1 where |value| <= limit, else 0. */
+void lw_keep_within(const double *value, int n, double limit, double *keep);

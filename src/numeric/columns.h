@@ -13,5 +13,6 @@ void lw_row_distances(lw_matrix x, double *out);
 
 /* Finds up to `most` values at each end of each column that lie `gap` ranges of
  * the rest beyond it, as from a slipped decimal point. Sets column_of[n] to the
- * column, counting from 1, for rows that have one. NaNs are passed over. */
+ * column, counting from 1, for rows that have one, or to 0. NaNs are skipped.
+ */
 void lw_find_strays(lw_matrix x, int most, double gap, int *column_of);

@@ -43,8 +43,8 @@ static void kernel_chunk(void *data, int slot, int first, int last) {
   }
 }
 
-static void by_blocks(lw_matrix a, lw_matrix b, double bandwidth,
-                      const lw_matrix *right, double *out) {
+void lw_kernel(lw_matrix a, lw_matrix b, double bandwidth,
+               const lw_matrix *right, double *out) {
   const void *mark = lw_mark();
   const int chunk = KERNEL_ROWS * (1 + 200 / (b.n + 1));
   job j = {.a = a, .b = b, .rate = -0.5 / lw_square(bandwidth)};
@@ -55,13 +55,4 @@ static void by_blocks(lw_matrix a, lw_matrix b, double bandwidth,
   }
   lw_for_chunks(a.n, chunk, kernel_chunk, &j);
   lw_release(mark);
-}
-
-void lw_kernel(lw_matrix a, lw_matrix b, double bandwidth, double *out) {
-  by_blocks(a, b, bandwidth, NULL, out);
-}
-
-void lw_kernel_times(lw_matrix a, lw_matrix b, double bandwidth,
-                     lw_matrix right, double *out) {
-  by_blocks(a, b, bandwidth, &right, out);
 }

@@ -4,9 +4,7 @@
 
 #include "numeric/tall.h"
 
-/* out[a.n x b.n] = K(a, b) */
-void lw_kernel(lw_matrix a, lw_matrix b, double bandwidth, double *out);
-
-/* out[a.n x right.p] = K(a, b) right, without holding K(a, b). */
-void lw_kernel_times(lw_matrix a, lw_matrix b, double bandwidth,
-                     lw_matrix right, double *out);
+/* out[a.n x b.n] = K(a, b). Unless `right` is NULL, out is K(a, b) right, and
+ * K(a, b) is never held. */
+void lw_kernel(lw_matrix a, lw_matrix b, double bandwidth,
+               const lw_matrix *right, double *out);

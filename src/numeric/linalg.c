@@ -5,10 +5,6 @@
 #include <R_ext/BLAS.h>
 #include <R_ext/Lapack.h>
 
-#ifndef FCONE
-#define FCONE
-#endif
-
 /* Up to this size the unblocked routines serve. A threaded BLAS would otherwise
  * wake its threads, which then spin on the cores that ours need. */
 #define SMALL 400

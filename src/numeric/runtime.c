@@ -84,4 +84,7 @@ void lw_fill(double *x, ptrdiff_t n, double value) {
     x[i] = value;
 }
 
-void lw_fail(const char *cause) { Rf_error("internal: %s", cause); }
+void lw_require(bool condition, const char *what) {
+  if (!condition)
+    Rf_error("internal: need %s", what);
+}

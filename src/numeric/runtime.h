@@ -30,8 +30,8 @@ void lw_release(const void *mark);
  * progress bar (R/progress.R). Not from a thread. */
 void lw_check_interrupt(void);
 
-/* Raises an R error; not from a thread. */
-void lw_fail(const char *cause);
+/* Raises an R error unless the condition holds; not from a thread. */
+void lw_require(bool condition, const char *what);
 
 void lw_copy(const double *from, ptrdiff_t n, double *to);
 void lw_fill(double *x, ptrdiff_t n, double value);

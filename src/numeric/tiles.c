@@ -2,6 +2,8 @@
 
 #include "numeric/simd.h"
 
+/* Each vectorised loop is static, and has a wrapper: GCC would otherwise export
+ * it from the library. */
 LW_VECTORISED static double dot(const double *a, const double *b, int n) {
   lw_four s0 = {0}, s1 = {0}, s2 = {0}, s3 = {0};
   int i = 0;

@@ -27,7 +27,7 @@ void lw_wls_factor(lw_wls *wls, const double *w) {
       return;
     ridge *= 1000;
   }
-  lw_fail("the weighted cross-product could not be factorised");
+  lw_require(false, "a weighted cross-product that can be factorised");
 }
 
 void lw_wls_fit(lw_wls *wls, const double *w, const double *y, double *coef,

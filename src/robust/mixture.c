@@ -41,13 +41,13 @@ static const lw_candidate *winner(const solution *s) {
   return s->mixture[0].score > s->plain.score ? s->mixture : &s->plain;
 }
 
-/* Marks the rows that are not far out, and returns their number. */
-static int find_core(const double *distance, int n, double *core) {
+/* Marks the rows that are not far out. */
+static void find_core(const double *distance, int n, double *core) {
   const double median = lw_median(distance, n);
   for (int i = 0; i < n; i++)
     core[i] = fabs(distance[i] - median);
   const double limit = median + FAR_SDS * lw_median(core, n) / LW_NORMAL_MAD;
-  return lw_keep_within(distance, n, limit * (1 + 1e-9), core);
+  lw_keep_within(distance, n, limit * (1 + 1e-9), core);
 }
 
 /* Far rows with wrong labels can pull the fit through themselves, and so look
@@ -93,10 +93,9 @@ static void average(lw_em *em, const lw_candidate *first,
                     lw_mixture *fit) {
   const int n = em->problem->x.n, p = em->problem->x.p;
   const lw_candidate *part[2] = {first, second};
-  fit->share = first_share;
   double *covariance = lw_doubles((ptrdiff_t)p * p), variance = 0;
   for (int k = 0; k < 2; k++) {
-    const double share = k == 0 ? fit->share : 1 - fit->share;
+    const double share = k == 0 ? first_share : 1 - first_share;
     if (share == 0)
       continue;
     lw_axpy(share, part[k]->coef, p, fit->coef);
@@ -108,14 +107,14 @@ static void average(lw_em *em, const lw_candidate *first,
     fit->df += share * part[k]->df;
   }
   fit->sigma = sqrt(variance);
-  if (fit->share == 0 || fit->share == 1)
+  if (first_share == 0 || first_share == 1)
     return;
   /* Doubt about which fit is right is part of the covariance. */
   double *difference = lw_doubles(p);
   lw_copy(part[0]->coef, p, difference);
   lw_axpy(-1, part[1]->coef, p, difference);
   for (int j = 0; j < p; j++)
-    lw_axpy(fit->share * (1 - fit->share) * difference[j], difference, p,
+    lw_axpy(first_share * (1 - first_share) * difference[j], difference, p,
             fit->covariance + lw_at(0, j, p));
 }
 

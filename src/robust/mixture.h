@@ -15,7 +15,6 @@ typedef struct {
   bool take_rival; /* set by the caller: the two fits change places */
   int misfit;      /* its kind, as in misfit.h */
   bool has_errors; /* whether the best fit's law has gross errors */
-  double share;    /* the mixture's weight in the average */
   double sigma, df, loglik;
   int iterations;
   bool converged;

@@ -39,17 +39,16 @@ lw_pool_error lw_pool_error_new(lw_shortlist rows) {
       .norm = lw_doubles(n),
       .work = lw_doubles(3 * (ptrdiff_t)n + 5 * (ptrdiff_t)p + rows.points.p)};
   lw_row_norms(rows.w, s.norm);
-  const double ridge = RIDGE, prior = PRIOR_VAR;
   for (int i = 0; i < n; i++) {
-    s.variance[i] = rows.amplitude + prior * s.norm[i];
+    s.variance[i] = rows.amplitude + PRIOR_VAR * s.norm[i];
     s.outside[i] = s.norm[i] > 0;
   }
   for (int j = 0; j < p; j++) {
-    s.error[lw_at(j, j, p)] = prior;
+    s.error[lw_at(j, j, p)] = PRIOR_VAR;
     for (int i = 0; i < n; i++) {
       const ptrdiff_t at = lw_at(i, j, n);
-      s.solved[at] = rows.w.value[at] / ridge;
-      s.cross[at] = -prior * rows.w.value[at];
+      s.solved[at] = rows.w.value[at] / RIDGE;
+      s.cross[at] = -PRIOR_VAR * rows.w.value[at];
       s.variance[i] -=
           2 * rows.amplitude * rows.w.value[at] * rows.linear.value[at];
     }
@@ -95,7 +94,7 @@ void lw_add_label(lw_pool_error *s, int chosen, double weight, double noise) {
 
   /* Each candidate's covariance with the new residual. */
   lw_kernel(rows->points, (lw_matrix){point, 1, rows->points.p},
-            rows->bandwidth, covariance);
+            rows->bandwidth, NULL, covariance);
   lw_times(rows->linear, w, product);
   for (int i = 0; i < n; i++)
     covariance[i] = rows->amplitude * (covariance[i] - product[i]);

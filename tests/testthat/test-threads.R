@@ -27,7 +27,7 @@ test_that("products, factors and kernels match plain R at awkward sizes", {
       expect_equal(crossprod(triangular_factor(x)), crossprod(x))
       kernel <- exp(-apply(right, 2, function(b) colSums((t(x) - b)^2)) / (2 * 0.8^2))
       expect_equal(
-        .Call(C_kernel_times, x, t(right), 0.8, diag(5)), matrix(kernel, n), tolerance = 1e-13
+        .Call(C_gaussian, x, t(right), 0.8, diag(5)), matrix(kernel, n), tolerance = 1e-13
       )
     }
   }

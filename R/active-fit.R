@@ -50,11 +50,7 @@ active_fit <- function(formula, pool, ask, budget, batch_size = 20L, ..., learne
   loop <- list2env(list(state = state, history = NULL))
   carrying_labels(loop, {
     done <- run_loop(loop, plan)
-    fit <- fit_pool_labels(done$state, plan$learner, call)
-    fit[c("state", "history", "forecast", "stopped", "unrecorded")] <-
-      done[c("state", "history", "forecast", "stopped", "unrecorded")]
-    fit$skipped <- done$state$requests$row[done$state$requests$status == "cancelled"]
-    structure(fit, class = c("active_fit", class(fit)))
+    with_loop(fit_pool_labels(done$state, plan$learner, call), done, "forecast", "active_fit")
   })
 }
 

@@ -103,37 +103,24 @@ check_ask <- function(ask) {
 loop_state <- function(inputs, components, budget, labels, screen) {
   state <- new_state(inputs, components, data.frame(oracle = "label", cost = 1), budget, screen)
   if (!is.null(labels)) {
-    held <- read_held_labels(labels, state$design)
-    state <- add_held_labels(state, held$row, "label", held$label)
+    check_columns(labels, c("row", "label"))
+    label <- check_labels(labels$label, "labels", "label")
+    rows <- check_rows(labels$row[!is.na(label)], nrow(state$design$x), "labels$row")
+    check_usable(rows, state$design, "labels")
+    state <- add_held_labels(state, rows, "label", label[!is.na(label)])
   }
   check_open_rows(state$design, state$budget, state$requests$row, "budget")
   state
 }
 
-read_held_labels <- function(labels, design) {
-  if (!is.data.frame(labels) || !all(c("row", "label") %in% names(labels))) {
-    stop_arg("labels", "must be a data frame with columns `row` and `label`.")
-  }
-  labels$label <- check_labels(labels$label, "labels", "label")
-  labels <- labels[!is.na(labels$label), , drop = FALSE]
-  labels$row <- check_rows(labels$row, nrow(design$x), "labels$row")
-  check_usable(labels$row, design, "labels")
-  labels
-}
-
 check_usable <- function(rows, design, arg) {
   unusable <- setdiff(rows, design$usable)
-  if (length(unusable) > 0L) {
-    stop_arg(
-      arg, "involves labelled rows with a missing predictor: %s.",
-      listing(unusable)
-    )
-  }
+  refuse_any(unusable, arg, "involves labelled rows with a missing predictor: %s.")
 }
 
 # NULL while the labels are too few.
 fit_active <- function(design, options, call = NULL) {
-  rank <- orthogonal_basis(triangular_factor(design$x), 1)$rank
+  rank <- column_basis(design$x)$rank
   if (rank > 0L && (nrow(design$x) > rank || options$method != "mixture")) {
     fit_robust(design, options, call)
   }
@@ -164,12 +151,7 @@ finish_loop <- function(loop, options, call) {
     warn("There is no fit yet; label_errors() lists the labels obtained.")
     fit <- empty_fit(design, options$method, call)
   }
-  requests <- loop$state$requests
-  fit$skipped <- requests$row[requests$status == "cancelled"]
-  kept <- c("state", "history", "stopped", "unrecorded", "refit")
-  fit[kept] <- loop[kept]
-  class(fit) <- c("active_lm", class(fit))
-  fit
+  with_loop(fit, loop, "refit", "active_lm")
 }
 
 active_notes <- function(fit) {

@@ -42,25 +42,25 @@ run_loop <- function(loop, plan) {
       loop$cause <- "it was interrupted."
     }
   )
-  report_early_stop(loop)
+  n <- nrow(loop$state$log)
+  if (!is.null(loop$cause)) {
+    if (n == 0L) {
+      stop_arg(
+        "ask", "gave no label before the loop stopped: %s", loop$cause,
+        fields = list(unrecorded = loop$unrecorded)
+      )
+    }
+    warn("The loop stopped early, and returns the %s so far: %s", counted(n, "label"), loop$cause)
+  }
   as.list(loop)
 }
 
-report_early_stop <- function(loop) {
-  if (is.null(loop$cause)) {
-    return(invisible())
-  }
-  n <- nrow(loop$state$log)
-  if (n == 0L) {
-    stop_arg(
-      "ask", "gave no label before the loop stopped: %s", loop$cause,
-      fields = list(unrecorded = loop$unrecorded)
-    )
-  }
-  warn(
-    "The loop stopped early, and returns the %s so far: %s",
-    counted(n, "label"), loop$cause
-  )
+# The fit with its loop's record, and the further field `own` of a loop of this class.
+with_loop <- function(fit, loop, own, class) {
+  kept <- c("state", "history", "stopped", "unrecorded", own)
+  fit[kept] <- loop[kept]
+  fit$skipped <- loop$state$requests$row[loop$state$requests$status == "cancelled"]
+  structure(fit, class = c(class, class(fit)))
 }
 
 run_round <- function(loop, plan) {
@@ -96,11 +96,10 @@ linear_round <- function(loop, plan, n) {
 
   previous <- loop$fit
   loop$fit <- quietly(fit_active(labelled_design(loop$state), plan$options))
-  round <- round_summary(
-    loop$state, nrow(loop$state$log), loop$fit, previous, plan$selector$root
+  loop$history <- with_round(
+    loop$history, loop$state, nrow(loop$state$log), loop$fit, previous, plan$selector$root
   )
-  loop$history <- rbind(loop$history, cbind(round = NROW(loop$history) + 1L, round))
-  if (isTRUE(round$change < plan$stop_change)) "change"
+  if (isTRUE(utils::tail(loop$history$change, 1L) < plan$stop_change)) "change"
 }
 
 ask_oracle <- function(loop, ask, rows) {
@@ -124,9 +123,7 @@ ask_oracle <- function(loop, ask, rows) {
     loop$state <- store_labels(state, request[given], label[given])
     loop$unrecorded <- NULL
   })
-  if (any(infinite)) {
-    stop_arg("ask", "returned an infinite label for row %d.", rows[infinite][1L])
-  }
+  refuse_first(infinite, "ask", "returned an infinite label for row %d.", rows)
 }
 
 # An answer's labels, with the names it gives them.
@@ -163,11 +160,11 @@ in_asked_order <- function(answer, rows, row_names) {
   answer$label[match(seq_along(rows), readings[[1L]])]
 }
 
-round_summary <- function(state, n_labels, fit, previous, pool_root) {
+with_round <- function(history, state, n_labels, fit, previous, pool_root) {
   names <- colnames(state$design$x)
   coef <- fit$coefficients %||% rep(NA_real_, length(names))
   round <- data.frame(
-    labels = n_labels, flagged = NA_integer_, sigma = NA_real_,
+    round = NROW(history) + 1L, labels = n_labels, flagged = NA_integer_, sigma = NA_real_,
     change = NA_real_, expected_error = NA_real_
   )
   if (isTRUE(fit$df.residual > 0)) {
@@ -180,7 +177,7 @@ round_summary <- function(state, n_labels, fit, previous, pool_root) {
     }
   }
   round$coefficients <- matrix(coef, 1L, dimnames = list(NULL, names))
-  round
+  rbind(history, round)
 }
 
 # The history that other settings would have given with the same labels.
@@ -192,8 +189,7 @@ replay_history <- function(state, options) {
     known <- labels[labels$round <= round, ]
     previous <- fit
     fit <- quietly(fit_active(labelled_design(state, known), options))
-    summary <- round_summary(state, nrow(known), fit, previous, root)
-    history <- rbind(history, cbind(round = round, summary))
+    history <- with_round(history, state, nrow(known), fit, previous, root)
   }
   history
 }

@@ -87,8 +87,8 @@ term_tests <- function(fit) {
 
 # The directions of the larger fit's columns that the smaller one lacks.
 added_directions <- function(small, large) {
-  q <- large$x %*% orthogonal_basis(triangular_factor(large$x), 1)$map
-  inside <- small$x %*% orthogonal_basis(triangular_factor(small$x), 1)$map
+  q <- large$x %*% column_basis(large$x)$map
+  inside <- small$x %*% column_basis(small$x)$map
   overlap <- crossprod(q, inside)
   if (ncol(inside) - sum(overlap^2) > 1e-8 || !identical(small$offset, large$offset)) {
     stop_arg("...", "must be nested fits, from the smallest to the largest; or use AIC().")

@@ -42,6 +42,9 @@ orthogonal_basis <- function(root, n) {
   )
 }
 
+# The same for the rows of x, so that x %*% map has orthonormal columns.
+column_basis <- function(x) orthogonal_basis(triangular_factor(x), 1)
+
 # Adds the orthogonal columns `q`, and the `centre` that may be taken from the
 # labels: their median where the columns can absorb it, as `constant` does.
 # `ridge` is a prior precision for each coefficient; q'q plus the prior is then

@@ -2,25 +2,18 @@
 
 add_bars <- function(campaign, barred) {
   if (!is.data.frame(barred)) stop_arg("barred", "must be a data frame, not %s.", describe(barred))
-  where <- sprintf("row %d of the table", seq_len(nrow(barred)))
-  rows <- named_rows(campaign, barred, where, "barred")
+  rows <- named_rows(campaign, barred, label_places(barred), "barred")
   if (is.null(rows)) stop_arg("barred", "needs a `row` column, or the campaign's `id` column.")
   oracle <- named_oracles(campaign, barred, "barred")
-  unknown <- setdiff(oracle, campaign$oracles$oracle)
-  if (length(unknown) > 0L) {
-    warn("Barred, but not yet among the oracles: %s. Check the spelling.", listing(unknown, "\""))
-  }
+  new <- setdiff(oracle, campaign$oracles$oracle)
+  warn_of_any(new, "Barred, but not yet among the oracles: %s. Check the spelling.", quote = "\"")
   campaign$barred <- unique(rbind(campaign$barred, data.frame(row = rows, oracle = oracle)))
   made <- campaign$requests
   hit <- is_barred(campaign, made$row, match(made$oracle, campaign$oracles$oracle))
   campaign$requests$status[hit & made$status == "open"] <- "cancelled"
-  for (status in intersect(c("open", "answered"), made$status[hit])) {
-    warn(
-      "Barred pairs %s: %s.",
-      if (status == "open") "had requests, now cancelled" else "have labels; see withdraw_labels()",
-      listing(request_ids(campaign, which(hit & made$status == status)))
-    )
-  }
+  barred_ids <- function(status) request_ids(campaign, which(hit & made$status == status))
+  warn_of_any(barred_ids("open"), "Barred pairs had requests, now cancelled: %s.")
+  warn_of_any(barred_ids("answered"), "Barred pairs have labels; see withdraw_labels(): %s.")
   check_bars(campaign)
   campaign
 }
@@ -39,7 +32,8 @@ is_barred <- function(campaign, row, oracle) {
 }
 
 item_names <- function(campaign, rows) {
-  if (is.null(campaign$id)) paste("row", rows) else value_text(campaign$pool[[campaign$id]][rows])
+  id <- campaign$id
+  if (is.null(id)) sprintf("row %d", rows) else value_text(campaign$pool[[id]][rows])
 }
 
 # Every row of a marking job must have enough oracles that may mark it.

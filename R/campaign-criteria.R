@@ -18,36 +18,6 @@ read_criteria <- function(criteria, campaign) {
   lapply(criteria, function(range) check_ends(range %||% campaign$range, "criteria"))
 }
 
-# The table with each criterion's column checked and under its own name, and `label` the first.
-with_criteria <- function(campaign, labels) {
-  check_given(labels)
-  criteria <- names(campaign$criteria)
-  if (!is.data.frame(labels)) {
-    return(labels)
-  }
-  labels <- with_grade_values(campaign, labels)
-  if (is.null(criteria)) {
-    return(labels)
-  }
-  at <- match(tolower(as_utf8(criteria)), tolower(as_utf8(names(labels))))
-  if (anyNA(at)) stop_arg("labels", "lacks the column %s.", listing(criteria[is.na(at)], "`"))
-  names(labels)[at] <- criteria
-  labels[criteria] <- Map(check_labels, labels[criteria], "labels", criteria)
-  where <- label_places(labels)
-  filled <- rowSums(!is.na(labels[criteria]))
-  for (name in criteria) {
-    bad <- which(is.na(labels[[name]]) & filled > 0)[1L]
-    if (!is.na(bad)) {
-      stop_arg("labels", "cannot be used: %s has marks, but none for %s.", where[bad], name)
-    }
-    current <- is_current(labels)
-    check_range(
-      list(range = campaign$criteria[[name]]), labels[[name]][current], where[current], "labels"
-    )
-  }
-  replace(labels, "label", labels[criteria[1L]])
-}
-
 label_details <- function(campaign, labels, rows) {
   kept <- !names(labels) %in% c(reserved_columns, campaign$id) & vapply(labels, is_one_column, NA)
   as.data.frame(labels)[rows, kept, drop = FALSE]

@@ -92,7 +92,7 @@ campaign_design <- function(campaign, unseen = FALSE) {
 
 can_fit <- function(campaign) {
   labels <- current_labels(campaign)
-  rank <- orthogonal_basis(triangular_factor(campaign$design$x[labels$row, , drop = FALSE]), 1)$rank
+  rank <- column_basis(campaign$design$x[labels$row, , drop = FALSE])$rank
   varied <- is.null(campaign$grades) || length(unique(labels$label)) > 1L
   rank > 0L && length(unique(labels$row)) >= rank + 2L && varied
 }
@@ -115,6 +115,6 @@ working_fit <- function(campaign, slope = NULL) {
     slope = slope, tol = 0.05, max_iter = 200L, range = campaign_range(campaign), general = TRUE
   )
   curved <- !is_linear(campaign$learner) && length(unique(design$rows)) >= 10L &&
-    orthogonal_basis(triangular_factor(design$x), 1)$rank > 1L
+    column_basis(design$x)$rank > 1L
   quietly(fit_with_learner(design, options, NULL, if (curved) "gp"))
 }

@@ -7,30 +7,21 @@ check_campaign <- function(campaign, arg = "campaign") {
   if (!isTRUE(campaign$format <= campaign_format)) {
     stop_arg(arg, "was saved by a later release of labelwise; update the package.")
   }
-  if (campaign$format == 1L) campaign <- upgrade_campaign_1(campaign)
-  if (campaign$format == 2L) campaign <- upgrade_campaign_2(campaign)
-  campaign
-}
-
-# Format 2 adds the status "withdrawn"; the `capacity` of oracles who join later; `truth`, `checks`,
-# `learner`, `barred`, `cut`, `criteria` and further columns of the log, which may all be absent;
-# and `unnamed`: how many of the first requests and oracles have ids without a name's letters.
-upgrade_campaign_1 <- function(campaign) {
-  capacity <- unique(campaign$oracles$capacity)
-  campaign$capacity <- if (length(capacity) == 1L) capacity else Inf
-  campaign$unnamed <- c(requests = nrow(campaign$requests), oracles = 0L)
-  campaign$format <- 2L
-  campaign
-}
-
-# In format 3, `truth` has a column for each criterion, and `cut` may be a list named by them. It
-# adds `grades`, `top`, `weights`, `withdrawn` and `known_from`, which may all be absent.
-upgrade_campaign_2 <- function(campaign) {
-  if (!is.null(campaign$truth)) {
+  # Format 2 adds the status "withdrawn"; the `capacity` of oracles who join later; `truth`,
+  # `checks`, `learner`, `barred`, `cut`, `criteria` and further columns of the log, which may all
+  # be absent; and `unnamed`: how many of the first requests and oracles have ids without a name.
+  if (campaign$format < 2L) {
+    capacity <- unique(campaign$oracles$capacity)
+    campaign$capacity <- if (length(capacity) == 1L) capacity else Inf
+    campaign$unnamed <- c(requests = nrow(campaign$requests), oracles = 0L)
+  }
+  # In format 3, `truth` has a column for each criterion, and `cut` may be a list named by them. It
+  # adds `grades`, `top`, `weights`, `withdrawn` and `known_from`, which may all be absent.
+  if (campaign$format < 3L && !is.null(campaign$truth)) {
     others <- matrix(NA_real_, length(campaign$truth), max(length(campaign$criteria) - 1L, 0L))
     campaign$truth <- unname(cbind(campaign$truth, others))
   }
-  campaign$format <- 3L
+  campaign$format <- campaign_format
   campaign
 }
 
@@ -42,11 +33,10 @@ portable_blueprint <- function(blueprint, n_rows) {
   }
   outside <- setdiff(all.vars(terms), blueprint$variables)
   values <- Filter(Negate(is.null), sapply(outside, get0, environment(terms), simplify = FALSE))
-  for (name in names(values)) {
-    if (!is.atomic(values[[name]]) || NROW(values[[name]]) == n_rows) {
-      stop_arg("formula", "uses `%s`, which must be a column of the pool or a constant.", name)
-    }
-  }
+  refuse_first(
+    !vapply(values, function(x) is.atomic(x) && NROW(x) != n_rows, NA),
+    "formula", "uses `%s`, which must be a column of the pool or a constant.", names(values)
+  )
   attr(terms, "predvars") <- do.call(substitute, list(attr(terms, "predvars"), values))
   environment(terms) <- baseenv()
   blueprint$terms <- terms
@@ -111,18 +101,15 @@ match_requests <- function(campaign, ids, file = NULL) {
 # As match_requests(), but all must match. `where` says where each came from.
 request_numbers <- function(campaign, ids, where, arg, file = NULL) {
   number <- match_requests(campaign, ids, file)
-  bad <- which(is.na(number))[1L]
-  if (!is.na(bad)) {
-    given <- tolower(trimws(as.character(ids[bad])))
-    cause <- if (!is_request_id(given)) {
-      "is not a request id"
-    } else if (!startsWith(given, campaign$code)) {
-      "belongs to another campaign"
-    } else {
-      "was not made by this copy of the campaign; read the copy saved after that request"
-    }
-    stop_arg(arg, "cannot be used: in %s, \"%s\" %s.", where[bad], text_start(given), cause)
-  }
+  given <- tolower(trimws(as.character(ids)))
+  causes <- c(
+    "is not a request id", "belongs to another campaign",
+    "was not made by this copy of the campaign; read the copy saved after that request"
+  )
+  refuse_first(
+    is.na(number), arg, "cannot be used: in %s, \"%s\" %s.", where, text_start(given),
+    causes[ifelse(is_request_id(given), 2L + startsWith(given, campaign$code), 1L)]
+  )
   number
 }
 

@@ -22,34 +22,14 @@ job_grade_values <- function(campaign, x, arg, where = NULL) {
   }
   text <- trim_text(as_utf8(x))
   at <- match(tolower(text), tolower(grades))
-  bad <- which(is.na(at) & !text %in% c(NA, ""))[1L]
-  if (!is.na(bad)) {
-    stop_arg(
-      arg, "has \"%s\"%s, which is none of the grades: %s.", text_start(text[bad]),
-      if (is.null(where)) "" else paste(" in", where[bad]), listing(grades, "\"", 12L)
-    )
-  }
+  refuse_first(
+    is.na(at) & !text %in% c(NA, ""), arg, "has \"%s\"%s, which is none of the grades: %s.",
+    text_start(text), if (is.null(where)) "" else paste(" in", where), listing(grades, "\"", 12L)
+  )
   at - (length(grades) == 2L) + 0
 }
 
 job_grades <- function(campaign, values) {
   grades <- campaign$grades
   if (is.null(grades)) values else ordered(grades[values + (length(grades) == 2L)], grades)
-}
-
-with_grade_values <- function(campaign, labels) {
-  if (is.null(campaign$grades)) {
-    return(labels)
-  }
-  # A sheet that the user has read still has the grades in its headers.
-  columns <- names(campaign$criteria) %||% "label"
-  headers <- if (is.null(campaign$criteria)) "label" else paste("label:", columns)
-  headers <- names(offer_grades(setNames(nm = headers), campaign$grades))
-  at <- match(make.names(names(labels)), make.names(headers))
-  names(labels)[!is.na(at)] <- columns[at[!is.na(at)]]
-  at <- tolower(as_utf8(names(labels))) %in% tolower(as_utf8(columns))
-  labels[at] <- lapply(labels[at], function(x) {
-    job_grade_values(campaign, x, "labels", label_places(labels))
-  })
-  labels
 }

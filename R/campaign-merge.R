@@ -17,14 +17,13 @@ match_once <- function(key, table) {
 # Labels are told apart by row, oracle and value. Of the two histories of such a label,
 # the one that has retired it more often is the later.
 bring_labels <- function(campaign, labels) {
-  labels <- with_criteria(campaign, labels)
-  label <- label_column(labels)
+  labels <- read_label_table(campaign, labels)
+  label <- labels[["label"]]
   where <- label_places(labels)
   rows <- named_rows(campaign, labels, where)
   if (is.null(rows)) stop_arg("labels", "needs a `row` column, or the campaign's `id` column.")
   oracle <- named_oracles(campaign, labels)
   current <- !is.na(label) & is_current(labels)
-  check_range(campaign, label[current], where[current], "labels")
 
   log <- campaign$log
   pairs <- paste(campaign$requests$row, campaign$requests$oracle)
@@ -43,7 +42,14 @@ bring_labels <- function(campaign, labels) {
   status <- campaign$requests$status
   waiting <- order(match(status, c("open", "withdrawn", "cancelled")), na.last = NA)
   number <- waiting[match_once(paste(rows, oracle)[new], pairs[waiting])]
-  check_one_answer(campaign, labels[["request"]][new], label[new], where[new])
+  # Two copies may hold different answers to one request, with no sign of which is right.
+  held <- current_labels(campaign)
+  old <- held$label[match(match_requests(campaign, labels[["request"]][new]), held$request)]
+  refuse_first(
+    !is.na(old), "labels", "has %s in %s, but that request has the label %s here. %s",
+    job_grades(campaign, label[new]), where[new], job_grades(campaign, old),
+    "Settle it with record_labels(replace = TRUE), or leave that row out."
+  )
   answers <- !is.na(number)
   campaign$requests$cost[number[answers & status[number] == "cancelled"]] <- 0
   campaign <- store_labels(campaign, number[answers], label[new[answers]], details(new[answers]))
@@ -52,20 +58,4 @@ bring_labels <- function(campaign, labels) {
   campaign$oracles <- with_oracles(campaign, oracle[held])
   oracle <- campaign$oracles$oracle[match_text(oracle[held], campaign$oracles$oracle)]
   add_held_labels(campaign, rows[held], oracle, label[held], details(held))
-}
-
-# Two copies may hold different answers to one request, with no sign of which is right.
-check_one_answer <- function(campaign, ids, label, where) {
-  held <- current_labels(campaign)
-  old <- held$label[match(match_requests(campaign, ids), held$request)]
-  bad <- which(!is.na(old))[1L]
-  if (!is.na(bad)) {
-    stop_arg(
-      "labels", paste(
-        "has %s in %s, but that request has the label %s here.",
-        "Settle it with record_labels(replace = TRUE), or leave that row out."
-      ),
-      format(job_grades(campaign, label[bad])), where[bad], format(job_grades(campaign, old[bad]))
-    )
-  }
 }

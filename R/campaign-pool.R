@@ -2,9 +2,7 @@
 
 # Request ids rest on rows, so the earlier items keep theirs. The formula's functions are in `env`.
 with_late_items <- function(campaign, pool, env) {
-  if (!is.data.frame(pool) && !is.matrix(pool)) {
-    stop_arg("pool", "must be a data frame, not %s.", describe(pool))
-  }
+  check_pool(pool)
   if (!is.matrix(campaign$pool)) pool <- as.data.frame(pool)
   old <- seq_len(nrow(campaign$pool))
   id <- campaign$id
@@ -17,12 +15,10 @@ with_late_items <- function(campaign, pool, env) {
   } else {
     check_id(id, pool)
     at <- match(value_text(campaign$pool[[id]]), value_text(pool[[id]]))
-    if (anyNA(at)) {
-      stop_arg(
-        "pool", "lacks the earlier items %s. Give the whole pool; `withdraw` takes items out.",
-        listing(item_names(campaign, old[is.na(at)]))
-      )
-    }
+    refuse_any(
+      item_names(campaign, old[is.na(at)]),
+      "pool", "lacks the earlier items %s. Give the whole pool; `withdraw` takes items out."
+    )
     if (any(at != old)) warn("Earlier items keep their rows, so marks will not be in this order.")
     pool <- pool[c(at, setdiff(seq_len(nrow(pool)), at)), , drop = FALSE]
   }
@@ -63,11 +59,10 @@ without_items <- function(campaign, items) {
 sheet_requests <- function(campaign) {
   open <- open_requests(campaign)
   left <- !open$oracle %in% campaign$oracles$oracle[campaign$oracles$active]
-  if (any(left)) {
-    warn(
-      "Oracles who have left get no sheet: %s. cancel_requests(oracles = ) frees their %s.",
-      listing(unique(open$oracle[left]), "\""), counted(sum(left), "open request")
-    )
-  }
+  warn_of_any(
+    unique(open$oracle[left]),
+    "Oracles who have left get no sheet: %s. cancel_requests(oracles = ) frees their %s.",
+    counted(sum(left), "open request"), quote = "\""
+  )
   open[!left, ]
 }

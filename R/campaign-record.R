@@ -36,12 +36,11 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
   check_dots(...)
   campaign <- check_campaign(campaign)
   check_flag(replace)
-  labels <- with_criteria(campaign, with_sheet_headers(campaign, labels))
-  label <- label_column(labels)
+  labels <- read_label_table(campaign, labels)
+  label <- labels[["label"]]
   where <- label_places(labels)
   number <- answered_requests(campaign, labels, where)
   given <- !is.na(label) & is_current(labels)
-  check_range(campaign, label[given], where[given], "labels")
   emptied <- which(is.na(label) & campaign$requests$status[number] == "answered" &
                      !number %in% number[given])
   if (replace && length(emptied) > 0L) {
@@ -56,29 +55,26 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
   details <- label_details(campaign, labels, given)
   marks <- criteria_key(campaign, details)
 
-  shown <- function(label, marks, at) {
-    if (nzchar(marks[at])) trimws(marks[at]) else format(job_grades(campaign, label[at]))
+  shown <- function(label, marks) {
+    ifelse(nzchar(marks), trimws(marks), as.character(job_grades(campaign, label)))
   }
   first <- match(number, number)
-  bad <- which(differs(label, label[first]) | marks != marks[first])[1L]
-  if (!is.na(bad)) {
-    stop_arg(
-      "labels", "answers one request twice: %s in %s, and %s in %s.",
-      shown(label, marks, first[bad]), where[first[bad]], shown(label, marks, bad), where[bad]
-    )
-  }
+  refuse_first(
+    differs(label, label[first]) | marks != marks[first],
+    "labels", "answers one request twice: %s in %s, and %s in %s.",
+    shown(label, marks)[first], where[first], shown(label, marks), where
+  )
   held <- campaign$log[campaign$log$current, ]
   at <- match(number, held$request)
   old <- held$label[at]
-  changed <- which(differs(label, old) | marks != criteria_key(campaign, held)[at])
-  if (length(changed) > 0L && !replace) {
-    stop_arg(
-      "labels", "changes %s already recorded: %s has %s in place of %s. Use `replace = TRUE`.",
-      counted(length(changed), "label"), where[changed[1L]], shown(label, marks, changed[1L]),
-      shown(old, criteria_key(campaign, held)[at], changed[1L])
-    )
-  }
-  new <- !duplicated(number) & (is.na(old) | seq_along(old) %in% changed)
+  old_marks <- criteria_key(campaign, held)[at]
+  changed <- (differs(label, old) | marks != old_marks) %in% TRUE
+  refuse_first(
+    changed & !replace,
+    "labels", "changes %s already recorded: %s has %s in place of %s. Use `replace = TRUE`.",
+    counted(sum(changed), "label"), where, shown(label, marks), shown(old, old_marks)
+  )
+  new <- !duplicated(number) & (is.na(old) | changed)
   known <- paste(campaign$log$request, campaign$log$label, criteria_key(campaign, campaign$log))
   withdrawn <- which(new & is.na(old) & paste(number, label, marks) %in% known)
   if (length(withdrawn) > 0L && !replace) {
@@ -104,13 +100,10 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
 withdraw_labels <- function(campaign, requests) {
   campaign <- check_campaign(campaign)
   number <- given_requests(campaign, requests)
-  unanswered <- number[campaign$requests$status[number] %in% c("open", "cancelled")]
-  if (length(unanswered) > 0L) {
-    stop_arg(
-      "requests", "includes some that have no label: %s. See cancel_requests().",
-      listing(request_ids(campaign, unanswered))
-    )
-  }
+  refuse_any(
+    request_ids(campaign, number[campaign$requests$status[number] %in% c("open", "cancelled")]),
+    "requests", "includes some that have no label: %s. See cancel_requests()."
+  )
   retire_labels(campaign, number)
 }
 
@@ -120,12 +113,44 @@ is_current <- function(labels) !(labels[["current"]] %||% rep(TRUE, nrow(labels)
 # A sheet keeps 15 digits.
 differs <- function(a, b) abs(a - b) > 1e-13 * abs(a)
 
-label_column <- function(labels) {
+# The user's table, with its labels as checked numbers. Each criterion's column comes under its own
+# name, and `label` is the first of them.
+read_label_table <- function(campaign, labels) {
   check_given(labels)
-  if (!is.data.frame(labels) || !"label" %in% names(labels)) {
+  if (is.data.frame(labels)) labels <- with_column_names(campaign, labels)
+  criteria <- names(campaign$criteria)
+  columns <- criteria %||% "label"
+  if (!is.data.frame(labels) || !all(columns %in% names(labels))) {
     stop_arg("labels", "must be a data frame with a `label` column.")
   }
-  check_labels(labels[["label"]], "labels", "label")
+  where <- label_places(labels)
+  labels[columns] <- lapply(columns, function(name) {
+    check_labels(job_grade_values(campaign, labels[[name]], "labels", where), "labels", name)
+  })
+  filled <- rowSums(!is.na(labels[criteria])) > 0
+  for (name in criteria) {
+    refuse_first(
+      is.na(labels[[name]]) & filled,
+      "labels", "cannot be used: %s has marks, but none for %s.", where, name
+    )
+    check_range(campaign$criteria[[name]], replace(labels[[name]], !is_current(labels), NA), where)
+  }
+  labels$label <- labels[[columns[1L]]]
+  check_range(campaign$range, replace(labels$label, !is_current(labels), NA), where)
+  labels
+}
+
+# A sheet that the user has read has headers such as `label: style`, or `label..style`.
+with_column_names <- function(campaign, labels) {
+  criteria <- names(campaign$criteria)
+  key <- function(x) make.names(tolower(as_utf8(x)))
+  headers <- c(sprintf("label: %s", criteria), setdiff(label_headers(campaign), "label"))
+  at <- match(key(headers), key(names(labels)))
+  names(labels)[at[!is.na(at)]] <- rep_len(criteria %||% "label", length(at))[!is.na(at)]
+  at <- match(tolower(as_utf8(criteria)), tolower(as_utf8(names(labels))))
+  refuse_any(criteria[is.na(at)], "labels", "lacks the column %s.", quote = "`")
+  names(labels)[at] <- as.character(criteria)
+  labels
 }
 
 label_places <- function(labels) {
@@ -135,14 +160,12 @@ label_places <- function(labels) {
   sprintf("row %d of the table", seq_len(nrow(labels)))
 }
 
-check_range <- function(campaign, label, where, arg) {
-  bad <- which(label < campaign$range[1L] | label > campaign$range[2L])[1L]
-  if (!is.na(bad)) {
-    stop_arg(
-      arg, "cannot be used: %s has the label %s, outside the range from %s to %s.",
-      where[bad], format(label[bad]), campaign$range[1L], campaign$range[2L]
-    )
-  }
+check_range <- function(range, label, where, arg = "labels") {
+  refuse_first(
+    label < range[1L] | label > range[2L], arg,
+    "cannot be used: %s has the label %s, outside the range from %s to %s.",
+    where, label, range[1L], range[2L]
+  )
 }
 
 # The pool rows that a table names by id or position; NULL if it does neither.
@@ -154,13 +177,10 @@ named_rows <- function(campaign, labels, where, arg = "labels") {
   }
   rows <- match(value_text(labels[[id]]), value_text(campaign$pool[[id]]))
   rows[is.na(rows)] <- match(labels[[id]][is.na(rows)], campaign$pool[[id]])
-  bad <- which(is.na(rows))[1L]
-  if (!is.na(bad)) {
-    stop_arg(
-      arg, "has in %s the id \"%s\", which is not in the pool.",
-      where[bad], text_start(value_text(labels[[id]][bad]))
-    )
-  }
+  refuse_first(
+    is.na(rows), arg, "has in %s the id \"%s\", which is not in the pool.",
+    where, text_start(value_text(labels[[id]]))
+  )
   rows
 }
 
@@ -185,13 +205,11 @@ answered_requests <- function(campaign, labels, where) {
     oracle <- as_utf8(labels[["oracle"]] %||% made$oracle[number])
     by_id <- isTRUE(campaign$id %in% names(labels))
     rows <- (if (!by_id) named_rows(campaign, labels, where)) %||% made$row[number]
-    bad <- which(rows != made$row[number] | oracle != as_utf8(made$oracle[number]))[1L]
-    if (!is.na(bad)) {
-      stop_arg(
-        "labels", "has in %s a request that went to \"%s\" for row %d, not as stated there.",
-        where[bad], made$oracle[number[bad]], made$row[number[bad]]
-      )
-    }
+    refuse_first(
+      rows != made$row[number] | oracle != as_utf8(made$oracle[number]),
+      "labels", "has in %s a request that went to \"%s\" for row %d, not as stated there.",
+      where, made$oracle[number], made$row[number]
+    )
     return(number)
   }
   rows <- named_rows(campaign, labels, where)
@@ -199,11 +217,9 @@ answered_requests <- function(campaign, labels, where) {
   live_first <- order(!made$status %in% c("open", "answered"))
   pairs <- paste(made$row, made$oracle)[live_first]
   number <- live_first[match(paste(rows, named_oracles(campaign, labels)), pairs)]
-  if (anyNA(number)) {
-    stop_arg(
-      "labels", "has in %s a label that was not requested; bring such labels in with update().",
-      where[is.na(number)][1L]
-    )
-  }
+  refuse_first(
+    is.na(number), "labels",
+    "has in %s a label that was not requested; bring such labels in with update().", where
+  )
   number
 }

@@ -100,19 +100,12 @@ request_labels <- function(campaign, n = NULL, ..., oracles = NULL, rows = NULL)
 # A further label on each of `rows`.
 request_rows <- function(campaign, n, asked, rows) {
   rows <- unique(check_rows(rows, nrow(campaign$design$x)))
-  gone <- intersect(rows, campaign$withdrawn)
-  if (length(gone) > 0L) {
-    stop_arg("rows", "has items that were withdrawn: %s.", listing(item_names(campaign, gone)))
-  }
+  gone <- item_names(campaign, intersect(rows, campaign$withdrawn))
+  refuse_any(gone, "rows", "has items that were withdrawn: %s.")
   check_usable(rows, campaign$design, "rows")
   new <- plan_marking(campaign, n, asked, FALSE, rows)
-  left <- setdiff(rows, new$row)
-  if (length(left) > 0L && nrow(new) < n) {
-    warn(
-      "No oracle who has not seen them, with capacity and budget, is left for: %s.",
-      listing(item_names(campaign, left))
-    )
-  }
+  left <- if (nrow(new) < n) item_names(campaign, setdiff(rows, new$row))
+  warn_of_any(left, "No oracle who has not seen them, with capacity and budget, is left for: %s.")
   add_requests(campaign, new$row, campaign$oracles$oracle[new$oracle])
 }
 
@@ -199,13 +192,8 @@ cancel_requests <- function(campaign, requests, ..., oracles = NULL) {
   number <- which(made$status == "open")
   if (!missing(requests)) {
     number <- given_requests(campaign, requests)
-    answered <- number[made$status[number] %in% c("answered", "withdrawn")]
-    if (length(answered) > 0L) {
-      stop_arg(
-        "requests", "includes some that have their label: %s. See withdraw_labels().",
-        listing(request_ids(campaign, answered))
-      )
-    }
+    done <- request_ids(campaign, number[made$status[number] %in% c("answered", "withdrawn")])
+    refuse_any(done, "requests", "includes some that have their label: %s. See withdraw_labels().")
   }
   if (!is.null(oracles)) {
     oracles <- campaign$oracles$oracle[oracle_positions(oracles, campaign$oracles, "oracles")]

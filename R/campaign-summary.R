@@ -161,7 +161,7 @@ line_curves <- function(campaign, fit, labels, value) {
   }
   error <- function(n) {
     w <- campaign$design$x[unique(labels$row[1:n]), , drop = FALSE] %*% space$map
-    basis <- orthogonal_basis(triangular_factor(w * sqrt(row_weights(n))), 1)
+    basis <- column_basis(w * sqrt(row_weights(n)))
     if (basis$rank == space$rank) sqrt(sum(basis$map^2)) else NA
   }
   n <- nrow(labels)

@@ -149,10 +149,8 @@ check_id <- function(id, pool) {
   if (id %in% c("request", "row", "oracle", "label", "cost", "round", "current")) {
     stop_arg("id", "cannot be `%s`, which the campaign's own tables use; rename that column.", id)
   }
-  bad <- which(is.na(pool[[id]]) | duplicated(pool[[id]]))[1L]
-  if (!is.na(bad)) {
-    stop_arg("id", "must identify each row, but is missing or repeated in row %d.", bad)
-  }
+  bad <- utils::head(which(is.na(pool[[id]]) | duplicated(pool[[id]])), 1L)
+  refuse_any(bad, "id", "must identify each row, but is missing or repeated in row %s.")
 }
 
 without_columns <- function(inputs, pool, reserved) {
@@ -213,7 +211,7 @@ with_label_range <- function(campaign, range) {
   if (!is.null(campaign$grades)) stop_arg("range", "does not go with `grades`.")
   campaign$range <- check_ends(range)
   held <- current_labels(campaign)
-  check_range(campaign, held$label, sprintf("row %d of the pool", held$row), "range")
+  check_range(campaign$range, held$label, sprintf("row %d of the pool", held$row), "range")
   campaign
 }
 
@@ -275,12 +273,8 @@ read_capacity <- function(capacity, roster) {
 
 oracle_positions <- function(names, roster, arg) {
   at <- match_text(names, roster$oracle)
-  if (anyNA(at)) {
-    stop_arg(
-      arg, "names %s, but the oracles are %s.",
-      listing(names[is.na(at)], "\""), listing(roster$oracle, "\"")
-    )
-  }
+  known <- listing(roster$oracle, "\"")
+  refuse_any(names[is.na(at)], arg, "names %s, but the oracles are %s.", known, quote = "\"")
   at
 }
 
@@ -295,13 +289,10 @@ read_labels_per_item <- function(labels_per_item, campaign) {
       count, counted(nrow(campaign$oracles), "oracle")
     )
   }
-  lost <- setdiff(seq_len(nrow(campaign$pool)), c(campaign$design$usable, campaign$withdrawn))
-  if (length(lost) > 0L) {
-    warn(
-      "Rows with a missing predictor will get no label: %s. `~ 1` has all rows labelled.",
-      listing(lost)
-    )
-  }
+  warn_of_any(
+    setdiff(seq_len(nrow(campaign$pool)), c(campaign$design$usable, campaign$withdrawn)),
+    "Rows with a missing predictor will get no label: %s. `~ 1` has all rows labelled."
+  )
   count
 }
 

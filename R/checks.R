@@ -32,16 +32,12 @@ check_numbers <- function(x, min = -Inf, max = Inf, open = FALSE,
   open <- rep_len(open, 2L)
   bad <- is.na(x) | (finite & is.infinite(x)) | x < min | x > max |
     (open[1L] & x == min) | (open[2L] & x == max & is.finite(max))
-  if (any(bad)) {
-    rules <- c(
-      if (finite) "finite" else "not missing",
-      if (min > -Inf) paste(if (open[1L]) "above" else "at least", min),
-      if (max < Inf) paste(if (open[2L]) "below" else "at most", max)
-    )
-    stop_arg(
-      arg, "must be %s; got %s.", paste(rules, collapse = " and "), x[bad][1L]
-    )
-  }
+  rules <- c(
+    if (finite) "finite" else "not missing",
+    if (min > -Inf) paste(if (open[1L]) "above" else "at least", min),
+    if (max < Inf) paste(if (open[2L]) "below" else "at most", max)
+  )
+  refuse_first(bad, arg, "must be %s; got %s.", paste(rules, collapse = " and "), x)
   as.double(x)
 }
 
@@ -53,9 +49,7 @@ check_number <- function(x, ..., arg = deparse(substitute(x))) {
 
 check_count <- function(x, min = 1L, arg = deparse(substitute(x))) {
   value <- check_number(x, min, .Machine$integer.max, arg = arg)
-  if (value != round(value)) {
-    stop_arg(arg, "must be a whole number; got %s.", value)
-  }
+  refuse_first(value != round(value), arg, "must be a whole number; got %s.", value)
   as.integer(value)
 }
 
@@ -92,6 +86,12 @@ check_rows <- function(x, n, arg = deparse(substitute(x))) {
   as.integer(rows)
 }
 
+check_columns <- function(x, columns, arg = deparse(substitute(x))) {
+  if (!is.data.frame(x) || !all(columns %in% names(x))) {
+    stop_arg(arg, "must be a data frame with columns `%s` and `%s`.", columns[1L], columns[2L])
+  }
+}
+
 check_class <- function(x, class, maker, arg = deparse(substitute(x))) {
   check_given(x, arg)
   if (!inherits(x, class)) {
@@ -120,12 +120,9 @@ check_labels <- function(y, arg, name = arg) {
     )
   }
   y <- as_double(y)
-  bad <- which(abs(y) > largest_value)
-  if (length(bad) > 0L) {
-    stop_arg(
-      arg, "%smust be finite and below %g; found %g at position %d.",
-      subject, largest_value, y[bad[1L]], bad[1L]
-    )
-  }
+  refuse_first(
+    abs(y) > largest_value, arg, "%smust be finite and below %g; found %g at position %d.",
+    subject, largest_value, y, seq_along(y)
+  )
   y
 }

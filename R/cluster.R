@@ -12,20 +12,18 @@ cluster_key <- function(cluster) {
 # The cluster of each item, from those of the design's rows; NULL if there are none.
 item_clusters <- function(design, first, item_of_row) {
   cluster <- design$keys$cluster
-  bad <- which(cluster != cluster[first][item_of_row])[1L]
-  if (!is.na(bad)) {
-    stop_arg(
-      "cluster", "must be the same for all of an item's labels; rows %d and %d differ.",
-      design$rows[first[item_of_row[bad]]], design$rows[bad]
-    )
-  }
+  refuse_first(
+    cluster != cluster[first][item_of_row], "cluster",
+    "must be the same for all of an item's labels; rows %d and %d differ.",
+    design$rows[first[item_of_row]], design$rows
+  )
   cluster[first]
 }
 
 # For least squares on `x` with these weights and residuals: each coefficient's `df`, and the
 # `covariance` with clusters and that of the same rows `apart`.
 cluster_sandwich <- function(x, weight, residual, cluster) {
-  map <- orthogonal_basis(triangular_factor(x * sqrt(weight)), 1)$map
+  map <- column_basis(x * sqrt(weight))$map
   white <- (x * sqrt(weight)) %*% map
   score <- white * (sqrt(weight) * residual)
   members <- split(seq_len(nrow(x)), match(cluster, cluster))
@@ -98,7 +96,7 @@ cluster_note <- function(fit) {
   }
 }
 
-# The number of independent values that `x` is worth, by its intraclass correlation.
+# The effective sample size of `x`, from its intraclass correlation.
 effective_size <- function(x, cluster) {
   x <- x - mean(x)
   if (is.null(cluster) || !isTRUE(sum(x^2) > 0)) {

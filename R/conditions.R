@@ -17,8 +17,27 @@ stop_arg <- function(arg, cause, ..., fields = list()) {
   stop(condition)
 }
 
+# Refuses the first entry that is `bad`, if there is one. Each of `...` has a value for every entry,
+# or one for all, and is evaluated only then.
+refuse_first <- function(bad, arg, cause, ...) {
+  at <- which(bad)[1L]
+  if (!is.na(at)) {
+    do.call(stop_arg, c(list(arg, cause), lapply(list(...), function(x) x[min(at, length(x))])))
+  }
+}
+
+# Refuses the values `x`, if there are any. Their listing is the first value of the format.
+refuse_any <- function(x, arg, cause, ..., quote = "", most = 5L) {
+  if (length(x) > 0L) stop_arg(arg, cause, listing(x, quote, most), ...)
+}
+
 warn <- function(message, ...) {
   warning(warningCondition(sprintf(message, ...), class = "labelwise_warning", call = user_call()))
+}
+
+# As refuse_any(), for a warning.
+warn_of_any <- function(x, message, ..., quote = "") {
+  if (length(x) > 0L) warn(message, listing(x, quote), ...)
 }
 
 # Evaluates `code`, and blames a foreign error in it on the argument.

@@ -57,14 +57,10 @@ screening_threshold <- function(error_rate, target_rate, noise_sd, error_sd,
     error_mean = check_numbers(error_mean)
   )
   threshold <- as.double(.mapply(function(...) widest_threshold(list(...)), given, NULL))
-  if (anyNA(threshold)) {
-    stop_arg(
-      "target_rate", paste(
-        "of %g is out of reach: however small the threshold, more gross errors",
-        "than that fall within the noise."
-      ), given$target_rate[is.na(threshold)][1L]
-    )
-  }
+  refuse_first(is.na(threshold), "target_rate", paste(
+    "of %g is out of reach: however small the threshold, more gross errors",
+    "than that fall within the noise."
+  ), given$target_rate)
   threshold
 }
 
@@ -120,12 +116,8 @@ recycle <- function(..., size = NULL) {
   given <- list(...)
   sizes <- lengths(given)
   size <- size %||% if (any(sizes == 0L)) 0L else max(sizes)
-  odd <- which(sizes != 1L & sizes != size)
-  if (length(odd) > 0L) {
-    stop_arg(
-      names(given)[odd[1L]], "must have length 1 or %d, not %d.",
-      size, sizes[odd[1L]]
-    )
+  for (arg in names(which(sizes != 1L & sizes != size))) {
+    stop_arg(arg, "must have length 1 or %d, not %d.", size, sizes[[arg]])
   }
   lapply(given, rep_len, size)
 }

@@ -10,16 +10,15 @@ current_fit <- function(fit, arg = deparse(substitute(fit))) {
   if (format > fit_format) {
     stop_arg(arg, "was saved by a later labelwise, in format %d; please upgrade.", format)
   }
-  if (format == 1L) fit <- fit_from_format_1(fit)
-  if (format <= 2L) fit <- fit_from_format_2(fit)
+  if (format < fit_format && inherits(fit, "oracle_fit")) {
+    fit <- fit_from_format_2(if (format == 1L) fit_from_format_1(fit) else fit)
+  }
+  fit$format <- fit_format
   fit
 }
 
+# Only fits of several oracles have changed.
 fit_from_format_1 <- function(fit) {
-  fit$format <- 2L
-  if (!inherits(fit, "oracle_fit")) {
-    return(fit)
-  }
   k <- nrow(fit$oracles)
   fit$options$transform <- "none"
   fit$oracles[c("shared", "group", "bias_error", "slope_error")] <- list(0, 0L, NA_real_, NA_real_)
@@ -37,13 +36,10 @@ fit_from_format_1 <- function(fit) {
 }
 
 fit_from_format_2 <- function(fit) {
-  fit$format <- 3L
-  if (inherits(fit, "oracle_fit")) {
-    class(fit$scale) <- "number_scale"
-    fit$spec <- fit$options
-    for (part in intersect(c("oracles", "anchored"), names(fit))) {
-      fit[[part]]$offset_error <- if (fit$options$slope) NA_real_ else fit[[part]]$bias_error
-    }
+  class(fit$scale) <- "number_scale"
+  fit$spec <- fit$options
+  for (part in intersect(c("oracles", "anchored"), names(fit))) {
+    fit[[part]]$offset_error <- if (fit$options$slope) NA_real_ else fit[[part]]$bias_error
   }
   curve_from_format_2(fit)
 }

@@ -49,7 +49,7 @@ influence_parts <- function(model) {
   }
   weight <- clean * precision / max(precision, na.rm = TRUE)
   root <- sqrt(replace(weight, !is.finite(weight), 0))
-  leverage <- mapped_norms(fit$x * root, orthogonal_basis(triangular_factor(fit$x * root), 1)$map)
+  leverage <- mapped_norms(fit$x * root, column_basis(fit$x * root)$map)
   names(leverage) <- names(fit$fitted.values)
   standardised <- unname(residual * sqrt(precision)) / sqrt(pmax(1 - leverage, 0))
   list(

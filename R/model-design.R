@@ -240,14 +240,12 @@ check_ids <- function(keys, rows) {
   for (name in intersect(c("item", "other", "oracle"), names(keys))) {
     key <- keys[[name]][rows]
     blank <- if (is_named_label(key)) grep("^\\s*$", unique(key), value = TRUE, useBytes = TRUE)
-    bad <- rows[is.na(key) | key %in% blank]
-    if (length(bad) > 0L) {
-      stop_arg(
-        sub("other", "item", name), "is blank beside %s, first in row %d. %s",
-        counted(length(bad), "label"), bad[1L],
-        "Were its cells merged in a spreadsheet? Give the id in every row, or remove those rows."
-      )
-    }
+    bad <- is.na(key) | key %in% blank
+    refuse_first(
+      bad, sub("other", "item", name), "is blank beside %s, first in row %d. %s",
+      counted(sum(bad), "label"), rows,
+      "Were its cells merged in a spreadsheet? Give the id in every row, or remove those rows."
+    )
   }
 }
 

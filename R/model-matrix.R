@@ -18,13 +18,10 @@ is_categorical <- function(x) is.factor(x) || is.character(x) || is.logical(x)
 frame_matrix <- function(frame, arg = "data") {
   terms <- attr(frame, "terms")
   xlevels <- .getXlevels(terms, frame)
-  single <- names(xlevels)[lengths(xlevels) < 2L]
-  if (length(single) > 0L) {
-    stop_arg(
-      arg, "has only one level of `%s` in the rows used; leave it out.",
-      single[1L]
-    )
-  }
+  refuse_first(
+    lengths(xlevels) < 2L, arg, "has only one level of `%s` in the rows used; leave it out.",
+    names(xlevels)
+  )
   x <- blame(arg, model.matrix(terms, frame))
   uses <- attr(terms, "factors")
   categorical <- if (length(uses) > 0L) {
@@ -58,15 +55,9 @@ plain_matrix <- function(x, intercept, arg = "x") {
 }
 
 new_frame <- function(blueprint, newdata, arg) {
-  if (is.matrix(newdata)) newdata <- as.data.frame(newdata)
-  if (!is.list(newdata)) {
-    stop_arg(arg, "must be a data frame, not %s.", describe(newdata))
-  }
+  newdata <- read_data(newdata, arg)
   terms <- delete.response(blueprint$terms)
-  absent <- setdiff(blueprint$variables, names(newdata))
-  if (length(absent) > 0L) {
-    stop_arg(arg, "lacks the column %s.", listing(absent, "`"))
-  }
+  refuse_any(setdiff(blueprint$variables, names(newdata)), arg, "lacks the column %s.", quote = "`")
   frame <- whole_frame(terms, newdata, arg)
   classes <- attr(terms, "dataClasses")
   for (name in names(frame)) {
@@ -79,13 +70,10 @@ new_frame <- function(blueprint, newdata, arg) {
 
 conform_column <- function(column, levels, class, name, arg) {
   if (!is.null(levels)) {
-    unseen <- setdiff(as.character(column[!is.na(column)]), levels)
-    if (length(unseen) > 0L) {
-      stop_arg(
-        arg, "has a level of `%s` that the fit never saw: %s.",
-        name, listing(unseen, "\"")
-      )
-    }
+    refuse_any(
+      setdiff(as.character(column[!is.na(column)]), levels), arg,
+      "has a level of `%2$s` that the fit never saw: %1$s.", name, quote = "\""
+    )
     return(factor(as.character(column), levels, exclude = NULL))
   }
   if (class == "numeric" && all(is.na(column))) column <- as.double(column)
@@ -102,10 +90,7 @@ new_plain_matrix <- function(blueprint, newdata, arg) {
   columns <- blueprint$columns
   if (is.null(dim(newdata)) && length(columns) > 1L) newdata <- t(newdata)
   if (blueprint$named && !is.null(colnames(newdata))) {
-    absent <- setdiff(columns, colnames(newdata))
-    if (length(absent) > 0L) {
-      stop_arg(arg, "lacks the column %s.", listing(absent, "`"))
-    }
+    refuse_any(setdiff(columns, colnames(newdata)), arg, "lacks the column %s.", quote = "`")
     newdata <- as.data.frame(newdata)[columns]
   }
   if (NCOL(newdata) != length(columns)) {

@@ -3,19 +3,15 @@
 
 # For each oracle, the number of its group, or 0.
 read_groups <- function(groups, table) {
-  if (is.null(groups)) groups <- list()
+  groups <- groups %||% list()
   if (is.atomic(groups)) groups <- list(groups)
   if (!is.list(groups) || any(lengths(groups) < 2L)) {
     stop_arg("groups", "must be a list, with two or more oracles in each group.")
   }
   members <- unlist(lapply(groups, as.character))
   at <- match(members, as.character(table$oracles))
-  if (anyNA(at)) {
-    stop_arg(
-      "groups", "names %s, but the oracles are %s.", listing(members[is.na(at)], "\""),
-      listing(as.character(table$oracles), "\"")
-    )
-  }
+  known <- listing(as.character(table$oracles), "\"")
+  refuse_any(members[is.na(at)], "groups", "names %s, but the oracles are %s.", known, quote = "\"")
   if (anyDuplicated(at)) stop_arg("groups", "names \"%s\" twice.", members[anyDuplicated(at)])
   group <- replace(integer(table$n_oracles), at, rep(seq_along(groups), lengths(groups)))
   if (length(groups) > 0L && all(group[table$oracle] == max(group[table$oracle]))) {

@@ -17,12 +17,8 @@ given_labels <- function(design) {
   if (!is.null(keys$oracle) && ncol(y) > 1L) {
     stop_arg("oracle", "goes with one column of labels; these have %d.", ncol(y))
   }
-  if (anyDuplicated(colnames(y))) {
-    stop_arg(
-      design$arg, "has two columns of labels named `%s`.",
-      colnames(y)[anyDuplicated(colnames(y))]
-    )
-  }
+  names <- colnames(y)
+  refuse_first(duplicated(names), design$arg, "has two columns of labels named `%s`.", names)
   weights <- design$weights %||% rep(1, nrow(y))
   at <- which(!is.na(y) & weights > 0)
   source <- if (ncol(y) == 1L) at else row(y)[at]
@@ -61,14 +57,12 @@ check_item_predictors <- function(design, rows, first) {
   columns <- cbind(design$x, offset = design$offset)
   for (j in seq_len(ncol(columns))) {
     x <- c(columns[, j], use.names = FALSE)
-    at <- which(abs(x[rows] - x[first]) > 1e-10 * (max(x) - min(x)))[1L]
-    if (!is.na(at)) {
-      stop_arg(
-        "item", "\"%s\" has different values of `%s` in rows %d and %d.",
-        format(design$keys$item[rows[at]]), colnames(columns)[j],
-        design$rows[first[at]], design$rows[rows[at]]
-      )
-    }
+    refuse_first(
+      abs(x[rows] - x[first]) > 1e-10 * (max(x) - min(x)), "item",
+      "\"%s\" has different values of `%s` in rows %d and %d.",
+      value_text(design$keys$item[rows]), colnames(columns)[j],
+      design$rows[first], design$rows[rows]
+    )
   }
 }
 
@@ -85,15 +79,10 @@ oracle_links <- function(table) {
   links <- .Call(C_oracle_links, table)
   original <- links$original
   copies <- which(original != seq_along(original))
+  twins <- sprintf("%s and %s", table$oracles[original[copies]], table$oracles[copies])
+  warn_of_any(twins, "Oracles gave identical labels, which count once: %s.")
   counted <- rep(TRUE, length(table$value))
-  if (length(copies) > 0L) {
-    names <- as.character(table$oracles)
-    warn(
-      "Oracles gave identical labels, which count once: %s.",
-      listing(sprintf("%s and %s", names[original[copies]], names[copies]))
-    )
-    counted <- counted_once(table, original)
-  }
+  if (length(copies) > 0L) counted <- counted_once(table, original)
   active <- tabulate(table$oracle, length(original)) > 0L
   list(original = original, groups = length(unique(links$group[active])), counted = counted)
 }

@@ -97,11 +97,9 @@ unestimable_rows <- function(fit, x) {
   outside <- abs(x %*% null) > 1e-5 * size
   aliased <- is.na(fit$coefficients)
   by_level <- fit$blueprint$categorical[aliased] | fit$rank == 0L
-  if (any(outside[, !by_level])) {
-    warn(
-      "Predictions may mislead: the labels say nothing on the effect of %s.",
-      listing(names(which(aliased))[!by_level & colSums(outside) > 0], "`")
-    )
-  }
+  warn_of_any(
+    names(which(aliased))[!by_level & colSums(outside) > 0],
+    "Predictions may mislead: the labels say nothing on the effect of %s.", quote = "`"
+  )
   which(rowSums(outside[, by_level, drop = FALSE]) > 0)
 }

@@ -27,7 +27,7 @@ estfun.labelwise_linear <- function(x, ...) { # nolint: object_name_linter.
 #' @exportS3Method sandwich::bread
 bread.labelwise_linear <- function(x, ...) { # nolint: object_name_linter.
   parts <- score_parts(x)
-  map <- orthogonal_basis(triangular_factor(parts$x * sqrt(parts$weight)), 1)$map
+  map <- column_basis(parts$x * sqrt(parts$weight))$map
   rownames(map) <- colnames(parts$x)
   nrow(parts$x) * tcrossprod(map) / parts$slope
 }

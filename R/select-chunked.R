@@ -47,7 +47,10 @@ select_rows_chunked <- function(formula, sources, read, n, ..., labelled = NULL,
   closed <- rbind(read_picks(labelled, chunks), read_picks(exclude, chunks))
   pool <- chunk_moments(chunks, components)
   size <- max(3 * shortlist_rows, 6 * (n + nrow(closed)), 40 * pool$rank)
-  found <- chunk_candidates(chunks, pool, size, closed)
+  found <- bind_chunk_rows(map_chunks(
+    chunks, candidates_of_chunk, pool = pool[c("blueprint", "map", "rank", "strays")],
+    step = if (pool$size > size) sample_step(pool, pool$size, size), closed = closed
+  ))
 
   design <- list(x = found$x, usable = seq_len(nrow(found$x)), strays = which(found$stray))
   at <- function(picks) which(pick_keys(found) %in% pick_keys(picks))
@@ -67,15 +70,11 @@ read_picks <- function(picks, chunks, arg = deparse(substitute(picks))) {
   if (is.null(picks)) {
     return(data.frame(chunk = integer(), row = integer()))
   }
-  if (!is.data.frame(picks) || !all(c("chunk", "row") %in% names(picks))) {
-    stop_arg(arg, "must be a data frame with columns `chunk` and `row`.")
-  }
+  check_columns(picks, c("chunk", "row"), arg)
   chunk <- check_rows(picks$chunk, length(chunks$sources), paste0(arg, "$chunk"))
   row <- check_rows(picks$row, .Machine$integer.max, paste0(arg, "$row"))
-  bad <- which(row > chunks$rows[chunk])[1L]
-  if (!is.na(bad)) {
-    stop_arg(arg, "names row %d of chunk %d, which is past its end.", row[bad], chunk[bad])
-  }
+  past <- row > chunks$rows[chunk]
+  refuse_first(past, arg, "names row %d of chunk %d, which is past its end.", row, chunk)
   data.frame(chunk, row)
 }
 
@@ -143,16 +142,7 @@ bind_chunk_rows <- function(parts) {
   do.call(Map, c(list(function(...) if (is.matrix(..1)) rbind(...) else c(...)), parts))
 }
 
-# About `size` rows, each standing for `mass` rows of the pool, with the strays and
-# the `closed` rows.
-chunk_candidates <- function(chunks, pool, size, closed) {
-  step <- if (pool$size > size) sample_step(pool, pool$size, size)
-  pool <- pool[c("blueprint", "map", "rank", "strays")]
-  bind_chunk_rows(
-    map_chunks(chunks, candidates_of_chunk, pool = pool, step = step, closed = closed)
-  )
-}
-
+# A sample of the chunk in which each row stands for `mass` rows, with its strays and `closed` rows.
 candidates_of_chunk <- function(data, chunk, pool, step, closed) {
   made <- chunk_matrix(data, pool$blueprint)
   listed <- function(picks) made$row %in% picks$row[picks$chunk == chunk]

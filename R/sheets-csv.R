@@ -63,7 +63,9 @@ csv_table <- function(file) {
   sep <- header$sep
   lines <- lines[header$line:length(lines)]
   width <- max(which(nzchar(strsplit(lines[1L], sep, fixed = TRUE)[[1L]]))) + spare_columns
-  check_cell_count(file, length(lines), width)
+  if (as.double(length(lines)) * width > 2e7) {
+    stop_arg("files", "has \"%s\", which is past the limit of 20 million cells.", file)
+  }
   bytes <- charToRaw(without_stray_quotes(paste0(lines, "\n", collapse = ""), sep))
   text <- rawConnection(bytes)
   on.exit(close(text))

@@ -122,15 +122,12 @@ check_shown_items <- function(campaign, labels, rows, where) {
       moved <- cell != own & cell != ""
       wrong <- moved & cell %in% own[moved] & own %in% cell[moved]
     }
-    bad <- which(wrong & !is.na(labels[["label"]]))[1L]
-    if (!is.na(bad)) {
-      stop_arg(
-        "labels", paste(
-          "cannot be used: %s has %s \"%s\", but its request is for \"%s\", not as stated there.",
-          "Were some columns sorted without the others? Put each request beside its item."
-        ),
-        where[bad], name, text_start(cell[bad]), text_start(own[bad])
-      )
-    }
+    refuse_first(
+      wrong & !is.na(labels[["label"]]), "labels", paste(
+        "cannot be used: %s has %s \"%s\", but its request is for \"%s\", not as stated there.",
+        "Were some columns sorted without the others? Put each request beside its item."
+      ),
+      where, name, text_start(cell), text_start(own)
+    )
   }
 }

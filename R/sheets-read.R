@@ -7,18 +7,15 @@ read_label_sheets <- function(files, ..., decimal = NULL) {
     stop_arg("files", "must be paths, not %s.", describe(files))
   }
   if (!is.null(decimal)) decimal <- check_choice(decimal, c(".", ","))
-  if (!all(file.exists(files))) {
-    stop_arg("files", "names %s, which does not exist.", listing(files[!file.exists(files)], "\""))
-  }
+  refuse_any(files[!file.exists(files)], "files", "names %s, which does not exist.", quote = "\"")
   found <- unique(as.character(unlist(lapply(files, function(path) {
     if (dir.exists(path)) list.files(path, full.names = TRUE) else path
   }))))
   # Excel keeps a lock file, ~$name, beside each workbook that is open.
   likely <- grepl("^(?!~[$]).*[.](csv|xlsx)$", basename(found), ignore.case = TRUE, perl = TRUE)
   sheets <- found[found %in% files | (likely & !dir.exists(found))]
-  for (file in Filter(too_large, sheets)) {
-    stop_arg("files", "has \"%s\", but %s", file, size_limit_note)
-  }
+  large <- vapply(sheets, too_large, NA)
+  refuse_first(large, "files", "has \"%s\", but %s", sheets, size_limit_note)
   local_progress("Reading sheets", length(sheets))
   labels <- with_all_faults(seq_along(sheets), function(k) {
     show_progress(k - 1L)
@@ -41,7 +38,6 @@ read_label_sheets <- function(files, ..., decimal = NULL) {
 most_title_lines <- 200L
 spare_columns <- 5L
 most_sheet_bytes <- 50e6
-most_sheet_cells <- 2e7
 size_limit_note <- "a sheet may not pass the limit of 50 MB, or 100 MB when unpacked."
 no_header_note <- paste(
   "no header follows with the columns `request` and `label`.",
@@ -51,12 +47,6 @@ no_header_note <- paste(
 too_large <- function(file) {
   unpacked <- function() tryCatch(sum(utils::unzip(file, list = TRUE)$Length), error = \(e) 0)
   file.size(file) > most_sheet_bytes || (is_workbook(file) && unpacked() > 2 * most_sheet_bytes)
-}
-
-check_cell_count <- function(file, rows, columns) {
-  if (as.double(rows) * columns > most_sheet_cells) {
-    stop_arg("files", "has \"%s\", which is past the limit of 20 million cells.", file)
-  }
 }
 
 sheet_place <- function(file, line) sprintf("\"%s\", line %d", file, line)
@@ -89,18 +79,6 @@ check_split_columns <- function(lines, file) {
       "or send sheets with `format = \"xlsx\"`."
     ))
   }
-}
-
-# A sheet that the user has read has columns such as `label: style`, or `label..style`.
-with_sheet_headers <- function(campaign, labels) {
-  check_given(labels)
-  criteria <- names(campaign$criteria)
-  if (is.data.frame(labels) && length(criteria) > 0L) {
-    plain <- function(x) make.names(tolower(as_utf8(x)))
-    at <- match(plain(paste("label:", criteria)), plain(names(labels)))
-    names(labels)[at[!is.na(at)]] <- criteria[!is.na(at)]
-  }
-  labels
 }
 
 # NULL for a workbook that is no sheet.
@@ -143,6 +121,10 @@ read_table_labels <- function(table, decimal) {
     shown = pack_cells(cells[1L, others], cells[used, others, drop = FALSE])
   ), labels[nzchar(names(labels))]))
 }
+
+# A sheet in grades lists them in its header, as in "label: [one of F/D/C]". The reader then leaves
+# that column as text, for record_labels() to check.
+grades_pattern <- " *\\[one of .*\\]$"
 
 # "label", or that of a criterion, in lower case.
 is_label_name <- function(name) name == "label" | startsWith(name, "label:")

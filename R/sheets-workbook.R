@@ -35,12 +35,10 @@ workbook_writer <- function(sheet, ranges) {
   longest <- vapply(sheet, function(x) {
     max(nchar(if (is.character(x)) x else signif(x, 10L), "width"), 0L, na.rm = TRUE)
   }, 0L)
-  if (any(longest > most_cell_characters)) {
-    stop_arg(
-      "columns", "names `%s`, whose text is past the 32,767 characters of a workbook's cell.",
-      names(sheet)[which.max(longest)]
-    )
-  }
+  refuse_first(
+    longest > most_cell_characters, "columns",
+    "names `%s`, whose text is past the 32,767 characters of a workbook's cell.", names(sheet)
+  )
   width <- pmin(pmax(longest, nchar(names(sheet), "width"), 8L) + 3L, widest_column)
   label <- length(sheet) - length(ranges) + seq_along(ranges)
   columns <- lapply(seq_along(sheet), function(j) {
@@ -51,16 +49,17 @@ workbook_writer <- function(sheet, ranges) {
     ))
   })
   validation <- function(column, range, n) {
-    if (is.character(range)) return(grade_validation(column, range, n))
+    cells <- list(rows = seq_len(n), cols = column)
+    if (is.character(range)) {
+      rule <- "Choose a grade from the list, or leave the cell empty."
+      return(writexl::xl_validation(cells, "list", list = range, error_message = rule))
+    }
     ends <- pmin(pmax(range, -largest_value), largest_value)
     rule <- paste0(
       "Enter a number", if (is.finite(range[1L])) paste(" from", value_text(range[1L])),
       if (is.finite(range[2L])) paste(" up to", value_text(range[2L])), ", or leave the cell empty."
     )
-    writexl::xl_validation(
-      list(rows = seq_len(n), cols = column), "decimal",
-      min = ends[1L], max = ends[2L], error_message = rule
-    )
+    writexl::xl_validation(cells, "decimal", min = ends[1L], max = ends[2L], error_message = rule)
   }
   height <- row_heights(Filter(is.character, sheet))
   sheet <- setNames(lapply(sheet, escaped_text), escaped_text(names(sheet)))

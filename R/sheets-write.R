@@ -65,9 +65,8 @@ write_label_sheets <- function(campaign, dir, columns = NULL, ..., format = "csv
   check_string(dir)
   format <- check_choice(format, c("csv", "xlsx"))
   shown <- sheet_columns(campaign, columns %||% campaign$id %||% "row", open$row)
-  ranges <- campaign$criteria %||% list(campaign$range)
-  names(ranges) <- if (is.null(campaign$criteria)) "label" else paste("label:", names(ranges))
-  ranges <- offer_grades(ranges, campaign$grades)
+  ranges <- lapply(campaign$criteria %||% list(campaign$range), function(x) campaign$grades %||% x)
+  names(ranges) <- label_headers(campaign)
   sheet <- c(
     list(request = open$request), shown, lapply(ranges, function(x) rep(NA_real_, nrow(open)))
   )
@@ -76,12 +75,8 @@ write_label_sheets <- function(campaign, dir, columns = NULL, ..., format = "csv
   paths <- setNames(file.path(dir, paste0(sheet_stems(oracles), ".", format)), oracles)
   paths <- paths[lengths(lines) > 0L]
   lines <- lines[lengths(lines) > 0L]
-  if (!check_flag(overwrite) && any(file.exists(paths))) {
-    stop_arg(
-      "dir", "already has %s. Use another folder, or `overwrite = TRUE`.",
-      listing(basename(paths[file.exists(paths)]))
-    )
-  }
+  existing <- basename(paths[!check_flag(overwrite) & file.exists(paths)])
+  refuse_any(existing, "dir", "already has %s. Use another folder, or `overwrite = TRUE`.")
   if (length(paths) == 0L) {
     warn("No sheet was written: there are no open requests.")
     return(invisible(paths))
@@ -94,6 +89,17 @@ write_label_sheets <- function(campaign, dir, columns = NULL, ..., format = "csv
     if (too_large(path)) stop(size_limit_note, " Show fewer `columns`.")
   })
   invisible(paths)
+}
+
+# The headers of a sheet's columns of labels, which list any grades.
+label_headers <- function(campaign) {
+  criteria <- names(campaign$criteria)
+  headers <- if (is.null(criteria)) "label" else paste("label:", criteria)
+  if (is.null(campaign$grades)) {
+    return(headers)
+  }
+  grades <- paste(campaign$grades, collapse = "/")
+  sprintf("%s [one of %s]", sub("^label$", "label:", headers), grades)
 }
 
 # The pool's columns at these rows, with their position as `row`.
@@ -111,9 +117,7 @@ sheet_columns <- function(campaign, columns, rows) {
   columns <- unique(as_utf8(columns))
   pool <- pool_columns(campaign, rows)
   absent <- setdiff(columns, names(pool))
-  if (length(absent) > 0L) {
-    stop_arg("columns", "names %s, which the pool lacks.", listing(absent, "`"))
-  }
+  refuse_any(absent, "columns", "names %s, which the pool lacks.", quote = "`")
   Map(function(name, x) {
     if (tolower(trimws(name)) == "request" || is_label_name(tolower(trimws(name)))) {
       stop_arg("columns", "names `%s`, which the sheet needs for itself.", name)

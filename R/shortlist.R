@@ -49,7 +49,7 @@ misfit_model <- function(x, mass, map) {
   # Rare levels have high leverage too, but are no noisier for it.
   model$graded <- which(apply(model$reference, 2L, function(v) length(unique(v)) > 2L))
   graded <- model$reference[, model$graded, drop = FALSE] * sqrt(mass)
-  model$graded_map <- orthogonal_basis(triangular_factor(graded), 1)$map
+  model$graded_map <- column_basis(graded)$map
   model
 }
 
@@ -69,7 +69,7 @@ describe_rows <- function(model, x) {
 # Adds rows of `x` to those `at` until they span what all the rows do.
 complete_rank <- function(x, map, at) {
   for (attempt in seq_len(ncol(map))) {
-    null <- orthogonal_basis(triangular_factor(x[at, , drop = FALSE] %*% map), 1)$null
+    null <- column_basis(x[at, , drop = FALSE] %*% map)$null
     if (ncol(null) == 0L) break
     at <- union(at, which.max(mapped_norms(x, map %*% null)))
   }

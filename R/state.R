@@ -24,17 +24,19 @@ pool_inputs <- function(formula, pool, intercept) {
     check_given(pool)
     return(list(x = pool, intercept = check_flag(intercept)))
   }
-  if (!inherits(formula, "formula")) {
-    if (!missing(pool)) {
-      stop_arg("formula", "must be a formula, such as `~ .`, or be left out.")
-    }
-    return(pool_inputs(pool = formula, intercept = intercept))
+  if (inherits(formula, "formula")) {
+    return(read_inputs(formula, check_pool(pool), intercept = intercept))
   }
+  if (!missing(pool)) stop_arg("formula", "must be a formula, such as `~ .`, or be left out.")
+  list(x = formula, intercept = check_flag(intercept))
+}
+
+check_pool <- function(pool) {
   check_given(pool)
   if (!is.data.frame(pool) && !is.matrix(pool)) {
     stop_arg("pool", "must be a data frame, not %s.", describe(pool))
   }
-  read_inputs(formula, pool, intercept = intercept)
+  pool
 }
 
 # Labels brought in from elsewhere cost nothing, and belong to round 0.
@@ -127,7 +129,7 @@ expected_error <- function(fit, pool_root) {
   root <- fit$vcov_root
   if (is.null(root)) {
     kept <- fit$x[!fit$labels$flagged, , drop = FALSE]
-    root <- fit$sigma * orthogonal_basis(triangular_factor(kept), 1)$map
+    root <- fit$sigma * column_basis(kept)$map
   }
   sqrt(sum((pool_root %*% root)^2))
 }

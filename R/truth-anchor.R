@@ -22,7 +22,7 @@ anchor_oracles <- function(fit, at) {
     residual <- line$residuals
   }
   noise <- sum(kept^2) / line$df.residual
-  se <- sqrt(noise * rowSums(orthogonal_basis(triangular_factor(x), 1)$map^2))
+  se <- sqrt(noise * rowSums(column_basis(x)$map^2))
   coef <- replace(line$coefficients, is.na(line$coefficients), 0)
   shared <- max(noise - median(fit$latent$se[at]^2), 0, na.rm = TRUE)
 

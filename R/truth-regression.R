@@ -6,7 +6,7 @@
 truth_regression <- function(fit, features, at, estimate) {
   known <- fit$table$known
   y <- known$truth - fit$offset
-  rank <- function(rows) orthogonal_basis(triangular_factor(fit$x[rows, , drop = FALSE]), 1)$rank
+  rank <- function(rows) column_basis(fit$x[rows, , drop = FALSE])$rank
   rows <- which(!is.na(estimate))
   if (length(at) < 3L || length(at) < rank(at) + 2L || rank(at) == 0L) {
     return(least_squares_parts(fit, rows, estimate - fit$offset))

@@ -19,13 +19,10 @@ known_values <- function(design, item_of_row, ids) {
     value <- check_labels(design$known[[arg]], arg)
     rows <- which(!is.na(value) & !is.na(item_of_row))
     own <- value[rows][match(seq_along(ids), item_of_row[rows])]
-    bad <- rows[value[rows] != own[item_of_row[rows]]][1L]
-    if (!is.na(bad)) {
-      stop_arg(
-        arg, "has two values for item \"%s\": %s, and %s in row %d.", format(ids[item_of_row[bad]]),
-        own[item_of_row[bad]], value[bad], design$rows[bad]
-      )
-    }
+    refuse_first(
+      value != own[item_of_row], arg, "has two values for item \"%s\": %s, and %s in row %d.",
+      value_text(ids[item_of_row]), own[item_of_row], value, design$rows
+    )
     own
   }
   truth <- of_items("truth")

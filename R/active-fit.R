@@ -16,8 +16,6 @@
 #' @param target_error Stop once the band lies below this error.
 #' @param stop_gain Stop once doubling the labels is forecast to lower the error by less than this
 #'   share. Neither rule stops before 30 labels.
-#' @param labels Labels already held, as a data frame of `row` and `label`. They are not counted
-#'   against the budget.
 #' @param ... Must be empty.
 #' @inheritParams active_lm
 #' @return A fit of class `active_fit`, which answers all that one from [oracle_fit()] does. Its

@@ -39,8 +39,8 @@
 #' @param stop_change Stop early when a round changes the coefficients by less
 #'   than this. The change is the root mean square shift of the pool's fitted
 #'   values, in noise sds, so it has no units. 0 never stops.
-#' @param labels Labels already held: a data frame with columns `row` and
-#'   `label`.
+#' @param labels Labels already held, as a data frame of `row` and `label`. They are not counted
+#'   against the budget.
 #' @param progress Whether to show a progress bar when the loop is slow.
 #' @param intercept Without a formula: whether to add an intercept.
 #' @param x,object A fit from `active_lm()`.
@@ -161,14 +161,10 @@ active_notes <- function(fit) {
     target = "the target error was met", gain = "more labels would hardly help",
     error = "of an error", interrupt = "it was interrupted"
   )
-  sprintf(
-    "The loop stopped after %s because %s%s.",
-    counted(NROW(fit$history), "round"), reason[[fit$stopped]],
-    if (length(fit$skipped) > 0L) {
-      sprintf("; %s skipped", counted(length(fit$skipped), "row"))
-    } else {
-      ""
-    }
+  paste0(
+    "The loop stopped after ", counted(NROW(fit$history), "round"), " because ",
+    reason[[fit$stopped]],
+    if (length(fit$skipped) > 0L) sprintf("; %s skipped", counted(length(fit$skipped), "row")), "."
   )
 }
 

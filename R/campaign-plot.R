@@ -22,8 +22,7 @@ draw_marks <- function(marking, ...) {
   at <- seq_len(nrow(marks))
   draw(list(
     x = at, y = marks$estimate, ylim = range(marks[c("estimate", "low", "high")], na.rm = TRUE),
-    pch = 16L, cex = 0.4, col = colours[["clean"]],
-    main = "Marks, with 95% intervals", xlab = "Rank", ylab = "Mark"
+    cex = 0.4, main = "Marks, with 95% intervals", xlab = "Rank", ylab = "Mark"
   ), ...)
   if (!anyNA(marks$low)) draw_band(at, marks$low, marks$high)
   if (is.numeric(marking$cut)) graphics::abline(h = marking$cut, lty = 2L)
@@ -35,8 +34,8 @@ draw_values <- function(oracles) {
   if (nrow(oracles) > 25L && any(oracles$value > 0, na.rm = TRUE)) {
     value <- oracles$value[which(oracles$value > 0)]
     return(draw(c(titles, list(
-      x = value, y = rev(seq_along(value)), ylim = c(length(value), 1), log = "x", pch = 16L,
-      cex = 0.5, col = colours[["clean"]], ylab = "Rank"
+      x = value, y = rev(seq_along(value)), ylim = c(length(value), 1), log = "x", cex = 0.5,
+      ylab = "Rank"
     ))))
   }
   names <- strtrim(oracles$oracle, 16L)

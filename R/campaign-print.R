@@ -80,17 +80,10 @@ print.label_campaign <- function(x, digits = 3L, ...) {
 #' @export
 print.summary.label_campaign <- function(x, digits = 3L, ...) {
   print_campaign(x, digits)
-  tables <- list(
-    `Doubtful labels` = x$doubtful, `Items in doubt` = x$marking$in_doubt,
-    `Left open by oracles who have left` = x$left_open
-  )
-  for (title in names(Filter(NROW, tables))) {
-    cat("\n", title, if (nrow(tables[[title]]) > 10L) " (the first 10)", ":\n", sep = "")
-    print(utils::head(tables[[title]], 10L), digits = digits, row.names = FALSE)
-  }
-  if (!is.null(x$forecast) && is.null(x$labels_per_item)) {
-    cat("\nForecast:\n")
-    print(x$forecast, digits = digits, row.names = FALSE)
-  }
+  cat("\n")
+  print_table("Doubtful labels", x$doubtful, digits)
+  print_table("Items in doubt", x$marking$in_doubt, digits)
+  print_table("Left open by oracles who have left", x$left_open, digits)
+  if (is.null(x$labels_per_item)) print_table("Forecast", x$forecast, digits)
   invisible(x)
 }

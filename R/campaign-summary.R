@@ -1,4 +1,4 @@
-#' Is a campaign worth continuing?
+#' Summarise a campaign's spending, oracles and error
 #'
 #' `print()` shows a campaign's spending, its oracles and its expected error.
 #' `summary()` adds the doubtful labels and a forecast, and `plot()` draws the

@@ -34,12 +34,8 @@ rotate <- function(x, rotation) {
   if (is.null(rotation)) {
     return(x)
   }
-  scores <- x[, rotation$columns, drop = FALSE] %*% rotation$loadings
-  scores <- sweep(scores, 2L, rotation$shift)
-  if (!rotation$intercept) {
-    return(scores)
-  }
-  cbind(`(Intercept)` = rep(1, nrow(x)), scores)
+  scores <- sweep(x[, rotation$columns, drop = FALSE] %*% rotation$loadings, 2L, rotation$shift)
+  if (rotation$intercept) cbind(`(Intercept)` = rep(1, nrow(x)), scores) else scores
 }
 
 slope_columns <- function(x) which(colnames(x) != "(Intercept)")

@@ -19,10 +19,9 @@
 #' @param fit A fit from [oracle_fit()].
 #' @param by The names of the columns that define the groups. By default all items are one group.
 #' @param cut A pass mark, as for [consensus_labels()].
-#' @param level The coverage of the intervals.
 #' @param x The result of `consensus_means()`.
-#' @param digits How many significant digits to print.
-#' @param ... For `plot()`, graphical parameters for the points. Otherwise unused.
+#' @inheritParams oracle_quality
+#' @inheritParams labelwise_fit
 #' @return A data frame with one row per group:
 #'   * The `by` columns; `n`, its number of items; and `known`, how many have a known value.
 #'   * `estimate`, from `low` to `high`. With `truth`, it is `NA` for a group without a known value.
@@ -54,7 +53,7 @@ consensus_means <- function(fit, by = NULL, cut = NULL, level = 0.95) {
   }
   means_of <- function(value) group_means(value, group, fit$table$cluster[rated], level)
   means <- means_of(values$value)
-  within <- function(x, ends) pmin(pmax(as.matrix(x), ends[1L]), ends[2L])
+  within <- function(x, ends) clamp(as.matrix(x), ends)
   ends <- if (is.null(fit$known)) fit$curve$ends else fit$scale$bounds
   ends <- if (is.null(ends)) c(-Inf, Inf) else from_model_scale(ends, fit$scale)
   panel <- rowsum(panel_fit(fit)$consensus$estimate[rated], group)[, 1L] / tabulate(group)

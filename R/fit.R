@@ -152,6 +152,11 @@ vcov.labelwise_linear <- function(object, complete = TRUE, ...) {
   tcrossprod(root[check_flag(complete) | !aliased, , drop = FALSE])
 }
 
+#' @export
+vcov.labelwise_fit <- function(object, ...) {
+  stop_arg("object", "is a kernel fit or a learner's, which has no coefficients; see predict().")
+}
+
 t_quantile <- function(df, level) qt((1 + check_level(level)) / 2, ifelse(df > 0, df, NA))
 
 # A fit that did not converge gets no p-values.

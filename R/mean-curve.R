@@ -46,10 +46,10 @@ mean_starts.curve_mean <- function(model, labels, spec) {
   if (!spec$robust) {
     return(list(robust))
   }
-  plain <- fit_labels(labels, line$columns, replace(spec, "robust", FALSE))
-  squares <- (plain$response - plain$mean)^2 / plain$noise
-  plain$noise <- plain$noise * ifelse(squares > 9, 1e6, 1)
-  if (have_changed(robust, plain)) list(robust, plain) else list(robust)
+  normal <- fit_labels(labels, line$columns, replace(spec, "robust", FALSE))
+  squares <- (normal$response - normal$mean)^2 / normal$noise
+  normal$noise <- normal$noise * ifelse(squares > 9, 1e6, 1)
+  if (have_changed(robust, normal)) list(robust, normal) else list(robust)
 }
 
 #' @export
@@ -87,11 +87,6 @@ fit_with_learner <- function(design, options, call, learner, components = NULL) 
     fit$learner$widening <- max(fit$learner$widening, factor, na.rm = TRUE)
   }
   fit
-}
-
-#' @export
-vcov.oracle_curve <- function(object, ...) {
-  stop_arg("object", "is a learner's fit, which has no coefficients; see predict().")
 }
 
 # Formats 1 and 2 stored each kernel's curve in its own way, and without a class.

@@ -1,5 +1,5 @@
 # The kernels of the Gaussian process. The curve's prior covariance is unit^2 times the kernel.
-# A kernel names the `least` number of items that it needs, and the `least_tol` worth reaching.
+# A kernel names the `least` number of items that it needs, and its finest useful tolerance.
 
 # The kernel, ready for `n` items whose columns have this `scaling`, and whose labels were divided
 # by `unit`. It then has a `rank`.

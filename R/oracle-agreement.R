@@ -14,12 +14,11 @@
 #' With `transform = "log"` all are on logs. None can see an error that all oracles share.
 #'
 #' @inheritParams oracle_quality
+#' @inheritParams labelwise_fit
 #' @param level The coverage of the intervals, and of the limits of agreement.
 #' @param x The result of `oracle_agreement()`.
 #' @param oracles The oracles whose pairs are plotted. By default, the six pairs with the most
 #'   shared items.
-#' @param digits How many significant digits to print.
-#' @param ... For `plot()`, graphical parameters for the points. Otherwise unused.
 #' @return A list, whose `plot()` is that of Bland and Altman:
 #'   * `panel`: each `measure`, with its `estimate`, from `low` to `high`.
 #'   * `labels_needed`: the labels per item, from oracles like these and weighted as in the fit,
@@ -148,13 +147,7 @@ print.oracle_agreement <- function(x, digits = 3L, ...) {
   } else {
     "The oracles agree no more than by chance, so more of their labels would not help."
   })
-  if (is.null(x$pairs)) {
-    return(invisible(x))
-  }
-  cat(
-    "\nPairs", if (x$logged) ", as ratios", if (nrow(x$pairs) > 10L) " (the first 10)", ":\n",
-    sep = ""
-  )
-  print(utils::head(x$pairs, 10L), digits = digits, row.names = FALSE)
+  cat("\n")
+  print_table(if (x$logged) "Pairs, as ratios" else "Pairs", x$pairs, digits)
   invisible(x)
 }

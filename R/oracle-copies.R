@@ -73,8 +73,7 @@ log_covariances <- function(y) {
   apart[is.na(apart)] <- max(apart, na.rm = TRUE)
   j <- pairs[, 1L]
   k <- pairs[, 2L]
-  parts <- eigen(s, symmetric = TRUE)
-  sigma <- parts$vectors %*% (t(parts$vectors) * pmax(parts$values, 0))
+  sigma <- matrix_power(s, 1)
   both <- .Call(C_gram, (seen[, j] & seen[, k]) + 0, rep(1, nrow(y)))
   both[lower.tri(both)] <- t(both)[lower.tri(both)]
   # Wishart's covariance, and a little that real oracles always have in common.

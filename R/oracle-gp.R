@@ -54,10 +54,7 @@ oracle_gp <- function(formula, data, subset, weights,
   call <- match.call()
   joint <- !is.null(bandwidth) && !is.null(lambda)
   tol <- tol %||% if (joint) 1e-6 else 2e-3
-  options <- oracle_options(
-    bias = bias, slope = slope, robust = robust, reference = reference, shrink = shrink, tol = tol,
-    max_iter = max_iter, transform = transform, range = range
-  )
+  options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter, transform, range)
   kernel <- gaussian_kernel(
     bandwidth = if (!is.null(bandwidth)) check_number(bandwidth, 0, open = TRUE),
     lambda = if (!is.null(lambda)) check_number(lambda, 0, open = TRUE),
@@ -68,9 +65,4 @@ oracle_gp <- function(formula, data, subset, weights,
   design <- oracle_design(inputs, call, parent.frame(), na.action, item, oracle, bias = bias)
   mean_model <- function(labels) gp_mean(design, labels, kernel)
   fit_oracles(design, options, mean_model, call, c("oracle_gp", "oracle_fit"))
-}
-
-#' @export
-vcov.oracle_gp <- function(object, ...) {
-  stop_arg("object", "is a kernel fit, which has no coefficients; predict() gives intervals.")
 }

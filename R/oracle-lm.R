@@ -101,10 +101,7 @@ oracle_lm <- function(formula, data, subset, weights,
   local_threads(threads)
   local_progress("Fitting")
   call <- match.call()
-  options <- oracle_options(
-    bias = bias, slope = slope, robust = robust, reference = reference, shrink = shrink, tol = tol,
-    max_iter = max_iter, transform = transform, range = range
-  )
+  options <- oracle_options(bias, slope, robust, reference, shrink, tol, max_iter, transform, range)
   lambda <- check_number(lambda, 0)
   inputs <- read_inputs(formula, data, x, y, intercept)
   design <- oracle_design(inputs, call, parent.frame(), na.action, item, oracle, noise, bias)

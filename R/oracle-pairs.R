@@ -12,7 +12,7 @@ label_pairs <- function(table, at) {
 
 # For the pairs of oracles `first` and `second` who share most items: the places `a` and `b` of
 # their labels among the `sound` ones, and a table `by_pair` in which each pair is an oracle.
-shared_labels <- function(table, sound, most = 10000L) {
+shared_labels <- function(table, sound) {
   busiest <- order(-tabulate(table$oracle[sound], table$n_oracles))
   at <- sound
   while (sum(tabulate(table$item[at])^2) > 1e7 && length(busiest) > 2L) {
@@ -22,16 +22,13 @@ shared_labels <- function(table, sound, most = 10000L) {
   both <- label_pairs(table, at)
   key <- (table$oracle[both$a] - 1) * table$n_oracles + table$oracle[both$b] - 1
   runs <- rle(sort(key, method = "radix"))
-  keys <- sort(runs$values[utils::head(order(-runs$lengths), most)])
+  keys <- sort(runs$values[utils::head(order(-runs$lengths), 10000L)])
   pair <- match(key, keys)
   kept <- which(!is.na(pair))
   list(
     a = both$a[kept], b = both$b[kept], first = keys %/% table$n_oracles + 1,
     second = keys %% table$n_oracles + 1,
-    by_pair = list(
-      item = rep(1L, length(kept)), oracle = pair[kept], value = numeric(length(kept)),
-      n_items = 1L, n_oracles = length(keys)
-    )
+    by_pair = list(oracle = pair[kept], n_oracles = length(keys))
   )
 }
 
@@ -43,9 +40,8 @@ oracle_pairs <- function(fit, sound, level) {
   }
   value <- readings(fit)
   apart <- oracle_moments(pairs$by_pair, value[pairs$a] - value[pairs$b])
-  limits <- apart$mean_a + outer(qnorm((1 + level) / 2) * sqrt(apart$var_a), c(0, -1, 1))
-  limits[, 1L] <- apart$mean_a
-  limits <- from_model_scale(limits, fit$scale)
+  reach <- qnorm((1 + level) / 2) * sqrt(apart$var_a)
+  limits <- from_model_scale(apart$mean_a + cbind(0, -reach, reach, deparse.level = 0L), fit$scale)
   data.frame(
     oracle1 = table$oracles[pairs$first], oracle2 = table$oracles[pairs$second],
     n = as.integer(apart$n),

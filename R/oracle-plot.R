@@ -81,9 +81,8 @@ draw_noise <- function(quality, units, ..., main = "Oracle noise, with 95% inter
   )
   draw(list(
     x = quality$sd, y = at, xlim = limits, ylim = range(at) + c(-0.5, 0.5), yaxt = "n",
-    log = if (logged) "x" else "", pch = 16L, cex = if (named) 1.2 else 0.4,
-    col = colours[["clean"]], main = main, ylab = "",
-    xlab = sprintf("Noise sd (%s)", units)
+    log = if (logged) "x" else "", cex = if (named) 1.2 else 0.4,
+    main = main, xlab = sprintf("Noise sd (%s)", units), ylab = ""
   ), ...)
   graphics::segments(
     pmax(quality$sd_low, limits[1L]), at, pmin(quality$sd_high, 2 * limits[2L]), at,
@@ -100,7 +99,7 @@ draw_noise <- function(quality, units, ..., main = "Oracle noise, with 95% inter
 draw_oracles.number_scale <- function(scale, fit, shown, ...) {
   table <- fit$table
   logged <- fit$scale$transform == "log"
-  # The others' plain mean is in the labels' units, and needs no model to be read.
+  # The others' unweighted mean is in the labels' units, and needs no model to be read.
   sound <- 0 + (table$clean >= 0.5 & !is.na(readings(fit)))
   others <- if (fit$overlap) {
     from_model_scale(others_mean(table, replace(readings(fit), sound == 0, 0), sound), scale)
@@ -150,8 +149,8 @@ own_sentence <- function(apart) {
 draw_known <- function(items, ..., main = "Known values against the consensus") {
   limits <- range(items[c("truth", "panel", "left_out")], finite = TRUE)
   draw(list(
-    x = items$left_out, y = items$truth, xlim = limits, ylim = limits, pch = 16L,
-    col = colours[["clean"]], main = main, xlab = "Consensus", ylab = "Known value"
+    x = items$left_out, y = items$truth, xlim = limits, ylim = limits,
+    main = main, xlab = "Consensus", ylab = "Known value"
   ), ...)
   graphics::points(items$panel, items$truth, col = colours[["guide"]])
   graphics::abline(0, 1, col = colours[["guide"]])

@@ -1,6 +1,6 @@
 # Warnings for labels that clearly call for an option that the user has ruled out. Each
 # needs an effect that is both large and far beyond chance. They compare labels with the
-# plain mean of the other oracles, since a misled fit's weights would hide the culprit.
+# unweighted mean of the other oracles, since a misled fit's weights would hide the culprit.
 
 warn_about_oracles <- function(fit) {
   if (fit$table$groups > 1L && (fit$overlap || fit$options$bias) && is.null(fit$table$known)) {

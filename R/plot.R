@@ -4,7 +4,8 @@ colours <- c(clean = "#0072B2", gross = "#D55E00", guide = "grey45")
 
 # Draws with our defaults, which the user's graphical parameters replace.
 draw <- function(defaults, ...) {
-  do.call(graphics::plot, utils::modifyList(defaults, list(...)))
+  usual <- list(pch = 16L, col = colours[["clean"]])
+  do.call(graphics::plot, Reduce(utils::modifyList, list(defaults, list(...)), usual))
 }
 
 # Returns the settings to restore. Setting mfrow resets cex, so it comes first.
@@ -38,10 +39,6 @@ draw_key <- function(...) {
   )
 }
 
-draw_error_key <- function() {
-  draw_key(c("kept", "gross error"), pch = c(16L, 4L), col = colours[1:2])
-}
-
 #' @rdname labelwise_fit
 #' @export
 plot.robust_lm <- function(x, ...) {
@@ -52,7 +49,7 @@ plot.robust_lm <- function(x, ...) {
     main = "All labels", xlab = "Fitted value", ylab = "Label"
   ), ...)
   graphics::abline(0, 1, col = colours[["guide"]])
-  draw_error_key()
+  draw_key(c("kept", "gross error"), pch = c(16L, 4L), col = colours[1:2])
   residual <- labels$label - labels$expected
   reach <- max(abs(residual[!labels$flagged]), 4 * x$sigma, 0, na.rm = TRUE)
   draw_labels(labels$expected, residual, labels$flagged, list(
@@ -73,9 +70,8 @@ plot.active_lm <- function(x, ...) {
     stop_arg("x", "has no round with an expected error to plot.")
   }
   draw(list(
-    x = history$labels, y = history$expected_error, type = "o", pch = 16L, log = "y",
-    col = colours[["clean"]], main = "Learning curve", xlab = "Labels",
-    ylab = "Expected error (label units)"
+    x = history$labels, y = history$expected_error, type = "o", log = "y",
+    main = "Learning curve", xlab = "Labels", ylab = "Expected error (label units)"
   ), ...)
   invisible(x)
 }

@@ -67,8 +67,7 @@ far_off <- function(fit) {
 draw_error_path <- function(history, forecast, xlab, ...) {
   all <- rbind(history, forecast)
   draw(list(
-    x = history[[1L]], y = history$error, type = "b", pch = 16L, col = colours[["clean"]],
-    xlim = range(all[[1L]]), xlab = xlab,
+    x = history[[1L]], y = history$error, type = "b", xlim = range(all[[1L]]), xlab = xlab,
     ylim = c(0, min(max(all$high, na.rm = TRUE), 2 * max(all$error))),
     ylab = "Root mean square error", main = "Held-out error over the pool"
   ), ...)

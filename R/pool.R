@@ -7,18 +7,15 @@ pool_terms <- function(formula, data) {
   })
 }
 
-check_some_complete <- function(frame, complete, arg) {
+# Whether each row of the frame has all its values. Some row must.
+complete_rows <- function(frame, arg) {
+  complete <- complete.cases(frame, numeric(nrow(frame)))
   if (!any(complete)) {
-    empty <- names(frame)[vapply(frame, function(v) all(is.na(v)), NA)]
-    stop_arg(
-      arg, "has no row with all its predictors%s.",
-      if (length(empty) > 0L && length(complete) > 0L) {
-        sprintf("; `%s` is missing throughout", empty[1L])
-      } else {
-        ""
-      }
-    )
+    empty <- names(Filter(function(v) length(v) > 0L && all(is.na(v)), frame))
+    note <- if (length(empty) > 0L) sprintf("; `%s` is missing throughout", empty[1L]) else ""
+    stop_arg(arg, "has no row with all its predictors%s.", note)
   }
+  complete
 }
 
 # poly() refuses missing values until its coefficients are fixed, so these then
@@ -26,13 +23,11 @@ check_some_complete <- function(frame, complete, arg) {
 pool_frame <- function(terms, data, arg) {
   variables <- data_variables(terms, data)
   if ("poly" %in% all.names(terms) && anyNA(data[variables], TRUE)) {
-    complete <- complete.cases(data[variables])
-    check_some_complete(data[variables], complete, arg)
+    complete <- complete_rows(data[variables], arg)
     terms <- attr(whole_frame(terms, data[complete, , drop = FALSE]), "terms")
   }
   frame <- whole_frame(terms, data)
-  complete <- complete.cases(frame, numeric(nrow(frame)))
-  check_some_complete(frame, complete, arg)
+  complete_rows(frame, arg)
   frame_rows(frame, seq_len(nrow(frame)))
 }
 
@@ -72,17 +67,12 @@ pool_design <- function(inputs, components, arg, screen = FALSE) {
     stop_arg(arg, "has no row with all its predictors.")
   }
   if (ncol(design$x) == 0L) stop_arg(arg, "has no columns to choose rows by.")
-  design$strays <- if (screen) stray_rows(design$x, design$usable)
-  with_components(design, components, ordinary_rows(design))
-}
-
-warn_few_usable <- function(design) {
-  if (length(design$usable) < nrow(design$x) / 2) {
-    warn(
-      "Missing values leave only %d of the pool's %s to choose from. %s", length(design$usable),
-      counted(nrow(design$x), "row"), "Fill them in, or leave out the predictors that have them."
-    )
+  if (screen) {
+    column <- find_strays(design$x, design$usable)
+    design$strays <- which(column > 0L)
+    warn_strays(sprintf("row %d", design$strays), colnames(design$x)[column[design$strays]])
   }
+  with_components(design, components, ordinary_rows(design))
 }
 
 ordinary_rows <- function(design) {
@@ -104,24 +94,15 @@ find_strays <- function(x, usable) {
 }
 
 warn_strays <- function(where, columns) {
-  warn(
-    paste(
-      "Pool values lie far from the rest, as from a slipped decimal point: %s.",
-      "Such rows are chosen only if they must be."
-    ),
-    listing(sprintf("%s (`%s`)", where, columns))
-  )
-}
-
-stray_rows <- function(x, usable) {
-  column <- find_strays(x, usable)
-  rows <- which(column > 0L)
-  if (length(rows) > 0L) warn_strays(paste("row", rows), colnames(x)[column[rows]])
-  rows
+  warn_of_any(sprintf("%s (`%s`)", where, columns), paste(
+    "Pool values lie far from the rest, as from a slipped decimal point: %s.",
+    "Such rows are chosen only if they must be."
+  ))
 }
 
 # The usable rows with their whitening `map`: what a selection rule works on.
-pool_space <- function(design, rows = ordinary_rows(design)) {
+pool_space <- function(design) {
+  rows <- ordinary_rows(design)
   x <- take_rows(design$x, rows)
   c(orthogonal_basis(triangular_factor(x), nrow(x)), list(x = x, rows = rows))
 }

@@ -46,6 +46,15 @@ print_call <- function(call) {
 
 print_notes <- function(notes) writeLines(strwrap(notes, exdent = 2L))
 
+# Prints the first rows under a title, and nothing for an empty table.
+print_table <- function(title, table, digits, most = 10L) {
+  if (NROW(table) > 0L) {
+    cat(title, if (nrow(table) > most) sprintf(" (the first %d)", most), ":\n", sep = "")
+    print(utils::head(table, most), digits = digits, row.names = FALSE)
+    cat("\n")
+  }
+}
+
 #' @rdname labelwise_fit
 #' @export
 print.labelwise_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
@@ -120,23 +129,12 @@ print.summary.labelwise_fit <- function(x, digits = max(3L, getOption("digits") 
     }
     cat("\n")
   }
-  if (!is.null(x$importance)) {
-    cat("Columns, by the sd of their effect:\n")
-    print(utils::head(x$importance, 15L), digits = digits, row.names = FALSE)
-    cat("\n")
-  }
+  print_table("Columns, by the sd of their effect", x$importance, digits, 15L)
   if (!is.null(x$oracles)) print_oracles(x$oracles, x$options, digits)
-  if (!is.null(x$bias_effects)) {
-    cat("Effects on each oracle's bias, with 95% intervals:\n")
-    plainest <- order(-abs(x$bias_effects$estimate / x$bias_effects$se))
-    print(x$bias_effects[sort(utils::head(plainest, 15L)), ], digits = digits, row.names = FALSE)
-    cat("\n")
-  }
-  if (!is.null(x$noise_coefficients)) {
-    cat("Log variance of the noise:\n")
-    print(utils::head(x$noise_coefficients, 15L), digits = digits)
-    cat("\n")
-  }
+  effects <- x$bias_effects
+  clearest <- sort(utils::head(order(-abs(effects$estimate / effects$se)), 15L))
+  print_table("Effects on each oracle's bias, with 95% intervals", effects[clearest, ], digits, 15L)
+  print_table("Log variance of the noise", x$noise_coefficients, digits, 15L)
   print_notes(x$notes)
   invisible(x)
 }

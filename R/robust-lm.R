@@ -106,12 +106,7 @@ robust_lm <- function(formula, data, subset, weights,
   local_threads(threads)
   local_progress("Fitting")
   call <- match.call()
-  options <- robust_options(
-    method = method, noise_sd = noise_sd, error_rate = error_rate,
-    error_mean = error_mean, error_sd = error_sd, lambda = lambda,
-    target_rate = target_rate, threshold = threshold, cutoff = cutoff,
-    tol = tol, max_iter = max_iter
-  )
+  options <- do.call(robust_options, mget(c("method", names(paper_settings), "tol", "max_iter")))
   inputs <- read_inputs(formula, data, x, y, intercept)
   design <- model_design(inputs, call, parent.frame(), na.action, cluster_key(cluster))
   if (ncol(design$y) != 1L) {
@@ -175,17 +170,6 @@ robust_options <- function(..., method = "mixture", tol = NULL,
   )
 }
 
-# The rows that count, on an orthogonal basis, for the C routines.
-regression_problem <- function(x, label, offset, root_weight, control) {
-  y <- label - offset
-  basis <- regression_basis(x, y, root_weight)
-  c(control, list(
-    basis = basis, x = basis$q, y = (y - basis$centre) * root_weight,
-    label = label, columns = x, resolution = .Call(C_label_resolution, label),
-    side = NULL, limit = NULL
-  ))
-}
-
 # Labels beyond the `ends` of the scale are gross errors, and take no part in the fit.
 fit_robust <- function(design, options, call, ends = NULL) {
   ends <- ends %||% c(-Inf, Inf)
@@ -197,14 +181,18 @@ fit_robust <- function(design, options, call, ends = NULL) {
   # The routines see weights of mean one, and so sds in units of this.
   unit <- sqrt(mean(weights[used]))
   root_weight <- sqrt(weights[used]) / unit
-  problem <- regression_problem(
-    take_rows(design$x, which(used)), label[used], design$offset[used], root_weight, options$control
-  )
-  if (problem$basis$rank == 0L) {
+  x <- take_rows(design$x, which(used))
+  y <- label[used] - design$offset[used]
+  basis <- regression_basis(x, y, root_weight)
+  problem <- c(options$control, list(
+    basis = basis, x = basis$q, y = (y - basis$centre) * root_weight, label = label[used],
+    columns = x, resolution = .Call(C_label_resolution, label[used]), side = NULL, limit = NULL
+  ))
+  if (basis$rank == 0L) {
     stop_arg(design$arg, "gives a model with no coefficient to estimate.")
   }
   fit <- if (options$method == "mixture") {
-    check_enough_labels(problem$basis, sum(used), arg = design$arg)
+    check_enough_labels(basis, sum(used), arg = design$arg)
     fit_mixture(with_ends(problem, ends, root_weight), isTRUE(options$alternative))
   } else {
     fit_suppression(problem, options, unit)

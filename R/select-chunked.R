@@ -90,10 +90,8 @@ chunk_moments <- function(chunks, components) {
   far <- gap > stray_gap * (high - low) & high > low
   stray <- colSums(far) > 0L
   strays <- data.frame(suspects[c("chunk", "row")])[stray, ]
-  if (any(stray)) {
-    columns <- colnames(suspects$x)[apply(far[, stray, drop = FALSE], 2L, which.max)]
-    warn_strays(sprintf("row %d of chunk %d", strays$row, strays$chunk), columns)
-  }
+  columns <- colnames(suspects$x)[max.col(t(far), "first")[stray]]
+  warn_strays(sprintf("row %d of chunk %d", strays$row, strays$chunk), columns)
   cleared <- suspects$x[!stray, , drop = FALSE]
   root <- triangular_factor(do.call(rbind, c(
     lapply(parts, `[[`, "root"), list(cbind(rep(1, nrow(cleared)), cleared))

@@ -1,4 +1,4 @@
-#' Choose the rows worth labelling
+#' Choose the most informative rows to label
 #'
 #' Picks the rows of an unlabelled pool from which a linear model will learn
 #' most. No label is needed.
@@ -97,7 +97,12 @@ select_rows <- function(formula, data, n, ..., method = "prediction",
   labelled <- unique(check_rows(labelled, nrow(design$x)))
   exclude <- check_rows(exclude, nrow(design$x))
   if (is.null(group)) check_open_rows(design, n, c(labelled, exclude), "n")
-  warn_few_usable(design)
+  if (length(design$usable) < nrow(design$x) / 2) {
+    warn(
+      "Missing values leave only %d of the pool's %s to choose from. %s", length(design$usable),
+      counted(nrow(design$x), "row"), "Fill them in, or leave out the predictors that have them."
+    )
+  }
   if (!is.null(group)) {
     return(select_groups(design, group, n, method, whiten, labelled, exclude))
   }

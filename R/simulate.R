@@ -54,10 +54,7 @@ label_law <- function(fit) {
       mean = mean, model_sd = 0, cell = used, item = used, oracle = rep(1L, length(used)),
       bias = 0, slope = 1, sd = fit$sigma / sqrt(weights[used]), error = fit$residuals[used],
       probability = fit$labels$probability,
-      report = function(reading) {
-        ends <- fit$curve$ends %||% c(-Inf, Inf)
-        pmin(pmax(reading, ends[1L]), ends[2L])
-      }
+      report = function(reading) clamp(reading, fit$curve$ends %||% c(-Inf, Inf))
     ))
   }
   table <- fit$table

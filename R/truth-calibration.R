@@ -132,7 +132,7 @@ calibrate_consensus <- function(fit, at) {
   )
   ends <- features$to_scale(from_model_scale(ends, fit$scale))
   ends[is.na(ends)] <- -Inf
-  left_out <- pmin(pmax(truth - ridge$left_out, ends[1L]), ends[2L])
+  left_out <- clamp(truth - ridge$left_out, ends)
   # An item's error is what the oracles' disagreement shows, and a rest that they share.
   own <- disagreement(fit, features$basis)[at]
   total <- mean((truth - left_out)^2)
@@ -160,9 +160,8 @@ calibrated_items <- function(fit, calibration) {
     return(as.list(fit$consensus[c("estimate", "se")]))
   }
   features <- calibration_features(fit, basis = calibration$basis)
-  ends <- calibration$ends
   centre <- features$panel + linear_values(do.call(cbind, features$blocks), calibration$coef)
-  centre <- pmin(pmax(centre, ends[1L]), ends[2L])
+  centre <- clamp(centre, calibration$ends)
   own <- disagreement(fit, calibration$basis)
   gain <- calibration$gain
   sd <- sqrt(gain * own + (1 - gain) * pmax(own - calibration$most, 0) + calibration$rest)

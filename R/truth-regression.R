@@ -57,11 +57,12 @@ truth_regression <- function(fit, features, at, estimate) {
     optimism <- max(sum(errors * weight) / sum(residual^2 * weight), 1, na.rm = TRUE)
     covariance <- optimism * in_basis(clusters) + in_basis(spread)
   }
+  # `worth` is the effective sample size: the known values that alone would be as precise.
   alone <- (y[at] - drop(q[at, , drop = FALSE] %*% (own %*% y[at])))^2 / pmax(1 - leverage, 1e-8)
   alone <- sandwich(own, steadied_squares(alone, leverage))
-  worth <- if (is.null(cluster)) length(at) * sum(diag(alone)) / sum(diag(covariance)) else NA
+  size <- if (is.null(cluster)) length(at) * sum(diag(alone)) / sum(diag(covariance)) else NA
   parts <- c(linear_parts(basis, coef, covariance, colnames(fit$x)), list(
-    sigma = sqrt(variance), df.residual = length(at) - basis$rank, worth = min(worth, length(rows))
+    sigma = sqrt(variance), df.residual = length(at) - basis$rank, worth = min(size, length(rows))
   ))
   if (is.null(cluster)) parts else with_cluster_df(parts, clusters)
 }

@@ -134,8 +134,8 @@ truth_notes <- function(fit, digits) {
       )
     },
     if (isTRUE(known$worth > 0)) {
-      worth <- counted(signif(round(known$worth), 2L), "known value")
-      sprintf("The coefficients are as precise as about %s.", worth)
+      size <- counted(signif(round(known$worth), 2L), "known value")
+      sprintf("The coefficients are as precise as about %s.", size)
     },
     if (nrow(known$items) < 19L && is.null(fit$scale$blur)) {
       "Too few of them have labels to give 95% intervals for the rest."

@@ -2,6 +2,8 @@
 
 positive_or <- function(x, otherwise) if (isTRUE(x > 0)) x else otherwise
 
+clamp <- function(x, ends) pmin(pmax(x, ends[1L]), ends[2L])
+
 # Its multiples, less their whole parts, fill the unit interval evenly.
 golden_ratio <- 1.618033988749895
 

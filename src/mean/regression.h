@@ -10,9 +10,8 @@ typedef struct {
   double resolution; /* step between labels: no noise sd is taken as less */
   double tol;
   int max_iter;
-  /* n each, or NULL if no label is censored. Where `side` is -1 or 1, the label
-   * says only that the reading was below or above `limit`, on the scale of y.
-   */
+  /* n each, or NULL if no label is censored. Where `side` is -1 or 1, the
+   * reading lay below or above `limit`, which is on the scale of y. */
   const double *side, *limit;
 } lw_regression;
 

@@ -3,7 +3,7 @@
  *
  * Such labels alone would send a coefficient or the noise to infinity. So each
  * also counts, with weight 1 / n, as a reading at its end whose sd is the range
- * of the labels. That prior is worth at most one vague label, and grows from
+ * of the labels. That prior counts as at most one vague label, and grows from
  * nothing with the share of labels that are censored. */
 #pragma once
 

@@ -4,12 +4,11 @@
 #include "robust/heaps.h"
 #include "robust/loose_law.h"
 
-/* Log prior odds against misfit, of which few labels can pay only a part; and
- * the least log odds that are worth a fit.
- */
+/* Log prior odds against misfit, which are lower for few labels; and the least
+ * log odds at which the loose law is fitted. */
 #define MISFIT_PRICE 5.0
 #define SKEW_PRICE 3.0
-#define WORTH_FITTING (-5.5)
+#define LEAST_LOG_ODDS (-5.5)
 /* The loose law's gain in log-likelihood counts by the first share, as it has
  * many parameters. Its loss counts by the second, as it is loose on purpose. */
 #define GAIN_SHARE 0.25
@@ -210,10 +209,10 @@ lw_misfit lw_find_misfit(lw_em *em, const lw_candidate *tight,
                    SKEW_PRICE + SKEW_SLACK * count,
                skewed.skew_gain - SKEW_PRICE);
     if (log_odds > 0 ||
-        (log_odds > found.log_odds && found.log_odds < WORTH_FITTING))
+        (log_odds > found.log_odds && found.log_odds < LEAST_LOG_ODDS))
       found = (lw_misfit){.kind = LW_MISFIT_SKEW, .log_odds = log_odds};
   }
-  if (!(found.log_odds > (lw_em_costly(em) ? 0 : WORTH_FITTING)))
+  if (!(found.log_odds > (lw_em_costly(em) ? 0 : LEAST_LOG_ODDS)))
     return none;
   int *every = lw_ints(n);
   for (int i = 0; i < n; i++)

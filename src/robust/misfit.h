@@ -14,10 +14,8 @@ enum { LW_NO_MISFIT, LW_MISFIT_MEAN, LW_MISFIT_SPREAD, LW_MISFIT_SKEW };
 
 typedef struct {
   int kind;
-  double log_odds; /* against the tight fit; -Inf where there is no sign of
-                      misfit */
-  double
-      gain; /* in log-likelihood; a loss means two humps at the same columns */
+  double log_odds;  /* against the tight fit; -Inf without a sign of misfit */
+  double gain;      /* in log-likelihood; a loss means two modes at one x */
   lw_candidate fit; /* if they are finite */
 } lw_misfit;
 

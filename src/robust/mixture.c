@@ -13,20 +13,20 @@
  * standard error. */
 #define RIVAL_ODDS 4.0
 
-/* The fits to one set of trusted rows. */
+/* The fits to one set of trusted rows. `normal` is least squares. */
 typedef struct {
-  lw_candidate mixture[2], plain;
+  lw_candidate mixture[2], normal;
 } solution;
 
 static solution solve(lw_em *em, const double *distance,
                       const double *trusted) {
   const lw_regression *problem = em->problem;
-  solution s = {.plain = lw_candidate_new(problem)};
-  s.plain.trusted = trusted;
-  lw_em_least_squares(em, &s.plain);
+  solution s = {.normal = lw_candidate_new(problem)};
+  s.normal.trusted = trusted;
+  lw_em_least_squares(em, &s.normal);
   lw_mixture_search(em, distance, trusted, s.mixture);
   for (int k = 0; k < 2; k++)
-    if (s.mixture[k].score > s.plain.score - 8 &&
+    if (s.mixture[k].score > s.normal.score - 8 &&
         (k == 0 || s.mixture[k].score > s.mixture[0].score - 8))
       lw_em_run(em, problem->max_iter, problem->tol, s.mixture + k);
   if (s.mixture[1].score > s.mixture[0].score) {
@@ -38,7 +38,7 @@ static solution solve(lw_em *em, const double *distance,
 }
 
 static const lw_candidate *winner(const solution *s) {
-  return s->mixture[0].score > s->plain.score ? s->mixture : &s->plain;
+  return s->mixture[0].score > s->normal.score ? s->mixture : &s->normal;
 }
 
 /* Marks the rows that are not far out. */
@@ -171,7 +171,7 @@ void lw_fit_mixture(const lw_regression *problem, const double *label,
   const double log_odds = guard(em, distance, core, &all, &guarded);
   const solution *chosen = log_odds > 0 ? &guarded : &all;
   const lw_candidate *best = winner(chosen), *tight = chosen->mixture;
-  const double odds = exp(chosen->plain.score - tight->score);
+  const double odds = exp(chosen->normal.score - tight->score);
   const double share = odds < 1e-3 ? 1 : odds < 1e3 ? 1 / (1 + odds) : 0;
   lw_misfit misfit = {.log_odds = -INFINITY};
   if (isfinite(tight->score) && (share > 0.1 || log_odds > 0))
@@ -183,7 +183,7 @@ void lw_fit_mixture(const lw_regression *problem, const double *label,
                 &other);
     best = &misfit.fit;
   } else {
-    const lw_candidate *others[] = {&chosen->plain, tight, tight + 1};
+    const lw_candidate *others[] = {&chosen->normal, tight, tight + 1};
     for (int k = 0; k < 3; k++)
       offer_rival(best, others[k], best->score - others[k]->score, p, &other);
     /* The guard's odds are rough, so a fit it only just sets aside is a rival.
@@ -202,9 +202,9 @@ void lw_fit_mixture(const lw_regression *problem, const double *label,
   if (swap || fit->misfit != LW_NO_MISFIT)
     average(em, best, best, 1, fit);
   else
-    average(em, tight, &chosen->plain, share, fit);
-  const bool plain = best == &all.plain && fit->misfit == LW_NO_MISFIT;
-  fit->has_errors = best->law.rate > 0 || (!plain && tight->law.rate > 0);
+    average(em, tight, &chosen->normal, share, fit);
+  const bool normal = best == &all.normal && fit->misfit == LW_NO_MISFIT;
+  fit->has_errors = best->law.rate > 0 || (!normal && tight->law.rate > 0);
   fit->loglik = reported_loglik(em, best, &tight->law);
   fit->iterations = tight->iterations;
   fit->converged =

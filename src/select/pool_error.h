@@ -12,10 +12,9 @@
 #include "numeric/tall.h"
 
 typedef struct {
-  lw_matrix w;      /* n x p: whitened rows */
-  lw_matrix points; /* n x d: where the kernel sees them */
-  lw_matrix
-      linear; /* n x p: cov(g_i, g_j) = amplitude (k_ij - w_i'h_j - h_i'w_j) */
+  lw_matrix w;         /* n x p: whitened rows */
+  lw_matrix points;    /* n x d: where the kernel sees them */
+  lw_matrix linear;    /* n x p: h; cov(g) = amplitude (K - w h' - h w') */
   const double *noise; /* n: by how much a row's noise is inflated */
   double bandwidth, amplitude;
 } lw_shortlist;

@@ -101,15 +101,18 @@ match_requests <- function(campaign, ids, file = NULL) {
 # As match_requests(), but all must match. `where` says where each came from.
 request_numbers <- function(campaign, ids, where, arg, file = NULL) {
   number <- match_requests(campaign, ids, file)
-  given <- tolower(trimws(as.character(ids)))
-  causes <- c(
-    "is not a request id", "belongs to another campaign",
-    "was not made by this copy of the campaign; read the copy saved after that request"
-  )
-  refuse_first(
-    is.na(number), arg, "cannot be used: in %s, \"%s\" %s.", where, text_start(given),
-    causes[ifelse(is_request_id(given), 2L + startsWith(given, campaign$code), 1L)]
-  )
+  bad <- which(is.na(number))[1L]
+  if (!is.na(bad)) {
+    given <- tolower(trimws(as.character(ids[bad])))
+    cause <- if (!is_request_id(given)) {
+      "is not a request id"
+    } else if (!startsWith(given, campaign$code)) {
+      "belongs to another campaign"
+    } else {
+      "was not made by this copy of the campaign; read the copy saved after that request"
+    }
+    stop_arg(arg, "cannot be used: in %s, \"%s\" %s.", where[bad], text_start(given), cause)
+  }
   number
 }
 

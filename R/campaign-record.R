@@ -115,7 +115,7 @@ differs <- function(a, b) abs(a - b) > 1e-13 * abs(a)
 
 # The user's table, with its labels as checked numbers. Each criterion's column comes under its own
 # name, and `label` is the first of them.
-read_label_table <- function(campaign, labels) {
+read_label_table <- function(campaign, labels, where = label_places(labels)) {
   check_given(labels)
   if (is.data.frame(labels)) labels <- with_column_names(campaign, labels)
   criteria <- names(campaign$criteria)
@@ -123,7 +123,6 @@ read_label_table <- function(campaign, labels) {
   if (!is.data.frame(labels) || !all(columns %in% names(labels))) {
     stop_arg("labels", "must be a data frame with a `label` column.")
   }
-  where <- label_places(labels)
   labels[columns] <- lapply(columns, function(name) {
     check_labels(job_grade_values(campaign, labels[[name]], "labels", where), "labels", name)
   })

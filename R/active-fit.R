@@ -16,8 +16,6 @@
 #' @param target_error Stop once the band lies below this error.
 #' @param stop_gain Stop once doubling the labels is forecast to lower the error by less than this
 #'   share. Neither rule stops before 30 labels.
-#' @param labels Labels already held, as a data frame of `row` and `label`. They are not counted
-#'   against the budget.
 #' @param ... Must be empty.
 #' @inheritParams active_lm
 #' @return A fit of class `active_fit`, which answers all that one from [oracle_fit()] does. Its
@@ -50,11 +48,7 @@ active_fit <- function(formula, pool, ask, budget, batch_size = 20L, ..., learne
   loop <- list2env(list(state = state, history = NULL))
   carrying_labels(loop, {
     done <- run_loop(loop, plan)
-    fit <- fit_pool_labels(done$state, plan$learner, call)
-    fit[c("state", "history", "forecast", "stopped", "unrecorded")] <-
-      done[c("state", "history", "forecast", "stopped", "unrecorded")]
-    fit$skipped <- done$state$requests$row[done$state$requests$status == "cancelled"]
-    structure(fit, class = c("active_fit", class(fit)))
+    with_loop(fit_pool_labels(done$state, plan$learner, call), done, "forecast", "active_fit")
   })
 }
 

@@ -40,7 +40,7 @@ misfit_model <- function(x, mass, map) {
   w <- x %*% map
   model$projection <- t(solve(crossprod(w, w * mass) + diag(1e-8, ncol(w)), t(w * mass)))
   smoothed <- .Call(
-    C_kernel_times, model$reference, model$reference, model$bandwidth, model$projection
+    C_gaussian, model$reference, model$reference, model$bandwidth, model$projection
   )
   model$projected_kernel <- crossprod(model$projection, smoothed)
   share <- 1 - sum(mass * w * (2 * smoothed - w %*% model$projected_kernel))
@@ -49,7 +49,7 @@ misfit_model <- function(x, mass, map) {
   # Rare levels have high leverage too, but are no noisier for it.
   model$graded <- which(apply(model$reference, 2L, function(v) length(unique(v)) > 2L))
   graded <- model$reference[, model$graded, drop = FALSE] * sqrt(mass)
-  model$graded_map <- orthogonal_basis(triangular_factor(graded), 1)$map
+  model$graded_map <- column_basis(graded)$map
   model
 }
 
@@ -57,7 +57,7 @@ misfit_model <- function(x, mass, map) {
 describe_rows <- function(model, x) {
   w <- x %*% model$map
   points <- kernel_points(x, model)
-  smoothed <- .Call(C_kernel_times, points, model$reference, model$bandwidth, model$projection)
+  smoothed <- .Call(C_gaussian, points, model$reference, model$bandwidth, model$projection)
   distance <- mapped_norms(points[, model$graded, drop = FALSE], model$graded_map)
   relative <- (1 + distance) / (1 + ncol(model$graded_map))
   list(
@@ -69,7 +69,7 @@ describe_rows <- function(model, x) {
 # Adds rows of `x` to those `at` until they span what all the rows do.
 complete_rank <- function(x, map, at) {
   for (attempt in seq_len(ncol(map))) {
-    null <- orthogonal_basis(triangular_factor(x[at, , drop = FALSE] %*% map), 1)$null
+    null <- column_basis(x[at, , drop = FALSE] %*% map)$null
     if (ncol(null) == 0L) break
     at <- union(at, which.max(mapped_norms(x, map %*% null)))
   }

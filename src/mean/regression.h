@@ -1,7 +1,6 @@
 /* A regression with one label per row, and the robust scales that its fitting
  * methods share. */
-#ifndef LW_REGRESSION_H
-#define LW_REGRESSION_H
+#pragma once
 
 #include "numeric/tall.h"
 
@@ -11,9 +10,8 @@ typedef struct {
   double resolution; /* step between labels: no noise sd is taken as less */
   double tol;
   int max_iter;
-  /* n each, or NULL if no label is censored. Where `side` is -1 or 1, the label
-   * says only that the reading was below or above `limit`, on the scale of y.
-   */
+  /* n each, or NULL if no label is censored. Where `side` is -1 or 1, the
+   * reading lay below or above `limit`, which is on the scale of y. */
   const double *side, *limit;
 } lw_regression;
 
@@ -36,7 +34,5 @@ double lw_residual_quantile(const double *residual, const double *keep, int n,
 double lw_median_sd(const lw_regression *problem, const double *residual,
                     const double *keep);
 
-/* Sets keep[n] to 1 where |value| <= limit, else 0. Returns their number. */
-int lw_keep_within(const double *value, int n, double limit, double *keep);
-
-#endif
+/* Sets keep[n] to 1 where |value| <= limit, else 0. */
+void lw_keep_within(const double *value, int n, double limit, double *keep);

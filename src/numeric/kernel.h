@@ -1,15 +1,10 @@
 /* The Gaussian kernel, exp(-|a - b|^2 / (2 bandwidth^2)): Ristovski et al.,
  * eq. 26. Points are the rows of a matrix, and should be centred. */
-#ifndef LW_KERNEL_H
-#define LW_KERNEL_H
+#pragma once
 
 #include "numeric/tall.h"
 
-/* out[a.n x b.n] = K(a, b) */
-void lw_kernel(lw_matrix a, lw_matrix b, double bandwidth, double *out);
-
-/* out[a.n x right.p] = K(a, b) right, without holding K(a, b). */
-void lw_kernel_times(lw_matrix a, lw_matrix b, double bandwidth,
-                     lw_matrix right, double *out);
-
-#endif
+/* out[a.n x b.n] = K(a, b). Unless `right` is NULL, out is K(a, b) right, and
+ * K(a, b) is never held. */
+void lw_kernel(lw_matrix a, lw_matrix b, double bandwidth,
+               const lw_matrix *right, double *out);

@@ -1,6 +1,5 @@
 /* What the core needs from R: workspace, interrupts and progress. */
-#ifndef LW_RUNTIME_H
-#define LW_RUNTIME_H
+#pragma once
 
 #include <math.h>
 #include <stdbool.h>
@@ -31,8 +30,8 @@ void lw_release(const void *mark);
  * progress bar (R/progress.R). Not from a thread. */
 void lw_check_interrupt(void);
 
-/* Raises an R error; not from a thread. */
-void lw_fail(const char *cause);
+/* Raises an R error unless the condition holds; not from a thread. */
+void lw_require(bool condition, const char *what);
 
 void lw_copy(const double *from, ptrdiff_t n, double *to);
 void lw_fill(double *x, ptrdiff_t n, double value);
@@ -53,5 +52,3 @@ static inline int lw_imax(int a, int b) { return a > b ? a : b; }
 static inline ptrdiff_t lw_at(int i, int j, int n) {
   return (ptrdiff_t)j * n + i;
 }
-
-#endif

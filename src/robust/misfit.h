@@ -6,8 +6,7 @@
  * that varies, and skewed Student's t noise, beside gross errors that are wide
  * against the labels themselves. The line is fitted to the labels that this law
  * keeps. */
-#ifndef LW_MISFIT_H
-#define LW_MISFIT_H
+#pragma once
 
 #include "robust/mixture_em.h"
 
@@ -15,10 +14,8 @@ enum { LW_NO_MISFIT, LW_MISFIT_MEAN, LW_MISFIT_SPREAD, LW_MISFIT_SKEW };
 
 typedef struct {
   int kind;
-  double log_odds; /* against the tight fit; -Inf where there is no sign of
-                      misfit */
-  double
-      gain; /* in log-likelihood; a loss means two humps at the same columns */
+  double log_odds;  /* against the tight fit; -Inf without a sign of misfit */
+  double gain;      /* in log-likelihood; a loss means two modes at one x */
   lw_candidate fit; /* if they are finite */
 } lw_misfit;
 
@@ -28,5 +25,3 @@ typedef struct {
 lw_misfit lw_find_misfit(lw_em *em, const lw_candidate *tight,
                          lw_matrix columns, const double *distance,
                          const double *core);
-
-#endif

@@ -2,8 +2,7 @@
  * from several starts, guards against bad leverage points, and averages the
  * best fit with least squares by their evidence. Where its flags are misfit,
  * the fit of misfit.h takes its place. */
-#ifndef LW_MIXTURE_H
-#define LW_MIXTURE_H
+#pragma once
 
 #include "mean/regression.h"
 
@@ -16,7 +15,6 @@ typedef struct {
   bool take_rival; /* set by the caller: the two fits change places */
   int misfit;      /* its kind, as in misfit.h */
   bool has_errors; /* whether the best fit's law has gross errors */
-  double share;    /* the mixture's weight in the average */
   double sigma, df, loglik;
   int iterations;
   bool converged;
@@ -28,5 +26,3 @@ lw_mixture lw_mixture_new(lw_matrix x);
  * given, and `columns` the predictors as given. */
 void lw_fit_mixture(const lw_regression *problem, const double *label,
                     lw_matrix columns, lw_mixture *fit);
-
-#endif

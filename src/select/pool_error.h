@@ -7,16 +7,14 @@
  * b = M^-1 w / (1 / weight + w'M^-1 w), M being the weighted Gram matrix. So
  * the error changes by 2 b'cov(e, r) + |b|^2 var(r). Each candidate keeps those
  * terms, and a pick updates them all at a cost of rows x columns. */
-#ifndef LW_POOL_ERROR_H
-#define LW_POOL_ERROR_H
+#pragma once
 
 #include "numeric/tall.h"
 
 typedef struct {
-  lw_matrix w;      /* n x p: whitened rows */
-  lw_matrix points; /* n x d: where the kernel sees them */
-  lw_matrix
-      linear; /* n x p: cov(g_i, g_j) = amplitude (k_ij - w_i'h_j - h_i'w_j) */
+  lw_matrix w;         /* n x p: whitened rows */
+  lw_matrix points;    /* n x d: where the kernel sees them */
+  lw_matrix linear;    /* n x p: h; cov(g) = amplitude (K - w h' - h w') */
   const double *noise; /* n: by how much a row's noise is inflated */
   double bandwidth, amplitude;
 } lw_shortlist;
@@ -55,5 +53,3 @@ void lw_add_label(lw_pool_error *s, int i, double weight, double noise);
 static inline bool lw_raises_rank(const lw_pool_error *s, int i) {
   return s->rank < s->rows.w.p && s->outside[i] > 1e-9;
 }
-
-#endif

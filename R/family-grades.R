@@ -150,13 +150,18 @@ fitted_scale.grade_scale <- function(scale, labels, found) {
   scale$true <- (scale$cuts - bias) / slope
   doubt <- if (labels$overlap) (found$bias - bias)^2 else found$var
   scale$doubt <- sqrt(sum(care * doubt)) / slope
+  scale$floor <- labels$overlap * sum(care * found$var) / slope^2 / 2
   scale
 }
+
+# The sd of a true value about a true cut. Any number of oracles can be wrong together, so its
+# variance has a smooth floor, at half of a careful oracle's noise.
+sd_about_cut <- function(scale, sd) ((sd^2 + scale$doubt^2)^2 + scale$floor^2)^0.25
 
 # The expected true grade of an item of which only the regression is known.
 #' @export
 expected_curve.grade_scale <- function(scale, labels, found) {
-  sd <- sqrt(found$model_var + scale$doubt^2)
+  sd <- sd_about_cut(scale, sqrt(found$model_var))
   truth <- seq(min(scale$true) - 7 * sd, max(scale$true) + 7 * sd, length.out = 401L)
   value <- expected_value(scale$values, pnorm(outer(truth, scale$true, "-") / sd))
   list(truth = truth, value = value, ends = range(scale$values))
@@ -165,7 +170,7 @@ expected_curve.grade_scale <- function(scale, labels, found) {
 # For true values of this law, the chance of lying above each true cut.
 chances_above <- function(scale, mean, sd) {
   sd <- replace(sd, is.na(sd), 0)
-  pnorm(outer(mean, scale$true, "-") / (scale$blur %||% 1) / sqrt(sd^2 + scale$doubt^2))
+  pnorm(outer(mean, scale$true, "-") / (scale$blur %||% 1) / sd_about_cut(scale, sd))
 }
 
 # The same for each item, from its own labels or its known value. Where no item has two labels,
@@ -277,6 +282,8 @@ calibrate_items.grade_scale <- function(scale, fit, at) {
 oracle_columns.grade_scale <- function(scale, quality, fit, level) {
   quality <- NextMethod()
   table <- fit$table
+  # Without known values, oracles can be judged only against the panel's own verdict.
+  if (is.null(scale$blur)) fit$scale$floor <- 0
   chances <- grade_chances(item_chances(fit))[table$item, , drop = FALSE]
   grade <- match(table$value, scale$values)
   sums <- function(x) {

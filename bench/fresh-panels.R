@@ -1,5 +1,5 @@
-# The consensus on panels that shaped no rule of the model. Change no code because of them. They
-# come from the CRAN packages metaggR and Mcomp.
+# The consensus on numeric panels that shaped no rule of the model; change no code because of them.
+# The votes of the second table did shape one. All come from the CRAN packages metaggR and Mcomp.
 source("bench/common.R")
 source("bench/panel-peers.R")
 
@@ -16,7 +16,7 @@ crowd <- function(name, range) {
 # Each method's forecast of the next value of each series.
 forecasts <- function(period) {
   series <- Filter(function(one) one$period == period, Mcomp::M3)
-  wide <- sapply(Mcomp::M3Forecast, function(method) method[match(names(series), rownames(method)), 1L])
+  wide <- sapply(Mcomp::M3Forecast, function(one) one[match(names(series), rownames(one)), 1L])
   labels <- data.frame(item = c(row(wide)), oracle = c(col(wide)), label = c(wide))
   list(labels = na.omit(labels), truth = sapply(series, function(one) one$xx[1L]))
 }

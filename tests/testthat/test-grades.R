@@ -149,3 +149,13 @@ test_that("agreement is that of the textbooks", {
   expect_equal(found$pairs$kappa, (same - own) / (1 - own))
   expect_output(print(found), "kappa")
 })
+
+test_that("a narrow majority of many voters is not taken for certain", {
+  set.seed(9)
+  truth <- rnorm(100, sd = 0.7)
+  y <- replicate(90, truth + rnorm(100) > 0)
+  found <- consensus_labels(oracle_fit(y ~ 1))
+  narrow <- abs(rowMeans(y) - 0.6) < 0.03
+  expect_gt(sum(narrow), 3)
+  expect_true(all(found$estimate[narrow] > 0.5 & found$estimate[narrow] < 0.75))
+})

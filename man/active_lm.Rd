@@ -52,8 +52,8 @@ settings. For \code{plot()}, graphical parameters.}
 than this. The change is the root mean square shift of the pool's fitted
 values, in noise sds, so it has no units. 0 never stops.}
 
-\item{labels}{Labels already held: a data frame with columns \code{row} and
-\code{label}.}
+\item{labels}{Labels already held, as a data frame of \code{row} and \code{label}. They are not counted
+against the budget.}
 
 \item{components}{Work on this many principal components of the standardised
 predictors. Use it when there are more columns than labels, as with

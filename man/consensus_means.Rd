@@ -25,7 +25,8 @@ consensus_means(fit, by = NULL, cut = NULL, level = 0.95)
 
 \item{digits}{How many significant digits to print.}
 
-\item{...}{For \code{plot()}, graphical parameters for the points. Otherwise unused.}
+\item{...}{For \code{plot()}, graphical parameters for the points. Otherwise
+unused.}
 }
 \value{
 A data frame with one row per group:

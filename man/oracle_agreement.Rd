@@ -21,7 +21,8 @@ oracle_agreement(fit, level = 0.95)
 
 \item{digits}{How many significant digits to print.}
 
-\item{...}{For \code{plot()}, graphical parameters for the points. Otherwise unused.}
+\item{...}{For \code{plot()}, graphical parameters for the points. Otherwise
+unused.}
 
 \item{oracles}{The oracles whose pairs are plotted. By default, the six pairs with the most
 shared items.}

@@ -38,7 +38,8 @@ oracle_fit(
 }
 \arguments{
 \item{formula}{A formula with the labels on its left; see Label tables. Or the predictors, as
-for \code{x}. Or a campaign, whose current labels are fitted within its \code{range}.}
+for \code{x}. Or a campaign, whose current labels are fitted within its \code{range}. Unless it is a
+marking job, its oracles count by their precision in the level and scale of the consensus.}
 
 \item{data}{A data frame. Or, after predictors, the labels.}
 
@@ -152,7 +153,9 @@ oracle's noise, so that favourite values such as 0 or 50 do not pass for precisi
 by Vuong's test. They are not tried on a scale with an upper end. On logs, a zero is a value
 below the least positive label, and a negative label is a gross error.
 \item With logs, the consensus and the predictions come back in the labels' units. Coefficients,
-biases and sds are on the log scale, where 0.1 is about 10\%.
+biases and sds are on the log scale, where 0.1 is about 10\%. Logs that the fit takes of its own
+accord leave the consensus on the panel's mean label. With \code{transform = "log"} or a
+\code{reference}, it is the geometric mean, which is lower.
 }
 }
 
@@ -203,8 +206,8 @@ Oracles that copy each other agree, and so look precise. The oracles of a group 
 value plus one shared error per item, which bounds their joint weight. Groups work together with
 ends and gross errors.
 
-Without \code{groups}, the fit looks for them in the residuals of the 12 busiest oracles, at any
-number of items. A group's shared error grows from zero with the posterior probability that its
+Without \code{groups}, the fit looks for them in the residuals of the 12 oracles with the most
+weight, at any number of items. A group's shared error grows from zero with the posterior probability that its
 oracles are copies. The labels say least when only one oracle is outside the group, so name the
 groups that you know of.
 }

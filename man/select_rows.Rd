@@ -2,7 +2,7 @@
 % Please edit documentation in R/select-rows.R
 \name{select_rows}
 \alias{select_rows}
-\title{Choose the rows worth labelling}
+\title{Choose the most informative rows to label}
 \usage{
 select_rows(
   formula,

@@ -5,7 +5,7 @@
 \alias{plot.label_campaign}
 \alias{print.label_campaign}
 \alias{summary.label_campaign}
-\title{Is a campaign worth continuing?}
+\title{Summarise a campaign's spending, oracles and error}
 \usage{
 \method{plot}{label_campaign}(x, ...)
 

@@ -106,7 +106,13 @@ item_sums <- function(x, table) {
   sums[1L, ] * sums[2L, ]
 }
 
-by_oracle_median <- function(table, x) .Call(C_oracle_medians, table, x)
+# Each oracle's median of `x`, without what is NA.
+by_oracle_median <- function(table, x) {
+  n <- tabulate(table$oracle[!is.na(x)], table$n_oracles)
+  sorted <- x[order(table$oracle, x, na.last = NA)]
+  middle <- replace(cumsum(n) - (n - 1) / 2, n == 0L, NA)
+  (sorted[floor(middle)] + sorted[ceiling(middle)]) / 2
+}
 
 oracle_correlation <- function(moments) {
   r <- moments$cov / sqrt(moments$var_a * moments$var_b)

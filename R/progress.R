@@ -31,4 +31,4 @@ end_progress <- function() {
 }
 
 # For loops in R, and between passes over long vectors, where R looks for Ctrl-C too seldom.
-check_interrupt <- function() .Call(C_check_interrupt)
+check_interrupt <- function() .Call(C_check_interrupt, NULL)

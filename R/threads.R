@@ -8,6 +8,6 @@ local_threads <- function(threads = NULL, frame = parent.frame()) {
 set_threads <- function(count) .Call(C_set_threads, count)
 
 .onUnload <- function(libpath) { # nolint: object_name_linter.
-  .Call(C_stop_threads)
+  set_threads(0L)
   library.dynam.unload("labelwise", libpath)
 }

@@ -5,23 +5,28 @@
 #include <R_ext/Visibility.h>
 
 #define PACKED(i) x##i
-#define UNPACKED(i) x[i]
+#define UNPACKED(i) x[(i) + 1]
 
 static void release(void *mark) { lw_release(*(const void **)mark); }
 
+/* The results are gathered in a pairlist, whose head is arguments[0]. */
 static SEXP with_workspace(SEXP (*run)(void *), SEXP *arguments) {
   const void *mark = lw_mark();
-  return R_ExecWithCleanup(run, arguments, release, (void *)&mark);
+  arguments[0] = PROTECT(Rf_cons(R_NilValue, R_NilValue));
+  SEXP out = R_ExecWithCleanup(run, arguments, release, (void *)&mark);
+  out = TAG(out) == R_NilValue ? CAR(out) : Rf_coerceVector(out, VECSXP);
+  UNPROTECT(1);
+  return out;
 }
 
 #define WRAPPER(name, n)                                                       \
   static SEXP run_##name(void *arguments) {                                    \
     const SEXP *x = arguments;                                                 \
-    (void)x;                                                                   \
-    return name(ARGUMENTS_##n(UNPACKED, ));                                    \
+    name(x[0], ARGUMENTS_##n(UNPACKED));                                       \
+    return CDR(x[0]);                                                          \
   }                                                                            \
-  static SEXP call_##name(ARGUMENTS_##n(PARAMETER, void)) {                    \
-    return with_workspace(run_##name, (SEXP[]){ARGUMENTS_##n(PACKED, NULL)});  \
+  static SEXP call_##name(ARGUMENTS_##n(PARAMETER)) {                          \
+    return with_workspace(run_##name, (SEXP[]){NULL, ARGUMENTS_##n(PACKED)});  \
   }
 ROUTINES(WRAPPER)
 

@@ -56,7 +56,6 @@ calls <- quote({
   problem <- list(labels, linear_mean(design, labels)$columns, engine_spec(options))
   state <- do.call(fit_labels, problem)$state
   .Call(C_evaluate_labels, labels, problem[[2]], problem[[3]], state)
-  .Call(C_stop_threads)
   # Large enough for the routines' short cuts.
   if (!torture) robust_lm(rnorm(9000), rt(9000, 2), threads = 1)
 })

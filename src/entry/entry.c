@@ -23,52 +23,49 @@ int *lw_as_positions(SEXP x, int limit) {
   return position;
 }
 
-SEXP lw_from_positions(const int *position, int n) {
-  SEXP out = Rf_allocVector(INTSXP, n);
-  for (int i = 0; i < n; i++)
-    INTEGER(out)[i] = position[i] + 1;
-  return out;
-}
-
-static R_xlen_t slot(SEXP list, const char *name) {
+SEXP lw_field(SEXP list, const char *name) {
   lw_require(TYPEOF(list) == VECSXP, "a list");
   SEXP names = Rf_getAttrib(list, R_NamesSymbol);
   for (R_xlen_t i = 0; i < Rf_xlength(names); i++)
     if (strcmp(CHAR(STRING_ELT(names, i)), name) == 0)
-      return i;
+      return VECTOR_ELT(list, i);
   Rf_error("internal: need an element named %s", name);
-}
-
-SEXP lw_field(SEXP list, const char *name) {
-  return VECTOR_ELT(list, slot(list, name));
 }
 
 double lw_number(SEXP list, const char *name) {
   return Rf_asReal(lw_field(list, name));
 }
 
-double *lw_put_doubles(SEXP list, const char *name, R_xlen_t n) {
-  const R_xlen_t at = slot(list, name);
-  double *value = REAL(SET_VECTOR_ELT(list, at, Rf_allocVector(REALSXP, n)));
+static SEXP put(SEXP out, const char *name, SEXP value) {
+  SETCDR(out, Rf_cons(value, CDR(out)));
+  if (*name != '\0')
+    SET_TAG(CDR(out), Rf_install(name));
+  return value;
+}
+
+double *lw_put_doubles(SEXP out, const char *name, R_xlen_t n) {
+  double *value = REAL(put(out, name, Rf_allocVector(REALSXP, n)));
   lw_fill(value, n, 0);
   return value;
 }
 
-double *lw_put_matrix(SEXP list, const char *name, int n, int p) {
-  const R_xlen_t at = slot(list, name);
-  double *value = REAL(SET_VECTOR_ELT(list, at, Rf_allocMatrix(REALSXP, n, p)));
-  lw_fill(value, (ptrdiff_t)n * p, 0);
-  return value;
+double *lw_put_matrix(SEXP out, const char *name, int n, int p) {
+  return REAL(put(out, name, Rf_allocMatrix(REALSXP, n, p)));
 }
 
-int *lw_put_ints(SEXP list, const char *name, R_xlen_t n) {
-  const R_xlen_t at = slot(list, name);
-  int *value = INTEGER(SET_VECTOR_ELT(list, at, Rf_allocVector(INTSXP, n)));
+int *lw_put_ints(SEXP out, const char *name, R_xlen_t n) {
+  int *value = INTEGER(put(out, name, Rf_allocVector(INTSXP, n)));
   for (R_xlen_t i = 0; i < n; i++)
     value[i] = 0;
   return value;
 }
 
-void lw_put_number(SEXP list, const char *name, double value) {
-  *lw_put_doubles(list, name, 1) = value;
+void lw_put_number(SEXP out, const char *name, double value) {
+  *lw_put_doubles(out, name, 1) = value;
+}
+
+void lw_put_positions(SEXP out, const char *name, const int *position, int n) {
+  int *value = lw_put_ints(out, name, n);
+  for (int i = 0; i < n; i++)
+    value[i] = position[i] + 1;
 }

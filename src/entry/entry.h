@@ -16,23 +16,24 @@ lw_label_table lw_as_label_table(SEXP table);
 
 /* A copy of R's positions, each from 1 to `limit`, counting from 0. */
 int *lw_as_positions(SEXP x, int limit);
-SEXP lw_from_positions(const int *position, int n);
 
 /* Elements of a named list. */
 SEXP lw_field(SEXP list, const char *name);
 double lw_number(SEXP list, const char *name);
 
-/* Fill the named slot of a protected list; arrays come back zeroed. */
-double *lw_put_doubles(SEXP list, const char *name, R_xlen_t n);
-double *lw_put_matrix(SEXP list, const char *name, int n, int p);
-int *lw_put_ints(SEXP list, const char *name, R_xlen_t n);
-void lw_put_number(SEXP list, const char *name, double value);
+/* A routine adds its results to `out`, which keeps them from the garbage
+ * collector. R gets them as a named list or, if the name is "", as that value
+ * alone. Vectors come back zeroed, and matrices not. */
+double *lw_put_doubles(SEXP out, const char *name, R_xlen_t n);
+double *lw_put_matrix(SEXP out, const char *name, int n, int p);
+int *lw_put_ints(SEXP out, const char *name, R_xlen_t n);
+void lw_put_number(SEXP out, const char *name, double value);
+void lw_put_positions(SEXP out, const char *name, const int *position, int n);
 
 /* Each routine, with its number of arguments. */
 #define ROUTINES(X)                                                            \
   X(set_threads, 1)                                                            \
-  X(stop_threads, 0)                                                           \
-  X(check_interrupt, 0)                                                        \
+  X(check_interrupt, 1)                                                        \
   X(scan_columns, 2)                                                           \
   X(copy_columns, 2)                                                           \
   X(product, 2)                                                                \
@@ -47,7 +48,6 @@ void lw_put_number(SEXP list, const char *name, double value);
   X(assign_markers, 3)                                                         \
   X(oracle_links, 1)                                                           \
   X(others_mean, 2)                                                            \
-  X(oracle_medians, 2)                                                         \
   X(group_moments, 4)                                                          \
   X(label_spread, 1)                                                           \
   X(fit_labels, 4)                                                             \
@@ -62,13 +62,12 @@ void lw_put_number(SEXP list, const char *name, double value);
   X(select_variance, 5)                                                        \
   X(select_correlation, 4)
 
-/* f() of each argument's position, or `none` if there is no argument. */
-#define ARGUMENTS_0(f, none) none
-#define ARGUMENTS_1(f, none) f(0)
-#define ARGUMENTS_2(f, none) f(0), f(1)
-#define ARGUMENTS_3(f, none) f(0), f(1), f(2)
-#define ARGUMENTS_4(f, none) f(0), f(1), f(2), f(3)
-#define ARGUMENTS_5(f, none) f(0), f(1), f(2), f(3), f(4)
+/* f() of each argument's position. */
+#define ARGUMENTS_1(f) f(0)
+#define ARGUMENTS_2(f) f(0), f(1)
+#define ARGUMENTS_3(f) f(0), f(1), f(2)
+#define ARGUMENTS_4(f) f(0), f(1), f(2), f(3)
+#define ARGUMENTS_5(f) f(0), f(1), f(2), f(3), f(4)
 #define PARAMETER(i) SEXP x##i
-#define PROTOTYPE(name, n) SEXP name(ARGUMENTS_##n(PARAMETER, void));
+#define PROTOTYPE(name, n) void name(SEXP out, ARGUMENTS_##n(PARAMETER));
 ROUTINES(PROTOTYPE)

@@ -14,50 +14,29 @@ lw_label_table lw_as_label_table(SEXP table) {
                             lw_as_doubles(lw_field(table, "value"), n));
 }
 
-SEXP oracle_links(SEXP table) {
+void oracle_links(SEXP out, SEXP table) {
   const lw_label_table t = lw_as_label_table(table);
-  const char *names[] = {"group", "original", ""};
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
-  int *group = lw_put_ints(out, "group", t.n_oracles);
-  int *original = lw_put_ints(out, "original", t.n_oracles);
-  lw_oracle_groups(&t, group);
+  int *original = lw_ints(t.n_oracles);
+  lw_oracle_groups(&t, lw_put_ints(out, "group", t.n_oracles));
   lw_find_copies(&t, original);
-  for (int k = 0; k < t.n_oracles; k++) {
-    group[k]++;
-    original[k]++;
-  }
-  UNPROTECT(1);
-  return out;
+  lw_put_positions(out, "original", original, t.n_oracles);
 }
 
-SEXP others_mean(SEXP table, SEXP weight) {
+void others_mean(SEXP out, SEXP table, SEXP weight) {
   const lw_label_table t = lw_as_label_table(table);
-  SEXP out = PROTECT(Rf_allocVector(REALSXP, t.n_labels));
-  lw_others_mean(&t, lw_as_doubles(weight, t.n_labels), REAL(out));
-  UNPROTECT(1);
-  return out;
+  lw_others_mean(&t, lw_as_doubles(weight, t.n_labels),
+                 lw_put_doubles(out, "", t.n_labels));
 }
 
-SEXP oracle_medians(SEXP table, SEXP value) {
-  const lw_label_table t = lw_as_label_table(table);
-  SEXP out = PROTECT(Rf_allocVector(REALSXP, t.n_oracles));
-  lw_oracle_medians(&t, lw_as_doubles(value, t.n_labels), REAL(out));
-  UNPROTECT(1);
-  return out;
-}
-
-SEXP group_moments(SEXP group, SEXP count, SEXP first, SEXP second) {
+void group_moments(SEXP out, SEXP group, SEXP count, SEXP first, SEXP second) {
   const int n = Rf_length(group), n_groups = Rf_asInteger(count);
-  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, LW_N_MOMENTS, n_groups));
   lw_group_moments(lw_as_positions(group, n_groups), n, n_groups,
                    lw_as_doubles(first, n), lw_as_doubles(second, n),
-                   REAL(out));
-  UNPROTECT(1);
-  return out;
+                   lw_put_matrix(out, "", LW_N_MOMENTS, n_groups));
 }
 
-SEXP label_spread(SEXP value) {
+void label_spread(SEXP out, SEXP value) {
   const int n = Rf_length(value);
   lw_require(n > 0, "a label");
-  return Rf_ScalarReal(lw_label_spread(lw_as_doubles(value, n), n));
+  lw_put_number(out, "", lw_label_spread(lw_as_doubles(value, n), n));
 }

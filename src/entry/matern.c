@@ -3,7 +3,7 @@
 #include "select/select_variance.h"
 
 /* R^-1, where R'R = A + diag(ridge), from the upper triangle of A. */
-SEXP inverse_root(SEXP a, SEXP ridge) {
+void inverse_root(SEXP out, SEXP a, SEXP ridge) {
   const lw_matrix given = lw_as_matrix(a);
   const int p = given.p;
   lw_require(given.n == p, "a square matrix");
@@ -13,22 +13,17 @@ SEXP inverse_root(SEXP a, SEXP ridge) {
   for (int j = 0; j < p; j++)
     factor[lw_at(j, j, p)] += diagonal[j];
   lw_require(lw_cholesky(factor, p), "a positive definite matrix");
-  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, p, p));
-  lw_triangular_inverse(factor, p, REAL(out));
-  UNPROTECT(1);
-  return out;
+  lw_triangular_inverse(factor, p, lw_put_matrix(out, "", p, p));
 }
 
 /* The kernel matrix, times `right` unless that is NULL. */
-SEXP gaussian(SEXP a, SEXP b, SEXP bandwidth, SEXP right) {
+void gaussian(SEXP out, SEXP a, SEXP b, SEXP bandwidth, SEXP right) {
   const lw_matrix from = lw_as_matrix(a), to = lw_as_matrix(b);
   const bool alone = Rf_isNull(right);
   const lw_matrix r = alone ? to : lw_as_matrix(right);
   lw_require(from.p == to.p && r.n == to.n, "conforming matrices");
-  SEXP out = PROTECT(Rf_allocMatrix(REALSXP, from.n, alone ? to.n : r.p));
-  lw_kernel(from, to, Rf_asReal(bandwidth), alone ? NULL : &r, REAL(out));
-  UNPROTECT(1);
-  return out;
+  lw_kernel(from, to, Rf_asReal(bandwidth), alone ? NULL : &r,
+            lw_put_matrix(out, "", from.n, alone ? to.n : r.p));
 }
 
 static lw_matrix as_points(SEXP x, SEXP logs) {
@@ -40,45 +35,33 @@ static lw_matrix as_points(SEXP x, SEXP logs) {
 }
 
 /* With `b` NULL, the diagonal. */
-SEXP matern(SEXP a, SEXP b, SEXP logs) {
+void matern(SEXP out, SEXP a, SEXP b, SEXP logs) {
   const lw_matrix left = as_points(a, logs);
-  SEXP out = PROTECT(
-      Rf_isNull(b) ? Rf_allocVector(REALSXP, left.n)
-                   : Rf_allocMatrix(REALSXP, left.n, as_points(b, logs).n));
   if (Rf_isNull(b))
-    lw_matern_diagonal(left, REAL_RO(logs), REAL(out));
+    lw_matern_diagonal(left, REAL_RO(logs), lw_put_doubles(out, "", left.n));
   else
-    lw_matern(left, lw_as_matrix(b), REAL_RO(logs), REAL(out));
-  UNPROTECT(1);
-  return out;
+    lw_matern(left, as_points(b, logs), REAL_RO(logs),
+              lw_put_matrix(out, "", left.n, Rf_nrows(b)));
 }
 
-SEXP matern_loss(SEXP given, SEXP logs) {
+void matern_loss(SEXP out, SEXP given, SEXP logs) {
   const lw_matrix points = as_points(lw_field(given, "points"), logs);
   const lw_noisy_points data = {
       points, lw_as_doubles(lw_field(given, "y"), points.n),
       lw_as_doubles(lw_field(given, "known"), points.n)};
-  const char *names[] = {"loss", "gradient", ""};
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   double *gradient = lw_put_doubles(out, "gradient", Rf_xlength(logs));
   lw_put_number(out, "loss", lw_matern_loss(&data, REAL_RO(logs), gradient));
-  UNPROTECT(1);
-  return out;
 }
 
-SEXP select_variance(SEXP candidates, SEXP reference, SEXP logs, SEXP noise,
-                     SEXP count) {
+void select_variance(SEXP out, SEXP candidates, SEXP reference, SEXP logs,
+                     SEXP noise, SEXP count) {
   const lw_matrix rows = as_points(candidates, logs);
   const int n_made = Rf_length(noise) - 1, n = Rf_asInteger(count);
   lw_require(n_made >= 0 && n >= 0 && n <= rows.n - n_made,
              "enough candidates");
-  const char *names[] = {"picks", "path", ""};
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   int *picks = lw_ints(n);
   lw_select_variance(rows, as_points(reference, logs), REAL_RO(logs),
                      lw_as_doubles(noise, n_made + 1), n_made, n, picks,
                      lw_put_doubles(out, "path", n_made + n));
-  SET_VECTOR_ELT(out, 0, lw_from_positions(picks, n));
-  UNPROTECT(1);
-  return out;
+  lw_put_positions(out, "picks", picks, n);
 }

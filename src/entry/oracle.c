@@ -82,7 +82,7 @@ static void put_copy(SEXP out, const char *name, const double *x, int n) {
 }
 
 /* The iteration, from `start` if that is a state. */
-SEXP fit_labels(SEXP labels, SEXP columns, SEXP spec, SEXP start) {
+void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   lw_engine e = as_engine(labels, columns, spec);
   lw_label_model *m = &e.model;
   const int n = e.columns.x.n;
@@ -96,11 +96,6 @@ SEXP fit_labels(SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   const lw_progress progress =
       lw_engine_fit(&e, lw_number(spec, "tol"),
                     (int)lw_number(spec, "max_iter"), !Rf_isNull(start));
-  const char *names[] = {"state",      "coef",      "mean",      "response",
-                         "noise",      "model_var", "clean",     "agreement",
-                         "share",      "slope",     "hardness",  "loglik",
-                         "iterations", "converged", "precision", ""};
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   put_copy(out, "state", e.state, e.size);
   put_copy(out, "coef", e.coef, e.columns.x.p);
   put_copy(out, "mean", e.fitted, n);
@@ -121,19 +116,16 @@ SEXP fit_labels(SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   lw_put_number(out, "model_var", lw_overlap(m) ? lw_model_var(m) : 0);
   lw_put_number(out, "iterations", progress.iterations);
   lw_put_number(out, "converged", progress.converged);
-  UNPROTECT(1);
-  return out;
 }
 
 /* The log-likelihood at a state, with its scores by theta and by the means. */
-SEXP evaluate_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
+void evaluate_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec,
+                     SEXP state) {
   lw_engine e = as_engine(labels, columns, spec);
   const lw_label_model *m = &e.model;
   const int n = e.columns.x.n;
   resume(&e, state);
   lw_engine_evaluate(&e);
-  const char *names[] = {"loglik", "score", "by_mean", "posterior", ""};
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   lw_put_number(out, "loglik", m->sum.loglik);
   put_copy(out, "score", m->sum.score, m->hardness);
   double *by_mean = lw_put_doubles(out, "by_mean", n);
@@ -142,8 +134,6 @@ SEXP evaluate_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
     by_mean[i] = m->item[i].by_mean;
     posterior[i] = m->item[i].posterior;
   }
-  UNPROTECT(1);
-  return out;
 }
 
 /* Matrices with a row for each oracle, and a column for each block. Returns the
@@ -153,6 +143,7 @@ static double put_oracles(SEXP out, const lw_label_model *m, double *scale) {
   const int n = labels->table.n_oracles;
   double *value = lw_put_matrix(out, "oracles", n, m->n_blocks);
   double *se = lw_put_matrix(out, "oracle_se", n, m->n_blocks);
+  lw_fill(se, lw_at(0, m->n_blocks, n), 0);
   double *used = lw_put_doubles(out, "used", m->n_blocks);
   for (int block = 0; block < m->n_blocks; block++) {
     const int first = lw_place(m, block, 0);
@@ -187,37 +178,14 @@ static void put_beliefs(SEXP out, lw_engine *e, const double *marginal) {
 }
 
 /* All that is reported of a fitted state. */
-SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
+void describe_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec,
+                     SEXP state) {
   lw_engine e = as_engine(labels, columns, spec);
   lw_label_model *m = &e.model;
   const lw_label_table *table = &m->labels.table;
   const int n = e.columns.x.n, p = e.columns.x.p;
   resume(&e, state);
   lw_engine_fit(&e, 0, 0, true);
-  const char *names[] = {"oracles",
-                         "oracle_se",
-                         "used",
-                         "shared",
-                         "shared_se",
-                         "var_se",
-                         "shrunk_by",
-                         "label_var",
-                         "hard_df",
-                         "scatter_df",
-                         "covariance",
-                         "estimate",
-                         "estimate_var",
-                         "posterior",
-                         "posterior_var",
-                         "gauge_var",
-                         "restriction",
-                         "lift",
-                         "own",
-                         "doubt",
-                         "ease",
-                         "marginal",
-                         ""};
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   double *gauge = lw_put_doubles(out, "gauge_var", 2);
   gauge[0] = put_oracles(out, m, gauge + 1) * (m->labels.partner == NULL);
   put_copy(out, "own", lw_own(m), m->labels.n_own);
@@ -237,12 +205,10 @@ SEXP describe_labels(SEXP labels, SEXP columns, SEXP spec, SEXP state) {
     lw_engine_covariance(&e, gauge[0], gauge[1],
                          lw_put_matrix(out, "covariance", p, p));
   put_beliefs(out, &e, marginal);
-  UNPROTECT(1);
-  return out;
 }
 
 /* The beliefs about new items, under the parameters of an earlier fit. */
-SEXP score_labels(SEXP labels, SEXP columns, SEXP spec, SEXP frozen) {
+void score_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP frozen) {
   lw_engine e = as_engine(labels, columns, spec);
   lw_label_model *m = &e.model;
   const int n = e.columns.x.n, k = m->labels.table.n_oracles;
@@ -254,14 +220,8 @@ SEXP score_labels(SEXP labels, SEXP columns, SEXP spec, SEXP frozen) {
           m->doubt);
   lw_copy(lw_as_doubles(lw_field(frozen, "lift"), k + 1), k + 1, m->lift);
   lw_settle_items(&e, lw_number(frozen, "ease"));
-  const char *names[] = {
-      "clean",        "hardness",  "scatter_df",    "estimate",
-      "estimate_var", "posterior", "posterior_var", ""};
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   put_copy(out, "clean", m->clean, m->labels.table.n_labels);
   put_copy(out, "hardness", m->theta + m->hardness, n);
   put_copy(out, "scatter_df", m->scatter_df, n);
   put_beliefs(out, &e, lw_as_doubles(lw_field(frozen, "marginal"), 2));
-  UNPROTECT(1);
-  return out;
 }

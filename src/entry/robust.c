@@ -12,11 +12,8 @@ static lw_regression as_regression(SEXP problem) {
                          .max_iter = (int)lw_number(problem, "max_iter")};
 }
 
-SEXP solve_huber(SEXP problem, SEXP penalty, SEXP width) {
+void solve_huber(SEXP out, SEXP problem, SEXP penalty, SEXP width) {
   const lw_regression data = as_regression(problem);
-  const char *names[] = {"coef",       "residual",  "dual",
-                         "iterations", "converged", ""};
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   lw_huber fit = {.coef = lw_put_doubles(out, "coef", data.x.p)};
   fit.residual = lw_put_doubles(out, "residual", data.x.n);
   fit.dual = lw_put_doubles(out, "dual", data.x.n);
@@ -24,11 +21,9 @@ SEXP solve_huber(SEXP problem, SEXP penalty, SEXP width) {
                  &fit);
   lw_put_number(out, "iterations", fit.iterations);
   lw_put_number(out, "converged", fit.converged);
-  UNPROTECT(1);
-  return out;
 }
 
-SEXP fit_mixture(SEXP problem) {
+void fit_mixture(SEXP out, SEXP problem) {
   lw_regression data = as_regression(problem);
   const int n = data.x.n, p = data.x.p;
   if (Rf_length(lw_field(problem, "side")) > 0) {
@@ -38,26 +33,19 @@ SEXP fit_mixture(SEXP problem) {
   const double *label = lw_as_doubles(lw_field(problem, "label"), n);
   const lw_matrix columns = lw_as_matrix(lw_field(problem, "columns"));
   lw_require(columns.n == n, "the original columns of each row");
-  const char *names[] = {"coef",      "covariance", "probability", "rival",
-                         "has_rival", "is_mixture", "sigma",       "df",
-                         "loglik",    "iterations", "converged",   "misfit",
-                         ""};
-  SEXP out = PROTECT(Rf_mkNamed(VECSXP, names));
   lw_mixture fit = {.coef = lw_put_doubles(out, "coef", p)};
   fit.covariance = lw_put_matrix(out, "covariance", p, p);
+  lw_fill(fit.covariance, lw_at(0, p, p), 0);
   fit.probability = lw_put_doubles(out, "probability", n);
   fit.rival = lw_put_doubles(out, "rival", p);
   fit.take_rival = lw_number(problem, "alternative") != 0;
   lw_fit_mixture(&data, label, columns, &fit);
   lw_put_number(out, "misfit", fit.misfit);
   lw_put_number(out, "has_rival", fit.has_rival);
-
   lw_put_number(out, "is_mixture", fit.has_errors);
   lw_put_number(out, "sigma", fit.sigma);
   lw_put_number(out, "df", fit.df);
   lw_put_number(out, "loglik", fit.loglik);
   lw_put_number(out, "iterations", fit.iterations);
   lw_put_number(out, "converged", fit.converged);
-  UNPROTECT(1);
-  return out;
 }

@@ -28,7 +28,7 @@ static lw_requests as_requests(SEXP list, int n_made, int n_rows,
                        lw_as_positions(lw_field(list, "oracle"), n_oracles)};
 }
 
-SEXP select_prediction(SEXP shortlist, SEXP noise, SEXP requests,
+void select_prediction(SEXP out, SEXP shortlist, SEXP noise, SEXP requests,
                        SEXP precision) {
   const lw_shortlist rows = as_shortlist(shortlist);
   const int n_oracles = Rf_length(lw_field(noise, "precision")),
@@ -41,10 +41,10 @@ SEXP select_prediction(SEXP shortlist, SEXP noise, SEXP requests,
     oracles.to_share[k] = (int)lw_number(noise, "to_share");
   lw_requests all = as_requests(requests, n_made, rows.w.n, n_oracles);
   lw_select_prediction(rows, oracles, lw_as_doubles(precision, n_made), &all);
-  return lw_from_positions(all.row + n_made, all.n - n_made);
+  lw_put_positions(out, "", all.row + n_made, all.n - n_made);
 }
 
-SEXP assign_markers(SEXP job, SEXP requests, SEXP live) {
+void assign_markers(SEXP out, SEXP job, SEXP requests, SEXP live) {
   const int n_oracles = Rf_length(lw_field(job, "quota")),
             n_made = Rf_length(live);
   const int n_rows = (int)lw_number(job, "n_rows");
@@ -53,10 +53,11 @@ SEXP assign_markers(SEXP job, SEXP requests, SEXP live) {
   lw_assign_markers(n_rows, lw_as_doubles(live, n_made),
                     lw_as_doubles(lw_field(job, "quota"), n_oracles),
                     lw_as_doubles(lw_field(job, "room"), n_oracles), &all);
-  return lw_from_positions(all.oracle + n_made, all.n - n_made);
+  lw_put_positions(out, "", all.oracle + n_made, all.n - n_made);
 }
 
-SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count) {
+void select_correlation(SEXP out, SEXP pool, SEXP labelled, SEXP closed,
+                        SEXP count) {
   const lw_matrix x = lw_as_matrix(lw_field(pool, "x"));
   const lw_matrix map = lw_as_matrix(lw_field(pool, "map"));
   const lw_matrix root = lw_as_matrix(lw_field(pool, "root"));
@@ -69,5 +70,5 @@ SEXP select_correlation(SEXP pool, SEXP labelled, SEXP closed, SEXP count) {
     flag[position[k]] = 1;
   lw_select_correlation(x, map, root, lw_as_positions(labelled, x.n),
                         Rf_length(labelled), flag, n, picks);
-  return lw_from_positions(picks, n);
+  lw_put_positions(out, "", picks, n);
 }

@@ -1,16 +1,14 @@
 #include "entry/entry.h"
 #include "numeric/threads.h"
 
-SEXP set_threads(SEXP count) {
-  return Rf_ScalarInteger(lw_set_threads(Rf_asInteger(count)));
+/* Gives the previous count. A count of 0 also ends the threads. */
+void set_threads(SEXP out, SEXP count) {
+  if (Rf_asInteger(count) == 0)
+    lw_stop_threads();
+  *lw_put_ints(out, "", 1) = lw_set_threads(Rf_asInteger(count));
 }
 
-SEXP stop_threads(void) {
-  lw_stop_threads();
-  return R_NilValue;
-}
-
-SEXP check_interrupt(void) {
+void check_interrupt(SEXP out, SEXP unused) {
+  (void)out, (void)unused;
   lw_check_interrupt();
-  return R_NilValue;
 }

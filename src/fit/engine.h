@@ -6,8 +6,7 @@
  * variance. So no label vouches for itself, and for normal labels the fixed
  * point is that of the restricted likelihood. Without `shrink` it gets the
  * fitted value, which gives the paper's maximum likelihood. */
-#ifndef LW_ENGINE_H
-#define LW_ENGINE_H
+#pragma once
 
 #include "label/model.h"
 #include "numeric/wls.h"
@@ -80,5 +79,3 @@ void lw_settle_items(lw_engine *e, double ease);
 
 /* How likely item i's labels are, wherever its true value lies. */
 double lw_item_agreement(const lw_engine *e, int i);
-
-#endif

@@ -1,8 +1,7 @@
 /* One item's likelihood, with its true value t integrated out (Ristovski et
  * al., eq. 8). An oracle reads slope t plus normal noise, or else makes a gross
  * error, which says nothing of t. */
-#ifndef LW_ITEM_H
-#define LW_ITEM_H
+#pragma once
 
 #include "numeric/runtime.h"
 
@@ -83,5 +82,3 @@ typedef struct {
 lw_item lw_grouped_item(const lw_item_prior *prior, lw_item_label *label, int n,
                         lw_shared_error *group, int n_groups,
                         lw_item_label *spare, double *work);
-
-#endif

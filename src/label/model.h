@@ -8,8 +8,7 @@
  *   label          = the reading, in the form of its family; or a gross error
  *
  * Labels are scaled to a spread of about 1. */
-#ifndef LW_LABEL_MODEL_H
-#define LW_LABEL_MODEL_H
+#pragma once
 
 #include "label/item.h"
 #include "label/table.h"
@@ -241,5 +240,3 @@ void lw_variance_errors(lw_label_model *m, const double *extra_var,
  * average by precision. Returns the excess variance. */
 double lw_effect_errors(const lw_label_model *m, int block, bool centred,
                         double *se);
-
-#endif

@@ -1,8 +1,7 @@
 /* A label's likelihood if it is clean, and its scores, at nodes of the true
  * value. The nodes are origin + node[count], and count is a multiple of four.
  */
-#ifndef LW_READING_H
-#define LW_READING_H
+#pragma once
 
 #include "label/item.h"
 
@@ -14,5 +13,3 @@ void lw_read_label(const lw_item_label *label, double origin,
  * likelihood by the label's, at each node. */
 void lw_score_label(lw_item_label *label, double origin, const double *node,
                     int count, const double *reading, const double *weight);
-
-#endif

@@ -46,20 +46,6 @@ void lw_others_mean(const lw_label_table *table, const double *weight,
   }
 }
 
-void lw_oracle_medians(const lw_label_table *table, const double *value,
-                       double *out) {
-  const void *mark = lw_mark();
-  double *own = lw_doubles(table->n_labels);
-  for (int k = 0; k < table->n_oracles; k++) {
-    int count = 0;
-    for (int at = table->oracle_start[k]; at < table->oracle_start[k + 1]; at++)
-      if (!isnan(value[table->by_oracle[at]]))
-        own[count++] = value[table->by_oracle[at]];
-    out[k] = count > 0 ? lw_median(own, count) : NAN;
-  }
-  lw_release(mark);
-}
-
 static int find_root(int *parent, int k) {
   while (parent[k] != k) {
     parent[k] = parent[parent[k]];

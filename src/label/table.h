@@ -1,7 +1,6 @@
 /* Labels from several oracles, as a list sorted by item. Every routine costs in
  * proportion to the labels, never to items x oracles. */
-#ifndef LW_LABEL_TABLE_H
-#define LW_LABEL_TABLE_H
+#pragma once
 
 #include "numeric/order.h"
 
@@ -33,10 +32,6 @@ static inline int lw_item_count(const lw_label_table *table, int i) {
 void lw_others_mean(const lw_label_table *table, const double *weight,
                     double *out);
 
-/* out[n_oracles]: the median of each oracle's values; NaN if it has none. */
-void lw_oracle_medians(const lw_label_table *table, const double *value,
-                       double *out);
-
 /* For each group, over its rows where a and b are both known: their number,
  * the means of a and b, and the centred sums of aa, bb and ab. Fills
  * out[LW_N_MOMENTS x n_groups]. */
@@ -50,5 +45,3 @@ void lw_oracle_groups(const lw_label_table *table, int *group);
 /* original[n_oracles]: a lower oracle that each agrees with on every shared
  * item, more often than chance allows; or else the oracle itself. */
 void lw_find_copies(const lw_label_table *table, int *original);
-
-#endif

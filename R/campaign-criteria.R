@@ -25,7 +25,8 @@ label_details <- function(campaign, labels, rows) {
 
 # Tells apart lines whose `label` is the same, but not their other criteria.
 criteria_key <- function(campaign, lines) {
-  marks <- lapply(as.list(lines)[intersect(names(campaign$criteria), names(lines))], signif, 13L)
+  marks <- as.list(lines)[intersect(names(campaign$criteria), names(lines))]
+  marks <- lapply(marks, function(x) job_grades(campaign, signif(x, 13L)))
   do.call(paste, c(list(character(nrow(lines))), unname(marks)))
 }
 

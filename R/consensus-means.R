@@ -241,31 +241,22 @@ plot.consensus_means <- function(x, ...) {
   if (is.null(about)) stop_arg("x", "must have all the columns of consensus_means().")
   table <- as.data.frame(x)[order(x$pooled), ]
   names <- if (length(about$by) > 0L) do.call(paste, unname(table[about$by])) else "All items"
-  at <- seq_len(nrow(table))
   shares <- !is.null(about$cut)
   old <- split_panels(
-    1L, 1L + shares, mar = c(4.5, 0.5, 2.5, 1),
-    oma = c(1.5, 1 + 0.55 * min(max(nchar(names)), 20), 0, 0)
+    1L, 1L + shares, mar = c(4.5, 2, 2.5, 1), oma = c(1.5, name_margin(names) - 2, 0, 0)
   )
   on.exit(graphics::par(old))
-  intervals <- function(columns, more, main, xlab) {
-    draw(list(
-      x = columns[[1L]], y = at, xlim = range(columns, more, finite = TRUE), yaxt = "n", pch = 16L,
-      ylim = range(at) + c(-0.5, 0.5), col = colours[["clean"]], main = main, xlab = xlab, ylab = ""
-    ), ...)
-    graphics::segments(columns[[2L]], at, columns[[3L]], at, col = colours[["clean"]])
-  }
-  intervals(
-    table[c("estimate", "low", "high")], table$pooled,
-    sprintf("Means, with %g%% intervals", 100 * about$level), "Mean (crosses: pooled)"
-  )
-  graphics::points(table$pooled, at, pch = 4L, col = colours[["gross"]])
-  graphics::axis(2L, at, strtrim(names, 20L), las = 1L, cex.axis = if (length(at) > 20L) 0.7 else 1)
+  means <- table[c("estimate", "low", "high")]
+  draw_intervals(means, names, list(
+    xlim = range(means, table$pooled, finite = TRUE), xlab = "Mean (crosses: pooled)",
+    main = sprintf("Means, with %g%% intervals", 100 * about$level)
+  ), "groups", ...)
+  graphics::points(table$pooled, seq_along(names), pch = 4L, col = colours[["gross"]])
   if (shares) {
-    intervals(
-      table[c("share", "share_low", "share_high")], 0:1,
-      paste(if (is.numeric(about$cut)) "Above" else "At least", format(about$cut)), "Share of items"
-    )
+    draw_intervals(table[c("share", "share_low", "share_high")], NULL, list(
+      xlim = 0:1, xlab = "Share of items",
+      main = paste(if (is.numeric(about$cut)) "Above" else "At least", format(about$cut))
+    ), "groups", ...)
   }
   graphics::mtext(basis_note(about), 1L, 0.2, outer = TRUE, cex = 0.8)
   invisible(x)

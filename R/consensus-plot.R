@@ -28,29 +28,19 @@ draw_offsets <- function(quality, fit, ..., main = "Oracles' offsets, with 95% i
   differs <- differences(quality, fit)
   quality$out <- differs[[1L]] | differs[[2L]]
   quality <- quality[order(quality$offset, na.last = NA), ]
-  at <- seq_len(nrow(quality))
-  few <- length(at) <= 30L
-  names <- strtrim(as.character(quality$oracle), 20L)
-  old <- graphics::par(mar = c(5, if (few) 2 + 0.55 * max(nchar(names)) else 3, 4, 2))
+  names <- as.character(quality$oracle)
+  old <- graphics::par(mar = c(5, name_margin(names), 4, 2))
   on.exit(graphics::par(old))
-  colour <- colours[1L + quality$out]
-  limits <- c(quality$offset_low, quality$offset_high)
-  draw(list(
-    x = quality$offset, y = at, ylim = range(at) + c(-0.5, 0.5), yaxt = "n", ylab = "",
-    xlim = range(quality$offset, quantile(limits, c(0.02, 0.98), na.rm = TRUE), finite = TRUE),
-    pch = 16L, cex = if (few) 1.2 else 0.4, col = colour, main = main,
+  columns <- quality[c("offset", "offset_low", "offset_high")]
+  limits <- quantile(unlist(columns[-1L]), c(0.02, 0.98), na.rm = TRUE)
+  draw_intervals(columns, names, list(
+    xlim = range(quality$offset, limits, finite = TRUE), col = colours[1L + quality$out],
+    main = main,
     xlab = if (is.null(fit$table$partner)) "Offset (harsh on the left)" else "Leaning to first"
-  ), ...)
+  ), "oracles", ...)
   graphics::abline(v = median(quality$offset), col = colours[["guide"]])
-  faded <- grDevices::adjustcolor(colour, if (few) 1 else 0.3)
-  graphics::segments(quality$offset_low, at, quality$offset_high, at, col = faded)
   draw_key(c("like the rest", "stands out"), pch = 16L, col = colours[1:2])
-  if (few) {
-    graphics::axis(2L, at, names, las = 1L, cex.axis = if (length(at) > 15L) 0.7 else 1)
-    return(invisible())
-  }
-  graphics::title(ylab = sprintf("%d oracles", length(at)), line = 1)
-  named <- list(
+  named <- if (length(names) > 30L) list(
     topleft = rev(names[quality$out & quality$offset > 0]),
     bottomright = names[quality$out & quality$offset < 0]
   )

@@ -136,11 +136,8 @@ rank_limits <- function(law, level) {
   below <- matrix(pnorm(outer(-mean[others], grid, "+") / sd[others]), length(others))
   at <- function(sums) {
     sums <- sums * n / length(others)
-    matrix(
-      if (diff(range(grid)) > 0) approx(
-        grid, sums, own, ties = base::mean, rule = 2L
-      )$y else sums[1L], n, 3L
-    )
+    flat <- diff(range(grid)) == 0
+    matrix(if (flat) sums[1L] else approx(grid, sums, own, ties = base::mean, rule = 2L)$y, n, 3L)
   }
   count <- at(colSums(below)) - pnorm((own - mean) / sd)
   variance <- pmax(at(colSums(below * (1 - below)))[, 2L] - 0.25, 0)

@@ -35,7 +35,7 @@ comparison_design <- function(inputs, call, env, na_action, item, oracle, noise,
     list(formula = formula, data = data), quote(f()), env, na.omit, cluster, known
   )
   lost <- intersect(compared, as_ids(items[[1L]][-rows$rows]))
-  if (length(lost) > 0L) stop_arg("items", "lacks a predictor for %s.", listing(lost, "\""))
+  refuse_any(lost, "items", "lacks a predictor for %s.", quote = "\"")
   rows$model <- structure(rows$model[-1L], terms = delete.response(attr(rows$model, "terms")))
   taken <- c("x", "offset", "blueprint", "model", "known")
   c(replace(votes, taken, rows[taken]), list(
@@ -48,24 +48,15 @@ comparison_design <- function(inputs, call, env, na_action, item, oracle, noise,
 }
 
 check_comparisons <- function(votes) {
-  bad <- which(!votes$y %in% c(0, 0.5, 1, NA))[1L]
-  if (!is.null(votes$grades) || !is.na(bad)) {
-    stop_arg(
-      "formula", "must say whether the first item is the greater: TRUE, FALSE, or 0.5 for a tie.%s",
-      if (is.null(votes$grades)) {
-        sprintf(" Row %d has %g.", votes$rows[row(votes$y)[bad]], votes$y[bad])
-      } else {
-        ""
-      }
-    )
-  }
-  same <- which(as.character(votes$keys$item) == as.character(votes$keys$other))[1L]
-  if (!is.na(same)) {
-    stop_arg(
-      "item", "compares \"%s\" with itself in row %d.", as.character(votes$keys$item[same]),
-      votes$rows[same]
-    )
-  }
+  rule <- "must say whether the first item is the greater: TRUE, FALSE, or 0.5 for a tie."
+  if (!is.null(votes$grades)) stop_arg("formula", rule)
+  refuse_first(
+    !votes$y %in% c(0, 0.5, 1, NA), "formula", "%s Row %d has %g.", rule,
+    votes$rows[row(votes$y)], votes$y
+  )
+  first <- as.character(votes$keys$item)
+  same <- first == as.character(votes$keys$other)
+  refuse_first(same, "item", "compares \"%s\" with itself in row %d.", first, votes$rows)
 }
 
 check_items <- function(items, compared) {
@@ -75,15 +66,9 @@ check_items <- function(items, compared) {
     )
   }
   ids <- items[[1L]]
-  if (anyDuplicated(ids)) {
-    stop_arg("items", "lists \"%s\" twice.", as.character(ids[anyDuplicated(ids)]))
-  }
+  refuse_first(duplicated(ids), "items", "lists \"%s\" twice.", as.character(ids))
   absent <- compared[!compared %in% ids]
-  if (length(absent) > 0L) {
-    stop_arg(
-      "items", "lacks %s in its first column, `%s`.", listing(absent, "\""), names(items)[1L]
-    )
-  }
+  refuse_any(absent, "items", "lacks %s in its first column, `%s`.", names(items)[1L], quote = "\"")
   as.data.frame(items)
 }
 

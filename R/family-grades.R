@@ -32,13 +32,10 @@ with_grades <- function(design, range, transform) {
 grade_values <- function(x, scale, arg) {
   named <- is.factor(x) || is.character(x)
   at <- if (named) match(as.character(x), as.character(scale$levels)) else match(x, scale$values)
-  bad <- which(is.na(at) & !is.na(x))[1L]
-  if (!is.na(bad)) {
-    stop_arg(
-      arg, "has \"%s\", which is none of the grades: %s.", as.character(x[bad]),
-      listing(as.character(scale$levels), "\"", 12L)
-    )
-  }
+  refuse_first(
+    is.na(at) & !is.na(x), arg, "has \"%s\", which is none of the grades: %s.", as.character(x),
+    listing(as.character(scale$levels), "\"", 12L)
+  )
   scale$values[at]
 }
 
@@ -48,16 +45,8 @@ read_grades <- function(columns, arg) {
   levels <- Reduce(
     function(a, b) merge_levels(a, b, arg), Map(level_order, given, names(given), arg)
   )
-  values <- vapply(
-    columns, function(x) match(as.character(x), levels), integer(length(columns[[1L]]))
-  )
-  structure(
-    matrix(
-      values - (length(levels) == 2L) + 0, ncol = length(columns),
-      dimnames = list(NULL, names(columns))
-    ),
-    grades = factor(levels, levels, ordered = TRUE)
-  )
+  values <- do.call(cbind, lapply(columns, function(x) match(as.character(x), levels)))
+  structure(values - (length(levels) == 2L) + 0, grades = ordered(levels, levels))
 }
 
 # factor() sorts levels by the alphabet unless it is told otherwise, so that order says nothing.

@@ -143,7 +143,7 @@ fitted_scale.number_scale <- function(scale, labels, found) {
   if (isTRUE(scale$averaged)) {
     residual <- labels$value - found$posterior[labels$item]
     limits <- median(residual) + c(-3, 3) * label_spread(residual)
-    ratio <- exp(labels$unit * pmin(pmax(residual, limits[1L]), limits[2L]))
+    ratio <- exp(labels$unit * clamp(residual, limits))
     scale$to_mean <- log(weighted.mean(ratio, found$clean + 1e-9)) +
       labels$unit^2 * median(found$posterior_var) / 2
   }

@@ -22,7 +22,7 @@ along_curve <- function(truth, curve, derivative = 0L) {
   }
   known <- which(!is.na(truth))
   value <- splinefun(curve$truth, curve$value, "monoH.FC")(truth[known], derivative)
-  if (derivative == 0L) value <- pmin(pmax(value, curve$ends[1L]), curve$ends[2L])
+  if (derivative == 0L) value <- clamp(value, curve$ends)
   replace(truth, known, value)
 }
 
@@ -42,8 +42,7 @@ to_mean <- function(fit) fit$scale[["to_mean"]] %||% 0
 # The user's `value` for each true value, and its `slope` there.
 in_user_units <- function(truth, fit) {
   if (!is.null(fit$known)) {
-    bounds <- fit$scale$bounds %||% c(-Inf, Inf)
-    return(list(value = pmin(pmax(truth, bounds[1L]), bounds[2L]), slope = 1))
+    return(list(value = clamp(truth, fit$scale$bounds %||% c(-Inf, Inf)), slope = 1))
   }
   truth <- truth + to_mean(fit)
   value <- along_curve(truth, fit$curve)

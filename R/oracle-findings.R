@@ -38,7 +38,7 @@ differences <- function(quality, fit) {
   faint <- information < median(information[fit$table$oracle], na.rm = TRUE) / 5
   reversed <- (quality$slope_high < 0) %in% TRUE
   idle <- (faint & (quality$slope < 0.5 | quality$error_rate > 0.5)) %in% TRUE & !reversed
-  offset <- side("offset") * !(idle | reversed)
+  offset <- side("offset")
   noise <- side("sd", log) * !(idle | reversed)
   sides <- if (is.null(fit$table$partner)) {
     c("Higher than the rest", "Lower than the rest")

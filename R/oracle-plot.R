@@ -68,31 +68,17 @@ panel_oracles <- function(quality, oracles) {
 draw_noise <- function(quality, units, ..., main = "Oracle noise, with 95% intervals") {
   quality <- quality[is.finite(quality$sd), ]
   quality <- quality[order(-quality$sd), ]
-  at <- seq_len(nrow(quality))
-  named <- length(at) <= 30L
-  names <- strtrim(as.character(quality$oracle), 20L)
-  old <- graphics::par(mar = c(5, if (named) 2 + 0.55 * max(nchar(names)) else 3, 4, 2))
+  names <- as.character(quality$oracle)
+  old <- graphics::par(mar = c(5, name_margin(names), 4, 2))
   on.exit(graphics::par(old))
   # One hopeless oracle would squeeze the rest against the axis.
   logged <- max(quality$sd) > 30 * median(quality$sd)
-  limits <- c(
-    if (logged) min(quality$sd) / 2 else 0,
-    min(max(quality$sd_high), 2 * max(quality$sd))
-  )
-  draw(list(
-    x = quality$sd, y = at, xlim = limits, ylim = range(at) + c(-0.5, 0.5), yaxt = "n",
-    log = if (logged) "x" else "", cex = if (named) 1.2 else 0.4,
-    main = main, xlab = sprintf("Noise sd (%s)", units), ylab = ""
-  ), ...)
-  graphics::segments(
-    pmax(quality$sd_low, limits[1L]), at, pmin(quality$sd_high, 2 * limits[2L]), at,
-    col = grDevices::adjustcolor(colours[["clean"]], if (named) 1 else 0.25)
-  )
-  if (named) {
-    graphics::axis(2L, at, names, las = 1L, cex.axis = if (length(at) > 15L) 0.7 else 1)
-  } else {
-    graphics::title(ylab = sprintf("%d oracles, most precise at the top", length(at)), line = 1)
-  }
+  limits <- c(logged * min(quality$sd) / 2, min(max(quality$sd_high), 2 * max(quality$sd)))
+  columns <- clamp(as.matrix(quality[c("sd", "sd_low", "sd_high")]), limits * 1:2)
+  draw_intervals(as.data.frame(columns), names, list(
+    xlim = limits, log = if (logged) "x" else "", main = main,
+    xlab = sprintf("Noise sd (%s)", units)
+  ), "oracles, most precise at the top", ...)
 }
 
 #' @export

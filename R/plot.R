@@ -80,3 +80,24 @@ draw_band <- function(x, low, high) {
   shade <- grDevices::adjustcolor(colours[["clean"]], 0.2)
   graphics::polygon(c(x, rev(x)), c(low, rev(high)), col = shade, border = NA)
 }
+
+# A row for each of the `names`, with the value and interval of the three `columns`. More than 30
+# names are replaced by their number and the word `many`.
+draw_intervals <- function(columns, names, defaults, many, ...) {
+  at <- seq_len(nrow(columns))
+  few <- length(at) <= 30L
+  draw(c(defaults, list(
+    x = columns[[1L]], y = at, ylim = range(at) + c(-0.5, 0.5), yaxt = "n", ylab = "",
+    cex = if (few) 1.2 else 0.4
+  )), ...)
+  faded <- grDevices::adjustcolor(defaults$col %||% colours[["clean"]], if (few) 1 else 0.3)
+  graphics::segments(columns[[2L]], at, columns[[3L]], at, col = faded)
+  if (!few) graphics::title(ylab = sprintf("%d %s", length(at), many), line = 1)
+  if (few && !is.null(names)) {
+    size <- if (length(at) > 15L) 0.7 else 1
+    graphics::axis(2L, at, strtrim(names, 20L), las = 1L, cex.axis = size)
+  }
+}
+
+# The lines of margin that draw_intervals() needs.
+name_margin <- function(names) if (length(names) > 30L) 3 else 2 + 0.55 * min(max(nchar(names)), 20)

@@ -209,3 +209,13 @@ test_that("a stored job of format 2 opens, and goes on", {
   job <- request_labels(update(stored$campaign, pool = data.frame(id = 1:32)))
   expect_gte(min(tabulate(c(stored$log$row, open_requests(job)$row), 32)), 2)
 })
+
+test_that("a changed answer on several criteria is shown in its grades", {
+  job <- request_labels(label_campaign(
+    ~1, data.frame(id = 1:3), "ann", labels_per_item = 1, grades = c("C", "B", "A"),
+    criteria = c("content", "style")
+  ))
+  answers <- transform(open_requests(job), content = "C", style = "B")
+  job <- record_labels(job, answers)
+  expect_refusal(record_labels(job, transform(answers, content = "A")), "A B in place of C B")
+})

@@ -154,3 +154,42 @@ test_that("a leaning that `bias` models is no shared error, and any judges can s
     expect_gt(mean(scored$low < later$quality & later$quality < scored$high), 0.9)
   }
 })
+
+test_that("without known values, means and shares are the panel's, for numbers and grades", {
+  set.seed(21)
+  answers <- data.frame(system = gl(3, 200), prompt = gl(200, 1, 600))
+  value <- rnorm(600, c(-0.5, 0, 1)[answers$system])
+  answers$y <- value + matrix(rnorm(2400, sd = 0.5), 600)
+  fit <- oracle_fit(y ~ system, answers, cluster = "prompt")
+  expect_output(print(fit), "Standard errors allow for 200 clusters")
+  board <- consensus_means(fit, "system", cut = 0)
+  shares <- c(tapply(value > 0, answers$system, mean), use.names = FALSE)
+  expect_lt(max(abs(board$estimate - tapply(value, answers$system, mean))), 0.05)
+  expect_lt(max(abs(board$share - shares)), 0.05)
+  expect_plot(plot(board))
+  passes <- consensus_means(oracle_fit(y > 0 ~ system, answers), "system")
+  expect_lt(max(abs(passes$estimate - shares)), 0.07)
+  expect_plot(plot(passes))
+})
+
+test_that("known values calibrate a consensus on logs", {
+  set.seed(22)
+  value <- rlnorm(300, 3, 1)
+  y <- 0.6 * value * matrix(rlnorm(900, 0, 0.2), 300)
+  fit <- oracle_fit(y ~ 1, truth = replace(value, -(1:60), NA))
+  expect_identical(fit$options$transform, "log")
+  found <- consensus_labels(fit)[-(1:60), ]
+  expect_lt(abs(mean(log(found$estimate / value[-(1:60)]))), 0.04)
+  expect_gt(mean(found$low < value[-(1:60)] & value[-(1:60)] < found$high), 0.88)
+})
+
+test_that("new items that cannot be scored are refused, with the cause", {
+  set.seed(23)
+  data <- data.frame(u = rnorm(60), a = rnorm(60), b = rnorm(60))
+  fit <- oracle_fit(cbind(a, b) ~ u, data, range = c(-9, 9))
+  score <- function(newdata) consensus_labels(fit, newdata = newdata)
+  expect_refusal(score(data["u"]), "none of the columns of labels")
+  expect_refusal(score(transform(data, a = NA, b = NA)), "has no labels")
+  expect_refusal(score(transform(data, u = NA)), "lacks a predictor in row 1")
+  expect_refusal(score(transform(data, a = 99, b = 99)), "no label within")
+})

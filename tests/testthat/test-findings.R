@@ -36,3 +36,12 @@ test_that("the plots of offsets and items draw, or say what they need", {
   expect_error(plot(oracle_lm(marked() ~ 1), 5), "needs `bias`")
   expect_match(own_sentence(c(-1, -2, 0)), "On 3 items you score 1 lower")
 })
+
+test_that("of many oracles, a generous one stands out even if it hardly follows the items", {
+  set.seed(31)
+  y <- rnorm(80) + matrix(rnorm(80 * 35, sd = 0.5), 80)
+  y[, 35] <- rnorm(80, 2, 0.5)
+  fit <- oracle_fit(y ~ 1)
+  expect_output(print(fit), "Higher than the rest: oracle35")
+  expect_plot(plot(fit, 5))
+})

@@ -85,8 +85,7 @@ int *lw_order(const double *x, int n) {
   return position;
 }
 
-int *lw_spaced_positions(const double *x, int n, int count) {
-  const int *order = lw_order(x, n);
+int *lw_spaced_positions(const int *order, int n, int count) {
   int *position = lw_ints(count);
   for (int k = 0; k < count; k++)
     position[k] = order[(int)((k + 0.5) * n / count)];

@@ -10,6 +10,6 @@ double lw_median(const double *x, int n);
 /* The positions of x[n] in ascending order of value. */
 int *lw_order(const double *x, int n);
 
-/* `count` positions of x[n], evenly spaced in that order: a sample that needs
+/* `count` positions, evenly spaced in such an order: a sample that needs
  * no random numbers and does not depend on the order of the rows. */
-int *lw_spaced_positions(const double *x, int n, int count);
+int *lw_spaced_positions(const int *order, int n, int count);

@@ -33,9 +33,9 @@ static double heap_width(const double *sorted, int n, int first, int next) {
   return 2 * reach * lw_min(lw_square(sqrt(count) - 1) / lw_max(found, 1), 1);
 }
 
-void lw_heap_widths(const double *value, int n, double *width) {
+void lw_heap_widths(const double *value, const int *order, int n,
+                    double *width) {
   const void *mark = lw_mark();
-  const int *order = lw_order(value, n);
   const double *sorted = lw_take(value, order, n);
   for (int first = 0, next = 0; first < n; first = next) {
     while (next < n && sorted[next] == sorted[first])

@@ -9,7 +9,8 @@ double lw_label_spread(const double *value, int n);
 
 /* width[n]: for each value, the length of scale around it that holds as many
  * other values as it has ties, or half of the others if those are fewer. */
-void lw_heap_widths(const double *value, int n, double *width);
+void lw_heap_widths(const double *value, const int *order, int n,
+                    double *width);
 
 /* The noise sd against which labels are judged, if their own is `sd` > 0. No
  * label vouches for less noise than the width of its heap. This is the

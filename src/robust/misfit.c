@@ -194,7 +194,7 @@ lw_misfit lw_find_misfit(lw_em *em, const lw_candidate *tight,
             count = lw_imin(n, lw_imax(TEST_ROWS, 10 * columns.p));
   const lw_misfit none = {.log_odds = -INFINITY};
   const double *residual = lw_completed_residuals(em->problem, tight);
-  const int *rows = lw_spaced_positions(residual, n, count);
+  const int *rows = lw_spaced_positions(lw_order(residual, n), n, count);
   const double *ordinary = ordinary_rows(distance, core, n);
   const lw_loose_data sample =
       take_data(em, tight, residual, columns, rows, count);

@@ -24,7 +24,8 @@ lw_em *lw_em_new(const lw_regression *problem, const double *label) {
   const int n = problem->x.n;
   const double step = problem->resolution;
   double *heap = lw_doubles(n), low = INFINITY, high = -INFINITY;
-  lw_heap_widths(label, n, heap);
+  const int *order = lw_order(label, n);
+  lw_heap_widths(label, order, n, heap);
   for (int i = 0; i < n; i++) {
     heap[i] = lw_is_censored(problem, i) ? 0 : lw_max(heap[i] - step, 0);
     low = lw_min(low, problem->y[i]);
@@ -33,6 +34,7 @@ lw_em *lw_em_new(const lw_regression *problem, const double *label) {
   lw_em *em = lw_structs(1, sizeof(lw_em));
   *em = (lw_em){.problem = problem,
                 .label = label,
+                .order = order,
                 .heap = heap,
                 .range = lw_max(high - low + step, 10 * step),
                 .span = lw_max(high - low, step),

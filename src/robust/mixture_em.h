@@ -9,6 +9,7 @@
 typedef struct {
   const lw_regression *problem;
   const double *label; /* n: as given */
+  const int *order;    /* n: of the labels */
   const double *heap;  /* n: the width of each label's heap, or 0 */
   double range;        /* of the flat part */
   double span;         /* from the least label to the greatest */

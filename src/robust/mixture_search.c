@@ -199,7 +199,7 @@ void lw_mixture_search(lw_em *em, const double *distance, const double *trusted,
     search_all(em, distance, trusted, found);
     return;
   }
-  const int *rows = lw_spaced_positions(problem->y, n, count);
+  const int *rows = lw_spaced_positions(em->order, n, count);
   lw_regression sample = *problem;
   sample.x = lw_rows(problem->x, rows, count);
   sample.y = lw_take(problem->y, rows, count);

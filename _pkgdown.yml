@@ -32,6 +32,7 @@ reference:
       - labelwise_fit
       - predict.labelwise_fit
       - hatvalues.labelwise_linear
+      - estfun.labelwise_linear
       - anova.labelwise_fit
       - simulate.labelwise_fit
       - tidy.labelwise_fit

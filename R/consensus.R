@@ -78,10 +78,13 @@ top_items <- function(law, top) {
   list(p_above = chance, above = above)
 }
 
+# Fits of formats 1 and 2 did not record which items have only gross errors.
+is_lost <- function(latent) latent[["lost"]] %||% FALSE
+
 # The `mean` and `var` of the true values, and an estimate's mean `noise` variance. An item that
 # the labels say next to nothing on counts as one of ten times the usual noise.
 consensus_prior <- function(latent) {
-  known <- which(is.finite(latent$estimate + latent$se))
+  known <- which(is.finite(latent$estimate + latent$se) & !is_lost(latent))
   noise <- latent$se[known]^2
   noise <- mean(pmin(noise, 100 * median(noise)))
   total <- var(latent$estimate[known])

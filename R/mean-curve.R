@@ -75,7 +75,8 @@ fit_with_learner <- function(design, options, call, learner, components = NULL) 
   table <- oracle_table(design)
   design <- with_components(design, components, table$first)
   # Lone labels at their greatest value are better left to the learner.
-  if (length(table$item) == table$n_items) options$range <- options$range %||% c(-Inf, Inf)
+  lone <- length(table$item) == table$n_items && is.null(design[["kind"]])
+  if (lone) options$range <- options$range %||% c(-Inf, Inf)
   gp <- identical(learner, "gp")
   mean_model <- function(labels) {
     if (gp) gp_mean(design, labels, matern_kernel()) else learner_mean(design, labels, learner)

@@ -42,8 +42,9 @@
 #' @section Grades:
 #' Labels that are logical, all 0 or 1, or ordered factors are grades. An oracle's reading is then
 #' hidden, and it reports the grade between whose cut points the reading falls (an ordered probit
-#' model). Each oracle has its own cut points, drawn towards the panel's. A factor whose levels are
-#' in alphabetical order is refused, since that order may be an accident; use `ordered()`.
+#' model). The panel shares the cut points, which each oracle's bias and slope shift and stretch. A
+#' factor whose levels are in alphabetical order is refused, since that order may be an accident;
+#' use `ordered()`.
 #'
 #' The consensus is an item's expected position among the grades, and with two grades its chance of
 #' the higher. [consensus_labels()] also gives the likeliest `grade` and each grade's chance.
@@ -63,7 +64,8 @@
 #' of the items. They are kept as given, and change what the fit means:
 #' * The consensus of the other items is calibrated on them. A line, a bend, each oracle's weight
 #'   and the predictors enter as far as the known values support them. Its intervals are
-#'   conformal, so they hold whatever errors the oracles share; at 95% they need 19 known values.
+#'   conformal, from each known item's error when it is left out. So they hold approximately,
+#'   whatever errors the oracles share; at 95% they need 19 known values.
 #' * The coefficients estimate what [lm()] would give in the population that the items come from,
 #'   if every truth were known. Their intervals are for that population's coefficients. They are
 #'   the regression of the calibrated consensus, corrected by its errors on the known items

@@ -37,7 +37,7 @@ warn_about_codes <- function(fit) {
   at <- match(table$value, values)
   all <- tabulate(at[heard], length(values))
   flagged <- tabulate(at[table$clean < 0.5 & heard], length(values))
-  code <- which(flagged >= 4L & flagged > all / 2 & flagged < all)[1L]
+  code <- which(flagged >= 4 + length(at) / 1000 & flagged > all / 2 & flagged < all)[1L]
   if (!is.na(code)) {
     warn(
       "The value %s does not follow the items: %d of its %d labels are flagged. %s",

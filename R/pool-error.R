@@ -69,12 +69,9 @@ draw_error_path <- function(history, forecast, xlab, ...) {
   draw(list(
     x = history[[1L]], y = history$error, type = "b", xlim = range(all[[1L]]), xlab = xlab,
     ylim = c(0, min(max(all$high, na.rm = TRUE), 2 * max(all$error))),
-    ylab = "Root mean square error", main = "Held-out error over the pool"
+    ylab = "Root mean square error", main = "Held-out error"
   ), ...)
   draw_band(all[[1L]], all$low, all$high)
   graphics::lines(forecast[[1L]], forecast$error, lty = 2L, lwd = 2, col = colours[["clean"]])
-  graphics::legend(
-    "bottomleft", c("so far", "forecast"), lty = 1:2, pch = c(16L, NA), col = colours[["clean"]],
-    bty = "n"
-  )
+  draw_key(c("so far", "forecast"), lty = 1:2, pch = c(16L, NA), col = colours[["clean"]])
 }

@@ -59,7 +59,7 @@ interval_reach <- function(fit, se, interval, level) {
   variance <- se^2
   if (interval == "prediction") {
     # A user's learner has no standard errors; its held-out error is part of sigma.
-    if (!is.null(fit$learner$predictor)) variance[] <- 0
+    if (!is.null(fit$learner) && !inherits(fit$learner, "gp_curve")) variance[] <- 0
     variance <- variance + (fit$noise_bound %||% fit$sigma)^2
     variance <- variance * fit$learner$widening %||% 1
     if (isTRUE(fit$overlap) && is.null(fit$known)) {

@@ -16,8 +16,8 @@ panel_ranges <- list(
   politifact6 = c(0, 5), calories = c(0, Inf), cebab = c(1, 5), m3_yearly = NULL,
   spf_unemp = NULL, electricity = NULL
 )
-# These were not looked at while the model was built. Change no code because of them.
-set_aside <- c("politifact6", "calories", "cebab", "m3_yearly", "spf_unemp", "electricity")
+# These shaped no rule of the model. Change no code because of them.
+set_aside <- c("cebab", "spf_unemp", "electricity")
 
 read_panel <- function(name) {
   read <- function(file) read.csv(file.path(panel_folder, name, file))

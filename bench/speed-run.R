@@ -16,6 +16,10 @@ cases <- list(
   list("`oracle_lm()`, 1,000,000 labels, 2,000 oracles", many_oracles),
   list("`oracle_gp()` with tuning, 2,000 x 8", kernel(2000))
 )
+if (nzchar(Sys.getenv("LABELWISE_PANELS"))) {
+  source("bench/speed-panels.R")
+  cases <- c(cases, panel_cases)
+}
 strains <- list(
   list("`select_rows()`, 4,000 from 100,000 x 10, beside a busy process", busy_selection),
   list("`robust_lm()`, 10,000 rows, a factor of 50 levels, beside a busy process", busy_robust),

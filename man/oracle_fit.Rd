@@ -163,8 +163,9 @@ accord leave the consensus on the panel's mean label. With \code{transform = "lo
 
 Labels that are logical, all 0 or 1, or ordered factors are grades. An oracle's reading is then
 hidden, and it reports the grade between whose cut points the reading falls (an ordered probit
-model). Each oracle has its own cut points, drawn towards the panel's. A factor whose levels are
-in alphabetical order is refused, since that order may be an accident; use \code{ordered()}.
+model). The panel shares the cut points, which each oracle's bias and slope shift and stretch. A
+factor whose levels are in alphabetical order is refused, since that order may be an accident;
+use \code{ordered()}.
 
 The consensus is an item's expected position among the grades, and with two grades its chance of
 the higher. \code{\link[=consensus_labels]{consensus_labels()}} also gives the likeliest \code{grade} and each grade's chance.
@@ -189,7 +190,8 @@ of the items. They are kept as given, and change what the fit means:
 \itemize{
 \item The consensus of the other items is calibrated on them. A line, a bend, each oracle's weight
 and the predictors enter as far as the known values support them. Its intervals are
-conformal, so they hold whatever errors the oracles share; at 95\% they need 19 known values.
+conformal, from each known item's error when it is left out. So they hold approximately,
+whatever errors the oracles share; at 95\% they need 19 known values.
 \item The coefficients estimate what \code{\link[=lm]{lm()}} would give in the population that the items come from,
 if every truth were known. Their intervals are for that population's coefficients. They are
 the regression of the calibrated consensus, corrected by its errors on the known items

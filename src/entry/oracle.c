@@ -12,7 +12,8 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   lw_labels labels = {.table = lw_as_label_table(given)};
   const lw_label_table *table = &labels.table;
   const int n = table->n_labels;
-  labels.family = families[*lw_as_positions(lw_field(given, "family"), 3)];
+  const int known = sizeof families / sizeof families[0];
+  labels.family = families[*lw_as_positions(lw_field(given, "family"), known)];
   labels.code = optional_doubles(given, "code", n);
   SEXP partner = lw_field(given, "partner"), own = lw_field(given, "own");
   labels.partner = Rf_length(partner) == n ? lw_as_positions(partner, n) : NULL;

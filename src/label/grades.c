@@ -49,7 +49,7 @@ const lw_family lw_grades = {.start = start,
                                        [LW_BIAS] = {0.5, 4, 0, 10, 0, 0},
                                        [LW_SLOPE] = {0.2, 4, 1, 0.5, 0.01, 1},
                                        [LW_RATE] = {1, 4, -6, 1, 0, 0},
-                                       [LW_EFFECT] = {0.3, 4, 0, 2, 0, 0},
+                                       [LW_EFFECT] = {0.3, 4, 0, 2, 0.01, 1},
                                        [LW_GAMMA] = {0.3, 4, 0, 2, 0, 0}},
                              .likelihood = likelihood,
                              .score = score};

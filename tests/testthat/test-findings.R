@@ -45,3 +45,10 @@ test_that("of many oracles, a generous one stands out even if it hardly follows 
   expect_output(print(fit), "Higher than the rest: oracle35")
   expect_plot(plot(fit, 5))
 })
+
+test_that("an item whose only label is a gross error does not widen the items' spread", {
+  set.seed(32)
+  y <- rnorm(120, 20, 3) + matrix(rnorm(360), 120)
+  y[1:4, ] <- cbind(rep(250, 4), NA, NA)
+  expect_output(print(quietly(oracle_fit(y ~ 1))), "with\\s+sd\\s+[23][.]")
+})

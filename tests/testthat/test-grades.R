@@ -159,3 +159,11 @@ test_that("a narrow majority of many voters is not taken for certain", {
   expect_gt(sum(narrow), 3)
   expect_true(all(found$estimate[narrow] > 0.5 & found$estimate[narrow] < 0.75))
 })
+
+test_that("one oracle's grades take a curve", {
+  set.seed(10)
+  data <- data.frame(u = runif(200, -3, 3))
+  data$pass <- 2 * cos(data$u) + rnorm(200) > 0
+  fit <- quietly(oracle_fit(pass ~ u, data, learner = "gp"))
+  expect_lt(mean(abs(predict(fit) - pnorm(2 * cos(data$u)))), 0.12)
+})

@@ -21,7 +21,7 @@ find_groups <- function(problem) {
     trials <- lapply(sets, weigh_group, law)
     best <- which.max(vapply(trials, `[[`, 0, "log_odds"))
     trial <- trials[[best]]
-    strength <- min(2.5 * plogis(trial$log_odds) - 1, 1)
+    strength <- min(4 * plogis(trial$log_odds) - 1, 1)
     if (strength <= 0 || trial$excess <= 0) break
     copies$shared <- c(copies$shared, -strength * trial$level * expm1(-trial$excess))
     copies$group[panel$oracles[sets[[best]]]] <- length(copies$shared)

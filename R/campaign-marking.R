@@ -141,9 +141,8 @@ marking_summary <- function(decision, campaign, fit = marks_fit(campaign, decisi
   se <- median(marks$se[marks$se > 0 | all(marks$se == 0, na.rm = TRUE)], na.rm = TRUE)
   decided <- !is.null(c(decision$cut, decision$top))
   risk <- if (decided) abs(marks$above - marks$p_above) else marks$se / (20 * se)
-  prior <- consensus_prior(fit$latent)
   list(
-    marks = marks, se = se, reliability = prior$var / (prior$var + prior$noise), cut = decision$cut,
+    marks = marks, se = se, reliability = consensus_share(fit), cut = decision$cut,
     in_doubt = marks[utils::head(order(-risk), sum(risk > 0.1, na.rm = TRUE)), ],
     misplaced = if (decided) sum(risk, na.rm = TRUE), top = decision$top
   )

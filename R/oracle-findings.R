@@ -4,15 +4,15 @@ findings <- function(fit, quality) {
   if (!fit$overlap) {
     return(character())
   }
-  prior <- consensus_prior(fit$latent)
+  reliability <- consensus_share(fit)
   se <- fit$consensus$se[which(fit$consensus$se > 0)]
   differs <- differences(quality, fit)
   named <- vapply(Filter(any, differs), function(at) listing(quality$oracle[at], most = 12L), "")
   c(
-    if (length(se) > 0L && isTRUE(prior$var > 0)) {
+    if (length(se) > 0L && is.finite(reliability)) {
       sprintf(
         "The consensus has a reliability of %.2f. It varies between items with sd %s, and %s %s.",
-        prior$var / (prior$var + prior$noise),
+        reliability,
         format(sd(fit$consensus$estimate[!is_lost(fit$latent)], na.rm = TRUE), digits = 2L),
         "its standard error for a typical item is", format(median(se), digits = 2L)
       )
@@ -20,6 +20,18 @@ findings <- function(fit, quality) {
     sprintf("%s: %s.", names(named), named),
     if (length(named) == 0L) "No oracle clearly differs from the rest."
   )
+}
+
+# The consensus's reliability: the share of the true values' variance that it recovers. With known
+# values, its error includes what the oracles share.
+consensus_share <- function(fit) {
+  open <- fit$consensus[which(fit$consensus$se > 0), ]
+  parts <- if (is.null(fit$known)) {
+    consensus_prior(fit$latent)
+  } else {
+    list(var = var(open$estimate), noise = mean(open$se^2))
+  }
+  parts$var / (parts$var + parts$noise)
 }
 
 # For each way to differ, the oracles that do so clearly. Their 95% intervals are widened by

@@ -67,11 +67,12 @@ ridge_strengths <- list(
 
 # For `y` on the rows `at`: the `fitted` value of every row, and the residuals of `at` when each
 # is `left_out` of both the fit and the evidence, or when its whole `cluster` is left out of the
-# fit. The columns of `free` are not shrunk.
-averaged_ridge <- function(blocks, y, at, free = NULL, cluster = NULL) {
+# fit. The columns of `free` are not shrunk. Each row counts by the square of its `trust`.
+averaged_ridge <- function(blocks, y, at, free = NULL, cluster = NULL, trust = 1) {
   x <- do.call(cbind, c(blocks, list(free)))
   sizes <- vapply(blocks, ncol, 0L)
-  own <- x[at, , drop = FALSE]
+  own <- trust * x[at, , drop = FALSE]
+  y <- trust * y
   gram <- crossprod(own)
   cross <- drop(crossprod(own, y))
   df <- length(y) - NCOL(free) * !is.null(free)
@@ -115,7 +116,7 @@ averaged_ridge <- function(blocks, y, at, free = NULL, cluster = NULL) {
       diag(1 + 1e-6, length(rows)) - hat, y[rows] - own[rows, , drop = FALSE] %*% coef
     )
   }
-  list(fitted = linear_values(x, coef), coef = coef, left_out = left_out)
+  list(fitted = linear_values(x, coef), coef = coef, left_out = left_out / trust)
 }
 
 # What calibrated_items() needs, with the known items' `left_out` estimates.
@@ -126,7 +127,11 @@ calibrate_consensus <- function(fit, at) {
   features <- calibration_features(fit, at)
   cluster <- fit$table$cluster[at]
   truth <- features$to_scale(fit$table$known$truth[at])
-  ridge <- averaged_ridge(features$blocks, truth - features$panel[at], at, cluster = cluster)
+  error <- truth - features$panel[at]
+  # One item on which the whole panel is far off must not bend the calibration of all the others.
+  apart <- error - median(error)
+  trust <- ifelse(apart == 0, 1, winsorised(apart, 2 * median(abs(apart))) / apart)
+  ridge <- averaged_ridge(features$blocks, error, at, cluster = cluster, trust = trust)
   ends <- range(
     fit$curve$ends %||% c(-Inf, Inf), to_model_scale(features$from_scale(truth), fit$scale)
   )

@@ -157,3 +157,21 @@ test_that("a campaign slips in known rows, and grades an oracle by them", {
   expect_setequal(open_requests(job)$row, which(is.na(pool$gold)))
   expect_refusal(label_campaign(~u, pool, checks = 3), "`checks` needs `truth`")
 })
+
+test_that("one known item on which the whole panel is far off bends no other item", {
+  set.seed(41)
+  value <- rnorm(400)
+  y <- value + rnorm(400, sd = 0.2) + matrix(rnorm(1200, sd = 0.1), 400)
+  y[1, ] <- y[1, ] + 12
+  found <- consensus_labels(quietly(oracle_fit(y ~ 1, truth = replace(value, -(1:60), NA))))
+  expect_lt(sd((found$estimate - value)[-(1:60)]), 0.24)
+  expect_lt(median(found$high - found$low), 1.2)
+})
+
+test_that("the printed reliability counts the error that the oracles share", {
+  set.seed(42)
+  value <- rnorm(400)
+  y <- value + rnorm(400) + matrix(rnorm(1200, sd = 0.1), 400)
+  fit <- oracle_fit(y ~ 1, truth = replace(value, -(1:200), NA))
+  expect_output(print(fit), "reliability of 0[.][45]")
+})

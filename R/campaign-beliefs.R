@@ -44,7 +44,11 @@ oracle_beliefs <- function(campaign, fit) {
   }
   c(beliefs, list(
     posterior = posterior, value = min(price) / price,
-    noise = list(model_var = model_var / main, precision = main / (variance - model_var))
+    # As in select_rows(), half of what exact labels would leave is taken for smooth misfit.
+    noise = list(
+      model_var = model_var / main, misfit = model_var / main / 2,
+      precision = main / (variance - model_var)
+    )
   ))
 }
 

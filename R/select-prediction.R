@@ -1,7 +1,7 @@
 # The "prediction" rule, for select_rows(), active_lm() and campaigns alike.
 
 # One oracle whose noise equals the model's; see src/select/select_prediction.h.
-lone_oracle <- list(model_var = 0.5, precision = 2, to_share = 0)
+lone_oracle <- list(model_var = 0.5, misfit = 0.5, precision = 2, to_share = 0)
 
 # The shortlist with the `asked` rows, and enough others for n picks.
 candidate_rows <- function(shortlist, n, asked) {

@@ -34,7 +34,7 @@ void select_prediction(SEXP out, SEXP shortlist, SEXP noise, SEXP requests,
   const int n_oracles = Rf_length(lw_field(noise, "precision")),
             n_made = Rf_length(precision);
   const lw_oracle_noise oracles = {
-      lw_number(noise, "model_var"),
+      lw_number(noise, "model_var"), lw_number(noise, "misfit"),
       lw_as_doubles(lw_field(noise, "precision"), n_oracles),
       lw_ints(n_oracles)};
   for (int k = 0; k < n_oracles; k++)

@@ -20,9 +20,9 @@ static double added_weight(const chooser *c, int i, double precision) {
 }
 
 /* pool_error.h counts variances in halves of ours. A label's variance, one over
- * its weight, holds the misfit, which is at most half of the main oracle's. */
+ * its weight, holds the misfit. */
 static double label_noise(const chooser *c, double weight) {
-  return lw_max(2 / weight - lw_min(2 * c->oracles.model_var, 1), 0.5 / weight);
+  return lw_max(2 / weight - 2 * c->oracles.misfit, 0.5 / weight);
 }
 
 static void add_precision(chooser *c, int i, double precision) {
@@ -70,7 +70,7 @@ void lw_select_prediction(lw_shortlist rows, lw_oracle_noise oracles,
   const int n = rows.w.n;
   int *row = requests->row;
   const int *oracle = requests->oracle;
-  rows.amplitude *= lw_min(2 * oracles.model_var, 1);
+  rows.amplitude *= 2 * oracles.misfit;
   chooser c = {lw_pool_error_new(rows),
                oracles,
                lw_doubles(n),

@@ -8,8 +8,8 @@
 #include "select/requests.h"
 
 typedef struct {
-  double model_var;
-  const double *precision; /* n_oracles: of one label */
+  double model_var, misfit; /* the second is the first's smooth part */
+  const double *precision;  /* n_oracles: of one label */
   int *to_share; /* n_oracles: labels still wanted on another oracle's rows */
 } lw_oracle_noise;
 

@@ -1,7 +1,10 @@
 #' Each item's consensus label
 #'
 #' @inheritParams oracle_quality
-#' @param cut A pass mark, in the labels' units.
+#' @param cut A pass mark, in the labels' units. For grades, the name of the lowest that passes.
+#' @param newdata New items to score from their labels and predictors, in the form that the fit was
+#'   given. The oracles' parameters and any calibration stay as they are. Any subset of the oracles
+#'   will do, and the intervals widen to match; a new oracle counts as a typical one.
 #' @param top In place of `cut`, a quota: how many items pass or, if below 1, what share of those
 #'   with a mark, rounded down.
 #' @return A data frame with one row per item. For a marking job that is every row of the pool, in
@@ -22,6 +25,10 @@
 #'     belonging in the quota, and `above` fills it with the likeliest items. Items that tie for
 #'     its last places are all left out, with a warning.
 #'
+#'   For grades, `estimate` is the chance of a pass or, with more than two grades, the expected
+#'   position among them. `grade` is then the likeliest true grade, and `p_grade` is its chance. For
+#'   comparisons, a difference of 1 is a typical oracle's noise, unless `truth` gives the scale.
+#'
 #'   When no item has two labels, only `estimate` can be known. Without `truth` or `reference`, the
 #'   consensus is what the panel would say on average, and the intervals leave out any error that
 #'   all the oracles share. With `truth`, `estimate` and `posterior` are both the known or the
@@ -29,7 +36,11 @@
 #' @examples
 #' set.seed(1)
 #' labels <- sapply(c(a = 1, b = 3, c = 6), simulate_oracle, truth = housing$medv)
-#' head(consensus_labels(oracle_fit(labels ~ 1)))
+#' fit <- oracle_fit(labels ~ 1)
+#' head(consensus_labels(fit, cut = 25))
+#'
+#' # Two new items, of which the second has only one label.
+#' consensus_labels(fit, newdata = data.frame(a = c(20, NA), b = c(23, 31), c = c(17, NA)))
 #' @export
 consensus_labels <- function(fit, level = 0.95, cut = NULL, newdata = NULL, top = NULL) {
   fit <- check_oracle_fit(fit)

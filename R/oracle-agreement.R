@@ -11,7 +11,11 @@
 #'   weights. For equal oracles it is ICC(3,k).
 #' * `alpha` is Krippendorff's, for an interval scale, with a jackknife interval.
 #'
-#' With `transform = "log"` all are on logs. None can see an error that all oracles share.
+#' For a fit on logs, all are on logs. None can see an error that all oracles share.
+#'
+#' For grades, the measures are Krippendorff's ordinal `alpha`, Fleiss's `kappa` and the plain share
+#' of `agreement`. They count guesses too, and each pair of oracles has its share of agreement and
+#' Cohen's kappa. For comparisons, the one measure is the scale's `reliability`.
 #'
 #' @inheritParams oracle_quality
 #' @inheritParams labelwise_fit

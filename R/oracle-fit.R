@@ -47,13 +47,13 @@
 #' use `ordered()`.
 #'
 #' The consensus is an item's expected position among the grades, and with two grades its chance of
-#' the higher. [consensus_labels()] also gives the likeliest `grade` and each grade's chance.
+#' the higher. [consensus_labels()] also gives the likeliest `grade` and its chance.
 #' Coefficients are on the probit scale, unless there is a `truth`. Oracles that copy each other
 #' are not looked for, so name them in `groups`.
 #'
 #' @section Comparisons:
 #' With `item = c("left", "right")`, each row compares two items, and its label says how the first
-#' fared: `TRUE` or `FALSE`, or an ordered factor such as worse, tie and better. The oracle reads
+#' fared: `TRUE` if it is the greater, `FALSE` if not, or 0.5 for a tie. The oracle reads
 #' the difference of the two true values (Thurstone's model). Its `bias` is its leaning to the first
 #' position. The items' predictors and known values go in `items`. Values are on the probit scale
 #' and average zero. An item that wins every comparison keeps a finite value, because the items
@@ -80,9 +80,9 @@
 #' ends and gross errors.
 #'
 #' Without `groups`, the fit looks for them in the residuals of the 12 oracles with the most
-#' weight, at any number of items. A group's shared error grows from zero with the posterior probability that its
-#' oracles are copies. The labels say least when only one oracle is outside the group, so name the
-#' groups that you know of.
+#' weight, at any number of items. A group's shared error grows from zero with the posterior
+#' probability that its oracles are copies. The labels say least when only one oracle is outside the
+#' group, so name the groups that you know of.
 #'
 #' @section Learners:
 #' `"gp"` is a Gaussian process with a linear part, a smooth function of each column, and one of

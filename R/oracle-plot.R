@@ -126,8 +126,9 @@ draw_oracles.number_scale <- function(scale, fit, shown, ...) {
 # Tells one person how their scores lie `apart` from the others'.
 own_sentence <- function(apart) {
   sprintf(
-    "On %s you score %s %s on average. Apart from that, you typically differ by %s.", counted(length(apart), "item"),
-    format(abs(mean(apart)), digits = 2L), if (mean(apart) < 0) "lower" else "higher",
+    "On %s you score %s %s on average. Apart from that, you typically differ by %s.",
+    counted(length(apart), "item"), format(abs(mean(apart)), digits = 2L),
+    if (mean(apart) < 0) "lower" else "higher",
     format(median(abs(apart - mean(apart))), digits = 2L)
   )
 }

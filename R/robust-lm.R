@@ -206,7 +206,8 @@ fit_robust <- function(design, options, call, ends = NULL) {
   fit$probability <- NULL
   fit$sigma <- fit$sigma * unit
   if (!is.null(fit$loglik)) {
-    fit$loglik <- fit$loglik + sum(log(root_weight[problem$label > ends[1L] & problem$label < ends[2L]]))
+    exact <- problem$label > ends[1L] & problem$label < ends[2L]
+    fit$loglik <- fit$loglik + sum(log(root_weight[exact]))
   }
   fit$method <- options$method
   warn_outside(design$rows[given & !used])

@@ -58,7 +58,8 @@ publish("long-answers", by_case(list(NULL, ~len), function(bias) {
     c(coef(fit)[[2L]], confint(fit)[2L, ], fit$known$worth)
   })
   list(
-    bias = deparse(bias), estimate = mean(found[, 1L]), worth = round(mean(found[, 4L]), -1),
+    bias = deparse(bias), estimate = mean(found[, 1L]),
+    `effective size` = round(mean(found[, 4L]), -1),
     `covered, %` = 100 * mean(found[, 2L] < -0.2 & -0.2 < found[, 3L])
   )
 }))

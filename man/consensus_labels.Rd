@@ -11,7 +11,11 @@ consensus_labels(fit, level = 0.95, cut = NULL, newdata = NULL, top = NULL)
 
 \item{level}{The coverage of the intervals.}
 
-\item{cut}{A pass mark, in the labels' units.}
+\item{cut}{A pass mark, in the labels' units. For grades, the name of the lowest that passes.}
+
+\item{newdata}{New items to score from their labels and predictors, in the form that the fit was
+given. The oracles' parameters and any calibration stay as they are. Any subset of the oracles
+will do, and the intervals widen to match; a new oracle counts as a typical one.}
 
 \item{top}{In place of \code{cut}, a quota: how many items pass or, if below 1, what share of those
 with a mark, rounded down.}
@@ -37,6 +41,10 @@ belonging in the quota, and \code{above} fills it with the likeliest items. Item
 its last places are all left out, with a warning.
 }
 
+For grades, \code{estimate} is the chance of a pass or, with more than two grades, the expected
+position among them. \code{grade} is then the likeliest true grade, and \code{p_grade} is its chance. For
+comparisons, a difference of 1 is a typical oracle's noise, unless \code{truth} gives the scale.
+
 When no item has two labels, only \code{estimate} can be known. Without \code{truth} or \code{reference}, the
 consensus is what the panel would say on average, and the intervals leave out any error that
 all the oracles share. With \code{truth}, \code{estimate} and \code{posterior} are both the known or the
@@ -48,5 +56,9 @@ Each item's consensus label
 \examples{
 set.seed(1)
 labels <- sapply(c(a = 1, b = 3, c = 6), simulate_oracle, truth = housing$medv)
-head(consensus_labels(oracle_fit(labels ~ 1)))
+fit <- oracle_fit(labels ~ 1)
+head(consensus_labels(fit, cut = 25))
+
+# Two new items, of which the second has only one label.
+consensus_labels(fit, newdata = data.frame(a = c(20, NA), b = c(23, 31), c = c(17, NA)))
 }

@@ -55,7 +55,11 @@ weights. For equal oracles it is ICC(3,k).
 \item \code{alpha} is Krippendorff's, for an interval scale, with a jackknife interval.
 }
 
-With \code{transform = "log"} all are on logs. None can see an error that all oracles share.
+For a fit on logs, all are on logs. None can see an error that all oracles share.
+
+For grades, the measures are Krippendorff's ordinal \code{alpha}, Fleiss's \code{kappa} and the plain share
+of \code{agreement}. They count guesses too, and each pair of oracles has its share of agreement and
+Cohen's kappa. For comparisons, the one measure is the scale's \code{reliability}.
 }
 
 \examples{

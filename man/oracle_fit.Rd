@@ -168,7 +168,7 @@ factor whose levels are in alphabetical order is refused, since that order may b
 use \code{ordered()}.
 
 The consensus is an item's expected position among the grades, and with two grades its chance of
-the higher. \code{\link[=consensus_labels]{consensus_labels()}} also gives the likeliest \code{grade} and each grade's chance.
+the higher. \code{\link[=consensus_labels]{consensus_labels()}} also gives the likeliest \code{grade} and its chance.
 Coefficients are on the probit scale, unless there is a \code{truth}. Oracles that copy each other
 are not looked for, so name them in \code{groups}.
 }
@@ -176,7 +176,7 @@ are not looked for, so name them in \code{groups}.
 \section{Comparisons}{
 
 With \code{item = c("left", "right")}, each row compares two items, and its label says how the first
-fared: \code{TRUE} or \code{FALSE}, or an ordered factor such as worse, tie and better. The oracle reads
+fared: \code{TRUE} if it is the greater, \code{FALSE} if not, or 0.5 for a tie. The oracle reads
 the difference of the two true values (Thurstone's model). Its \code{bias} is its leaning to the first
 position. The items' predictors and known values go in \code{items}. Values are on the probit scale
 and average zero. An item that wins every comparison keeps a finite value, because the items
@@ -209,9 +209,9 @@ value plus one shared error per item, which bounds their joint weight. Groups wo
 ends and gross errors.
 
 Without \code{groups}, the fit looks for them in the residuals of the 12 oracles with the most
-weight, at any number of items. A group's shared error grows from zero with the posterior probability that its
-oracles are copies. The labels say least when only one oracle is outside the group, so name the
-groups that you know of.
+weight, at any number of items. A group's shared error grows from zero with the posterior
+probability that its oracles are copies. The labels say least when only one oracle is outside the
+group, so name the groups that you know of.
 }
 
 \section{Learners}{

@@ -84,6 +84,6 @@ publish("system-means", by_case(c("summeval", "hanna"), function(name) {
   }))
   list(
     panel = panel$name, method = c("oracle_fit", "PPI++", "lm"), `covered, %` = round(found[1:3]),
-    width = found[4:6], `worth` = c(format(round(found[7L], -1)), "", "")
+    width = found[4:6], `effective size` = c(format(round(found[7L], -1)), "", "")
   )
 }))

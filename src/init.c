@@ -13,9 +13,13 @@ static void release(void *mark) { lw_release(*(const void **)mark); }
 static SEXP with_workspace(SEXP (*run)(void *), SEXP *arguments) {
   const void *mark = lw_mark();
   arguments[0] = PROTECT(Rf_cons(R_NilValue, R_NilValue));
-  SEXP out = R_ExecWithCleanup(run, arguments, release, (void *)&mark);
-  out = TAG(out) == R_NilValue ? CAR(out) : Rf_coerceVector(out, VECSXP);
-  UNPROTECT(1);
+  SEXP cell = R_ExecWithCleanup(run, arguments, release, (void *)&mark);
+  SEXP out = PROTECT(TAG(cell) == R_NilValue ? CAR(cell)
+                                             : Rf_coerceVector(cell, VECSXP));
+  /* R would copy a result that the pairlist still held, before changing it. */
+  for (; cell != R_NilValue; cell = CDR(cell))
+    SETCAR(cell, R_NilValue);
+  UNPROTECT(2);
   return out;
 }
 

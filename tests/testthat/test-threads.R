@@ -66,3 +66,10 @@ test_that("a forked child has threads of its own", {
   child <- parallel::mcparallel(select_rows(x, 10, threads = 2))
   expect_identical(parallel::mccollect(child, wait = FALSE, timeout = 60)[[1]], rows)
 })
+
+test_that("a routine's result can be changed without a copy", {
+  skip_if_not(capabilities("profmem"))
+  x <- .Call(C_copy_columns, diag(3), TRUE)
+  tracemem(x)
+  expect_silent(x[1] <- 2)
+})

@@ -67,7 +67,7 @@ scatter_loglik <- function(fit, scatter, most = 200L) {
   table <- fit$table
   others <- lapply(left_out_means(fit), `[`, table$item)
   residual <- true_scale_labels(fit) - others$mean
-  gross <- dcauchy(residual, 0, 3 * positive_or(label_spread(table$value), 1))
+  gross <- dcauchy(residual, 0, gross_width * positive_or(label_spread(table$value), 1))
   usable <- which(is.finite(residual + others$var) & table$counted)
   own <- split(usable, factor(table$oracle[usable], seq_len(ncol(scatter))))
   vapply(seq_along(own), function(k) {

@@ -40,7 +40,7 @@ draw_offsets <- function(quality, fit, ..., main = "Oracles' offsets, with 95% i
   ), "oracles", ...)
   graphics::abline(v = median(quality$offset), col = colours[["guide"]])
   draw_key(c("like the rest", "stands out"), pch = 16L, col = colours[1:2])
-  named <- if (length(names) > 30L) list(
+  named <- if (length(names) > most_names) list(
     topleft = rev(names[quality$out & quality$offset > 0]),
     bottomright = names[quality$out & quality$offset < 0]
   )

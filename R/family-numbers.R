@@ -42,6 +42,9 @@ outside_scale <- function(scale, table, declared) {
   outside
 }
 
+# A gross error is Cauchy about the middle label. Its width starts at this many of their spreads.
+gross_width <- 3
+
 # On logs, a zero is a value `below` the least positive label.
 #' @export
 encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
@@ -89,7 +92,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
   list(
     family = 1L, value = value, centre = centre, unit = unit, gross = gross,
     code = if (length(open) > 0L) as.double(side), censored = length(open) / length(value),
-    partner = NULL, own = 3, noise = TRUE, measured = TRUE, below = below,
+    partner = NULL, own = gross_width, noise = TRUE, measured = TRUE, below = below,
     rounding = rounding, log_stretch = log_stretch, constants = constants,
     log_jacobian = sum(log_stretch) - sum(log_stretch[open]) - sum(log(own_step[own_step > 0]))
   )

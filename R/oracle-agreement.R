@@ -116,8 +116,7 @@ intraclass <- function(squares, level) {
 }
 
 consensus_reliability <- function(fit, df, level) {
-  prior <- consensus_prior(fit$latent)
-  error <- prior$noise / (prior$var + prior$noise)
+  error <- 1 - consensus_share(fit)
   1 - error * c(1, qf((1 + c(1, -1) * level) / 2, df[1L], df[3L]))
 }
 

@@ -25,10 +25,10 @@ findings <- function(fit, quality) {
 # The consensus's reliability: the share of the true values' variance that it recovers. With known
 # values, its error includes what the oracles share.
 consensus_share <- function(fit) {
-  open <- fit$consensus[which(fit$consensus$se > 0), ]
   parts <- if (is.null(fit$known)) {
     consensus_prior(fit$latent)
   } else {
+    open <- fit$consensus[which(fit$consensus$se > 0), ]
     list(var = var(open$estimate), noise = mean(open$se^2))
   }
   parts$var / (parts$var + parts$noise)

@@ -81,11 +81,13 @@ draw_band <- function(x, low, high) {
   graphics::polygon(c(x, rev(x)), c(low, rev(high)), col = shade, border = NA)
 }
 
-# A row for each of the `names`, with the value and interval of the three `columns`. More than 30
-# names are replaced by their number and the word `many`.
+most_names <- 30L
+
+# A row for each of the `names`, with the value and interval of the three `columns`. More than
+# `most_names` are replaced by their number and the word `many`.
 draw_intervals <- function(columns, names, defaults, many, ...) {
   at <- seq_len(nrow(columns))
-  few <- length(at) <= 30L
+  few <- length(at) <= most_names
   draw(c(defaults, list(
     x = columns[[1L]], y = at, ylim = range(at) + c(-0.5, 0.5), yaxt = "n", ylab = "",
     cex = if (few) 1.2 else 0.4
@@ -100,4 +102,6 @@ draw_intervals <- function(columns, names, defaults, many, ...) {
 }
 
 # The lines of margin that draw_intervals() needs.
-name_margin <- function(names) if (length(names) > 30L) 3 else 2 + 0.55 * min(max(nchar(names)), 20)
+name_margin <- function(names) {
+  if (length(names) > most_names) 3 else 2 + 0.55 * min(max(nchar(names)), 20)
+}

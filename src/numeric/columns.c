@@ -1,7 +1,6 @@
 #include "numeric/columns.h"
 
 #include <float.h>
-#include <string.h>
 
 int lw_scan_columns(lw_matrix x, double limit, int *incomplete) {
   for (int j = 0; j < x.p; j++) {
@@ -78,7 +77,6 @@ static double bulk_limit(const double *top, const double *bottom, int most,
 
 void lw_find_strays(lw_matrix x, int most, double gap, int *column_of) {
   double *high = lw_doubles(most + 1), *low = lw_doubles(most + 1);
-  memset(column_of, 0, (size_t)x.n * sizeof(int));
   for (int j = x.p - 1; j >= 0; j--) {
     const double *column = x.value + lw_at(0, j, x.n);
     extremes(column, x.n, 1, most + 1, high);

@@ -12,6 +12,6 @@ int lw_scan_columns(lw_matrix x, double limit, int *incomplete);
 void lw_row_distances(lw_matrix x, double *out);
 
 /* Finds up to `most` outliers at each end of each column: values that lie `gap`
- * ranges of the rest beyond it. Sets column_of[n] to the column of a row's
- * outlier, counting from 1, or to 0. NaNs are skipped. */
+ * ranges of the rest beyond it. Sets column_of[n], which comes zeroed, to the
+ * column of a row's outlier, counting from 1. NaNs are skipped. */
 void lw_find_strays(lw_matrix x, int most, double gap, int *column_of);

@@ -89,17 +89,23 @@ top_items <- function(law, top) {
   list(p_above = chance, above = above)
 }
 
-# Fits of formats 1 and 2 did not record which items have only gross errors.
-is_lost <- function(latent) latent[["lost"]] %||% FALSE
+# The mean and variance of `x` over the items, each counted by its chance of having a sound label.
+# Fits of formats 1 and 2 did not record that chance.
+item_moments <- function(x, latent) {
+  weight <- (latent[["sound"]] %||% 1) * is.finite(x + latent$estimate + latent$se)
+  x <- x[which(weight > 0)]
+  weight <- prop.table(weight[which(weight > 0)])
+  mean <- sum(weight * x) / sum(weight)
+  list(mean = mean, var = sum(weight * (x - mean)^2) / (1 - sum(weight^2)))
+}
 
 # The `mean` and `var` of the true values, and an estimate's mean `noise` variance. An item that
 # the labels say next to nothing on counts as one of ten times the usual noise.
 consensus_prior <- function(latent) {
-  known <- which(is.finite(latent$estimate + latent$se) & !is_lost(latent))
-  noise <- latent$se[known]^2
-  noise <- mean(pmin(noise, 100 * median(noise)))
-  total <- var(latent$estimate[known])
-  list(mean = mean(latent$estimate[known]), var = max(total - noise, total / 100), noise = noise)
+  noise <- replace(latent$se^2, !is.finite(latent$estimate + latent$se), NA)
+  noise <- item_moments(pmin(noise, 100 * median(noise, na.rm = TRUE)), latent)$mean
+  total <- item_moments(latent$estimate, latent)
+  list(mean = total$mean, var = max(total$var - noise, total$var / 100), noise = noise)
 }
 
 #' @export

@@ -13,7 +13,7 @@ findings <- function(fit, quality) {
       sprintf(
         "The consensus has a reliability of %.2f. It varies between items with sd %s, and %s %s.",
         reliability,
-        format(sd(fit$consensus$estimate[!is_lost(fit$latent)], na.rm = TRUE), digits = 2L),
+        format(sqrt(item_moments(fit$consensus$estimate, fit$latent)$var), digits = 2L),
         "its standard error for a typical item is", format(median(se), digits = 2L)
       )
     },

@@ -155,7 +155,7 @@ oracle_parameters <- function(found, labels, table) {
 }
 
 # One row per item, on the model's scale: its regression's `mean`, the `estimate` from its own
-# labels, and its `posterior`. It is `lost` if all its labels are gross errors.
+# labels, and its `posterior`. `sound` is the chance that not all its labels are gross errors.
 item_values <- function(found, labels, table, mean) {
   at <- match(seq_along(table$items), labels$items)
   known <- if (labels$overlap) 1 else NA
@@ -170,7 +170,7 @@ item_values <- function(found, labels, table, mean) {
   working <- if (!labels$measured) list(response = found$response[at], noise = found$noise[at])
   list2DF(c(working, list(
     df = replace(df[at], is.na(at), Inf), mean = mean, hardness = exp(found$hardness[at]),
-    lost = (item_sums(found$clean, labels) < 0.5)[at],
+    sound = pmin(item_sums(found$clean, labels), 1)[at],
     estimate = labels$centre + labels$unit * found$estimate[at],
     se = se(found$estimate, found$estimate_var, 1),
     posterior = known * (labels$centre + labels$unit * found$posterior[at]),

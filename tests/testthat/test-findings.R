@@ -52,3 +52,16 @@ test_that("an item whose only label is a gross error does not widen the items' s
   y[1:4, ] <- cbind(rep(250, 4), NA, NA)
   expect_output(print(quietly(oracle_fit(y ~ 1))), "with\\s+sd\\s+[23][.]")
 })
+
+test_that("the other items do not jump as an item's only label becomes a gross error", {
+  set.seed(33)
+  y <- rnorm(15) + matrix(rnorm(60, 0, 0.7), 15)
+  y[c(2, 20, 38)] <- 15
+  path <- vapply(seq(2, 7, by = 0.1), function(label) {
+    fit <- quietly(oracle_fit(rbind(y, c(label, NA, NA, NA)) ~ 1))
+    c(consensus_share(fit), fit$latent$sound[16])
+  }, numeric(2))
+  expect_gt(path[2, 1], 0.5)
+  expect_lt(path[2, ncol(path)], 0.5)
+  expect_lt(max(abs(diff(path[1, ]))), 0.035)
+})

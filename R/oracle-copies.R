@@ -121,12 +121,15 @@ weigh_group <- function(set, law) {
     c(alone, alone + (precision * mean^2 - 4 - log(precision * expected^2 / 4)) / 2, mean)
   }, numeric(3L))
   evidence <- sweep(exp(fits[1:2, ] - max(fits[1:2, ])), 2L, slope_spreads$chance, "*")
-  # The closer a set, the likelier it is a priori; but not if it leaves out only one oracle.
+  # The closer a set, the likelier it is a priori. Real oracles never fit the model exactly, so the
+  # Bayes factor counts only so far. A lone outsider leaves the very same covariances by being
+  # careless, and to trust that one wrongly costs more than to miss the copies.
   close <- (max(across / (within + 1e-300) - 1, 0) / 3)^4
-  odds <- (if (ncol(law$apart) - length(set) > 1L) 0.65 else 0.25) / (1 + 1 / close)
-  # Real oracles never fit the model exactly, so the Bayes factor counts only so far.
+  lone <- ncol(law$apart) - length(set) == 1L
+  odds <- (if (lone) 0.25 else 0.65) / (1 + 1 / close)
+  log_factor <- min(log(sum(evidence[2L, ]) / sum(evidence[1L, ])), if (lone) 1.5 else 4.5)
   list(
-    log_odds = log(odds + 1e-300) + min(log(sum(evidence[2L, ]) / sum(evidence[1L, ])), 4.5),
+    log_odds = log(odds + 1e-300) + log_factor,
     excess = sum(evidence[2L, ] * fits[3L, ]) / (sum(evidence[2L, ]) + 1e-300),
     level = level, inside = inside
   )

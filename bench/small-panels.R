@@ -1,4 +1,4 @@
-# Simulated panels in which each oracle gives few labels, or two oracles are near copies.
+# Simulated panels in which each oracle gives few labels, or some are copies or careless.
 source("bench/common.R")
 
 # The RMSE's square, the coverage of the 95% intervals, and the plain mean's squared RMSE.
@@ -43,6 +43,29 @@ publish("near-copies", by_case(c(30, 49, 100), function(n) {
   means <- colMeans(found)
   list(
     items = n, `RMSE / plain mean's` = sqrt(means[["squares"]] / means[["plain"]]),
+    `covered, %` = round(means[["covered"]], 1), `group named, %` = round(means[["named"]])
+  )
+}))
+
+# Careless oracles among sound ones look like sound oracles among loose copies.
+sound <- function(truth, count) truth + matrix(rnorm(count * length(truth), sd = 0.5), ncol = count)
+careless <- function(truth) rnorm(length(truth), 0.4 * truth, 0.9)
+look_alikes <- list(
+  `4 sound, 1 careless` = function(truth) cbind(sound(truth, 4L), careless(truth)),
+  `4 sound, 2 careless` = function(truth) cbind(sound(truth, 4L), careless(truth), careless(truth)),
+  `4 loose copies, 1 sound` = function(truth) {
+    cbind(sound(rnorm(length(truth), truth, 0.8), 4L), sound(truth, 1L))
+  }
+)
+publish("careless", by_case(names(look_alikes), function(name) {
+  means <- colMeans(runs(100, function() {
+    truth <- rnorm(200)
+    y <- look_alikes[[name]](truth)
+    fit <- suppressWarnings(oracle_fit(y ~ 1))
+    c(score(fit, truth, rowMeans(y)), named = 100 * any(!is.na(oracle_quality(fit)$group)))
+  }))
+  list(
+    oracles = name, `RMSE / plain mean's` = sqrt(means[["squares"]] / means[["plain"]]),
     `covered, %` = round(means[["covered"]], 1), `group named, %` = round(means[["named"]])
   )
 }))

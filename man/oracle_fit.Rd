@@ -210,8 +210,9 @@ ends and gross errors.
 
 Without \code{groups}, the fit looks for them in the residuals of the 12 oracles with the most
 weight, at any number of items. A group's shared error grows from zero with the posterior
-probability that its oracles are copies. The labels say least when only one oracle is outside the
-group, so name the groups that you know of.
+probability that its oracles are copies. The labels cannot tell loose copies beside one sound
+oracle from sound oracles beside a careless one, and the fit then assumes the latter. So name the
+groups that you know of; \code{groups = list()} says that there are none.
 }
 
 \section{Learners}{

@@ -7,6 +7,9 @@
 # The spreads of the log slopes that are weighed, with their prior chances.
 slope_spreads <- list(sd = c(0.05, 0.15, 0.5), chance = c(0.6, 0.3, 0.1))
 
+# The prior odds that the oracles outside a candidate group are careless.
+careless_odds <- 0.2
+
 # Each of the fitted oracles' `group`, or 0, and each group's `shared` variance; NULL if there is
 # none. That variance grows from zero with the group's posterior probability.
 find_groups <- function(problem) {
@@ -104,8 +107,11 @@ candidate_groups <- function(apart) {
 
 # The `log_odds` that a set of oracles are copies, and the `excess` in their log covariances if so.
 # Copies are then about as noisy as their nearest outsider, and seem better only by what they share.
+# The rivals are that nothing is amiss, and that the outsiders are careless: their log slopes are
+# lower by as much. Only the outsiders' covariances with each other tell that from copies.
 weigh_group <- function(set, law) {
-  inside <- law$pairs[, 1L] %in% set & law$pairs[, 2L] %in% set
+  members <- (law$pairs[, 1L] %in% set) + (law$pairs[, 2L] %in% set)
+  inside <- members == 2L
   if (!any(inside)) {
     return(list(log_odds = -Inf))
   }
@@ -114,23 +120,22 @@ weigh_group <- function(set, law) {
   level <- mean(law$level[inside])
   expected <- -log1p(-min(max(across - within, 0) / 2 / level, 2 / 3)) + 1e-9
   fits <- vapply(law$roots, function(root) {
-    white <- backsolve(root, cbind(law$value, inside), transpose = TRUE)
-    precision <- sum(white[, 2L]^2) + 4 / expected^2
-    mean <- (sum(white[, 1L] * white[, 2L]) + 4 / expected) / precision
-    alone <- -sum(log(diag(root))) - sum(white[, 1L]^2) / 2
-    c(alone, alone + (precision * mean^2 - 4 - log(precision * expected^2 / 4)) / 2, mean)
-  }, numeric(3L))
-  evidence <- sweep(exp(fits[1:2, ] - max(fits[1:2, ])), 2L, slope_spreads$chance, "*")
-  # The closer a set, the likelier it is a priori. Real oracles never fit the model exactly, so the
-  # Bayes factor counts only so far. A lone outsider leaves the very same covariances by being
-  # careless, and to trust that one wrongly costs more than to miss the copies.
+    value <- backsolve(root, law$value, transpose = TRUE)
+    terms <- backsolve(root, cbind(inside, members - 1L), transpose = TRUE)
+    precision <- colSums(terms^2) + 4 / expected^2
+    mean <- (colSums(value * terms) + 4 / expected) / precision
+    alone <- -sum(log(diag(root))) - sum(value^2) / 2
+    c(alone, alone + (precision * mean^2 - 4 - log(precision * expected^2 / 4)) / 2, mean[1L])
+  }, numeric(4L))
+  evidence <- sweep(exp(fits[1:3, ] - max(fits[1:3, ])), 2L, slope_spreads$chance, "*")
+  # The closer a set, the likelier it is a priori; but not if it leaves out only one oracle.
   close <- (max(across / (within + 1e-300) - 1, 0) / 3)^4
-  lone <- ncol(law$apart) - length(set) == 1L
-  odds <- (if (lone) 0.25 else 0.65) / (1 + 1 / close)
-  log_factor <- min(log(sum(evidence[2L, ]) / sum(evidence[1L, ])), if (lone) 1.5 else 4.5)
+  odds <- (if (ncol(law$apart) - length(set) > 1L) 0.65 else 0.25) / (1 + 1 / close)
+  rivals <- sum(evidence[1L, ] + careless_odds * evidence[3L, ])
+  # Real oracles never fit the model exactly, so the Bayes factor counts only so far.
   list(
-    log_odds = log(odds + 1e-300) + log_factor,
-    excess = sum(evidence[2L, ] * fits[3L, ]) / (sum(evidence[2L, ]) + 1e-300),
+    log_odds = log(odds + 1e-300) + min(log(sum(evidence[2L, ]) / rivals), 4.5),
+    excess = sum(evidence[2L, ] * fits[4L, ]) / (sum(evidence[2L, ]) + 1e-300),
     level = level, inside = inside
   )
 }

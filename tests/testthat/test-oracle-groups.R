@@ -61,14 +61,14 @@ test_that("beside one outsider, copies still lose their weight", {
   expect_output(print(fit), "m1, m2, m3 share an error")
 })
 
-test_that("one careless oracle does not make copies of all the others", {
+test_that("careless oracles do not make copies of all the others", {
   set.seed(5)
   truth <- rnorm(200, 50, 10)
   careful <- round(truth + matrix(rnorm(800, sd = 5), 200))
   own <- round(rnorm(200, truth, 5))
   careless <- c(
     lapply(c(80, 110, 140, 170), function(count) replace(own, seq_len(count), 65)),
-    list(round(rnorm(200, 30 + 0.4 * truth, 9)))
+    lapply(1:2, function(count) replicate(count, round(rnorm(200, 30 + 0.4 * truth, 9))))
   )
   for (labels in careless) {
     y <- unname(cbind(careful, labels))

@@ -85,10 +85,11 @@ choose_scale <- function(problems, spec) {
 item_agreement <- function(problem, step) {
   labels <- problem$labels
   stretch <- labels$log_stretch
-  own <- replace(stretch, which(labels$code != 0), -log(step))
-  # An oracle who always says the same is as likely on either scale.
-  own <- item_sums(own * (labels$gross < 10), labels)
   sound <- problem$found$clean + 1e-9
+  # An oracle who always says the same is as likely on either scale. So the height of a label's
+  # density is taken off, by the chance that two more of its oracle's labels tie with it.
+  own <- stretch - labels$tied^2 * (stretch - sound * log(problem$found$label_var) / 2)
+  own <- item_sums(replace(own, which(labels$code != 0), -log(step)), labels)
   level <- item_sums(sound * stretch, labels) / item_sums(sound, labels)
   replace(numeric(problem$table$n_items), labels$items, problem$found$agreement + own - level)
 }

@@ -64,7 +64,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
   stretch <- frozen$constants$stretch %||% exp(median(log_stretch))
   step <- scale$step[labels$oracles] * stretch
   rounding <- step^2 / 12
-  stuck <- 0 * value
+  stuck <- tied <- 0 * value
   if (!is.null(frozen)) {
     from <- frozen$from[labels$oracles]
     rounding <- pmax(rounding, frozen$rounding[from], na.rm = TRUE)
@@ -75,8 +75,9 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     kind <- match(kind, kind)
     ties <- tabulate(kind)[kind] - 1
     rounding <- pmax(rounding, tie_var(labels, value, ties * !side))
+    tied <- ties / tabulate(labels$oracle)[labels$oracle]
     # An oracle who all but always says the same is stuck on that value, and is no guide to items.
-    stuck <- 100 * (ties / tabulate(labels$oracle)[labels$oracle])^50 * any(value != 0)
+    stuck <- 100 * tied^50 * any(value != 0)
   }
   # These are factors on the density of a gross error, whose width is the family's `own` parameter.
   gross <- 1 + stuck
@@ -93,7 +94,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     family = 1L, value = value, centre = centre, unit = unit, gross = gross,
     code = if (length(open) > 0L) as.double(side), censored = length(open) / length(value),
     partner = NULL, own = gross_width, noise = TRUE, measured = TRUE, below = below,
-    rounding = rounding, log_stretch = log_stretch, constants = constants,
+    rounding = rounding, log_stretch = log_stretch, tied = tied, constants = constants,
     log_jacobian = sum(log_stretch) - sum(log_stretch[open]) - sum(log(own_step[own_step > 0]))
   )
 }

@@ -104,6 +104,7 @@ void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   put_copy(out, "noise", e.noise, n);
   put_copy(out, "clean", m->clean, m->labels.table.n_labels);
   put_copy(out, "precision", m->precision, m->labels.table.n_labels);
+  put_copy(out, "label_var", m->var, m->labels.table.n_labels);
   put_copy(out, "share", m->share, m->labels.table.n_oracles);
   put_copy(out, "slope", lw_values(m, LW_SLOPE), m->labels.table.n_oracles);
   put_copy(out, "hardness", m->theta + m->hardness, n);

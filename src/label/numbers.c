@@ -220,10 +220,14 @@ static void start_numbers(lw_label_model *m, const double *mean,
                 : 0.3;
   const double rate = lw_min(wild / (n + 100), 0.3);
   lw_fill(lw_values(m, LW_RATE), n_oracles + 1, log(rate / (1 - rate)));
-  /* An oracle who is stuck on one value starts as all gross errors. */
-  for (int j = 0; j < n; j++)
-    if (labels->gross[j] > 10)
-      lw_values(m, LW_RATE)[table->oracle[j]] = 3;
+  /* The more an oracle is stuck on one value, the more of its labels start as
+   * gross errors. The fit would be slow to find that from a low rate. */
+  for (int k = 0; k < n_oracles; k++) {
+    const double stuck =
+        lw_median(s.own, gather(table, labels->gross, k, s.own));
+    lw_values(m, LW_RATE)[k] =
+        lw_max(lw_values(m, LW_RATE)[k], 3 - 24 / lw_square(stuck));
+  }
   lw_release(mark);
 }
 

@@ -151,3 +151,18 @@ test_that("every pair of options works together", {
     if (!"learner" %in% pair) expect_equal(coef(fit)[[2]], 1, tolerance = 0.15)
   }
 })
+
+test_that("an oracle who mostly says the same seldom decides on logs, at any share", {
+  set.seed(7)
+  reading <- rnorm(200) + matrix(rnorm(800, sd = 0.45), 200)
+  panels <- list(none = round(8 + 1.5 * reading), log = round(50 * exp(0.6 * reading)))
+  cases <- expand.grid(count = c(160, 180, 186:194, 200), at = c(0.05, 0.5, 0.9))
+  for (transform in names(panels)) {
+    y <- panels[[transform]]
+    taken <- mapply(function(count, at) {
+      stuck <- replace(y, seq_len(count), quantile(y, at, type = 1))
+      quietly(oracle_fit(stuck ~ 1))$options$transform
+    }, cases$count, cases$at)
+    expect_gt(mean(taken == transform), 0.95)
+  }
+})

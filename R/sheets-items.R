@@ -40,7 +40,7 @@ same_number <- function(cell, value) {
   unit <- 10^(floor(log10(abs(value))) + 1 - kept)
   close <- function(number) {
     number == value | abs(number - value) < unit * ifelse(kept < 15L, 0.5001, 1) &
-      (exponent | abs(value) < 1e15 | endsWith(cell, "0"))
+      (exponent | abs(value) < 1e15 | number == read_numbers(sprintf("%.15g", number), "."))
   }
   (close(read_numbers(cell, ".")) | close(read_numbers(cell, ","))) %in% TRUE
 }
@@ -50,9 +50,10 @@ without_unit <- function(x) gsub(" ?[$%\u00a3\u00a5\u20ac] ?", "", x, perl = TRU
 # "$5" comes back as "$5.00" or 5, and "50%" as "50.00%" or 0.5.
 same_amount <- function(cell, own) {
   unit <- function(x) gsub("[-+0-9.,eE ]", "", x, perl = TRUE)
-  value <- suppressWarnings(as.numeric(without_unit(own)))
-  value <- value / ifelse(unit(own) == "%" & unit(cell) == "", 100, 1)
-  (unit(cell) == "" | unit(cell) == unit(own)) & same_number(without_unit(cell), value)
+  per <- ifelse(unit(own) == "%" & unit(cell) == "", 100, 1)
+  shown <- without_unit(cell)
+  same <- function(mark) same_number(shown, read_numbers(without_unit(own), mark) / per)
+  (unit(cell) == "" | unit(cell) == unit(own)) & (same(".") | same(","))
 }
 
 # What a spreadsheet shows for text that was written to a workbook without escaped_text().
@@ -99,7 +100,9 @@ same_id <- function(cell, own, all) {
   text <- is.na(read_numbers(without_unit(own), "."))
   core <- ascii_core(cell)
   retyped <- text & (core == ascii_core(own) | core == ascii_core(unescaped_text(own)))
-  same[at] <- (same_amount(cell, own) & (!another | nchar(cell) <= nchar(own))) |
+  # An id may turn into another only by losing characters or its last digits.
+  shortened <- nchar(cell) < nchar(own) + endsWith(cell, "0")
+  same[at] <- (same_amount(cell, own) & (!another | shortened)) |
     (!another & (retyped | same_date(cell, own)))
   same
 }

@@ -16,6 +16,8 @@ test_that("ids that a spreadsheet reformatted pass, but not when exchanged", {
   cases <- list(
     list(c("007", "010"), c("7", "10")),
     list(c("1.10", "2.50"), c("1,1", "2.5")),
+    list(c("1,000", "$2,500"), c("1000", "2500")),
+    list(c("3,10", "4,50"), c("3,1", "4,5")),
     list(c(1e5, 2e6), c("1e+05", "2,000,000")),
     list(c("1E5", "2E3"), c("1.00E+05", "2000")),
     list(c(1234567890123451, 2234567890123459), c("1.23457E+15", "2234567890123450")),
@@ -30,7 +32,11 @@ test_that("ids that a spreadsheet reformatted pass, but not when exchanged", {
     expect_equal(labels_now(shown_as(case[[2]])), 1:2)
     expect_refusal(shown_as(rev(case[[2]])), "line 2")
   }
-  for (ids in list(c("7", "007"), c("\u674e", "\u738b"), c("a-1", "A1"), 1234567890123450 + 1:2)) {
+  alike <- list(
+    c("7", "007"), c("\u674e", "\u738b"), c("a-1", "A1"), 1234567890123450 + 1:2,
+    paste0("1234567890123456789", 0:1), c("1", "1,000")
+  )
+  for (ids in alike) {
     expect_refusal(through_sheet(id_job(ids), function(s) replace(s, 2, rev(s$essay))), "line 2")
   }
 })
@@ -52,6 +58,9 @@ test_that("long numbers, prices and percentages may come back in a spreadsheet's
   }
   saved <- c("1.23456789012346E+019", "9.87654321098765E+19", "$5.00", "$500.00", "50.00%", "5.00%")
   expect_equal(labels_now(back(saved)), labels_now(back(ids)))
+  # A workbook holds the nearest double to the 15 digits.
+  stored <- sprintf("%.0f", as.numeric(saved[1:2]))
+  expect_equal(labels_now(back(c(stored, ids[-(1:2)]))), labels_now(back(ids)))
   expect_equal(labels_now(back(c(ids[1:2], 5, 500, 0.5, 0.05))), labels_now(back(ids)))
   for (pair in list(1:2, 3:4, 5:6, c(3, 6))) {
     expect_refusal(back(replace(saved, pair, saved[rev(pair)])), "sorted")

@@ -114,6 +114,18 @@ test_that("a worksheet of too many cells is refused before it is read", {
   expect_refusal(read_label_sheets(stray), "500,000 cells.*row 1048576 and column AZ")
   empty <- workbook_of_rows(c(rows, rep(paste0("<row>", strrep("<c/>", 1e4), "</row>"), 700)))
   expect_refusal(read_label_sheets(empty), "500,000 cells")
+
+  # The same in a process that may not take 1 GB. A threaded BLAS would reserve much of that.
+  skip_on_cran()
+  skip_on_os(c("windows", "mac"))
+  skip_if(nzchar(Sys.getenv("LD_PRELOAD")), "sanitizers reserve more than the cap")
+  script <- sheet_file(c(
+    "for (file in commandArgs(TRUE)) tryCatch(labelwise::read_label_sheets(file),",
+    "labelwise_error = function(e) writeLines(conditionMessage(e)))"
+  ))
+  rscript <- shQuote(file.path(R.home("bin"), "Rscript"))
+  capped <- paste("ulimit -v 1000000; OPENBLAS_NUM_THREADS=1", rscript, script, stray, empty)
+  expect_length(grep("500,000 cells", system(capped, intern = TRUE)), 2)
 })
 
 test_that("text that looks like a workbook's escape comes back as it was", {

@@ -82,9 +82,9 @@ same_date <- function(cell, own) {
   as.logical(unlist(found)) | (cell == as.integer(serial)) %in% TRUE
 }
 
-# What is left of text after any change of case or encoding.
+# What is left of text after any change of case or encoding. An accent may follow its letter.
 ascii_core <- function(x) {
-  tolower(gsub("<[0-9a-f]{2}>|<U[+][0-9A-F]+>|[^A-Za-z0-9]", "", x, perl = TRUE))
+  tolower(gsub("<[0-9a-f]{2}>|<U[+][0-9A-F]+>|.\\p{Mn}|[^A-Za-z0-9]", "", x, perl = TRUE))
 }
 
 # Whether each cell is its `own` id, at most reformatted, and not another of `all`.

@@ -24,6 +24,7 @@ test_that("ids that a spreadsheet reformatted pass, but not when exchanged", {
     list(as.Date(c("2024-01-05", "2024-02-11")), c("1/5/24", "11.02.2024")),
     list(c("2024-01-05", "2024-02-11"), c("45296", "45333")),
     list(c("1-2", "MARCH4"), c("02-Jan", "4-Mar")),
+    list(c("caf\u00e9", "th\u00e9"), c("cafe\u0301", "the\u0301")),
     list(c("true", "=a"), c("TRUE", "=a")),
     list(c("caf\u00e9", "th\u00e9"), c("caf\xe9", "th\u00c3\u00a9"))
   )

@@ -62,3 +62,11 @@ test_that("sheets of format 1 with rounded ids and a late oracle are recorded", 
   with_dee <- request_labels(update(rerun, oracles = c("ann", "dee")))
   expect_refusal(record_labels(with_dee, sheets), "cy.csv.*this copy")
 })
+
+test_that("a stored marking job of format 3 opens whole, and goes on", {
+  stored <- readRDS(test_path("fixtures", "campaign-3.rds"))
+  expect_equal(as.data.frame(stored$campaign), stored$log)
+  expect_equal(open_requests(stored$campaign), stored$open)
+  done <- record_labels(stored$campaign, transform(stored$open, label = "B"))
+  expect_equal(consensus_labels(oracle_fit(done))$n, rep(2L, 20))
+})

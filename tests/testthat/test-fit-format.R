@@ -1,17 +1,21 @@
-for (format in 1:2) {
+for (format in 1:3) {
   test_that(sprintf("fits saved in format %d give the results that they gave then", format), {
     saved <- readRDS(test_path("fixtures", sprintf("fits-%d.rds", format)))
     for (name in names(saved$fits)) {
       fit <- saved$fits[[name]]
       then <- saved$results[[name]]
       expect_equal(fit[["format"]] %||% 1L, format)
-      expect_equal(predict(fit, saved$data, interval = "prediction"), then$predicted)
+      expect_equal(quietly(predict(fit, saved$data, interval = "prediction")), then$predicted)
       expect_equal(label_errors(fit), then$errors)
       expect_equal(glance(fit), then$glance)
       expect_equal(simulate(fit, seed = 1), then$simulated, ignore_attr = "seed")
       if (inherits(fit, "oracle_fit")) {
         expect_equal(oracle_quality(fit)[names(then$quality)], then$quality)
         expect_equal(consensus_labels(fit, cut = 3.2)[names(then$consensus)], then$consensus)
+      }
+      if (!is.null(then$means)) expect_equal(as.data.frame(consensus_means(fit)), then$means)
+      if (!is.null(then$scored)) {
+        expect_equal(quietly(consensus_labels(fit, newdata = saved$data[41:50, ])), then$scored)
       }
       expect_output(print(summary(fit)), "Call")
       expect_equal(nrow(augment(fit)), length(fitted(fit)))

@@ -90,22 +90,39 @@ static double centre_on_median(double *x, int n, double *median, double *work) {
   return lw_median(work, n);
 }
 
+/* Copies oracle k's labels that can show its slope to s->own, and their targets
+ * to s->t. Returns their number. The regression is narrower than the items, and
+ * may be flat, so the two kinds of target are never mixed. */
+static int gather_pairs(start *s, int k) {
+  const lw_label_table *table = &s->m->labels.table;
+  int n = 0;
+  for (int at = table->oracle_start[k]; at < table->oracle_start[k + 1]; at++) {
+    const int j = table->by_oracle[at], i = table->item[j];
+    if (lw_overlap(s->m) && lw_item_count(table, i) == 1)
+      continue;
+    s->own[n] = table->value[j];
+    s->t[n++] = target(s, i);
+  }
+  return n;
+}
+
 /* From a slope of 1, an oracle who is reversed or on another scale would pass
  * for gross errors. Where the signs of its labels clearly follow the items', it
  * starts from the ratio of their spreads. */
 static void start_slopes(start *s) {
   const lw_label_table *table = &s->m->labels.table;
   for (int k = 0; k < table->n_oracles; k++) {
-    const int n = gather(table, table->value, k, s->own);
-    for (int j = 0; j < n; j++)
-      s->t[j] =
-          target(s, table->item[table->by_oracle[table->oracle_start[k] + j]]);
+    const int n = gather_pairs(s, k);
+    if (n == 0)
+      continue;
     double label = 0, t = 0, agreeing = 0;
     const double spread = centre_on_median(s->own, n, &label, s->deviation);
-    const double ratio = spread / centre_on_median(s->t, n, &t, s->deviation);
+    const double of_items = centre_on_median(s->t, n, &t, s->deviation);
+    const double ratio =
+        lw_square(of_items) > LW_LEAST_VAR ? spread / of_items : 0;
     for (int j = 0; j < n; j++)
       agreeing += (s->own[j] * s->t[j] > 0) - (s->own[j] * s->t[j] < 0);
-    if (fabs(agreeing) > 3 * sqrt(n) && ratio > 0 && isfinite(ratio) &&
+    if (fabs(agreeing) > 3 * sqrt(n) && ratio > 0 &&
         (agreeing < 0 || fabs(log(ratio)) > 0.5)) {
       lw_values(s->m, LW_SLOPE)[k] = copysign(ratio, agreeing);
       lw_values(s->m, LW_BIAS)[k] = label - copysign(ratio, agreeing) * t;

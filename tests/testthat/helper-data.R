@@ -61,3 +61,5 @@ as_long <- function(wide, oracles = c("a", "b", "c")) {
 fit_wide <- function(data, ...) oracle_lm(cbind(a, b, c) ~ u + v, data, ...)
 
 fit_long <- function(data, ...) oracle_lm(score ~ ., data, item = "id", oracle = "rater", ...)
+
+rmse <- function(a, b) sqrt(mean((a - b)^2))

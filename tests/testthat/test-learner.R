@@ -2,8 +2,6 @@ bent <- function(x) sin(2 * x[, 1]) + x[, 2] * x[, 3]
 
 bent_pool <- function(n) matrix(runif(4 * n, -1.7, 1.7), n, dimnames = list(NULL, letters[1:4]))
 
-rmse <- function(a, b) sqrt(mean((a - b)^2))
-
 plain_matern <- function(a, b, logs) {
   p <- ncol(a)
   value <- matrix(exp(logs[-(1:3)]), p)

@@ -1,0 +1,103 @@
+# A sweep of ordinary studies with a known truth. A study's number fixes its design and its seeds.
+# The tests run a slice of it, and bench/sweep.R the whole.
+
+# From a reading, whose true value has an sd of about 1, to the label and its `range`.
+number_forms <- list(
+  marks = list(label = function(r) round(58 + 11 * r)),
+  stars = list(label = function(r) pmin(pmax(round(3.9 + r), 1), 5), range = c(1, 5)),
+  prices = list(label = function(r) signif(250 * exp(0.7 * r), 3)),
+  counts = list(label = function(r) floor(4 * exp(0.7 * r)), range = c(0, Inf)),
+  long_tail = list(label = function(r) 40 + 6 * r, value = function(z) exp(0.7 * z) - 1.3)
+)
+
+# The cut points, and for defects the two values that items really have.
+grade_forms <- list(
+  pass = list(cuts = -0.5), letters = list(cuts = c(-1.2, -0.2, 1)),
+  defects = list(cuts = 0, value = function(z) ifelse(z < qnorm(0.06), -0.9, 0.9))
+)
+
+sweep_factors <- function(forms, panels) {
+  list(
+    items = c(20, 60, 250), oracles = c(2, 3, 4, 8, 30), assignment = names(assignments),
+    form = names(forms), panel = panels
+  )
+}
+
+# The labels that are given, each with its item's `truth`.
+simulate_panel <- function(study, form, label, truth) {
+  n <- study$items
+  k <- min(study$oracles, n %/% 5)
+  job <- list(value = (form$value %||% identity)(rnorm(n)), hard = rep(1, n), expert = 1:k > k / 2)
+  sd <- 0.5 * exp(rnorm(k, sd = 0.45 * (study$panel == "uneven")))
+  if (study$assignment == "experts_on_hard") {
+    job$hard[sample(n, n / 3)] <- 2.5
+    sd <- sd * ifelse(job$expert, 0.6, 1)
+  }
+  job$noise <- outer(job$hard, sd)
+  job$mean <- outer(job$value, rnorm(k, sd = 0.4 * (study$panel == "lenient")), "+")
+  said <- label(job$mean + job$noise * rnorm(n * k))
+  dim(said) <- c(n, k)
+  wrong <- switch(study$panel, typos = runif(n * k) < 0.03, guesser = col(said) == k, FALSE)
+  said[wrong] <- label(rnorm(sum(wrong), sd = if (study$panel == "typos") 3 else 1))
+  given <- assignments[[study$assignment]](said, job)
+  item <- row(said)[given]
+  data.frame(
+    item, oracle = col(said)[given], label = said[given],
+    truth = truth(job, colSums(given) / sum(given))[item]
+  )
+}
+
+# For each item: the fit's and the plain mean's errors, and whether the interval holds the truth.
+item_errors <- function(labels, marks) {
+  of_items <- function(x) tapply(x, labels$item, mean)[as.character(marks$item)]
+  truth <- of_items(labels$truth)
+  data.frame(
+    error = marks$estimate - truth, plain = of_items(labels$label) - truth,
+    covered = marks$low <= truth + 1e-9 & truth - 1e-9 <= marks$high
+  )
+}
+
+# Each kind has its `factors`, and a `run` that simulates one study and gives its errors.
+sweeps <- list(
+  numbers = list(
+    factors = sweep_factors(number_forms, c("alike", "uneven", "lenient", "typos")),
+    run = function(study) {
+      form <- number_forms[[study$form]]
+      labels <- simulate_panel(study, form, form$label, function(job, share) {
+        said <- lapply(qnorm(ppoints(30)), function(z) form$label(job$mean + z * job$noise))
+        drop(Reduce(`+`, said) %*% share) / 30
+      })
+      fit <- oracle_fit(label ~ 1, labels, item = "item", oracle = "oracle", range = form$range)
+      cbind(item_errors(labels, consensus_labels(fit)), restarted = isTRUE(fit$restarted))
+    }
+  ),
+  grades = list(
+    factors = sweep_factors(grade_forms, c("alike", "uneven", "lenient", "guesser")),
+    run = function(study) {
+      form <- grade_forms[[study$form]]
+      first <- length(form$cuts) > 1
+      grade <- function(r) findInterval(r, form$cuts) + first
+      labels <- simulate_panel(study, form, grade, function(job, share) grade(job$value))
+      labels$grade <- ordered(labels$label, first + 0:length(form$cuts))
+      fit <- oracle_fit(grade ~ 1, labels, item = "item", oracle = "oracle")
+      cbind(item_errors(labels, consensus_labels(fit)), restarted = isTRUE(fit$restarted))
+    }
+  )
+)
+
+# One row: the study's factors, its `ratio` of RMSE to the plain answer's, and the `coverage` of its
+# 95% intervals, over enough runs for about `size` items.
+sweep_study <- function(kind, number, size = 1000) {
+  set.seed(number)
+  study <- lapply(sweeps[[kind]]$factors, function(levels) levels[sample.int(length(levels), 1)])
+  errors <- do.call(rbind, lapply(seq_len(min(ceiling(size / study$items), 25)), function(run) {
+    set.seed(100 * number + run)
+    suppressWarnings(sweeps[[kind]]$run(study))
+  }))
+  ratio <- sqrt(mean(errors$error^2) / mean(errors$plain^2))
+  coverage <- mean(errors$covered, na.rm = TRUE)
+  data.frame(
+    number, study, ratio, coverage, restarted = any(errors$restarted),
+    fails = !isTRUE(ratio <= 1.15) || isTRUE(coverage < 0.85)
+  )
+}

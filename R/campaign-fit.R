@@ -96,8 +96,7 @@ campaign_design <- function(campaign, unseen = FALSE) {
 can_fit <- function(campaign) {
   labels <- current_labels(campaign)
   rank <- column_basis(campaign$design$x[labels$row, , drop = FALSE])$rank
-  varied <- is.null(campaign$grades) || length(unique(labels$label)) > 1L
-  rank > 0L && length(unique(labels$row)) >= rank + 2L && varied
+  rank > 0L && length(unique(labels$row)) >= rank + 2L
 }
 
 # The fit that gives a job's marks. NULL while the labels are too few.

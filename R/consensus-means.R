@@ -51,7 +51,10 @@ consensus_means <- function(fit, by = NULL, cut = NULL, level = 0.95) {
   } else {
     known_values_of(fit, rated, cut)
   }
-  means_of <- function(value) group_means(value, group, fit$table$cluster[rated], level)
+  means_of <- function(value) {
+    doubt <- if (is.null(fit$known)) group_bias_covariance(fit, rated, group, value$rise)
+    group_means(value, group, fit$table$cluster[rated], level, doubt %||% 0)
+  }
   means <- means_of(values$value)
   within <- function(x, ends) clamp(as.matrix(x), ends)
   ends <- if (is.null(fit$known)) fit$curve$ends else fit$scale$bounds
@@ -94,7 +97,7 @@ known_values_of <- function(fit, rated, cut) {
 
 # The same without known values. Chances, and estimates that are drawn towards the mean of all the
 # items, would draw the groups together. So each item is judged under its own group's normal law,
-# and its `guess` is its influence on the group's mean.
+# and its `guess` is its influence on the group's mean. That has this `rise` with its true value.
 panel_values <- function(fit, rated, group, cut) {
   own <- item_evidence(fit$scale, fit$latent[rated, ])
   by_group <- function(x, w = 1 + 0 * x) (rowsum(w * x, group) / rowsum(w, group))[group]
@@ -110,16 +113,21 @@ panel_values <- function(fit, rated, group, cut) {
     at <- function(mean, sd) expected_truth(fit$scale, fit, mean, sd, cut)
     step <- sqrt(spread) / 10
     rise <- (at(centre + step, sqrt(spread)) - at(centre - step, sqrt(spread))) / (2 * step)
-    list(guess = by_group(at(mean, sd)) + rise * weight * (own$value - centre) / by_group(weight))
+    rise <- rise * weight / by_group(weight)
+    list(guess = by_group(at(mean, sd)) + rise * (own$value - centre), rise = rise)
   }
+  whole <- list(
+    guess = fit$consensus$estimate[rated], rise = in_user_units(own$value, fit, FALSE)$slope
+  )
   list(
-    value = if (own$unbiased) list(guess = fit$consensus$estimate[rated]) else part(NULL),
+    value = if (own$unbiased) whole else part(NULL),
     above = if (!is.null(cut)) part(cut)
   )
 }
 
 # Each group's mean `guess`, plus its mean `error`: the `limits`, and the `covariance` and `df`.
-group_means <- function(value, group, cluster, level) {
+# `doubt` is a covariance that the means have besides.
+group_means <- function(value, group, cluster, level, doubt = 0) {
   size <- max(group)
   sums <- function(x) rowsum(x, group)[, 1L]
   unit <- if (is.null(cluster)) seq_along(group) else match(cluster, cluster)
@@ -161,10 +169,13 @@ group_means <- function(value, group, cluster, level) {
     correlation <- crossprod(sweep(influence, 2L, sqrt(colSums(influence^2)) + 1e-300, "/"))
     diag(correlation) <- 1
   }
-  reach <- ifelse(found$var == 0, 0, t_quantile(found$df, level) * sqrt(found$var))
+  covariance <- correlation * tcrossprod(sqrt(found$var)) + doubt
+  var <- diag(covariance)
+  found$df <- found$df * ifelse(found$var > 0, (var / found$var)^2, 1)
+  reach <- ifelse(var == 0, 0, t_quantile(found$df, level) * sqrt(var))
   list(
     limits = data.frame(estimate = found$mean, low = found$mean - reach, high = found$mean + reach),
-    covariance = correlation * tcrossprod(sqrt(found$var)), df = found$df
+    covariance = covariance, df = found$df
   )
 }
 

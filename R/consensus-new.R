@@ -8,18 +8,20 @@ frozen_engine <- function(labels, found) {
   by_block <- function(x) matrix(x[blocks], labels$n_oracles + 2L)
   c(
     labels[c("oracles", "group", "centre", "unit", "mean_weight", "rounding", "overlap")],
-    labels["constants"],
-    found[c("own", "lift", "ease", "marginal", "gauge_var", "hard_df")],
+    labels[c("constants", "carries")],
+    found[c("own", "lift", "ease", "marginal", "gauge_var", "hard_df", "averaged", "noise_load")],
     list(
-      head = found$state[seq_len(head)], theta = by_block(found$state),
+      head = found$state[seq_len(head)],
+      theta = by_block(found$state), joint = joint_doubt(found),
       doubt = by_block(found$doubt),
       z = attributes(labels$z), w = attributes(labels$w)
     )
   )
 }
 
-# The fit, with the items of `newdata` in place of its own.
-with_new_items <- function(fit, newdata) {
+# The fit, with the items of `newdata` in place of its own. Unless `strict`, it is NULL if none of
+# their labels lies on its scale.
+with_new_items <- function(fit, newdata, strict = TRUE) {
   if (!is.null(fit$table$partner)) {
     stop_arg("newdata", "has no meaning for comparisons; refit, or use predict() with predictors.")
   }
@@ -35,10 +37,13 @@ with_new_items <- function(fit, newdata) {
   scale[c("step", "ends")] <- list(scale$step[like], scale$ends[like, , drop = FALSE])
   table$original <- match(fit$table$original[from], fit$table$original[from], incomparables = NA)
   table$original[is.na(from)] <- which(is.na(from))
-  table$counted <- counted_once(table, table$original)
+  table$counted <- counted_once(table, table$original) & !repeated_labels(table)
   scale$outside <- outside_scale(
     scale, table, read_range(fit$options$range, fit$table$oracles)[like, , drop = FALSE]
   )
+  if (all(scale$outside) && !strict) {
+    return(NULL)
+  }
   if (all(scale$outside)) stop_arg("newdata", "has no label within the fit's scale.")
   warn_outside(design$rows[table$source[scale$outside]], scale$transform == "log")
   frozen$from <- match(fit$table$original[from], frozen$oracles)
@@ -50,6 +55,9 @@ with_new_items <- function(fit, newdata) {
   found <- score_labels(
     labels, frozen, fit$spec, (mean[labels$items] - labels$centre) / labels$unit
   )
+  if (!is.null(scale[["classes"]])) {
+    found$evidence <- class_evidence(scale$classes, labels, frozen$from[labels$oracles])
+  }
   table$clean <- by_label(table, labels$used, found$clean, 0)
   panel[c("table", "x", "oracles")] <- list(table, x, panel$oracles[from, ])
   panel <- with_new_terms(panel, labels, from)
@@ -60,7 +68,11 @@ with_new_items <- function(fit, newdata) {
   panel$latent$posterior_se <- sqrt(
     panel$latent$posterior_se^2 + (leaning * replace(regression$se, is.na(regression$se), 0))^2
   )
+  panel$latent$free <- beyond_ends(panel$scale, table, table$clean)
   panel$consensus <- item_consensus(panel$scale, panel)
+  other <- if (!is.null(fit[["rival"]])) quietly(with_new_items(fit$rival$fit, newdata, FALSE))
+  panel$rival <- NULL
+  if (!is.null(other)) panel <- with_rival(panel, other, fit$rival$weight)
   panel$prior <- consensus_prior(fit$latent)
   if (is.null(fit$known)) {
     return(panel)
@@ -164,8 +176,11 @@ score_labels <- function(labels, frozen, spec, mean) {
     list(
       theta = c(frozen$head, frozen$theta[rows, ], frozen$own), ease = frozen$ease,
       doubt = c(0 * frozen$head, frozen$doubt[rows, ], 0 * frozen$own), marginal = frozen$marginal,
+      noise_load = replace(frozen$noise_load[from], is.na(from), 0),
       lift = c(frozen$lift, 0)[c(1L, 1L + rows[seq_along(from)])]
     )
   )
-  c(found, frozen[c("gauge_var", "hard_df")], list(response = rep(NA, n), noise = rep(NA, n)))
+  c(found, frozen[c("gauge_var", "hard_df", "averaged", "marginal")], list(
+    response = rep(NA, n), noise = rep(NA, n), excess = joint_excess(found, labels, frozen, from)
+  ))
 }

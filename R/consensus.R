@@ -119,12 +119,22 @@ item_law.number_scale <- function(scale, fit, cut = NULL) {
       mean = prior$mean + share * (latent$estimate - prior$mean), sd = sqrt(share) * latent$se,
       df = latent$df
     )
-    if (!is.null(cut)) cut <- true_cut(cut, fit)
+    if (!is.null(cut)) law$p_above <- panel_chance(law, fit, cut)
   } else {
     law <- list(mean = fit$consensus$estimate, sd = fit$consensus$se, df = Inf)
+    if (!is.null(cut)) law$p_above <- chance_beyond(law, cut)
   }
-  if (!is.null(cut)) law$p_above <- chance_beyond(law, cut)
   law
+}
+
+panel_chance <- function(law, fit, cut) {
+  unbounded <- true_cut(cut, replace(fit, "curve", list(NULL)))
+  chance <- freed(chance_beyond(law, true_cut(cut, fit)), chance_beyond(law, unbounded), fit$latent)
+  rival <- fit[["rival"]]
+  if (is.null(rival)) {
+    return(chance)
+  }
+  blend(chance, item_law(rival$fit$scale, rival$fit, cut)$p_above, rival$weight)
 }
 
 # A cut in the labels' units, on the scale of the true values.
@@ -174,7 +184,9 @@ rank_limits <- function(law, level) {
 item_limits.number_scale <- function(scale, fit, level) {
   if (is.null(fit$known)) {
     reach <- qt((1 + level) / 2, fit$latent$df) * fit$latent$se
-    return(in_user_units(fit$latent$estimate + outer(reach, c(-1, 1)), fit)$value)
+    ends <- fit$latent$estimate + to_mean(fit) + outer(reach, c(-1, 1))
+    limits <- from_model_scale(freed(along_curve(ends, fit$curve), ends, fit$latent), scale)
+    return(if (is.null(fit[["rival"]])) limits else rival_limits(fit, limits, level))
   }
   truth <- fit$table$known$truth
   limits <- conformal_limits(fit$known$interval, level)

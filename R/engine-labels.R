@@ -37,7 +37,14 @@ engine_labels <- function(table, scale, design, reference, group = integer(table
   labels$of_item <- vapply(seq_len(ncol(labels$w)), function(j) {
     as.double(all(diff(labels$w[, j])[diff(labels$item) == 0L] == 0))
   }, 0)
-  c(labels, encode_labels(scale, table, used, labels, frozen))
+  labels$carries <- if (is.null(frozen)) {
+    value <- kept(table$value)
+    .Call(C_load_carriers, c(labels, list(value = value / positive_or(label_spread(value), 1))))
+  } else {
+    replace(frozen$carries[frozen$from], is.na(frozen$from), 1)[oracles]
+  }
+  labels <- c(labels, encode_labels(scale, table, used, labels, frozen))
+  c(labels, .Call(C_find_teams, labels))
 }
 
 standardise <- function(x) {

@@ -31,6 +31,7 @@ engine_spec <- function(options) {
   c(options[c("shrink", "tol", "max_iter")], list(
     bias = !isFALSE(options$bias), slope = !isFALSE(options$slope),
     robust = !isFALSE(options$robust),
+    assigned = options$choosing,
     # The paper's fits count the busier oracles alike in the average bias and slope.
     most_share = if (options$choosing) 1 else 0.5
   ))
@@ -60,58 +61,47 @@ solve_problem <- function(problem, spec) {
   problem
 }
 
-# Logs and the labels as given cannot be nested. Logs are taken if they make the labels of an item
-# clearly likelier, wherever its true value lies: by Vuong's test, on a few steps of each fit.
-choose_scale <- function(problems, spec) {
-  if (length(problems) == 1L) {
-    return(problems[[1L]])
-  }
-  rough <- replace(spec, c("tol", "max_iter"), list(0.5, min(spec$max_iter, 5L)))
-  problems <- lapply(problems, solve_problem, rough)
-  table <- problems[[1L]]$table
-  step <- .Call(C_label_resolution, table$value)
-  gain <- item_agreement(problems[[2L]], step) - item_agreement(problems[[1L]], step)
-  # A label that has no log is a gross error, which has a chance near 1 in 1,000.
-  lost <- item_sums(problems[[2L]]$scale$outside & !problems[[1L]]$scale$outside, table)
-  gain <- ifelse(lost > 0, lost * log(1e-3), gain)
-  # Zeros may count against logs, but never for them.
-  zeros <- table$item[table$value == 0]
-  gain <- replace(gain, zeros, pmin(gain[zeros], 0))[tabulate(table$item, table$n_items) > 1L]
-  problems[[1L + isTRUE(sum(gain) > 3 * sd(gain) * sqrt(length(gain)) + 3)]]
+# Whether the true values have left the labels far behind, or nearly every label is flagged.
+ran_away <- function(problem) {
+  found <- problem$found
+  reach <- max(abs(found$mean)) + sqrt(found$model_var)
+  !isTRUE(reach < 100 * (1 + max(abs(problem$labels$value))) && mean(found$clean) > 0.1)
 }
 
-# For each item, its labels' log-likelihood in the user's units, under a flat prior on its true
-# value. The probability of a label at an end is spread over one `step`.
-item_agreement <- function(problem, step) {
-  labels <- problem$labels
-  stretch <- labels$log_stretch
-  sound <- problem$found$clean + 1e-9
-  # An oracle who always says the same is as likely on either scale. So the height of a label's
-  # density is taken off, by the chance that two more of its oracle's labels tie with it.
-  own <- stretch - labels$tied^2 * (stretch - sound * log(problem$found$label_var) / 2)
-  own <- item_sums(replace(own, which(labels$code != 0), -log(step)), labels)
-  level <- item_sums(sound * stretch, labels) / item_sums(sound, labels)
-  replace(numeric(problem$table$n_items), labels$items, problem$found$agreement + own - level)
+# A fit that ran away starts again from the plain answer: equal slopes and no gross errors. If it
+# runs away from there too, that answer stands. Returns the problem, with its `spec`.
+finish_problem <- function(problem, spec, model) {
+  problem <- solve_problem(problem, spec)
+  if (ran_away(problem)) {
+    plain <- replace(spec, c("slope", "robust"), FALSE)
+    problem[c("model", "found", "restarted")] <- list(model, NULL, TRUE)
+    problem <- solve_problem(problem, plain)
+    again <- solve_problem(problem, spec)
+    if (ran_away(again)) spec <- plain else problem <- again
+  }
+  replace(problem, "spec", list(spec))
 }
 
 # `mean_model` makes the mean model from the engine's labels.
 fit_oracles <- function(design, options, mean_model, call, class, table = oracle_table(design)) {
   spec <- engine_spec(options)
   group <- read_groups(options$groups, table)
-  problems <- lapply(candidate_scales(design[["kind"]], table, options), function(scale) {
+  pose <- function(scale) {
     labels <- engine_labels(table, scale, design, options$reference, group)
     list(table = table, scale = scale, labels = labels, model = mean_model(labels))
-  })
-  problem <- solve_problem(choose_scale(problems, spec), spec)
-  seeking <- is.null(options$groups) && options$shrink && problem$labels$measured
-  copies <- if (seeking) find_groups(problem)
-  if (!is.null(copies) && options$choosing) problem <- solve_problem(regroup(problem, copies), spec)
-  fit <- new_oracle_fit(problem, spec, options, design, call, class)
-  if (!is.null(copies) && !options$choosing) {
-    fit$suspects <- as.character(table$oracles[problem$labels$oracles[copies$group == 1L]])
   }
+  problems <- race_scales(candidate_scales(design[["kind"]], table, options), pose, spec)
+  problems <- lapply(problems, function(problem) {
+    finish_problem(problem, spec, mean_model(problem$labels))
+  })
+  weights <- scale_weights(problems)
+  likeliest <- order(-weights)[seq_len(sum(weights > 0))]
+  problems <- lapply(problems[likeliest], with_found_groups, options)
+  fits <- lapply(problems, new_oracle_fit, options, design, call, class)
+  fit <- if (length(fits) > 1L) with_rival(fits[[1L]], fits[[2L]], min(weights)) else fits[[1L]]
+  fit$residuals[] <- fit$consensus$estimate - fit$fitted.values
   warn_outside(design$rows[table$source[fit$scale$outside]], fit$scale$transform == "log")
   warn_unconverged(fit, options$max_iter)
   warn_about_oracles(fit)
-  if (is.null(table$known)) fit else with_truth(fit, problem$model)
+  if (is.null(table$known)) fit else with_truth(fit, problems[[1L]]$model)
 }

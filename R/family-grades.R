@@ -11,7 +11,7 @@ with_grades <- function(design, range, transform) {
     binary <- function(x) all(x == 0 | x == 1, na.rm = TRUE)
     measured <- identical(transform, "log") || !all(unlist(range) %in% 0:1) ||
       (is.numeric(truth) && !binary(truth))
-    if (measured || !binary(design$y) || !all(0:1 %in% design$y)) {
+    if (measured || !binary(design$y) || !(design$logical || all(0:1 %in% design$y))) {
       return(design)
     }
     levels <- if (design$logical) c(FALSE, TRUE) else c(0, 1)
@@ -21,8 +21,8 @@ with_grades <- function(design, range, transform) {
     list(name = "grades", levels = levels, values = as.double(values)),
     class = c("grade_scale", "probit_scale", "number_scale")
   )
-  if (length(unique(na.omit(c(design$y)))) < 2L) {
-    stop_arg(design$arg, "has labels of one grade only, which cannot tell the items apart.")
+  if (length(levels) < 2L) {
+    stop_arg(design$arg, "has grades with one level only. Give the factor all its levels.")
   }
   if (!is.null(truth)) design$known$truth <- grade_values(truth, design$kind, "truth")
   design
@@ -100,7 +100,6 @@ candidate_scales.grade_scale <- function(kind, table, options) {
 #' @export
 encode_labels.grade_scale <- function(scale, table, used, labels, frozen) {
   if (!is.null(frozen)) {
-    # A grade that the fit never saw counts as the next one below.
     code <- pmax(findInterval(table$value[used], frozen$constants$seen) - 1L, 0L)
     from <- frozen$from[labels$oracles]
     guesses <- frozen$constants$guesses
@@ -110,8 +109,10 @@ encode_labels.grade_scale <- function(scale, table, used, labels, frozen) {
     ))
   }
   seen <- sort(unique(table$value[used]))
+  # Labels of one grade need a cut, and take that to the next grade, as if it had half a label.
+  if (length(seen) == 1L) seen <- sort(c(seen, seen + if (seen > scale$values[1L]) -1 else 1))
   code <- match(table$value[used], seen) - 1L
-  share <- tabulate(code + 1L) / length(code)
+  share <- prop.table(pmax(tabulate(code + 1L, length(seen)), 0.5))
   edges <- c(-Inf, qnorm(utils::head(cumsum(share), -1L)), Inf)
   middle <- edges[which.min(abs(signif(edges, 10L)))]
   spread <- sqrt(1 + labels$overlap)
@@ -121,17 +122,42 @@ encode_labels.grade_scale <- function(scale, table, used, labels, frozen) {
     # With one cut, an oracle's noise cannot be told from its slope.
     noise = length(seen) > 2L
   )
-  guesses <- outer(c(5 / (tabulate(labels$oracle) + 4), 1), share)
-  guesses[cbind(labels$oracle, code + 1L)] <- encoded$gross
-  replace(encoded, "constants", list(list(seen = seen, guesses = guesses)))
+  all <- replace(rep(0.5 / length(code), length(scale$values)), match(seen, scale$values), share)
+  guesses <- outer(c(5 / (tabulate(labels$oracle) + 4), 1), all)
+  cells <- cbind(labels$oracle, match(table$value[used], scale$values))
+  last <- order(tabulate(labels$item)[labels$item])
+  guesses[cells[last, , drop = FALSE]] <- encoded$gross[last]
+  replace(encoded, "constants", list(list(seen = scale$values, guesses = guesses)))
+}
+
+# The cuts between all the grades. One that no label has gets a narrow interval or, beyond those
+# seen, its share of half a label.
+all_cuts <- function(scale, labels, found) {
+  own <- found$own
+  below <- findInterval(utils::head(scale$values, -1L), labels$seen)
+  cuts <- own[clamp(below, c(1L, length(own)))]
+  again <- sequence(rle(below)$lengths) - 1
+  cuts <- cuts + again * min(diff(own), 1) / (10 * length(scale$values))
+  sd <- sqrt(found$marginal[2L] + median(found$var + found$bias^2))
+  tail <- function(count) sd * qnorm(seq_len(count) / count / (2 * length(labels$item) + 2))
+  low <- which(below == 0L)
+  high <- rev(which(below == length(labels$seen)))
+  if (length(low) > 0L) {
+    reach <- tail(length(low))
+    cuts[low] <- reach + min(found$marginal[1L], min(own) - 0.5 - max(reach))
+  }
+  if (length(high) > 0L) {
+    reach <- tail(length(high))
+    cuts[high] <- max(found$marginal[1L], max(own) + 0.5 + max(reach)) - reach
+  }
+  cuts
 }
 
 # The true cuts are where the careful oracles put them. The truth is one more such oracle, so they
 # are in doubt by as much as those differ. Where no item has two labels, the noise is the item's.
 #' @export
 fitted_scale.grade_scale <- function(scale, labels, found) {
-  below <- findInterval(utils::head(scale$values, -1L), labels$seen)
-  scale$cuts <- c(found$own[1L] - 8, found$own, max(found$own) + 8)[below + 1L]
+  scale$cuts <- all_cuts(scale, labels, found)
   care <- tabulate(labels$oracle) * (1 - found$rate) * pmax(found$slope, 1e-9) / sqrt(found$var)
   care <- care / sum(care)
   slope <- sum(care * found$slope)
@@ -143,42 +169,17 @@ fitted_scale.grade_scale <- function(scale, labels, found) {
   scale
 }
 
-# The sd of a true value about a true cut. Any number of oracles can be wrong together, so its
-# variance has a smooth floor, at half of a careful oracle's noise.
-sd_about_cut <- function(scale, sd) ((sd^2 + scale$doubt^2)^2 + scale$floor^2)^0.25
-
 # The expected true grade of an item of which only the regression is known.
 #' @export
 expected_curve.grade_scale <- function(scale, labels, found) {
   sd <- sd_about_cut(scale, sqrt(found$model_var))
   truth <- seq(min(scale$true) - 7 * sd, max(scale$true) + 7 * sd, length.out = 401L)
   value <- expected_value(scale$values, pnorm(outer(truth, scale$true, "-") / sd))
+  # Where no item has two labels, a guess is the item's grade as much as any label is.
+  guessed <- if (labels$overlap) 0 else mean(found$rate[labels$oracle])
+  value <- value + guessed * (mean(labels$seen[labels$code + 1]) - value)
   list(truth = truth, value = value, ends = range(scale$values))
 }
-
-# For true values of this law, the chance of lying above each true cut.
-chances_above <- function(scale, mean, sd) {
-  sd <- replace(sd, is.na(sd), 0)
-  pnorm(outer(mean, scale$true, "-") / (scale$blur %||% 1) / sd_about_cut(scale, sd))
-}
-
-# The same for each item, from its own labels or its known value. Where no item has two labels,
-# nothing but known values can correct a label.
-item_chances <- function(fit, mean = fit$latent$estimate, sd = fit$latent$se) {
-  scale <- fit$scale
-  table <- fit$table
-  above <- chances_above(scale, mean, sd)
-  exact <- if (!is.null(scale$blur)) {
-    table$known$truth
-  } else if (!fit$overlap) {
-    table$value[match(seq_len(table$n_items), table$item)]
-  }
-  at <- which(!is.na(exact))
-  above[at, ] <- outer(exact[at], utils::head(scale$values, -1L), ">")
-  above
-}
-
-grade_chances <- function(above) cbind(1, above) - cbind(above, 0)
 
 #' @export
 item_consensus.grade_scale <- function(scale, fit) {
@@ -193,7 +194,7 @@ item_consensus.grade_scale <- function(scale, fit) {
   latent <- fit$latent
   own <- moments(above)
   # Known values calibrate an item's own labels, and the posterior is then the same.
-  all <- if (is.null(scale$blur)) moments(item_chances(fit, latent$posterior, latent$posterior_se))
+  all <- if (is.null(scale$blur)) moments(item_chances(fit, TRUE))
   all <- all %||% own
   list2DF(list(
     item = fit$table$items, estimate = own[[1L]], se = own[[2L]],
@@ -239,8 +240,8 @@ item_law.grade_scale <- function(scale, fit, cut = NULL) {
   law
 }
 
-# The known items move the true cuts, and make the consensus more or less sharp: an ordered probit
-# regression, whose normal priors are centred on what the panel alone says.
+# The known items move the true cuts, make the consensus more or less sharp, and weigh the
+# two classes again: an ordered probit regression, whose normal priors are centred on what the panel alone says.
 #' @export
 calibrate_items.grade_scale <- function(scale, fit, at) {
   known <- fit$table$known
@@ -248,17 +249,20 @@ calibrate_items.grade_scale <- function(scale, fit, at) {
   cell <- cbind(seq_along(at), match(known$truth[at], scale$values))
   spread <- sqrt(var(c(fit$latent$estimate, 0), na.rm = TRUE) + scale$doubt^2)
   moved <- function(by) {
-    shift <- spread * (by[2L] + by[-(1:2)] / 2)
+    shift <- spread * (by[2L] + by[-(1:3)] / 2)
+    if (!is.null(scale[["classes"]])) {
+      scale$classes$weight <- plogis(qlogis(0.99 * scale$classes$weight) + 2 * by[3L])
+    }
     replace(scale, c("blur", "true"), list(exp(by[1L]), sort(scale$true + shift)))
   }
   loss <- function(by) {
-    chance <- grade_chances(chances_above(moved(by), latent$estimate, latent$se))[cell]
+    chance <- grade_chances(averaged_chances(moved(by), latent))[cell]
     sum(by^2) / 2 - sum(log(chance + 1e-4) * known$weight[at]) / mean(known$weight[at])
   }
-  best <- optim(numeric(2L + length(scale$true)), loss, method = "BFGS")
+  best <- optim(numeric(3L + length(scale$true)), loss, method = "BFGS")
   fit$scale <- replace(moved(best$par), "bounds", list(range(scale$values)))
   consensus <- item_consensus(fit$scale, fit)
-  alone <- chances_above(fit$scale, latent$estimate, latent$se)
+  alone <- averaged_chances(fit$scale, latent)
   list(
     scale = fit$scale, consensus = consensus, left_out = expected_value(scale$values, alone),
     base = fit

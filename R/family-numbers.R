@@ -1,19 +1,19 @@
 # The family of numbers (src/label/numbers.c). Its scale has each oracle's `step` and `ends`, the
 # `transform` on which oracles err, and whether each label is `outside` the scale.
 
-# The scales on which the labels may be read. Errors cannot grow in proportion to a value that has
-# an upper end, and only an item's second label can show that they do.
+# The scales on which the labels may be read. Only an item's second label can show that errors grow
+# in proportion to its value.
 #' @export
 candidate_scales.default <- function(kind, table, options) {
   declared <- read_range(options$range, table$oracles)
-  overlap <- length(table$item) > table$n_items
+  overlap <- sum(table$counted) > table$n_items
   step <- label_steps(table) * options$shrink
   # Of its own accord, only oracle_fit() reads ends where no item has two labels.
   ends <- label_ends(table, declared, max(step), options$choosing || (options$robust && overlap))
   beyond <- outside_scale(list(transform = "none"), table, declared)
   if (all(beyond)) stop_arg("range", "holds none of the labels.")
   positive <- table$value[table$value > 0 & !beyond]
-  may_grow <- overlap && !all(is.finite(ends[, 2L])) && sum(table$value < 0) < length(positive) / 2
+  may_grow <- overlap && sum(table$value < 0) < length(positive) / 2
   lapply(options$transform %||% c("none", if (may_grow) "log"), function(transform) {
     scale <- list(
       transform = transform, coarse = options$choosing || options$robust, step = step, ends = ends,
@@ -76,22 +76,26 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     ties <- tabulate(kind)[kind] - 1
     rounding <- pmax(rounding, tie_var(labels, value, ties * !side))
     tied <- ties / tabulate(labels$oracle)[labels$oracle]
-    # An oracle who all but always says the same is stuck on that value, and is no guide to items.
-    stuck <- 100 * tied^50 * any(value != 0)
+    stuck <- stuck_odds(value, ties, labels$oracle)
   }
   # These are factors on the density of a gross error, whose width is the family's `own` parameter.
-  gross <- 1 + stuck
+  gross <- rep(1, length(value))
   most <- which(stuck > 1e-5)
   most <- most[match(seq_len(labels$n_oracles), labels$oracle[most])]
   constants <- list(stretch = stretch, stuck = cbind(value[most], stuck[most]))
   open <- which(side != 0)
-  value[open] <- value[open] - side[open] * step[labels$oracle[open]] / 2
+  own_step <- scale$step[own[open]]
+  edge <- given[open] - side[open] * own_step / 2
+  if (logged) edge <- log(ifelse(below[open], scale$limit - pmin(own_step, scale$limit) / 2, edge))
+  value[open] <- (edge - centre) / unit
+  # On logs, one step is wider for the lower labels.
+  coarser <- if (logged) (scale$step[own]^2 * exp(2 * log_stretch) - step[labels$oracle]^2) / 12
   # A gross error lands on an end no more often than on another value, or on a quarter of a spread.
   gross[open] <- gross[open] * pmax(step[labels$oracle[open]], 0.25)
   # A label at an end has a probability, which its step turns into a density.
-  own_step <- scale$step[own[open]]
   list(
-    family = 1L, value = value, centre = centre, unit = unit, gross = gross,
+    family = 1L, value = value, centre = centre, unit = unit, gross = gross, stuck = stuck,
+    coarser = if (logged) pmax(coarser, 0) * (side == 0),
     code = if (length(open) > 0L) as.double(side), censored = length(open) / length(value),
     partner = NULL, own = gross_width, noise = TRUE, measured = TRUE, below = below,
     rounding = rounding, log_stretch = log_stretch, tied = tied, constants = constants,
@@ -119,7 +123,6 @@ expected_curve.number_scale <- function(scale, labels, found) {
   if (all(is.infinite(ends))) {
     return(NULL)
   }
-  scaled <- (ends - labels$centre) / labels$unit
   set <- ceiling(20 * rank(found$bias, ties.method = "max") / length(found$bias))
   sums <- function(x) rowsum(found$share * x, set)[, 1L]
   share <- sums(1) + 1e-300
@@ -131,25 +134,37 @@ expected_curve.number_scale <- function(scale, labels, found) {
   squares <- average(found$var + bias^2) + outer(2 * average(bias * found$slope), truth) +
     outer(average(found$slope^2), truth^2)
   reached <- c(any(labels$code < 0 & !labels$below), any(labels$code > 0))
-  value <- clipped_mean(mean, sqrt(pmax(squares - mean^2, 1e-16)), scaled[1L], scaled[2L], reached)
-  value <- cummax(drop(share %*% value))
+  sd <- labels$unit * sqrt(pmax(squares - mean^2, 1e-16))
+  mean <- labels$centre + labels$unit * mean
+  value <- if (isTRUE(scale$averaged)) {
+    log(drop(share %*% clipped_lognormal(mean, sd, ifelse(reached, ends, c(-Inf, Inf)))))
+  } else {
+    drop(share %*% clipped_mean(mean, sd, ends[1L], ends[2L], reached))
+  }
   list(
-    truth = labels$centre + labels$unit * truth, value = labels$centre + labels$unit * value,
-    ends = ends
+    truth = labels$centre + labels$unit * truth + scale[["to_mean"]] %||% 0,
+    value = cummax(value), ends = ends
   )
 }
 
 # Logs that the fit took of its own accord must not change what it estimates, which is the panel's
-# mean label. This is Duan's smearing estimate of the ratio of that to the geometric mean. The
-# residuals are winsorised, so that a few wild oracles or items cannot decide it.
+# mean label. These are Duan's smearing estimates of the log ratio of that to the geometric mean:
+# over an item's labels, and `over_items` about the regression. The residuals are winsorised, so that
+# a few wild oracles or items cannot decide them.
 #' @export
 fitted_scale.number_scale <- function(scale, labels, found) {
-  if (isTRUE(scale$averaged)) {
-    residual <- labels$value - found$posterior[labels$item]
+  smeared <- function(residual, weight) {
     limits <- median(residual) + c(-3, 3) * label_spread(residual)
     ratio <- exp(labels$unit * clamp(residual, limits))
-    scale$to_mean <- log(weighted.mean(ratio, found$clean + 1e-9)) +
-      labels$unit^2 * median(found$posterior_var) / 2
+    log(weighted.mean(ratio, weight + 1e-9)) + labels$unit^2 * median(found$posterior_var) / 2
+  }
+  if (isTRUE(scale$averaged)) {
+    scale$to_mean <- smeared(labels$value - found$posterior[labels$item], found$clean)
+    # A label at an end has no residual, and the curve then finds the mean label.
+    if (any(is.finite(log(pmax(scale$ends, 0))))) {
+      scale$to_mean <- labels$unit^2 * sum(found$share * found$var) / 2
+    }
+    scale$over_items <- smeared(found$posterior - found$mean, 1 + 0 * found$mean)
   }
   scale
 }

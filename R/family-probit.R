@@ -18,14 +18,17 @@ candidate_scales.probit_scale <- function(kind, table, options) {
 # What the engine needs of labels in the categories `code`, counted from 0. A guess follows the
 # oracle's other labels, and the panel's as far as those are few.
 encode_categories <- function(code, labels, ...) {
-  size <- max(code) + 1L
+  size <- max(code, 1L) + 1L
   cell <- code + 1L + size * (labels$oracle - 1L)
   usual <- tabulate(code + 1L, size) / length(code)
   gross <- (tabulate(cell)[cell] - 1 + 5 * usual[code + 1L]) /
     (tabulate(labels$oracle)[labels$oracle] + 4)
+  # An oracle's own frequencies would let a class of good items pass for guesses.
+  lone <- tabulate(labels$item)[labels$item] == 1L & length(labels$item) > labels$n_items
+  gross[lone] <- usual[code[lone] + 1L]
   utils::modifyList(keep.null = TRUE, list(
     code = as.double(code), gross = gross, centre = 0, unit = 1, censored = 1, partner = NULL,
-    rounding = numeric(labels$n_oracles), log_jacobian = 0, constants = NULL, measured = FALSE
+    stuck = NULL, coarser = NULL, rounding = numeric(labels$n_oracles), log_jacobian = 0, constants = NULL, measured = FALSE
   ), list(...))
 }
 
@@ -59,6 +62,10 @@ item_law.probit_scale <- function(scale, fit, cut = NULL) {
 #' @export
 oracle_columns.probit_scale <- function(scale, quality, fit, level) {
   information <- replace(fit$oracles$information, is.na(fit$oracles$information), 0)
+  # A group's information is bounded by the error that it shares.
+  shared <- fit$oracles$shared / pmax(fit$oracles$slope^2, 1e-300)
+  together <- ave(information, fit$oracles$group, FUN = sum)
+  information <- information / (1 + together * replace(shared, is.na(shared), 0))
   noise <- quality$sd * abs(quality$slope)
   quality$weight <- information / sum(information)
   quality$sd_low <- noise / pmax(abs(quality$slope_low), abs(quality$slope_high))

@@ -3,7 +3,8 @@
 # 1: labelwise 0.1.0, which stored no number.
 # 2: fits of several oracles gain `scale`, `curve`, `latent` and `chosen`.
 # 3: a `scale` has the class of its family and a curve that of its mean model; `spec` is added.
-fit_format <- 3L
+# 4: `frozen` gains the loads, the biases' joint covariance and the average over the noise.
+fit_format <- 4L
 
 current_fit <- function(fit, arg = deparse(substitute(fit))) {
   format <- fit[["format"]] %||% 1L
@@ -11,7 +12,8 @@ current_fit <- function(fit, arg = deparse(substitute(fit))) {
     stop_arg(arg, "was saved by a later labelwise, in format %d; please upgrade.", format)
   }
   if (format < fit_format && inherits(fit, "oracle_fit")) {
-    fit <- fit_from_format_2(if (format == 1L) fit_from_format_1(fit) else fit)
+    upgrades <- list(fit_from_format_1, fit_from_format_2, fit_from_format_3)
+    for (upgrade in upgrades[format:length(upgrades)]) fit <- upgrade(fit)
   }
   fit$format <- fit_format
   fit
@@ -42,4 +44,15 @@ fit_from_format_2 <- function(fit) {
     fit[[part]]$offset_error <- if (fit$options$slope) NA_real_ else fit[[part]]$bias_error
   }
   curve_from_format_2(fit)
+}
+
+fit_from_format_3 <- function(fit) {
+  fit$spec$assigned <- FALSE
+  fit$scale$averaged <- NULL
+  if (!is.null(fit$panel[["scale"]])) fit$panel$scale$averaged <- NULL
+  if (!is.null(fit$frozen)) {
+    k <- length(fit$frozen$oracles)
+    fit$frozen[c("averaged", "noise_load", "carries")] <- list(c(1, Inf), numeric(k), rep(1, k))
+  }
+  fit
 }

@@ -15,6 +15,14 @@ clipped_mean <- function(mean, sd, low, high, reached = c(TRUE, TRUE)) {
   mean + beyond(low - mean, 1L) - beyond(mean - high, 2L)
 }
 
+# The expected label of a reading on logs with this `mean` and `sd`, within `ends` on logs.
+clipped_lognormal <- function(mean, sd, ends) {
+  low <- (ends[1L] - mean) / sd
+  high <- (ends[2L] - mean) / sd
+  inside <- exp(pmin(mean + sd^2 / 2, 300)) * (pnorm(high - sd) - pnorm(low - sd))
+  inside + exp(ends[1L]) * pnorm(low) + exp(min(ends[2L], 300)) * pnorm(-high) + 1e-300
+}
+
 # The curve's value at each true value, or its first derivative. No curve is the identity.
 along_curve <- function(truth, curve, derivative = 0L) {
   if (is.null(curve)) {
@@ -39,12 +47,29 @@ truth_behind <- function(label, curve) {
 # On logs, what is added to a true value to give the log of its mean label.
 to_mean <- function(fit) fit$scale[["to_mean"]] %||% 0
 
-# The user's `value` for each true value, and its `slope` there.
-in_user_units <- function(truth, fit) {
+# An end that was only inferred does not hold an item whose labels lie beyond it. This is the share
+# of each item's sound labels that do; NULL if there are none.
+beyond_ends <- function(scale, table, clean) {
+  if (all(is.infinite(scale$ends))) {
+    return(NULL)
+  }
+  beyond <- !scale$outside &
+    (table$value < scale$ends[table$oracle, 1L] | table$value > scale$ends[table$oracle, 2L])
+  if (any(beyond)) item_sums(beyond * (clean + 1e-9), table) / item_sums(clean + 1e-9, table)
+}
+
+# The items' values `along` the curve, moved by that share towards those `without` it.
+freed <- function(along, without, latent) {
+  if (is.null(latent[["free"]])) along else along + latent$free * (without - along)
+}
+
+# The user's `value` for each true value, and its `slope` there. For a regression's `mean`, it is
+# the mean over the true values about that.
+in_user_units <- function(truth, fit, mean = TRUE) {
   if (!is.null(fit$known)) {
     return(list(value = clamp(truth, fit$scale$bounds %||% c(-Inf, Inf)), slope = 1))
   }
-  truth <- truth + to_mean(fit)
+  truth <- truth + to_mean(fit) + mean * fit$scale[["over_items"]] %||% 0
   value <- along_curve(truth, fit$curve)
   slope <- along_curve(truth, fit$curve, 1L)
   if (identical(fit$scale$transform, "log")) {

@@ -28,11 +28,31 @@ group_names <- function(groups, count) {
   ifelse(nzchar(names), names, paste0("group", seq_len(count)))
 }
 
-# The problem with the groups that were found, ready to go on from its last fit.
-regroup <- function(problem, copies) {
-  problem$labels[c("group", "shared")] <- list(copies$group + 1L, copies$shared)
-  problem$found$state <- append(problem$found$state, 0 * copies$shared, 3L)
-  problem
+# The problem, fitted again with the groups that its labels show. The paper's fits only name the
+# first as `suspects`.
+with_found_groups <- function(problem, options) {
+  labels <- problem$labels
+  seeking <- is.null(options$groups) && options$shrink && is.null(labels$partner)
+  copies <- if (seeking) find_groups(problem)
+  if (options$choosing) problem$unsure <- copies$unsure
+  if (length(copies$shared) == 0L) {
+    return(problem)
+  }
+  if (!options$choosing) {
+    suspects <- problem$table$oracles[labels$oracles[copies$group == 1L]]
+    return(replace(problem, "suspects", list(as.character(suspects))))
+  }
+  regroup <- function(shared) {
+    problem$labels[c("group", "shared")] <- list(copies$group + 1L, shared)
+    problem$found$state <- append(problem$found$state, 0 * copies$shared, 3L)
+    solve_problem(problem, problem$spec)
+  }
+  # The covariances of grades are not on the scale of their readings, so the engine finds the size.
+  if (!labels$measured) {
+    state <- regroup(NA * copies$shared)$found$state
+    copies$shared <- copies$strength * exp(2 * state[3L + seq_along(copies$shared)])
+  }
+  regroup(copies$shared)
 }
 
 group_note <- function(fit) {

@@ -6,7 +6,7 @@ oracle_notes <- function(fit, digits) {
   unheard <- as.character(fit$table$oracles[all_flagged(fit) & fit$oracles$n >= 8L])
   c(
     choice_note(fit),
-    describe_scale(fit$scale, fit, digits),
+    describe_scale(fit$scale, fit, digits), rival_note(fit),
     sprintf(
       "%s of %s from %s.", counted(nrow(fit$labels), "label"), counted(fit$nobs, "item"),
       counted(sum(fit$oracles$n > 0L), "oracle")
@@ -21,7 +21,7 @@ oracle_notes <- function(fit, digits) {
       sprintf("A Gaussian process with %.0f effective parameters.", fit$learner$df)
     },
     noise_note(fit, digits),
-    if (any(is.finite(fit$latent$df))) "Items differ in difficulty; their intervals allow for it.",
+    if (is.finite(fit$frozen$hard_df %||% min(fit$latent$df))) "Items differ in difficulty; their intervals allow for it.",
     if (length(at_boundary) > 0L) {
       sprintf("Noise estimated at its lower boundary for: %s.", listing(at_boundary))
     },

@@ -1,23 +1,32 @@
 # From the engine's scaled results to a fit in the user's terms.
 
-new_oracle_fit <- function(problem, spec, options, design, call, class) {
+new_oracle_fit <- function(problem, options, design, call, class) {
+  spec <- problem$spec
   labels <- problem$labels
   table <- problem$table
   unit <- labels$unit
   found <- describe_labels(problem, spec)
   scale <- fitted_scale(problem$scale, labels, found)
+  if (length(scale[["levels"]]) == 2L && labels$overlap && inherits(scale, "grade_scale")) {
+    classes <- with_classes(scale, labels, found)
+    scale <- classes$scale
+    found$evidence <- classes$evidence
+  }
   oracles <- oracle_parameters(found, labels, table)
   parts <- mean_parts(problem$model, found)
+  frozen <- c(frozen_engine(labels, found), list(unsure = problem$unsure))
+  if (inherits(scale, "grade_scale")) frozen$own <- scale$cuts
+  found$excess <- joint_excess(found, labels, frozen)
   open <- c("bias", "slope", "robust", "transform")
   open <- open[vapply(options[open], is.null, NA)]
   fit <- c(parts[names(parts) != "noise_bound"], list(
     options = replace(options, open, what_was_found(found, scale)[open]),
     chosen = setdiff(open, if (!labels$measured) "transform"),
-    frozen = frozen_engine(labels, found), keys = design$key_names, listed = design[["listed"]],
+    frozen = frozen, keys = design$key_names, listed = design[["listed"]],
     spec = spec, scale = scale, oracles = oracles,
     loglik = found$loglik + found$restriction + labels$log_jacobian,
     iterations = as.integer(found$iterations), converged = found$converged == 1,
-    overlap = labels$overlap,
+    overlap = labels$overlap, restarted = isTRUE(problem$restarted), suspects = problem$suspects,
     sigma = if (labels$overlap) unit * sqrt(found$model_var) else NA_real_,
     model_var_se = unit^2 * found$var_se[1L],
     # Without overlap, the best oracle's whole scatter bounds the model's noise.
@@ -40,14 +49,18 @@ new_oracle_fit <- function(problem, spec, options, design, call, class) {
     fit <- with_clusters(
       fit, x, 1 / found$noise, residual, table$cluster[labels$items], spec$robust
     )
+    doubt <- problem$model$basis$map %*% matrix_power(unit^2 * found$bias_covariance, 0.5)
+    fit$vcov_root <- cbind(fit$vcov_root, doubt)
   }
   regression <- quietly(regression_at(c(fit, design["blueprint"]), items$x, FALSE))
   fit$latent <- item_values(found, labels, table, regression$value + items$offset)
+  fit$latent$free <- beyond_ends(scale, table, by_label(table, labels$used, found$clean, 0))
   fit$table <- c(table, list(
     shift = if (ncol(labels$w) > 0L) {
       shifts <- rowSums(labels$w * found$effect[labels$oracle, , drop = FALSE])
       by_label(table, labels$used, unit * shifts, 0)
     },
+    bias_weight = replace(numeric(length(labels$used)), labels$used, found$bias_weight),
     clean = by_label(table, labels$used, found$clean, 0),
     precision = replace(numeric(length(labels$used)), labels$used, found$clean / found$label_var),
     variance = by_label(table, labels$used, unit^2 * found$label_var, NA)
@@ -72,6 +85,7 @@ describe_labels <- function(problem, spec) {
   found <- problem$found
   described <- .Call(C_describe_labels, labels, problem$model$columns, spec, found$state)
   found[names(described)] <- described
+  found$covariance <- found$covariance + found$bias_covariance
   blocks <- function(x, first, count) x[, first + seq_len(count), drop = FALSE]
   if (found$hard_df > 1000) found$hard_df <- Inf
   hard <- mean(exp(found$hardness))
@@ -161,15 +175,21 @@ item_values <- function(found, labels, table, mean) {
   known <- if (labels$overlap) 1 else NA
   # An item's hardness is known with these degrees of freedom, and its posterior is Student's t.
   df <- found$hard_df + found$scatter_df
+  # Labels that only order the items keep the pull to the mean, which no bias moves.
+  excess <- found$excess *
+    if (labels$measured) 1 else pmax(1 - found$estimate_var / found$marginal[2L], 0)^2
   se <- function(value, var, own) {
     gauge <- found$gauge_var[1L] + found$gauge_var[2L] * value^2
+    var <- pmax(var + excess, var / 2) * (1 + own * (found$averaged[1L] - 1))
     known * labels$unit * sqrt(var * (1 + own / (df - 1)) + gauge)[at]
   }
   own <- pmin(found$posterior_var / found$estimate_var, 1, na.rm = TRUE)
   # Labels that only order the items are regressed through a working response, as in glm().
   working <- if (!labels$measured) list(response = found$response[at], noise = found$noise[at])
-  list2DF(c(working, list(
-    df = replace(df[at], is.na(at), Inf), mean = mean, hardness = exp(found$hardness[at]),
+  rivals <- lapply(found[intersect(c("far", "far_mean", "far_sd", "evidence"), names(found))], `[`, at)
+  list2DF(c(working, rivals, list(
+    df = replace(1 / (1 / df + 1 / found$averaged[2L])[at], is.na(at), Inf),
+    mean = mean, hardness = exp(found$hardness[at]),
     sound = pmin(item_sums(found$clean, labels), 1)[at],
     estimate = labels$centre + labels$unit * found$estimate[at],
     se = se(found$estimate, found$estimate_var, 1),
@@ -178,21 +198,26 @@ item_values <- function(found, labels, table, mean) {
   )))
 }
 
-# On logs, the standard errors in the user's units are to first order.
+# On logs, the standard errors in the user's units are to first order. An estimate is unbiased and
+# a posterior is a mean, so their variances move them in opposite ways.
 #' @export
 item_consensus.number_scale <- function(scale, fit) {
-  table <- fit$table
   latent <- fit$latent
-  latent[c("estimate", "posterior")] <- latent[c("estimate", "posterior")] + to_mean(fit)
-  estimate <- from_model_scale(along_curve(latent$estimate, fit$curve), fit$scale)
-  posterior <- curve_moments(latent$posterior, latent$posterior_se, fit$curve)
-  posterior$mean <- from_model_scale(posterior$mean, fit$scale)
-  stretch <- function(value) if (fit$scale$transform == "log") value else 1
+  half <- function(se, most) isTRUE(scale$averaged) * pmin(se^2 / 2, max(most, 0), na.rm = TRUE)
+  back <- function(truth, se, averaged) {
+    found <- curve_moments(truth, se, fit$curve)
+    mean <- if (averaged) found$mean else along_curve(truth, fit$curve)
+    mean <- from_model_scale(freed(mean, truth, latent), scale)
+    list(mean, freed(found$sd, se, latent) * if (scale$transform == "log") mean else 1)
+  }
+  own <- half(latent$se, to_mean(fit))
+  estimate <- back(latent$estimate + to_mean(fit) - own, latent$se, FALSE)
+  all <- half(latent$posterior_se, fit$sigma^2 / 2)
+  posterior <- back(latent$posterior + to_mean(fit) + all, latent$posterior_se, TRUE)
   list2DF(list(
-    item = table$items, estimate = estimate,
-    se = stretch(estimate) * curve_moments(latent$estimate, latent$se, fit$curve)$sd,
-    n = tabulate(table$item, nrow(latent)),
-    posterior = posterior$mean, posterior_se = stretch(posterior$mean) * posterior$sd
+    item = fit$table$items, estimate = estimate[[1L]], se = estimate[[2L]],
+    n = tabulate(fit$table$item, nrow(latent)), posterior = posterior[[1L]],
+    posterior_se = posterior[[2L]]
   ))
 }
 

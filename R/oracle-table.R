@@ -76,13 +76,17 @@ counted_once <- function(table, original) {
 # Two identical oracles would look perfect, so a copy counts as its `original`,
 # and the labels they share count once. Also finds the groups of oracles.
 oracle_links <- function(table) {
-  links <- .Call(C_oracle_links, table)
+  counted <- !repeated_labels(table)
+  if (!all(counted)) {
+    warn("Rows repeat an item, its oracle and its label, which count once: %d.", sum(!counted))
+  }
+  distinct <- lapply(table[c("item", "oracle", "value")], `[`, counted)
+  links <- .Call(C_oracle_links, replace(table, names(distinct), distinct))
   original <- links$original
   copies <- which(original != seq_along(original))
   twins <- sprintf("%s and %s", table$oracles[original[copies]], table$oracles[copies])
   warn_of_any(twins, "Oracles gave identical labels, which count once: %s.")
-  counted <- rep(TRUE, length(table$value))
-  if (length(copies) > 0L) counted <- counted_once(table, original)
+  if (length(copies) > 0L) counted <- counted & counted_once(table, original)
   active <- tabulate(table$oracle, length(original)) > 0L
   list(original = original, groups = length(unique(links$group[active])), counted = counted)
 }

@@ -41,7 +41,9 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
     reach <- interval_reach(object, se, interval, level)
     fit <- cbind(fit = fit, lwr = fit - reach, upr = fit + reach)
   }
-  if (type == "response") fit <- in_user_units(fit, object)$value
+  if (type == "response") {
+    fit <- in_user_units(fit, object, interval != "prediction" | c(col(cbind(fit))) == 1L)$value
+  }
   omitted <- if (own) object$na.action
   if (!se.fit) {
     return(napredict(omitted, fit))

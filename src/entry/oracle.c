@@ -24,8 +24,14 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.noise = lw_number(given, "noise") != 0;
   labels.weight = lw_as_doubles(lw_field(given, "weight"), n);
   labels.gross = lw_as_doubles(lw_field(given, "gross"), n);
+  labels.stuck = optional_doubles(given, "stuck", n);
+  labels.coarser = optional_doubles(given, "coarser", n);
   labels.rounding =
       lw_as_doubles(lw_field(given, "rounding"), table->n_oracles);
+  labels.carries = lw_as_doubles(lw_field(given, "carries"), table->n_oracles);
+  SEXP team = lw_field(given, "team");
+  lw_require(Rf_length(team) == table->n_oracles, "a team for every oracle");
+  labels.teams = lw_seat_teams(lw_as_positions(team, table->n_oracles), table->n_oracles);
   labels.z = lw_as_matrix(lw_field(given, "z"));
   labels.w = lw_as_matrix(lw_field(given, "w"));
   labels.of_item = lw_as_doubles(lw_field(given, "of_item"), labels.w.p);
@@ -38,13 +44,14 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.slope = lw_number(spec, "slope") != 0;
   labels.robust = lw_number(spec, "robust") != 0;
   labels.shrink = lw_number(spec, "shrink") != 0;
+  labels.assigned = lw_number(spec, "assigned") != 0 && labels.shrink && labels.partner == NULL && table->n_oracles > 1;
   labels.by_precision = lw_number(given, "by_precision") != 0;
   labels.most_share = lw_number(spec, "most_share");
   lw_require(labels.z.n == n && labels.w.n == n &&
                  Rf_length(group) == table->n_oracles &&
                  labels.reference < table->n_oracles &&
                  (labels.bias || !labels.slope || labels.partner != NULL) &&
-                 (labels.family->measured || labels.code != NULL),
+                 (labels.family->measured ? labels.stuck : labels.code) != NULL,
              "a spec that matches the labels");
   for (int i = 0; i < table->n_items; i++)
     lw_require(table->item_start[i + 1] > table->item_start[i],
@@ -82,6 +89,12 @@ static void put_copy(SEXP out, const char *name, const double *x, int n) {
   lw_copy(x, n, lw_put_doubles(out, name, n));
 }
 
+static void put_hardness(SEXP out, const lw_label_model *m) {
+  double *hardness = lw_put_doubles(out, "hardness", m->labels.table.n_items);
+  for (int i = 0; i < m->labels.table.n_items; i++)
+    hardness[i] = lw_whole_hardness(m, i);
+}
+
 /* The iteration, from `start` if that is a state. */
 void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   lw_engine e = as_engine(labels, columns, spec);
@@ -102,20 +115,26 @@ void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   put_copy(out, "mean", e.fitted, n);
   put_copy(out, "response", e.response, n);
   put_copy(out, "noise", e.noise, n);
+  lw_put_number(out, "model_var", lw_overlap(m) ? lw_model_var(m) : 0);
+  put_copy(out, "own", lw_own(m), m->labels.n_own);
+  put_copy(out, "scatter", m->scatter, n);
+  put_copy(out, "scatter_df", m->scatter_df, n);
   put_copy(out, "clean", m->clean, m->labels.table.n_labels);
   put_copy(out, "precision", m->precision, m->labels.table.n_labels);
   put_copy(out, "label_var", m->var, m->labels.table.n_labels);
   put_copy(out, "share", m->share, m->labels.table.n_oracles);
   put_copy(out, "slope", lw_values(m, LW_SLOPE), m->labels.table.n_oracles);
-  put_copy(out, "hardness", m->theta + m->hardness, n);
+  put_hardness(out, m);
   double *agreement = lw_put_doubles(out, "agreement", n);
-  double loglik = m->sum.loglik;
+  double *shape = lw_put_doubles(out, "shape", n), loglik = m->sum.loglik;
   for (int i = 0; i < n; i++) {
-    agreement[i] = lw_item_agreement(&e, i);
-    loglik += lw_hardness_loglik(m, i);
+    const double hardness = lw_hardness_loglik(m, i);
+    shape[i] = lw_item_shape(&e, i);
+    agreement[i] = m->item[i].loglik + hardness - shape[i];
+    loglik += hardness;
   }
   lw_put_number(out, "loglik", loglik);
-  lw_put_number(out, "model_var", lw_overlap(m) ? lw_model_var(m) : 0);
+  lw_put_number(out, "complexity", lw_complexity(m));
   lw_put_number(out, "iterations", progress.iterations);
   lw_put_number(out, "converged", progress.converged);
 }
@@ -177,6 +196,22 @@ static void put_beliefs(SEXP out, lw_engine *e, const double *marginal) {
                         lw_put_doubles(out, "posterior", n),
                         lw_put_doubles(out, "posterior_var", n)};
   lw_engine_beliefs(e, marginal, &beliefs);
+  lw_bias_weights(&e->model, lw_put_doubles(out, "bias_weight",
+                                            e->model.labels.table.n_labels));
+  if (e->model.labels.family != &lw_grades || !e->model.labels.overlap || !e->model.labels.assigned)
+    return;
+  double *chance = lw_put_doubles(out, "far", n);
+  double *mean = lw_put_doubles(out, "far_mean", n);
+  lw_far_beliefs(e, marginal, chance, mean, lw_put_doubles(out, "far_sd", n));
+}
+
+static void put_bias_covariance(SEXP out, const lw_label_model *m) {
+  const lw_team_covariance c = lw_bias_covariance(m);
+  lw_put_positions(out, "team", c.team, c.n_oracles);
+  lw_put_positions(out, "seat", c.seat, c.n_oracles);
+  lw_copy(c.cell, lw_at(0, c.n_oracles, c.most),
+          lw_put_matrix(out, "cell", c.most, c.n_oracles));
+  put_copy(out, "origin", c.share, c.n_oracles);
 }
 
 /* All that is reported of a fitted state. */
@@ -187,10 +222,16 @@ void describe_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec,
   const lw_label_table *table = &m->labels.table;
   const int n = e.columns.x.n, p = e.columns.x.p;
   resume(&e, state);
+  lw_describe_jointly(m);
   lw_engine_fit(&e, 0, 0, true);
+  if (lw_is_joint(m, LW_BIAS))
+    put_bias_covariance(out, m);
+  lw_average_noise(m, lw_put_doubles(out, "averaged", 2));
+  double *noise_load = lw_put_doubles(out, "noise_load", table->n_oracles);
+  lw_copy(m->theta + lw_load_place(m, LW_NOISE), table->n_oracles, noise_load);
+  lw_centre_noise_loads(m, noise_load);
   double *gauge = lw_put_doubles(out, "gauge_var", 2);
   gauge[0] = put_oracles(out, m, gauge + 1) * (m->labels.partner == NULL);
-  put_copy(out, "own", lw_own(m), m->labels.n_own);
   double *var_se = lw_put_doubles(out, "var_se", table->n_oracles + 1);
   lw_variance_errors(m, e.extra_var, var_se,
                      lw_put_doubles(out, "shrunk_by", table->n_oracles + 1));
@@ -200,12 +241,13 @@ void describe_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec,
   double *marginal = lw_put_doubles(out, "marginal", 2);
   lw_marginal_prior(&e, marginal);
   put_copy(out, "label_var", m->var, table->n_labels);
-  put_copy(out, "scatter_df", m->scatter_df, n);
   lw_put_number(out, "hard_df", 1 / m->theta[LW_HARD]);
   lw_put_number(out, "restriction", lw_engine_restriction(&e));
-  if (p > 0)
+  if (p > 0) {
+    lw_engine_bias_covariance(&e, lw_put_matrix(out, "bias_covariance", p, p));
     lw_engine_covariance(&e, gauge[0], gauge[1],
                          lw_put_matrix(out, "covariance", p, p));
+  }
   put_beliefs(out, &e, marginal);
 }
 
@@ -221,9 +263,11 @@ void score_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP frozen) {
   lw_copy(lw_as_doubles(lw_field(frozen, "doubt"), m->hardness), m->hardness,
           m->doubt);
   lw_copy(lw_as_doubles(lw_field(frozen, "lift"), k + 1), k + 1, m->lift);
+  lw_copy(lw_as_doubles(lw_field(frozen, "noise_load"), k), k, m->theta + lw_load_place(m, LW_NOISE));
+  m->frozen = true;
   lw_settle_items(&e, lw_number(frozen, "ease"));
   put_copy(out, "clean", m->clean, m->labels.table.n_labels);
-  put_copy(out, "hardness", m->theta + m->hardness, n);
+  put_hardness(out, m);
   put_copy(out, "scatter_df", m->scatter_df, n);
   put_beliefs(out, &e, lw_as_doubles(lw_field(frozen, "marginal"), 2));
 }

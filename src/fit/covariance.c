@@ -99,3 +99,29 @@ void lw_engine_covariance(lw_engine *e, double origin, double scale,
   add_square(origin, e->columns.constant, p, out);
   add_square(scale, e->coef, p, out);
 }
+
+void lw_engine_bias_covariance(lw_engine *e, double *out) {
+  const lw_label_model *m = &e->model;
+  const lw_label_table *table = &m->labels.table;
+  const lw_matrix x = e->columns.x;
+  const int n = table->n_oracles, p = x.p;
+  lw_fill(out, (ptrdiff_t)p * p, 0);
+  if (!lw_is_joint(m, LW_BIAS))
+    return;
+  const lw_team_covariance covariance = lw_bias_covariance(m);
+  double *weight = lw_doubles(table->n_labels);
+  double *bread = lw_doubles((ptrdiff_t)p * p);
+  double *pull = lw_doubles(lw_at(0, p, n)), *moves = lw_doubles(lw_at(0, p, n));
+  lw_bias_weights(m, weight);
+  for (int c = 0; c < p; c++) {
+    double *own = pull + lw_at(0, c, n);
+    for (int j = 0; j < table->n_labels; j++)
+      own[table->oracle[j]] += weight[j] * e->weight[table->item[j]] *
+                               x.value[lw_at(table->item[j], c, x.n)];
+    lw_axpy(-lw_dot(own, lw_values(m, LW_SLOPE), n), covariance.share, n, own);
+  }
+  lw_wls_factor(&e->wls, e->weight);
+  lw_cholesky_inverse(e->wls.factor, p, bread);
+  lw_product((lw_matrix){pull, n, p}, (lw_matrix){bread, p, p}, moves);
+  lw_add_set_covariance(&covariance, moves, p, out);
+}

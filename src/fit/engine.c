@@ -6,7 +6,8 @@
 #include "numeric/fixed_point.h"
 
 /* Labels at an end leave the coefficients open. In proportion to their share,
- * these then have a normal prior of this sd. */
+ * the level of the fitted values, and their spread about it, then have a normal
+ * prior of this sd. */
 #define OPEN_SD 3.0
 
 /* Oracles that share an item each make up for the same residual, so their own
@@ -23,6 +24,7 @@ lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns) {
                  .noise = lw_doubles(n),
                  .weight = lw_doubles(n),
                  .residual = lw_doubles(n),
+                 .left = lw_doubles(n),
                  .wls = lw_wls_new(columns->x)};
   e.size = e.model.size + 2 * n;
   e.model.theta = e.state = lw_doubles(e.size);
@@ -31,8 +33,13 @@ lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns) {
   double *ridge = lw_doubles((ptrdiff_t)p * p);
   if (columns->ridge != NULL)
     lw_copy(columns->ridge, (ptrdiff_t)p * p, ridge);
-  for (int j = 0; j < p && labels->shrink; j++)
-    ridge[lw_at(j, j, p)] += labels->censored / lw_square(OPEN_SD);
+  const double open = labels->shrink * labels->censored / lw_square(OPEN_SD);
+  const double level = lw_dot(columns->constant, columns->constant, p) + 1e-9;
+  const double slopes = lw_max(p - 1, 1);
+  for (int j = 0; j < p; j++) {
+    ridge[lw_at(j, j, p)] += open * slopes;
+    lw_axpy(open * (1 - slopes) * columns->constant[j] / level, columns->constant, p, ridge + lw_at(0, j, p));
+  }
   /* Differences say nothing on the mean of all the items, which is held at 0.
    */
   for (int j = 0; j < p && labels->partner != NULL; j++)
@@ -42,59 +49,132 @@ lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns) {
   return e;
 }
 
+static double variance(const double *x, int n) {
+  double sum = 0, squares = 0;
+  for (int i = 0; i < n; i++) {
+    sum += x[i] / n;
+    squares += lw_square(x[i]) / n;
+  }
+  return lw_max(squares - sum * sum, 0);
+}
+
 void lw_engine_evaluate(lw_engine *e) {
   lw_label_model *m = &e->model;
-  const lw_label_table *table = &m->labels.table;
+  const int n = e->columns.x.n;
+  lw_set_noise_loads(m);
   const double var = lw_model_var(m);
   lw_evaluate_labels(m, e->mean, var, e->extra_var);
-  double sum = 0, squares = 0;
-  for (int i = 0; i < table->n_items; i++) {
+  for (int i = 0; i < n; i++) {
     const lw_item *item = m->item + i;
     const double own =
-        1 / (item->precision + 1e-7 / (m->var[table->item_start[i]] + 1));
+        1 / (item->precision + 1e-7 / (m->var[m->labels.table.item_start[i]] + 1));
     e->noise[i] = (var + own) / (item->near + 1e-7 * (1 - item->near));
     e->weight[i] = 1 / e->noise[i];
     /* The normal label that would act on the mean as the item's labels do. */
-    e->response[i] =
-        e->mean[i] + item->by_mean * (e->noise[i] + e->extra_var[i]);
-    sum += e->mean[i] / table->n_items;
-    squares += lw_square(e->mean[i]) / table->n_items;
+    e->response[i] = e->mean[i] +
+                     item->by_mean * (e->noise[i] + e->extra_var[i]);
   }
-  m->spread = var + lw_max(squares - sum * sum, 0);
+  m->spread = var + variance(e->mean, n);
 }
 
-void lw_engine_regress(lw_engine *e, bool leave_out, double *mean,
-                       double *extra_var) {
+/* Regresses the latest responses, less `shift` if that is not NULL. It then keeps
+ * the latest weights. */
+static void regress(lw_engine *e, const double *shift) {
   const void *mark = lw_mark();
   const lw_columns *columns = &e->columns;
   const int n = columns->x.n;
-  double *target = lw_doubles(n), *var = lw_doubles(n);
+  double *target = lw_doubles(n);
   for (int i = 0; i < n; i++)
-    e->residual[i] = target[i] = e->response[i] - columns->offset[i];
-  if (columns->x.p > 0)
-    lw_wls_fit(&e->wls, e->weight, target, e->coef, e->residual);
-  if (columns->x.p > 0 && leave_out)
-    lw_wls_variances(&e->wls, var);
-  for (int i = 0; i < n; i++) {
-    /* An item that alone fixes a coefficient gets a wide, but finite, prior. */
-    const double left =
-        lw_min(var[i] / lw_max(1 - e->weight[i] * var[i], 1e-9),
-               1e3 * (lw_model_var(&e->model) +
-                      e->model.var[e->model.labels.table.item_start[i]]));
+    e->residual[i] = target[i] = e->response[i] - (shift != NULL ? shift[i] : 0) - columns->offset[i];
+  if (columns->x.p > 0 && shift == NULL) {
+    lw_wls_factor(&e->wls, e->weight);
+    if (e->model.labels.shrink)
+      lw_wls_variances(&e->wls, e->left);
+  }
+  if (columns->x.p > 0) {
+    lw_fill(e->coef, columns->x.p, 0);
+    lw_wls_step(&e->wls, e->weight, target, e->coef, e->residual);
+  }
+  for (int i = 0; i < n; i++)
     e->fitted[i] = columns->offset[i] + (target[i] - e->residual[i]);
+  lw_release(mark);
+}
+
+/* Fills mean[n_items] and extra_var[n_items] with the priors that the latest
+ * regression gives. */
+static void leave_out(const lw_engine *e, double *mean, double *extra_var) {
+  const lw_label_model *m = &e->model;
+  for (int i = 0; i < e->columns.x.n; i++) {
+    /* An item that alone fixes a coefficient gets a wide, but finite, prior. */
+    const double left = lw_min(e->left[i] / lw_max(1 - e->weight[i] * e->left[i], 1e-9),
+               1e3 * (lw_model_var(m) + m->var[m->labels.table.item_start[i]]));
     mean[i] = e->fitted[i] - left * e->weight[i] * e->residual[i];
-    extra_var[i] = columns->extra_var[i] + left;
+    extra_var[i] = e->columns.extra_var[i] + left;
+  }
+}
+
+/* The biases were moved as if the regression would follow them. */
+static void follow_biases(lw_engine *e, const double *step) {
+  const lw_label_model *m = &e->model;
+  const lw_label_table *table = &m->labels.table;
+  const void *mark = lw_mark();
+  double *shift = lw_doubles(table->n_items);
+  double *weight = lw_scratch(table->n_labels, sizeof(double));
+  lw_bias_weights(m, weight);
+  for (int j = 0; j < table->n_labels; j++)
+    shift[table->item[j]] +=
+        weight[j] * step[lw_place(m, LW_BIAS, table->oracle[j])];
+  regress(e, shift);
+  lw_release(mark);
+}
+
+/* Sets m->load to the part of each item's load that the regression leaves. */
+static void net_loads(lw_engine *e) {
+  lw_label_model *m = &e->model;
+  const void *mark = lw_mark();
+  const int n = e->columns.x.n;
+  double *whole = lw_doubles(n);
+  lw_item_loads(m, LW_BIAS, m->theta + lw_load_place(m, LW_BIAS), whole);
+  lw_copy(whole, n, m->load);
+  if (e->columns.x.p > 0)
+    lw_wls_step(&e->wls, e->weight, whole, lw_doubles(e->columns.x.p), m->load);
+  lw_release(mark);
+}
+
+/* The label model's step. Returns its squared length in standard errors. */
+static double step_labels(lw_engine *e, double *step, double *scale) {
+  lw_label_model *m = &e->model;
+  const void *mark = lw_mark();
+  const int n = e->columns.x.n;
+  double *weight = lw_doubles(n), squares = 0;
+  for (int i = 0; i < n; i++)
+    weight[i] = 1 / (e->noise[i] + e->columns.extra_var[i]);
+  const lw_between between = {e->columns.x, e->wls.inverse, weight, e->residual,
+                              variance(e->fitted, n)};
+  lw_label_step(m, &between, step, scale);
+  for (int at = 0; at < m->size; at++) {
+    /* The loads matter only as far as they move the oracles. */
+    squares += (at < m->loads) * lw_square(step[at] * scale[at]);
+    if (lw_overlap(m) && (at < m->hardness || at >= m->loads)) {
+      step[at] *= ORACLE_STEP;
+      scale[at] /= ORACLE_STEP;
+    }
   }
   lw_release(mark);
+  return squares;
 }
 
 /* Fills the step of the whole state, and returns its length in standard errors:
  * that of the regression, or of an average oracle. */
 static double find_step(lw_engine *e, double *step, double *scale) {
   const int n = e->columns.x.n, first = e->model.size;
-  double all = 0, squares = 0;
-  lw_label_step(&e->model, step, scale);
-  lw_engine_regress(e, e->model.labels.shrink, step + first, step + first + n);
+  regress(e, NULL);
+  if (e->model.labels.assigned)
+    net_loads(e);
+  double all = step_labels(e, step, scale), squares = 0;
+  if (lw_is_joint(&e->model, LW_BIAS) && e->columns.x.p > 0)
+    follow_biases(e, step);
+  leave_out(e, step + first, step + first + n);
   for (int i = 0; i < n; i++) {
     const double precision = 1 / (e->noise[i] + e->extra_var[i]);
     step[first + i] -= e->mean[i];
@@ -102,14 +182,10 @@ static double find_step(lw_engine *e, double *step, double *scale) {
     scale[first + i] = sqrt(precision);
     scale[first + n + i] = precision / sqrt(n);
     squares += lw_square(step[first + i]) * precision;
+    all += lw_square(step[first + n + i] * scale[first + n + i]);
   }
-  for (int at = 0; at < e->size; at++)
-    all += lw_square(step[at] * scale[at]);
-  for (int at = 0; at < e->model.hardness && lw_overlap(&e->model); at++) {
-    step[at] *= ORACLE_STEP;
-    scale[at] /= ORACLE_STEP;
-  }
-  return sqrt(lw_max(all / e->model.labels.table.n_oracles, squares));
+  return sqrt(
+      lw_max(squares, (all + squares) / e->model.labels.table.n_oracles));
 }
 
 lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm) {
@@ -129,7 +205,7 @@ lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm) {
     lw_engine_evaluate(e);
     const double length = find_step(e, step, scale);
     progress.converged = length < tol;
-    if (progress.converged || progress.iterations == max_iter)
+    if (progress.converged || progress.iterations == max_iter || isnan(length))
       break;
     lw_advance(&iteration, step, scale, e->state);
     lw_bound_labels(&e->model);
@@ -137,6 +213,7 @@ lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm) {
       e->extra_var[i] = lw_max(e->extra_var[i], e->columns.extra_var[i]);
     lw_check_interrupt();
   }
+  regress(e, lw_doubles(n));
   lw_release(mark);
   return progress;
 }

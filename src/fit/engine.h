@@ -8,7 +8,7 @@
  * fitted value, which gives the paper's maximum likelihood. */
 #pragma once
 
-#include "label/model.h"
+#include "label/joint.h"
 #include "numeric/wls.h"
 
 typedef struct {
@@ -34,6 +34,7 @@ typedef struct {
   double *coef;                      /* p */
   double *fitted, *response, *noise; /* n_items */
   double *weight, *residual;         /* n_items: 1 / noise, and of response */
+  double *left;                      /* n_items: x' (X'WX)^-1 x */
   lw_wls wls;
 } lw_engine;
 
@@ -42,11 +43,6 @@ lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns);
 
 /* Evaluates the label model under the items' current priors. */
 void lw_engine_evaluate(lw_engine *e);
-
-/* Regresses the latest responses. Fills mean[n_items] and extra_var[n_items]
- * with the priors that this gives. */
-void lw_engine_regress(lw_engine *e, bool leave_out, double *mean,
-                       double *extra_var);
 
 /* Iterates until the step is under `tol` standard errors. The last evaluation
  * is at the state that it leaves. */
@@ -64,6 +60,9 @@ void lw_engine_start(lw_engine *e);
 void lw_engine_covariance(lw_engine *e, double origin, double scale,
                           double *out);
 
+/* Fills out[p x p] with what the doubt about the biases adds to that. */
+void lw_engine_bias_covariance(lw_engine *e, double *out);
+
 /* items.c: what is known of each item, with the doubt about its oracles. Each
  * array has n_items. `estimate` rests on the item's own labels alone. */
 typedef struct {
@@ -71,11 +70,18 @@ typedef struct {
 } lw_beliefs;
 void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out);
 
+/* Grades cannot show how far out an item lies, so the fit has no far items. After
+ * lw_engine_beliefs(), this gives each item's chance of being one all the same,
+ * and its mean and sd if it is. */
+void lw_far_beliefs(lw_engine *e, const double *marginal, double *chance,
+                    double *mean, double *sd);
+
 /* out[2]: the mean and variance of an item whose predictors are not known. */
 void lw_marginal_prior(const lw_engine *e, double *out);
 
 /* Finds each item's hardness, and holds all other parameters. */
 void lw_settle_items(lw_engine *e, double ease);
 
-/* How likely item i's labels are, wherever its true value lies. */
-double lw_item_agreement(const lw_engine *e, int i);
+/* The part of item i's log-likelihood that is due to its prior. The rest says how
+ * likely its labels are, wherever its true value lies. */
+double lw_item_shape(const lw_engine *e, int i);

@@ -5,15 +5,14 @@
  * the precision that they seem to, or of the prior's if that is less. */
 #define LEAST_SHARE 0.25
 
-double lw_item_agreement(const lw_engine *e, int i) {
+double lw_item_shape(const lw_engine *e, int i) {
   const lw_label_model *m = &e->model;
   const lw_item *item = m->item + i;
   const lw_item_prior prior =
-      lw_prior_of(m, i, e->mean[i], lw_model_var(m) + e->extra_var[i]);
+      lw_prior_of(m, i, e->mean[i], m->prior_var[i]);
   const double own = 1 / (item->precision + 0.01 / prior.var);
   const double value = item->posterior + item->by_mean * own;
-  return item->loglik + lw_hardness_loglik(m, i) -
-         log(lw_prior_density(&prior, value, own));
+  return log(lw_prior_density(&prior, value, own));
 }
 
 /* Takes the prior's pull out of item i's posterior. For normal labels that
@@ -85,4 +84,21 @@ void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out) {
   lw_evaluate_labels(m, lw_filled(n, marginal[0]), marginal[1], lw_doubles(n));
   for (int i = 0; i < n; i++)
     own_estimate(m, i, marginal[0], marginal[1], out);
+}
+
+void lw_far_beliefs(lw_engine *e, const double *marginal, double *chance,
+                    double *mean, double *sd) {
+  lw_label_model *m = &e->model;
+  const int n = e->columns.x.n;
+  for (int i = 0; i < n; i++)
+    chance[i] = m->item[i].loglik;
+  /* The readings' spread is that of the items, and a noise of 1. */
+  lw_evaluate_labels(m, lw_filled(n, marginal[0]),
+                     lw_square(LW_FAR_SCALE) * (marginal[1] + 1), lw_doubles(n));
+  for (int i = 0; i < n; i++) {
+    chance[i] = lw_logistic(LW_FAR_LOGIT + m->item[i].loglik - chance[i]);
+    mean[i] = m->item[i].posterior;
+    /* Only the side is in doubt that lies towards the labels' cut. */
+    sd[i] = lw_min(sqrt(m->item[i].posterior_var), 1);
+  }
 }

@@ -22,20 +22,74 @@ static void score(const lw_label_model *m, int j, const lw_item_label *label,
     lw_add_score(sum, first, by_high, by_high * by_high);
 }
 
+/* An oracle starts reversed if its agreement with the others is this many
+ * standard errors below zero. At most so many are looked for. */
+#define REVERSED 2.0
+#define MOST_REVERSED 20
+
+/* The oracle who most clearly opposes the rest; -1 if none does. */
+static int most_opposed(const lw_label_model *m, const double *centred) {
+  const void *mark = lw_mark();
+  const lw_label_table *table = &m->labels.table;
+  const double *sign = lw_values(m, LW_SLOPE);
+  double *total = lw_doubles(table->n_items);
+  double *sum = lw_doubles(table->n_oracles);
+  double *squares = lw_filled(table->n_oracles, 1e-12), least = -REVERSED;
+  for (int j = 0; j < table->n_labels; j++)
+    total[table->item[j]] += sign[table->oracle[j]] * centred[j];
+  for (int j = 0; j < table->n_labels; j++) {
+    const int k = table->oracle[j];
+    const double own = sign[k] * centred[j];
+    sum[k] += own * (total[table->item[j]] - own);
+    squares[k] += lw_square(own * (total[table->item[j]] - own));
+  }
+  int found = -1;
+  for (int k = 0; k < table->n_oracles; k++)
+    if (sum[k] / sqrt(squares[k]) < least + 1e-9) {
+      least = sum[k] / sqrt(squares[k]);
+      found = k;
+    }
+  lw_release(mark);
+  return found;
+}
+
+/* From a slope of 1, a reversed oracle would cancel the others, and the items
+ * would seem all alike. The side with the more labels is the right way up. */
+static void start_signs(lw_label_model *m) {
+  const lw_label_table *table = &m->labels.table;
+  double *sign = lw_values(m, LW_SLOPE), *mean = lw_doubles(table->n_oracles);
+  double *centred = lw_doubles(table->n_labels), balance = 0;
+  for (int j = 0; j < table->n_labels; j++)
+    mean[table->oracle[j]] +=
+        table->value[j] / lw_oracle_count(table, table->oracle[j]);
+  for (int j = 0; j < table->n_labels; j++)
+    centred[j] = table->value[j] - mean[table->oracle[j]];
+  for (int turn = 0, k = 0;
+       turn < MOST_REVERSED && (k = most_opposed(m, centred)) >= 0; turn++)
+    sign[k] = -sign[k];
+  for (int k = 0; k < table->n_oracles; k++)
+    balance += sign[k] * lw_oracle_count(table, k);
+  for (int k = 0; k < table->n_oracles && balance < 0; k++)
+    sign[k] = -sign[k];
+}
+
 /* A label's value is its normal score, whose mean over an item is a guess at t.
  */
 static void start(lw_label_model *m, const double *mean, double *value) {
   const lw_label_table *table = &m->labels.table;
+  const double *slope = lw_values(m, LW_SLOPE);
   double *bias = lw_values(m, LW_BIAS), average = 0;
+  if (m->labels.slope)
+    start_signs(m);
   lw_fill(value, table->n_items, 0);
   for (int j = 0; j < table->n_labels; j++)
-    value[table->item[j]] +=
-        table->value[j] / lw_item_count(table, table->item[j]);
+    value[table->item[j]] += slope[table->oracle[j]] * table->value[j] /
+                             lw_item_count(table, table->item[j]);
   for (int j = 0; j < table->n_labels && m->labels.bias; j++) {
     const int i = table->item[j], k = table->oracle[j];
+    const double target = lw_item_count(table, i) > 1 ? value[i] : mean[i];
     const double apart =
-        (table->value[j] - (lw_item_count(table, i) > 1 ? value[i] : mean[i])) /
-        (lw_oracle_count(table, k) + 5);
+        (table->value[j] - slope[k] * target) / (lw_oracle_count(table, k) + 5);
     bias[k] += apart;
     average += apart * lw_oracle_count(table, k) / table->n_labels;
   }

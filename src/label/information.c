@@ -1,5 +1,5 @@
 /* Standard errors of the label model, from its expected information. */
-#include "label/model.h"
+#include "label/joint.h"
 
 /* Past this many oracles only the diagonal of the variances' information is
  * used, as any two of them then hardly sway each other. */
@@ -92,6 +92,56 @@ void lw_variance_errors(lw_label_model *m, const double *extra_var,
                             1);
 }
 
+double lw_complexity(const lw_label_model *m) {
+  double cost = 0;
+  for (int at = lw_place(m, 0, 0); at < m->own; at++) {
+    const double used = lw_min(m->doubt[at] * m->sum.information[at], 0.99);
+    cost += (used - log1p(-used)) / 2;
+  }
+  return cost;
+}
+
+/* The degrees of freedom on which the panel's noise rests: the sound labels that
+ * repeat another of their item, less those that went into the oracles' lines. */
+static double noise_df(const lw_label_model *m) {
+  const lw_label_table *table = &m->labels.table;
+  double df = 0;
+  for (int i = 0; i < table->n_items; i++) {
+    double most = 0;
+    for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
+      const double sound = lw_min(m->precision[j] * m->var[j], 1);
+      df += sound;
+      most = lw_max(most, sound);
+    }
+    df -= most;
+  }
+  return lw_max(df - m->used_df, 0);
+}
+
+/* The log of the noise variance has the posterior of a chi-square, cut off
+ * where the noise would leave nothing to the items. Its mean and variance are
+ * matched. */
+void lw_average_noise(const lw_label_model *m, double *out) {
+  out[0] = 1;
+  out[1] = INFINITY;
+  if (!m->labels.assigned || !m->labels.family->measured || !lw_overlap(m))
+    return;
+  const double df = noise_df(m), sharpness = (df * df + 0.5) / (df + 1);
+  const double noise = lw_median(m->var, m->labels.table.n_labels);
+  const double room = lw_model_var(m) / noise + 0.5;
+  double total = 0, first = 0, second = 0;
+  for (int g = -40; g <= 80; g++) {
+    const double u = 0.2 * g / sqrt(sharpness);
+    const double mass = exp(-sharpness * (u + expm1(-u)) / 2 -
+                            lw_square(lw_max(expm1(u), 0) / room));
+    total += mass;
+    first += mass * u;
+    second += mass * u * u;
+  }
+  out[1] = 1 + 2 / (second / total - lw_square(first / total));
+  out[0] = exp(first / total - (1 + 1 / (3 * out[1])) / out[1]);
+}
+
 /* What oracle k's labels say on its value of a block. An item's error cancels
  * between oracles as far as they label the same items. */
 static double own_information(const lw_label_model *m, int block, int k) {
@@ -113,6 +163,20 @@ static double own_information(const lw_label_model *m, int block, int k) {
     information += x * x * p / (1 + unseen * seen / (1 - seen));
   }
   return information;
+}
+
+static void widen_to_joint(const lw_label_model *m, double *se) {
+  const int n = m->labels.table.n_oracles;
+  const lw_team_covariance covariance = lw_bias_covariance(m);
+  int *each = lw_ints(n);
+  double *var = lw_doubles(n);
+  for (int k = 0; k < n; k++)
+    each[k] = k;
+  const lw_label_table sets =
+      lw_label_table_new(n, n, n, each, each, lw_filled(n, 1));
+  lw_set_variances(&covariance, &sets, var);
+  for (int k = 0; k < n; k++)
+    se[k] = lw_max(se[k], sqrt(lw_max(var[k], 0)));
 }
 
 double lw_effect_errors(const lw_label_model *m, int block, bool centred,
@@ -141,5 +205,8 @@ double lw_effect_errors(const lw_label_model *m, int block, bool centred,
   for (int k = 0; k < n; k++)
     se[k] =
         sqrt(centred ? lw_max(se[k] * (1 - 2 * share[k]) + spread, 0) : se[k]);
-  return lw_max(average - 1 / total, 0);
+  if (block != LW_BIAS || !lw_is_joint(m, LW_BIAS))
+    return lw_max(average - 1 / total, 0);
+  widen_to_joint(m, se);
+  return 0;
 }

@@ -1,9 +1,8 @@
-#include "label/model.h"
+#include "label/joint.h"
 
 #include "numeric/tiles.h"
 
-/* Far items lie this many of the labels' spreads out. */
-#define FAR_SCALE 3.0
+#define SPREAD_DOUBT 0.3
 
 static ptrdiff_t sums_size(const lw_label_model *m) {
   return 3 * ((ptrdiff_t)m->hardness + m->labels.table.n_oracles);
@@ -16,7 +15,7 @@ static lw_sums sums_new(const lw_label_model *m) {
   sum.squares = sum.information + m->hardness;
   sum.cross = sum.squares + m->hardness;
   sum.sound = sum.cross + n;
-  sum.load = sum.sound + n;
+  sum.within = sum.sound + n;
   sum.label = lw_scratch(3 * (ptrdiff_t)most + 4, sizeof(lw_item_label));
   sum.group = lw_structs(m->labels.n_groups + 4, sizeof(lw_shared_error));
   sum.work = lw_scratch(lw_at(0, most + 1, LW_ITEM_WORK), sizeof(double));
@@ -29,7 +28,10 @@ lw_label_model lw_label_model_new(const lw_labels *labels) {
                       .n_blocks = LW_EFFECT + labels->w.p + labels->z.p};
   m.own = lw_place(&m, m.n_blocks, 0);
   m.hardness = m.own + labels->n_own;
-  m.size = m.hardness + table->n_items * (labels->partner != NULL ? 2 : 1);
+  m.loads = m.hardness + table->n_items * (labels->partner != NULL ? 2 : 1);
+  m.size = lw_load_place(&m, LW_BIAS + 1);
+  if (lw_is_joint(&m, LW_NOISE) || lw_is_joint(&m, LW_BIAS))
+    m.joint = lw_joint_new(table, labels->teams);
   if (labels->partner != NULL) {
     m.message = lw_structs(table->n_labels, sizeof(lw_message));
     m.next = lw_structs(table->n_labels, sizeof(lw_message));
@@ -41,6 +43,17 @@ lw_label_model lw_label_model_new(const lw_labels *labels) {
   m.item = lw_structs(table->n_items, sizeof(lw_item));
   m.scatter = lw_doubles(table->n_items);
   m.scatter_df = lw_doubles(table->n_items);
+  lw_set_load_shares(&m);
+  m.unlike_spreads = labels->assigned;
+  for (int k = 0; k < table->n_oracles; k++)
+    m.unlike_spreads = lw_min(m.unlike_spreads, labels->carries[k]);
+  m.noise_load = lw_doubles(table->n_items);
+  m.bias_df = lw_doubles(table->n_oracles);
+  m.load = lw_doubles(table->n_items);
+  m.prior_var = lw_doubles(table->n_items);
+  m.by_level = lw_doubles(table->n_items);
+  m.by_hardness = lw_doubles(table->n_items);
+  m.on_sd = lw_doubles(table->n_labels);
   m.clean = lw_doubles(table->n_labels);
   m.var = lw_doubles(table->n_labels);
   m.precision = lw_doubles(table->n_labels);
@@ -72,7 +85,7 @@ lw_item_prior lw_prior_of(const lw_label_model *m, int i, double mean,
   const bool heavy = lw_has_far_items(m);
   const double hard = m->theta[m->hardness + i];
   return (lw_item_prior){mean, var, heavy ? lw_logistic(m->theta[LW_FAR]) : 0,
-                         lw_square(FAR_SCALE) * (hard > 0 ? exp(hard) : 1)};
+                         lw_square(LW_FAR_SCALE) * (hard > 0 ? exp(hard) : 1)};
 }
 
 typedef struct {
@@ -94,6 +107,8 @@ static double load_label(const evaluation *e, int j, double hardness,
     factor *= exp(column_sum(m, LW_EFFECT + labels->w.p, labels->z, j));
   label->var = labels->rounding[k] + LW_LEAST_VAR +
                factor * lw_max(e->noise[k] - labels->rounding[k], 0);
+  if (labels->coarser != NULL)
+    label->var += labels->coarser[j];
   label->rate = e->rate[k];
   label->gross = label->rate * labels->gross[j];
   label->group = labels->group[k];
@@ -132,11 +147,40 @@ static double left_out_loglik(const lw_item_label *label, double mean,
   return log((1 - label->rate) * inside / 2 + label->gross + 1e-300);
 }
 
+/* Oracles may be given items of unlike spread. So how widely an oracle's labels
+ * vary says nothing of its slope, and shows its noise only as far as their items'
+ * log sd is known, which is within SPREAD_DOUBT. That part of a label's scores is
+ * its share of the item's own for its prior variance. */
+typedef struct {
+  double slope, noise; /* what comes off the scores by the slope and variance */
+  double own_spread, kept; /* the shares that are left of its information */
+} spread_part;
+
+/* `levers` is the sum of the item's labels' precisions, on t's scale. */
+static spread_part of_spread(const evaluation *e, int j,
+                             const lw_item_label *label, double levers) {
+  const lw_label_model *m = e->m;
+  const lw_label_table *table = &m->labels.table;
+  const int i = table->item[j];
+  /* Two grades can show their oracles' slopes only by how often they agree. */
+  const double unlike = m->unlike_spreads * (m->labels.family->measured || lw_item_count(table, i) == 1);
+  const double lever = label->score.precision * label->slope / levers;
+  const double by_var = unlike * m->item[i].by_var;
+  const double doubt = SPREAD_DOUBT * e->var / (e->var + 1 / levers);
+  const double lost =
+      1 - 1 / (1 + 2 * lw_oracle_count(table, table->oracle[j]) * doubt * doubt);
+  const double of_load = unlike * m->item[i].near * m->load[i] / (m->prior_var[i] + 1 / levers);
+  return (spread_part){lever * (2 * m->prior_var[i] * by_var + e->mean[i] * of_load),
+                       lost * lever * lever * by_var,
+1 - unlike * m->item[i].near * lever * label->slope,
+ 1 - unlike * lost};
+}
+
 /* The chain rule, from a label's parameters to its oracle's. The information is
  * that of predicting the label from the item's others, of which `others` is the
  * variance. Returns the precision of that prediction. */
 static double add_label(const evaluation *e, int j, const lw_item_label *label,
-                        double factor, double others, lw_sums *sum) {
+                        double factor, double others, const spread_part *part, lw_sums *sum) {
   const lw_label_model *m = e->m;
   const lw_labels *labels = &m->labels;
   const lw_label_score *s = &label->score;
@@ -149,7 +193,8 @@ static double add_label(const evaluation *e, int j, const lw_item_label *label,
   const double on_sd =
       lw_max(w * own / 2, label->low < label->high ? s->var * s->var : 0) *
       by_sd * by_sd;
-  lw_add_score(sum, lw_place(m, LW_NOISE, k), s->var * by_sd, on_sd);
+  m->on_sd[j] = lw_item_count(&labels->table, labels->table.item[j]) > 1 ? on_sd : part->kept * on_sd;
+  lw_add_score(sum, lw_place(m, LW_NOISE, k), (s->var - part->noise) * by_sd, m->on_sd[j]);
   lw_add_score(sum, lw_place(m, LW_BIAS, k), s->bias, w);
   /* The label's own error has moved the posterior, and is taken out again. */
   const double moved = label->slope * others * s->bias;
@@ -157,8 +202,8 @@ static double add_label(const evaluation *e, int j, const lw_item_label *label,
   lw_add_score(
       sum, lw_place(m, LW_SLOPE, k),
       label->sign * (s->slope + 2 * label->slope * label->spread * s->var) +
-          label->shift * s->bias,
-      w * (t * t + 2 * own * steep * lw_square(others + label->spread)));
+          label->shift * s->bias - part->slope,
+      w * (t * t + part->own_spread * 2 * own * steep * lw_square(others + label->spread)));
   if (labels->family->score != NULL)
     labels->family->score(m, j, label, sum);
   if (labels->partner != NULL) {
@@ -166,7 +211,7 @@ static double add_label(const evaluation *e, int j, const lw_item_label *label,
     sum->loglik -= left_out_loglik(label, item->posterior - moved, others) / 2;
   }
   sum->cross[k] += w * t;
-  sum->load[k] += on_sd * t * t;
+  sum->within[k] += s->precision * lw_max(1 - steep * s->precision / (item->precision + 1e-300), 0);
   sum->sound[k] += s->clean;
   const double usual = label->rate * (1 - label->rate);
   lw_add_score(sum, lw_place(m, LW_RATE, k), 1 - s->clean - label->rate,
@@ -208,33 +253,44 @@ static void add_item(const evaluation *e, int i, lw_sums *sum) {
   const int n = labels->table.item_start[i + 1] - first;
   const double hard = m->theta[m->hardness + i];
   const double hardness = hard == 0 ? 1 : exp(hard);
+  const double whole = lw_whole_hardness(m, i);
+  const double loaded = whole == hard ? hardness : exp(whole);
+  m->prior_var[i] = e->var + e->extra_var[i];
   const lw_item_prior prior =
-      lw_prior_of(m, i, e->mean[i], e->var + e->extra_var[i]);
+      lw_prior_of(m, i, e->mean[i], m->prior_var[i]);
   lw_item_label *label = sum->label;
   /* `precision` holds the factors until the labels are scored. */
   double *factor = m->precision + first;
   for (int j = 0; j < n; j++)
-    factor[j] = load_label(e, first + j, hardness, label + j);
+    factor[j] = load_label(e, first + j, loaded, label + j);
   for (int g = 0; g < labels->n_groups; g++)
-    sum->group[g].var = hardness * e->shared[g];
+    sum->group[g].var = loaded * e->shared[g];
   const lw_item item = m->item[i] =
       labels->n_groups > 0
           ? lw_grouped_item(&prior, label, n, sum->group, labels->n_groups,
                             label + n, sum->work)
           : lw_integrate_item(&prior, label, n, sum->work);
   const double held = item.near / prior.var + (1 - item.near) / prior.far_var;
-  double score = 0, df = 0;
+  double levers = 1e-7 * held;
+  for (int j = 0; j < n; j++)
+    levers += label[j].score.precision * lw_square(label[j].slope);
+  double score = 0, df = 0, by_level = 0, by_hardness = 0;
   for (int j = 0; j < n; j++) {
     const double others =
         others_var(label, n, j, held + item.precision, held, sum->group);
-    const double w = add_label(e, first + j, label + j, factor[j], others, sum);
-    const double excess =
-        m->var[first + j] - labels->rounding[labels->table.oracle[first + j]];
+    const spread_part part = of_spread(e, first + j, label + j, levers);
+    const double w = add_label(e, first + j, label + j, factor[j], others, &part, sum);
+    const int k = labels->table.oracle[first + j];
+    const double excess = factor[j] * lw_max(e->noise[k] - labels->rounding[k], 0);
     score += excess * label[j].score.var;
+    by_hardness += 2 * excess * (label[j].score.var - part.noise);
     df += excess * w;
+    by_level += label[j].slope * label[j].score.bias;
     m->clean[first + j] = label[j].score.clean;
     m->precision[first + j] = label[j].score.precision;
   }
+  m->by_level[i] = by_level;
+  m->by_hardness[i] = by_hardness;
   const double weight = item.precision / (1 + prior.var * item.precision);
   lw_add_score(sum, LW_MODEL_SD, 2 * e->var * item.by_var,
                2 * item.near * lw_square(e->var * weight));
@@ -245,6 +301,7 @@ static void add_item(const evaluation *e, int i, lw_sums *sum) {
     lw_add_score(sum, LW_SHARED + g, 2 * shared->var * shared->by_var,
                  2 * lw_square(shared->var * shared->precision));
     score += shared->var * shared->by_var;
+    m->by_hardness[i] += 2 * shared->var * shared->by_var;
     df += shared->var * shared->precision;
   }
   /* One label shows no disagreement. */

@@ -11,7 +11,7 @@
 #pragma once
 
 #include "label/item.h"
-#include "label/table.h"
+#include "label/teams.h"
 #include "numeric/linalg.h"
 #include "numeric/threads.h"
 
@@ -58,6 +58,7 @@ extern const lw_family lw_numbers, lw_grades, lw_comparisons;
 typedef struct {
   const lw_family *family;
   lw_label_table table;
+  lw_teams teams;
   const double *code; /* n_labels, or NULL: what the family makes of each */
   const int *partner; /* n_labels, or NULL: the same label, of another item */
   const double *own;  /* n_own: the start of the family's own parameters */
@@ -65,14 +66,18 @@ typedef struct {
   double censored;      /* the share of labels that leave t open on one side */
   const double *weight; /* n_labels */
   const double *gross;  /* n_labels: its likelihood as a gross error */
+  const double *stuck;  /* n_labels, or NULL: the odds that it says nothing */
+  const double *coarser; /* n_labels, or NULL: its rounding beyond its oracle's */
   const double *rounding; /* n_oracles: the least variance of its noise */
   lw_matrix z, w;         /* n_labels rows, standardised */
   const double *of_item;  /* w.p: 1 if the column never varies within an item */
+  const double *carries;  /* n_oracles: see lw_find_carriers() */
   const int *group;       /* n_oracles: from 1, or 0 for none */
   const double *shared;   /* n_groups: its error's variance; NaN: estimate it */
   int n_groups;
   bool overlap; /* whether some item of the fit has two labels */
   bool noise, bias, slope, robust, shrink; /* noise: whether sds are free */
+  bool assigned; /* whether who labels an item may say something of it */
   int reference; /* the oracle with bias 0 and slope 1; -1 for their average */
   /* In that average an oracle counts by its sound labels, or by their precision
    * in the regression, but for no more than `most_share` of the first. */
@@ -84,8 +89,9 @@ typedef struct {
  * the logit of the share of far items, and one over the degrees of freedom of
  * the items' hardness. Then come each group's log sd; a block for each kind,
  * which has a value for every oracle, their centre and their log spread; the
- * family's own parameters; each item's log hardness; and, if labels have
- * partners, each item's posterior mean. */
+ * family's own parameters; each item's log hardness; if labels have partners,
+ * each item's posterior mean; and the loads that go with the noises and with
+ * the biases, each with their log spread. */
 enum { LW_MODEL_SD, LW_FAR, LW_HARD, LW_SHARED };
 
 /* Sums over the labels, for each parameter before the hardnesses. */
@@ -93,7 +99,7 @@ struct lw_sums {
   double *score, *information, *squares; /* the last of the scores */
   double *cross; /* n_oracles: the information shared by bias and slope */
   double *sound; /* n_oracles: its labels that are no gross errors */
-  double *load;  /* n_oracles: what its slope passes to its residuals */
+  double *within; /* n_oracles: the information on its bias from shared items */
   double loglik;
   lw_item_label *label; /* scratch */
   lw_shared_error *group;
@@ -106,29 +112,59 @@ typedef struct {
   float shift, var;
 } lw_message;
 
+/* What joint.h keeps between steps. */
+typedef struct {
+  lw_teams teams;
+  const int *earlier; /* n_labels: see lw_earlier_of_team() */
+  /* Each teams.most x n_oracles: the precision of the loads' prior, and the
+   * covariance of the biases. */
+  double *load_cell, *bias_cell;
+  double load_unit;
+  bool describing; /* whether only the biases' covariance is wanted */
+} lw_joint;
+
 struct lw_label_model {
   lw_labels labels;
-  int n_blocks, own, hardness, size; /* own, hardness: where those begin */
+  int n_blocks, size;
+  int own, hardness, loads; /* where those begin */
   double *theta;
-  /* For each parameter before the hardnesses, its posterior variance. With
-   * `doubting`, those of the biases and slopes, and the lifts, add to the
+  /* For each parameter before the hardnesses, its variance given the others.
+   * With `doubting`, those of the biases and slopes, and the lifts, add to the
    * labels' noise. */
   double *doubt;
   double *lift; /* 1 + n_oracles: from each variance to its posterior mean */
   bool doubting;
+  bool frozen; /* whether theta is that of a fit to other items */
   double *origin_share,
       *share;    /* n_oracles: the weights of the average bias and slope */
   double spread; /* the variance of all the true values */
+  /* The degrees of freedom that each oracle's bias uses, and that all the lines
+   * take from the noise. */
+  double *bias_df, used_df;
+  double *load_share[2]; /* n_labels, for LW_NOISE and LW_BIAS */
+  /* 1 if the oracles' items may differ in spread. Where labels call in a
+   * referee, only the whole likelihood is unbiased, and this is 0. */
+  double unlike_spreads;
+  lw_joint joint;
 
   /* The latest evaluation. */
   lw_sums sum;
   lw_item *item;                   /* n_items */
   double *scatter, *scatter_df;    /* n_items: of its labels, and their df */
+  double *load, *noise_load, *prior_var;     /* n_items */
+  /* n_items: the scores of a shift in all its labels, and in their log sds. */
+  double *by_level, *by_hardness;
   double *clean, *var, *precision; /* n_labels, as in item.h */
+  double *on_sd; /* n_labels: its information on its oracle's log sd */
   lw_message *message, *next;      /* n_labels, if they have partners */
   lw_sums slot[LW_SLOTS];
   int chunk, n_slots;
 };
+
+/* Far items lie this many of the labels' spreads out. A priori their share is near
+ * 1 in 100, which has this logit. */
+#define LW_FAR_SCALE 3.0
+#define LW_FAR_LOGIT (-4.6)
 
 /* Variances are never below what double precision can tell apart. */
 #define LW_LEAST_VAR 1e-16
@@ -149,6 +185,25 @@ static inline double *lw_own(const lw_label_model *m) {
 
 static inline double *lw_beliefs_of(const lw_label_model *m) {
   return m->theta + m->hardness + m->labels.table.n_items;
+}
+
+/* Where the loads begin that go with LW_NOISE or LW_BIAS. */
+static inline int lw_load_place(const lw_label_model *m, int block) {
+  return m->loads + block * (m->labels.table.n_oracles + 1);
+}
+
+/* Whether a block is pooled jointly; see joint.h. */
+static inline bool lw_is_joint(const lw_label_model *m, int block) {
+  const lw_labels *labels = &m->labels;
+  return labels->shrink && labels->partner == NULL &&
+         labels->table.n_oracles > 1 &&
+         (block == LW_BIAS ? labels->bias
+                           : labels->assigned && labels->family->measured);
+}
+
+/* The share that label j's oracle has in its item's load. */
+static inline double lw_load_share(const lw_label_model *m, int block, int j) {
+  return m->load_share[block][j];
 }
 
 static inline void lw_add_score(lw_sums *sum, int at, double score,
@@ -194,10 +249,62 @@ lw_item_prior lw_prior_of(const lw_label_model *m, int i, double mean,
 void lw_evaluate_labels(lw_label_model *m, const double *mean, double var,
                         const double *extra_var);
 
+/* Item i's log hardness, with its load. */
+static inline double lw_whole_hardness(const lw_label_model *m, int i) {
+  return m->theta[m->hardness + i] + 2 * m->noise_load[i];
+}
+
+/* Fills m->noise_load. */
+void lw_set_noise_loads(lw_label_model *m);
+
+/* loads.c: fills m->load_share. */
+void lw_set_load_shares(lw_label_model *m);
+
+/* The sum of those of item i's labels. */
+double lw_load_total(const lw_label_model *m, int block, int i);
+
+/* out[n_items]: each item's load, from load[n_oracles]. */
+void lw_item_loads(const lw_label_model *m, int block, const double *load,
+                   double *out);
+
+/* What all items have in common is left to the oracles' sds. */
+void lw_centre_noise_loads(const lw_label_model *m, double *load);
+
 /* The bias of label j, with the effects of its columns. */
 double lw_label_bias(const lw_label_model *m, int j);
 
-/* prior.c: pools a block, given the latest scores. Fills its part of
+/* prior.c. Each oracle's estimate, less its offset; its variance; and the
+ * probability that the oracle is like the rest. */
+typedef struct {
+  int n;
+  double *estimate, *var, *usual;
+} lw_estimates;
+
+/* Sets that probability. */
+void lw_find_odd(const lw_label_model *m, int block, const lw_prior *prior,
+                 lw_estimates *e);
+
+/* Sets the posterior means of the centre and of the spread, given the latter's
+ * current value. A prior with the sd LW_FIXED_CENTRE holds the centre. */
+#define LW_FIXED_CENTRE 1e-9
+void lw_learn_prior(const lw_estimates *e, const lw_prior *prior,
+                    double *centre, double *spread);
+
+/* The normal law, about the centre, that acts on oracle k as its prior does,
+ * when it lies `now` from there. `odd_var` is what its posterior variance gains
+ * because it may or may not be like the rest. */
+typedef struct {
+  double mean, precision, odd_var;
+} lw_normal_prior;
+lw_normal_prior lw_prior_at(const lw_label_model *m, int block,
+                            const lw_prior *prior, const lw_estimates *e, int k,
+                            double centre, double tau, double now);
+
+/* Skewed and tied labels scatter their scores more than their information says.
+ * This is the sandwich's inflation, by which they then count for less. */
+double lw_inflation(const lw_label_model *m, int block);
+
+/* Pools a block, given the latest scores. Fills its part of
  * step[size] with the way to its posterior means, of m->doubt, and of
  * precision[size] with the curvature of that step. Oracle k's prior mean is the
  * centre plus offset[k]. */
@@ -207,9 +314,8 @@ void lw_pool(lw_label_model *m, int block, const lw_prior *prior,
 /* step.c: sets the weights of the average oracle, from sound[n_oracles]. */
 void lw_set_shares(lw_label_model *m, const double *sound);
 
-/* One step of Fisher's scoring from the latest evaluation. Fills step[size],
- * and scale[size] with one over each parameter's standard error. */
-void lw_label_step(lw_label_model *m, double *step, double *scale);
+/* The average slope, under the weights of the average bias. */
+double lw_origin_slope(const lw_label_model *m);
 
 /* Moves theta back within its bounds. */
 void lw_bound_labels(lw_label_model *m);
@@ -234,9 +340,18 @@ double lw_hardness_loglik(const lw_label_model *m, int i);
 void lw_variance_errors(lw_label_model *m, const double *extra_var,
                         double *var_se, double *shrunk_by);
 
+/* What integrating over the oracles' parameters would take off the
+ * log-likelihood, by Laplace's method. */
+double lw_complexity(const lw_label_model *m);
+
+/* Averaging over the panel's noise makes an item's error Student's t. Fills
+ * out[2] with the factor on its variance, and its degrees of freedom. */
+void lw_average_noise(const lw_label_model *m, double *out);
+
 /* se[n_oracles]: the standard error of each oracle's value of a block that
  * shifts its readings, as a difference from the average oracle if `centred`.
  * That average sets t's origin or scale, and is known less well than the
- * average by precision. Returns the excess variance. */
+ * average by precision. Returns the excess variance, unless the joint covariance
+ * holds it. */
 double lw_effect_errors(const lw_label_model *m, int block, bool centred,
                         double *se);

@@ -11,7 +11,8 @@
  *
  * A gross error is Cauchy about the middle label. Its width is the family's own
  * parameter, since a law that was narrower than the errors would claim a noisy
- * oracle's tails. */
+ * oracle's tails. An oracle who is stuck on one value makes a gross error there,
+ * whatever its rate. */
 static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
   const lw_labels *labels = &m->labels;
   const double side = labels->code != NULL ? labels->code[j] : 0;
@@ -22,13 +23,14 @@ static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
   const double width = lw_own(m)[0];
   label->gross *= 2 * width / LW_TWO_PI /
                   (lw_square(width) + lw_square(labels->table.value[j]));
+  label->gross += labels->stuck[j];
 }
 
 static void score(const lw_label_model *m, int j, const lw_item_label *label,
                   lw_sums *sum) {
   const double width = lw_own(m)[0];
   const double near = 1 / (1 + lw_square(m->labels.table.value[j] / width));
-  const double gross = (1 - label->score.clean) / lw_max(m->labels.gross[j], 1);
+  const double gross = (1 - label->score.clean) / (1 + 1e4 * m->labels.stuck[j]);
   lw_add_score(sum, m->own, gross * (1 - 2 * near) / width,
                gross / (2 * width * width));
 }
@@ -225,10 +227,9 @@ static void start_numbers(lw_label_model *m, const double *mean,
   for (int k = 0; k < n_oracles; k++) {
     const int count = gather(table, s.deviation, k, s.own);
     const double own = count > 2 ? robust_variance(s.own, count) : typical;
-    sd[k] =
-        log(lw_square(lw_values(m, LW_SLOPE)[k]) *
-            (count * own + PRIOR_LABELS * typical) / (count + PRIOR_LABELS)) /
-        2;
+    const double share = count / (count + PRIOR_LABELS);
+    sd[k] = log(lw_square(lw_values(m, LW_SLOPE)[k]) * typical *
+                pow(own / typical + lw_square(1 - share), share)) / 2;
   }
   /* Nothing but the regression vouches for an item's only label. */
   for (int j = 0; j < n; j++)
@@ -237,14 +238,6 @@ static void start_numbers(lw_label_model *m, const double *mean,
                 : 0.3;
   const double rate = lw_min(wild / (n + 100), 0.3);
   lw_fill(lw_values(m, LW_RATE), n_oracles + 1, log(rate / (1 - rate)));
-  /* The more an oracle is stuck on one value, the more of its labels start as
-   * gross errors. The fit would be slow to find that from a low rate. */
-  for (int k = 0; k < n_oracles; k++) {
-    const double stuck =
-        lw_median(s.own, gather(table, labels->gross, k, s.own));
-    lw_values(m, LW_RATE)[k] =
-        lw_max(lw_values(m, LW_RATE)[k], 3 - 24 / lw_square(stuck));
-  }
   lw_release(mark);
 }
 

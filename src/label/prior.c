@@ -13,17 +13,8 @@
  */
 #define FEW_LABELS 20.0
 
-typedef struct {
-  int n;
-  /* Each oracle's estimate, less its offset; its variance; and the probability
-   * that the oracle is like the rest. */
-  double *estimate, *var, *usual;
-} estimates;
-
-/* Sets the posterior means of the centre and of the spread, given the latter's
- * current value. */
-static void learn_prior(const estimates *e, const lw_prior *prior,
-                        double *centre, double *spread) {
+void lw_learn_prior(const lw_estimates *e, const lw_prior *prior,
+                    double *centre, double *spread) {
   double most = -INFINITY, total = 0, centres = 0, spreads = 0;
   for (int g = -GRID_REACH; g <= GRID_REACH; g++) {
     const double tau = *spread * exp(GRID_UNIT * sinh(g * GRID_STEP));
@@ -61,9 +52,22 @@ static double usual_chance(const lw_prior *prior, double apart, double var,
   return prior->odd > 0 ? usual / (usual + odd) : 1;
 }
 
-/* Skewed and tied labels scatter their scores more than their information says.
- * This is the sandwich's inflation, by which they then count for less. */
-static double inflation(const lw_label_model *m, int first) {
+void lw_find_odd(const lw_label_model *m, int block, const lw_prior *prior,
+                 lw_estimates *e) {
+  const int first = lw_place(m, block, 0);
+  const double *value = m->theta + first;
+  for (int k = 0; k < e->n; k++) {
+    /* By its own sandwich, a few surprising labels cannot make an oracle odd.
+     */
+    const double own = m->sum.squares[first + k] /
+                       lw_square(m->sum.information[first + k] + 1e-12);
+    e->usual[k] = usual_chance(prior, e->estimate[k] - value[e->n],
+                               lw_max(e->var[k], own), exp(value[e->n + 1]));
+  }
+}
+
+double lw_inflation(const lw_label_model *m, int block) {
+  const int first = lw_place(m, block, 0);
   double squares = 0, information = 1e-300;
   for (int k = 0; k < m->labels.table.n_oracles; k++) {
     squares += m->sum.squares[first + k];
@@ -72,48 +76,57 @@ static double inflation(const lw_label_model *m, int first) {
   return lw_max(squares / information, 1);
 }
 
+lw_normal_prior lw_prior_at(const lw_label_model *m, int block,
+                            const lw_prior *prior, const lw_estimates *e, int k,
+                            double centre, double tau, double now) {
+  const double usual = e->usual[k], var = e->var[k];
+  const double wide = lw_square(prior->width) + tau * tau + now * now;
+  /* A few labels can agree by chance or by design, so that their oracle seems
+   * all but exact. Below the centre the prior on a log sd therefore stiffens,
+   * as an inverse chi-square does. `target` is where its tangent pulls to. */
+  const double rate =
+      2 / (1 + lw_oracle_count(&m->labels.table, k) / FEW_LABELS);
+  const double stiff = block == LW_NOISE ? exp(-rate * lw_min(now, 0)) : 1;
+  const double target = stiff > 1 ? now + (1 - 1 / stiff) / rate : 0;
+  const double kept[2] = {1 / (1 + stiff * var / (tau * tau)),
+                          1 / (1 + var / wide)};
+  const double held = usual * kept[0] * stiff / (tau * tau);
+  const double pull = held + (1 - usual) * kept[1] / wide;
+  const double between = (kept[1] - kept[0]) * (e->estimate[k] - centre);
+  return (lw_normal_prior){held / pull * target,
+                           pull / (usual * kept[0] + (1 - usual) * kept[1]),
+                           usual * (1 - usual) * between * between};
+}
+
 void lw_pool(lw_label_model *m, int block, const lw_prior *prior,
              const double *offset, double *step, double *precision) {
   const void *mark = lw_mark();
   const int n = m->labels.table.n_oracles, first = lw_place(m, block, 0);
   const double *value = m->theta + first;
-  const double by = block == LW_RATE ? 1 : inflation(m, first);
-  estimates e = {n, lw_doubles(n), lw_doubles(n), lw_doubles(n)};
+  const double by = block == LW_RATE ? 1 : lw_inflation(m, block);
+  lw_estimates e = {n, lw_doubles(n), lw_doubles(n), lw_doubles(n)};
   for (int k = 0; k < n; k++) {
     const double information = m->sum.information[first + k] + 1e-12;
     e.estimate[k] =
         value[k] - offset[k] + m->sum.score[first + k] / information;
     e.var[k] = by / information;
-    /* By its own sandwich, a few surprising labels cannot make an oracle odd.
-     */
-    const double own = m->sum.squares[first + k] / lw_square(information);
-    e.usual[k] = usual_chance(prior, e.estimate[k] - value[n],
-                              lw_max(e.var[k], own), exp(value[n + 1]));
   }
+  lw_find_odd(m, block, prior, &e);
   double centre = 0, tau = exp(value[n + 1]);
-  learn_prior(&e, prior, &centre, &tau);
+  lw_learn_prior(&e, prior, &centre, &tau);
   step[first + n] = centre - value[n];
   step[first + n + 1] = log(tau) - value[n + 1];
   precision[first + n] = precision[first + n + 1] = 1;
   for (int k = 0; k < n; k++) {
-    const double now = value[k] - offset[k] - centre, usual = e.usual[k];
-    const double wide = lw_square(prior->width) + tau * tau + now * now;
-    /* A few labels can agree by chance or by design, so that their oracle seems
-     * all but exact. Below the centre the prior on a log sd therefore stiffens,
-     * as an inverse chi-square does. `target` is where its tangent pulls to. */
-    const double rate =
-        2 / (1 + lw_oracle_count(&m->labels.table, k) / FEW_LABELS);
-    const double stiff = block == LW_NOISE ? exp(-rate * lw_min(now, 0)) : 1;
-    const double target = stiff > 1 ? now + (1 - 1 / stiff) / rate : 0;
-    const double kept[2] = {1 / (1 + stiff * e.var[k] / (tau * tau)),
-                            1 / (1 + e.var[k] / wide)};
-    const double share = usual * kept[0] + (1 - usual) * kept[1];
-    const double apart = e.estimate[k] - centre;
-    step[first + k] = share * apart + usual * (1 - kept[0]) * target - now;
-    precision[first + k] = 1 / (share * e.var[k]);
-    m->doubt[first + k] =
-        share * e.var[k] +
-        usual * (1 - usual) * lw_square((kept[1] - kept[0]) * apart);
+    const double now = value[k] - offset[k] - centre;
+    const lw_normal_prior own =
+        lw_prior_at(m, block, prior, &e, k, centre, tau, now);
+    precision[first + k] = 1 / e.var[k] + own.precision;
+    step[first + k] =
+        ((e.estimate[k] - centre) / e.var[k] + own.precision * own.mean) /
+            precision[first + k] -
+        now;
+    m->doubt[first + k] = 1 / precision[first + k] + own.odd_var;
   }
   lw_release(mark);
 }

@@ -1,32 +1,29 @@
 /* Fisher's scoring on the label model, with each parameter's own information.
  */
-#include "label/model.h"
+#include "label/joint.h"
+
+#include "numeric/tiles.h"
 
 /* An oracle leaves the average slope as its own goes from the first to the
  * second of these multiples of the median one. It leaves the average bias as
  * the spread of its labels does so, or as its bias goes between these distances
- * from the median. It then uses another scale, or does not follow the items. */
+ * from the median, or as its slope is reversed by one over those multiples. It
+ * then uses another scale, or does not follow the items. */
 static const double scale_factors[2] = {2.5, 4}, bias_distances[2] = {4, 8};
 
 /* Labels at an end leave the true values open. In proportion to their share,
  * sds then have a half-normal prior of this scale. */
 #define OPEN_SCALE 3.0
 
-/* The items' hardness has at least this many degrees of freedom. A priori the
- * share of far items is near 1 in 100, within this sd of its logit. */
+/* The items' hardness has at least this many degrees of freedom. The logit of
+ * the share of far items has this prior sd. */
 #define LEAST_HARD_DF 2.5
-#define FAR_LOGIT (-4.6)
 #define FAR_SD 1.5
 
-static double clamp(double x, double low, double high) {
-  return lw_min(lw_max(x, low), high);
-}
-
-/* Falls smoothly from 1 at `from` to 0 at `to`. */
-static double fade(double x, double from, double to) {
-  const double u = clamp((x - from) / (to - from), 0, 1);
-  return 1 - u * u * (3 - 2 * u);
-}
+/* The spread of the loads is half-t, with these degrees of freedom and, for the
+ * log sds, this scale. */
+#define LOAD_DF 4.0
+#define HARD_LOAD_SCALE 0.1
 
 static double weighted_median(const double *x, const double *weight, int n) {
   const int *order = lw_order(x, n);
@@ -59,7 +56,7 @@ static double reliability(const lw_label_model *m, int k) {
 }
 
 static double on_same_scale(double ratio) {
-  return fade(fabs(log(lw_max(ratio, 1e-9))), log(scale_factors[0]),
+  return lw_fade(fabs(log(lw_max(ratio, 1e-9))), log(scale_factors[0]),
               log(scale_factors[1]));
 }
 
@@ -82,15 +79,22 @@ void lw_set_shares(lw_label_model *m, const double *sound) {
     const double near =
         sound[k] *
         (m->labels.by_precision ? lw_square(slope[k]) / scatter : 1) *
-        fade(fabs(bias[k] - level), bias_distances[0], bias_distances[1]);
+        lw_fade(fabs(bias[k] - level), bias_distances[0], bias_distances[1]);
     const double alike = on_same_scale(slope[k] / usual_slope);
     m->share[k] = near * alike;
     m->origin_share[k] =
-        near * lw_max(alike, on_same_scale(spread[k] / usual_spread));
+        near * lw_max(alike, on_same_scale(spread[k] / usual_spread)) *
+        lw_fade(-slope[k] / usual_slope, 1 / scale_factors[1], 1 / scale_factors[0]);
   }
   normalise_shares(&m->labels, m->share);
   normalise_shares(&m->labels, m->origin_share);
   lw_release(mark);
+}
+
+double lw_origin_slope(const lw_label_model *m) {
+  return lw_max(lw_dot(m->origin_share, lw_values(m, LW_SLOPE),
+                       m->labels.table.n_oracles),
+                0.05);
 }
 
 /* Corrects a block's step, so that its average is 1 for slopes, and else 0.
@@ -111,9 +115,9 @@ static void hold_average(const lw_label_model *m, int block, double *precision,
 }
 
 /* An oracle's bias and slope can stand in for each other, and so move as one.
- */
+ * alone[n_oracles] is the step that each bias would take by itself. */
 static void couple_lines(const lw_label_model *m, const double *precision,
-                         double *step) {
+                         const double *alone, double *step) {
   for (int k = 0; k < m->labels.table.n_oracles; k++) {
     const int b = lw_place(m, LW_BIAS, k), a = lw_place(m, LW_SLOPE, k);
     const double own[2] = {m->sum.information[b], m->sum.information[a]};
@@ -122,9 +126,8 @@ static void couple_lines(const lw_label_model *m, const double *precision,
                               lw_min(precision[a] / (own[1] + 1e-300), 1));
     const double to_bias = cross / precision[b],
                  to_slope = cross / precision[a];
-    const double left = 1 - to_bias * to_slope, bias = step[b];
-    step[b] = (bias - to_bias * step[a]) / left;
-    step[a] = (step[a] - to_slope * bias) / left;
+    step[a] = (step[a] - to_slope * alone[k]) / (1 - to_bias * to_slope);
+    step[b] -= to_bias * step[a];
   }
 }
 
@@ -136,29 +139,50 @@ static double noise_unit(const lw_label_model *m, int k) {
   return lw_min(follows, 1) * log(fabs(lw_values(m, LW_SLOPE)[k]) + 1e-300);
 }
 
-/* An oracle's residuals are small by the doubt about its own line. The
- * restricted likelihood gives that back. */
-static void restrict_noise(lw_label_model *m) {
-  for (int k = 0; k < m->labels.table.n_oracles; k++) {
-    const int at = lw_place(m, LW_NOISE, k);
-    const double used =
-        m->sum.information[at] * m->doubt[lw_place(m, LW_BIAS, k)] +
-        m->sum.load[k] * m->doubt[lw_place(m, LW_SLOPE, k)];
-    const double var = exp(2 * m->theta[at]);
-    const double df = lw_min(used / (2 * var), 1) * (1 - m->origin_share[k]);
-    m->sum.score[at] += df - m->labels.censored * var / lw_square(OPEN_SCALE);
-    m->sum.information[at] =
-        lw_max(m->sum.information[at] - 2 * df, m->sum.information[at] / 4);
+/* Residuals are small by the doubt about the oracles' lines. The restricted
+ * likelihood gives that back, as extra[n_oracles] to the scores. What a line uses
+ * comes from its oracle's residuals as far as the others fix its items, and else
+ * from theirs.
+ *
+ * With loads the prior is also flat in the panel's sd, and not in its log. A few
+ * labels that happen to agree would otherwise make all the oracles exact. */
+static void restrict_noise(lw_label_model *m, double *extra) {
+  const int n = m->labels.table.n_oracles;
+  double *information = m->sum.information + lw_place(m, LW_NOISE, 0);
+  double shared = lw_is_joint(m, LW_NOISE), all = 0.2;
+  m->used_df = 0;
+  for (int k = 0; k < n; k++) {
+    const int slope = lw_place(m, LW_SLOPE, k);
+    const double on_bias = m->sum.information[lw_place(m, LW_BIAS, k)] + 1e-300;
+    const double var = exp(2 * lw_values(m, LW_NOISE)[k]);
+    /* The rest of a line's information comes from the regression. */
+    const double within = lw_overlap(m) ? lw_min(m->sum.within[k] / on_bias, 1) : 1;
+    const double df = within * (m->bias_df[k] + (1 - m->share[k]) *
+        lw_min(m->doubt[slope] * m->sum.information[slope], 1));
+    const double own = df * lw_min(information[k] / (2 * var * on_bias), 1);
+    extra[k] = own - m->labels.censored * var / lw_square(OPEN_SCALE);
+    m->used_df += df;
+    shared += df - own;
+    all += information[k];
   }
+  for (int k = 0; k < n; k++) {
+    extra[k] += shared * information[k] / all;
+    information[k] = lw_max(information[k] - 2 * lw_max(extra[k], 0), information[k] / 4);
+  }
+}
+
+static const double *block_offsets(const lw_label_model *m, int kind) {
+  double *offset = lw_doubles(m->labels.table.n_oracles);
+  for (int k = 0; k < m->labels.table.n_oracles && kind == LW_NOISE; k++)
+    offset[k] = noise_unit(m, k);
+  return offset;
 }
 
 static void step_block(lw_label_model *m, int block, int kind, double *step,
                        double *precision) {
   const void *mark = lw_mark();
   const int n = m->labels.table.n_oracles, first = lw_place(m, block, 0);
-  double *offset = lw_doubles(n), *information = m->sum.information + first;
-  for (int k = 0; k < n && kind == LW_NOISE; k++)
-    offset[k] = noise_unit(m, k);
+  double *information = m->sum.information + first;
   /* A rate's curvature vanishes where its labels are doubtful or surprising. */
   for (int k = 0; k < n && kind == LW_RATE; k++) {
     const double rate = lw_logistic(m->theta[first + k]);
@@ -168,7 +192,7 @@ static void step_block(lw_label_model *m, int block, int kind, double *step,
         lw_max(lw_max(information[k], most / 4), m->sum.squares[first + k]);
   }
   if (m->labels.shrink || kind == LW_RATE) {
-    lw_pool(m, block, m->labels.family->prior + kind, offset, step, precision);
+    lw_pool(m, block, m->labels.family->prior + kind, block_offsets(m, kind), step, precision);
   } else {
     for (int at = first; at < first + n; at++) {
       precision[at] = m->sum.information[at] + 1e-300;
@@ -209,8 +233,8 @@ static void step_far(const lw_label_model *m, double *step, double *precision) {
   const double most = share * (1 - share) * m->labels.table.n_items;
   precision[LW_FAR] =
       lw_max(m->sum.information[LW_FAR], most / 4) + 1 / lw_square(FAR_SD);
-  step[LW_FAR] = clamp((m->sum.score[LW_FAR] -
-                        (m->theta[LW_FAR] - FAR_LOGIT) / lw_square(FAR_SD)) /
+  step[LW_FAR] = lw_clamp((m->sum.score[LW_FAR] -
+                        (m->theta[LW_FAR] - LW_FAR_LOGIT) / lw_square(FAR_SD)) /
                            precision[LW_FAR],
                        -1, 1);
 }
@@ -239,7 +263,7 @@ static void step_hardness(const lw_label_model *m, double *step,
   /* The sds make up for much of a change, so the step is lengthened. */
   const double move = 2 * (score - 2 * sqrt(information)) / information;
   const double spread =
-      clamp(m->theta[LW_HARD] + clamp(move, -0.2, 0.2), 0, 1 / LEAST_HARD_DF);
+      lw_clamp(m->theta[LW_HARD] + lw_clamp(move, -0.2, 0.2), 0, 1 / LEAST_HARD_DF);
   step[LW_HARD] = spread - m->theta[LW_HARD];
   precision[LW_HARD] = information / 4;
   const double ease = lw_hardness_ease(m, spread);
@@ -265,11 +289,90 @@ double lw_hardness_loglik(const lw_label_model *m, int i) {
                        : 0;
 }
 
+static lw_prior load_prior(double scale) {
+  return (lw_prior){.scale = scale, .df = LOAD_DF, .sd = LW_FIXED_CENTRE};
+}
+
+/* As step_variance(), for the loads of the noises. */
+static void shorten_loads(const lw_label_model *m, int block, double *step) {
+  double *own = step + lw_load_place(m, block), most = 0;
+  for (int k = 0; k < m->labels.table.n_oracles; k++)
+    most = lw_max(most, fabs(own[k]));
+  for (int k = 0; k < m->labels.table.n_oracles; k++)
+    own[k] /= 1 + most;
+}
+
+/* A priori the loads are as wide as the biases, as far as the regression leaves
+ * the items unexplained. */
+static void step_biases(lw_label_model *m, const lw_between *between,
+                        double *alone, double *step, double *precision) {
+  const lw_prior *prior = m->labels.family->prior + LW_BIAS;
+  const int n = m->labels.table.n_items;
+  double weight = 0;
+  for (int i = 0; i < n; i++)
+    weight += between->weight[i] / n;
+  const lw_joint_information information = lw_bias_information(m, between);
+  const lw_joint_block block = {
+      LW_BIAS, prior,
+      load_prior(prior->scale / sqrt(1 + weight * between->explained)),
+      block_offsets(m, LW_BIAS), alone};
+  lw_pool_jointly(m, &block, &information, step, precision);
+}
+
+/* Moves t's origin, which the labels cannot see, so that the biases average 0.
+ */
+static void hold_origin(const lw_label_model *m, double *step) {
+  const int n = m->labels.table.n_oracles, first = lw_place(m, LW_BIAS, 0);
+  const double drift = (lw_dot(m->origin_share, m->theta + first, n) +
+                        lw_dot(m->origin_share, step + first, n)) /
+                       lw_origin_slope(m);
+  lw_axpy(-drift, lw_values(m, LW_SLOPE), n, step + first);
+  step[first + n] -= drift;
+}
+
+static void step_lines(lw_label_model *m, const lw_between *between,
+                       double *step, double *precision) {
+  const lw_labels *labels = &m->labels;
+  const int n = labels->table.n_oracles;
+  double *alone = lw_doubles(n);
+  if (lw_is_joint(m, LW_BIAS)) {
+    step_biases(m, between, alone, step, precision);
+  } else if (labels->bias) {
+    step_block(m, LW_BIAS, LW_BIAS, step, precision);
+    lw_copy(step + lw_place(m, LW_BIAS, 0), n, alone);
+  }
+  if (labels->slope) {
+    step_block(m, LW_SLOPE, LW_SLOPE, step, precision);
+    couple_lines(m, precision, alone, step);
+    hold_average(m, LW_SLOPE, precision, step);
+  }
+  /* Where labels have partners, all oracles can be seen to favour a side. */
+  if (lw_is_joint(m, LW_BIAS))
+    hold_origin(m, step);
+  else if (labels->bias && labels->partner == NULL)
+    hold_average(m, LW_BIAS, precision, step);
+}
+
 static void step_noise(lw_label_model *m, double *step, double *precision) {
   const lw_labels *labels = &m->labels;
+  const int n = labels->table.n_oracles, first = lw_place(m, LW_NOISE, 0);
+  double *extra = lw_doubles(n);
   if (labels->shrink)
-    restrict_noise(m);
-  step_block(m, LW_NOISE, LW_NOISE, step, precision);
+    restrict_noise(m, extra);
+  const bool jointly = lw_is_joint(m, LW_NOISE) && !m->joint.describing;
+  if (jointly) {
+    const lw_joint_information information = lw_noise_information(m, extra);
+    const lw_joint_block block = {LW_NOISE, labels->family->prior + LW_NOISE,
+                                  load_prior(HARD_LOAD_SCALE),
+                                  block_offsets(m, LW_NOISE), lw_doubles(n)};
+    const double common = lw_pool_jointly(m, &block, &information, step, precision);
+    for (int k = 0; k <= n; k++)
+      step[first + k] += lw_clamp(common, -1, 1);
+    shorten_loads(m, LW_NOISE, step);
+  }
+  lw_axpy(1, extra, n, m->sum.score + first);
+  if (!jointly)
+    step_block(m, LW_NOISE, LW_NOISE, step, precision);
   for (int k = 0, at = lw_place(m, LW_NOISE, 0); k < labels->table.n_oracles;
        k++, at++)
     step_variance(labels->rounding[k], m->theta[at], step + at, precision + at);
@@ -295,7 +398,7 @@ static void step_own(const lw_label_model *m, double *step, double *precision) {
                          pull * (m->labels.own[c] - lw_own(m)[c]);
     precision[at] =
         m->sum.information[at] + pull + 0.5 / lw_square(lw_min(below, above));
-    step[at] = clamp(score / precision[at], -lw_min(0.4 * below, 1),
+    step[at] = lw_clamp(score / precision[at], -lw_min(0.4 * below, 1),
                      lw_min(0.4 * above, 1));
   }
 }
@@ -315,23 +418,15 @@ static void step_beliefs(const lw_label_model *m, double *step,
   }
 }
 
-void lw_label_step(lw_label_model *m, double *step, double *scale) {
+void lw_label_step(lw_label_model *m, const lw_between *between, double *step, double *scale) {
+  const void *mark = lw_mark();
   const lw_labels *labels = &m->labels;
   const int effects = LW_EFFECT + labels->w.p;
   double *precision = scale;
   lw_fill(step, m->size, 0);
   lw_fill(precision, m->size, 0);
   lw_set_shares(m, m->sum.sound);
-  if (labels->bias)
-    step_block(m, LW_BIAS, LW_BIAS, step, precision);
-  if (labels->slope) {
-    step_block(m, LW_SLOPE, LW_SLOPE, step, precision);
-    couple_lines(m, precision, step);
-    hold_average(m, LW_SLOPE, precision, step);
-  }
-  /* Where labels have partners, all oracles can be seen to favour a side. */
-  if (labels->bias && labels->partner == NULL)
-    hold_average(m, LW_BIAS, precision, step);
+  step_lines(m, between, step, precision);
   for (int block = LW_EFFECT; block < m->n_blocks; block++) {
     step_block(m, block, block < effects ? LW_EFFECT : LW_GAMMA, step,
                precision);
@@ -354,20 +449,21 @@ void lw_label_step(lw_label_model *m, double *step, double *scale) {
   /* A logit or a log has little curvature in its tails. */
   for (int at = lw_place(m, LW_RATE, 0); at < m->own; at++)
     if (at < lw_place(m, LW_EFFECT, 0) || at >= lw_place(m, effects, 0))
-      step[at] = clamp(step[at], -1.5, 1.5);
+      step[at] = lw_clamp(step[at], -1.5, 1.5);
   for (int at = 0; at < m->size; at++)
     scale[at] = sqrt(precision[at]);
+  lw_release(mark);
 }
 
 void lw_bound_labels(lw_label_model *m) {
   double *sd = lw_values(m, LW_NOISE), *rate = lw_values(m, LW_RATE);
   for (int k = 0; k < m->labels.table.n_oracles; k++) {
     sd[k] = lw_max(sd[k], log(m->labels.rounding[k] + LW_LEAST_VAR) / 2);
-    rate[k] = clamp(rate[k], -20, 20);
+    rate[k] = lw_clamp(rate[k], -20, 20);
   }
   for (int c = 0; c < m->labels.n_own; c++)
     if (gap_below(m, c) < 1e-3)
       lw_own(m)[m->labels.own[c] > 0 ? c : c - 1] +=
           (m->labels.own[c] > 0 ? 1 : -1) * (1e-3 - gap_below(m, c));
-  m->theta[LW_HARD] = clamp(m->theta[LW_HARD], 0, 1 / LEAST_HARD_DF);
+  m->theta[LW_HARD] = lw_clamp(m->theta[LW_HARD], 0, 1 / LEAST_HARD_DF);
 }

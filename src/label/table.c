@@ -101,6 +101,20 @@ static void compare_oracle(const lw_label_table *table, int k, comparison *c) {
   }
 }
 
+/* How often any two labels are the same. */
+static double tie_chance(const lw_label_table *table) {
+  const int count = lw_imin(table->n_labels, 2000);
+  double *value = lw_doubles(count), chance = 0;
+  for (int j = 0; j < count; j++)
+    value[j] = table->value[(ptrdiff_t)j * table->n_labels / count];
+  const int *order = lw_order(value, count);
+  for (int j = 0, run = 0; j < count; j++) {
+    run = j > 0 && value[order[j]] == value[order[j - 1]] ? run + 1 : 0;
+    chance += 2.0 * run / count / (count - 1 + 1e-9);
+  }
+  return chance;
+}
+
 void lw_find_copies(const lw_label_table *table, int *original) {
   const int n = table->n_oracles;
   comparison c = {lw_ints(n), lw_ints(n), lw_ints(n),
@@ -127,7 +141,7 @@ void lw_find_copies(const lw_label_table *table, int *original) {
   }
   /* Good oracles tie more often than the average pair: hence the square root.
    */
-  const double chance = sqrt(tied / compared);
+  const double chance = sqrt(lw_max(tied / compared, tie_chance(table)));
   for (int k = 0; k < n; k++)
     original[k] =
         pairs * pow(chance, agreed[k]) < 0.01 ? original[original[k]] : k;

@@ -45,3 +45,7 @@ void lw_oracle_groups(const lw_label_table *table, int *group);
 /* original[n_oracles]: a lower oracle that each agrees with on every shared
  * item, more often than chance allows; or else the oracle itself. */
 void lw_find_copies(const lw_label_table *table, int *original);
+
+/* referrals.c: carries[n_oracles] is 1, or 0 for an oracle who is called in by
+ * an item's other labels. The values have a spread of about 1. */
+void lw_find_carriers(const lw_label_table *table, double *carries);

@@ -48,6 +48,16 @@ static inline double lw_min(double a, double b) { return a < b ? a : b; }
 static inline int lw_imin(int a, int b) { return a < b ? a : b; }
 static inline int lw_imax(int a, int b) { return a > b ? a : b; }
 
+static inline double lw_clamp(double x, double low, double high) {
+  return lw_min(lw_max(x, low), high);
+}
+
+/* Falls smoothly from 1 at `from` to 0 at `to`. */
+static inline double lw_fade(double x, double from, double to) {
+  const double u = lw_clamp((x - from) / (to - from), 0, 1);
+  return 1 - u * u * (3 - 2 * u);
+}
+
 /* Offset of entry (i, j) in a column-major array of n rows. */
 static inline ptrdiff_t lw_at(int i, int j, int n) {
   return (ptrdiff_t)j * n + i;

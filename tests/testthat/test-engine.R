@@ -10,13 +10,14 @@ engine_case <- function(y, robust, range = c(-Inf, Inf), z = NULL, group = integ
   columns <- linear_mean(design, labels)$columns
   state <- fit_labels(labels, columns, spec)$state
   n <- nrow(y)
-  size <- length(state) - 3 * n
+  loads <- numeric(2 * (ncol(y) + 1))
+  size <- length(state) - 3 * n - length(loads)
   list(
-    labels = labels, robust = robust, theta = state[1:size], mean = state[size + n + 1:n],
+    labels = labels, robust = robust, theta = state[1:size], mean = state[size + n + length(loads) + 1:n],
     blocks = matrix(state[(4 + max(group)):(size - 1)], ncol(y) + 2),
     gross = labels$gross * dcauchy(labels$value, 0, state[size]),
     at = function(theta, mean, extra_var = 0.1) {
-      state <- c(theta, numeric(n), rep_len(mean, n), rep(extra_var, n))
+      state <- c(theta, numeric(n), loads, rep_len(mean, n), rep(extra_var, n))
       .Call(C_evaluate_labels, labels, columns, spec, state)
     }
   )

@@ -76,7 +76,7 @@ test_that("labels without an order, and options without a meaning, are named", {
   expect_refusal(fit(b = factor(as.character(b))), "order cannot be known")
   expect_refusal(fit(b = ordered(b, LETTERS[1:5])), "do not settle the order")
   expect_refusal(fit(b = as.integer(b)), "`b` are not a factor")
-  expect_refusal(fit(a = a[1], b = a[1]), "one grade only")
+  expect_refusal(fit(a = ordered("A"), b = ordered("A")), "one level only")
   expect_refusal(oracle_fit(cbind(a, b) ~ 1, data, range = c(1, 5)), "`range` has no meaning for")
   expect_refusal(oracle_fit(cbind(a, b) ~ 1, data, transform = "log"), "no meaning for grades")
   expect_refusal(oracle_fit(cbind(a, b) ~ 1, data, truth = rep("Z", 40)), "`truth` has \"Z\"")

@@ -16,7 +16,10 @@ test_that("a group's likelihood and consensus are those of its covariance matrix
   fit <- oracle_fit(y ~ 1, groups = models, bias = FALSE, robust = FALSE)
   own <- fit$oracles
   errors <- diag(own$variance - own$shared) + sqrt(outer(own$shared, own$shared))
-  by_item <- apply(y, 1, function(labels) {
+  hardness <- fit$latent$hardness / mean(fit$latent$hardness)
+  by_item <- sapply(1:150, function(i) {
+    labels <- y[i, ]
+    errors <- hardness[i] * errors
     at <- !is.na(labels)
     v <- errors[at, at] + sigma(fit)^2
     r <- labels[at] - coef(fit)

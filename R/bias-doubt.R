@@ -1,0 +1,57 @@
+# The doubt about the oracles' biases. Oracles that label the same items are in doubt together, so
+# it is a joint covariance (src/label/teams.h). A fit without biases has none.
+
+joint_doubt <- function(found) {
+  if (!is.null(found[["cell"]])) found[c("team", "seat", "cell", "origin")]
+}
+
+# The variance of each of `n` weighted sums of biases. `set` is sorted.
+bias_variances <- function(doubt, set, oracle, weight, n) {
+  sets <- list(
+    item = set, oracle = oracle, value = weight, n_items = n, n_oracles = length(doubt$team)
+  )
+  pmax(.Call(C_set_variances, sets, doubt), 0)
+}
+
+# The engine has counted each oracle's doubt as independent noise in its labels. This is what each
+# item's variance has beyond that. `from` numbers the oracles as the `frozen` fit does.
+bias_excess <- function(found, labels, frozen, from = seq_len(labels$n_oracles)) {
+  oracle <- from[labels$oracle]
+  known <- which(!is.na(oracle))
+  if (is.null(frozen$joint) || length(known) == 0L) {
+    return(0)
+  }
+  weight <- found$bias_weight
+  joint <- bias_variances(
+    frozen$joint, labels$item[known], oracle[known], weight[known], labels$n_items
+  )
+  counted <- item_sums(weight^2 * frozen$doubt[oracle, 2L], labels)
+  replace(joint - counted, is.na(counted), 0)
+}
+
+# The same, with the error that its oracles may share.
+joint_excess <- function(found, labels, frozen, from = seq_len(labels$n_oracles)) {
+  unsure <- frozen[["unsure"]]
+  together <- item_sums(found$bias_weight * from[labels$oracle] %in% unsure$oracles, labels)
+  bias_excess(found, labels, frozen, from) + together^2 * unsure$var %||% 0
+}
+
+# The covariance that the biases give to the means of groups of the `rated` items. Each item's part
+# in its group's mean has this `rise` with its true value.
+group_bias_covariance <- function(fit, rated, group, rise) {
+  joint <- fit$frozen$joint
+  if (is.null(joint)) {
+    return(NULL)
+  }
+  table <- fit$table
+  rise <- rep_len(rise, length(rated)) / tabulate(group)[group]
+  rise <- fit$frozen$unit * replace(rise, is.na(rise), 0)
+  item <- match(table$item, rated)
+  oracle <- match(table$original[table$oracle], fit$frozen$oracles)
+  at <- which(table$bias_weight != 0)
+  cell <- group[item[at]] + max(group) * (oracle[at] - 1)
+  weights <- -outer(rowsum(rise, group)[, 1L], joint$origin)
+  weights[sort(unique(cell))] <- weights[sort(unique(cell))] +
+    rowsum(rise[item[at]] * table$bias_weight[at], cell)
+  .Call(C_set_covariance, t(weights), joint)
+}

@@ -8,7 +8,7 @@ frozen_engine <- function(labels, found) {
   by_block <- function(x) matrix(x[blocks], labels$n_oracles + 2L)
   c(
     labels[c("oracles", "group", "centre", "unit", "mean_weight", "rounding", "overlap")],
-    labels[c("constants", "carries")],
+    labels[c("constants", "carries", "seasoned")],
     found[c("own", "lift", "ease", "marginal", "gauge_var", "hard_df", "averaged", "noise_load")],
     list(
       head = found$state[seq_len(head)],

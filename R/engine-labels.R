@@ -37,14 +37,25 @@ engine_labels <- function(table, scale, design, reference, group = integer(table
   labels$of_item <- vapply(seq_len(ncol(labels$w)), function(j) {
     as.double(all(diff(labels$w[, j])[diff(labels$item) == 0L] == 0))
   }, 0)
-  labels$carries <- if (is.null(frozen)) {
-    value <- kept(table$value)
-    .Call(C_load_carriers, c(labels, list(value = value / positive_or(label_spread(value), 1))))
-  } else {
-    replace(frozen$carries[frozen$from], is.na(frozen$from), 1)[oracles]
-  }
+  labels <- c(labels, oracle_loading(labels, kept(table$value), frozen))
   labels <- c(labels, encode_labels(scale, table, used, labels, frozen))
   c(labels, .Call(C_find_teams, labels))
+}
+
+# How far each oracle `carries` a load, and how `seasoned` it is; see src/label/model.h.
+oracle_loading <- function(labels, value, frozen) {
+  if (!is.null(frozen)) {
+    from <- frozen$from[labels$oracles]
+    return(list(
+      carries = replace(frozen$carries[from], is.na(from), 1),
+      seasoned = replace(frozen$seasoned[from], is.na(from), 0)
+    ))
+  }
+  labels$value <- value / positive_or(label_spread(value), 1)
+  list(
+    carries = .Call(C_load_carriers, labels),
+    seasoned = 1 / (1 + (10 / tabulate(labels$oracle))^2)
+  )
 }
 
 standardise <- function(x) {

@@ -52,7 +52,8 @@ fit_from_format_3 <- function(fit) {
   if (!is.null(fit$panel[["scale"]])) fit$panel$scale$averaged <- NULL
   if (!is.null(fit$frozen)) {
     k <- length(fit$frozen$oracles)
-    fit$frozen[c("averaged", "noise_load", "carries")] <- list(c(1, Inf), numeric(k), rep(1, k))
+    fit$frozen[c("noise_load", "carries", "seasoned")] <- list(numeric(k))
+    fit$frozen$averaged <- c(1, Inf)
   }
   fit
 }

@@ -5,10 +5,6 @@
 # are also the prior odds against logs, so that skewed items alone cannot make logs the likelier.
 shape_odds <- 20
 
-# A density stands for a rounded label's probability only roughly, and logs can gain from that. So
-# each label is charged this much, times the share of its variance that is rounding.
-coarse_slack <- 0.25
-
 # A rival with less weight than this is dropped.
 least_weight <- 0.01
 
@@ -27,8 +23,8 @@ race_scales <- function(scales, pose, spec) {
   if (behind) problems[1L + (evidence$log_odds > 0)] else problems
 }
 
-# On logs, errors grow in proportion to their item's level. This is whether they clearly grow by less
-# than its fourth root, so that logs need not be fitted at all.
+# On logs, errors grow in proportion to their item's level. This is whether they clearly grow too
+# little for logs to gain what they are charged, even at twice the power that the residuals show.
 errors_are_level <- function(problem) {
   found <- problem$found
   level <- problem$labels$centre + problem$labels$unit * found$response
@@ -36,7 +32,16 @@ errors_are_level <- function(problem) {
   level <- log(level[at])
   size <- log(found$scatter[at] / found$scatter_df[at]) / 2
   power <- cov(level, size) / var(level)
-  isTRUE(power + 4 * sd(size - power * level) / (sd(level) * sqrt(length(at))) < 0.25)
+  power <- power + 4 * sd(size - power * level) / (sd(level) * sqrt(length(at)))
+  isTRUE(sum(found$scatter_df[at]) * var(level) * (4 * power - 1) < coarse_charge(problem) - 10)
+}
+
+# A density stands for a rounded label's probability only roughly, and logs can gain from that. So
+# each label is charged a quarter of the share of its variance that is rounding.
+coarse_charge <- function(problem) {
+  labels <- problem$labels
+  rounding <- (problem$scale$step[labels$oracles] / labels$unit)^2 / 12
+  sum(pmin(rounding[labels$oracle] / problem$found$label_var, 1)) / 4
 }
 
 # Each problem's weight.
@@ -63,10 +68,7 @@ log_evidence <- function(problems) {
   suits <- plogis(sum((parts[[2L]]$shape - parts[[1L]]$shape)[lost == 0]))
   shape <- (shape_odds * suits + 1 - suits) / (suits + shape_odds * (1 - suits))
   cost <- problems[[2L]]$found$complexity - problems[[1L]]$found$complexity
-  plain <- problems[[1L]]
-  rounding <- (plain$scale$step[plain$labels$oracles] / plain$labels$unit)^2 / 12
-  coarse <- sum(pmin(rounding[plain$labels$oracle] / plain$found$label_var, 1))
-  log_odds <- sum(gain) - coarse_slack * coarse - cost + log(shape / shape_odds)
+  log_odds <- sum(gain) - coarse_charge(problems[[1L]]) - cost + log(shape / shape_odds)
   list(log_odds = if (is.finite(log_odds)) log_odds else -Inf, sd = sqrt(sum(gain^2, na.rm = TRUE)))
 }
 

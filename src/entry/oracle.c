@@ -32,6 +32,7 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   SEXP team = lw_field(given, "team");
   lw_require(Rf_length(team) == table->n_oracles, "a team for every oracle");
   labels.teams = lw_seat_teams(lw_as_positions(team, table->n_oracles), table->n_oracles);
+  labels.seasoned = lw_as_doubles(lw_field(given, "seasoned"), table->n_oracles);
   labels.z = lw_as_matrix(lw_field(given, "z"));
   labels.w = lw_as_matrix(lw_field(given, "w"));
   labels.of_item = lw_as_doubles(lw_field(given, "of_item"), labels.w.p);

@@ -11,7 +11,7 @@
 #define OPEN_SD 3.0
 
 /* Oracles that share an item each make up for the same residual, so their own
- * steps are shortened. */
+ * steps are shortened, unless they are taken jointly. */
 #define ORACLE_STEP 0.8
 
 lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns) {
@@ -141,6 +141,12 @@ static void net_loads(lw_engine *e) {
   lw_release(mark);
 }
 
+static bool moves_jointly(const lw_label_model *m, int at) {
+  const int block = at < lw_place(m, LW_BIAS, 0) ? LW_NOISE : LW_BIAS;
+  return at >= lw_place(m, LW_NOISE, 0) && at < lw_place(m, LW_SLOPE, 0) &&
+         lw_is_joint(m, block) && m->joint.teams.count == 1;
+}
+
 /* The label model's step. Returns its squared length in standard errors. */
 static double step_labels(lw_engine *e, double *step, double *scale) {
   lw_label_model *m = &e->model;
@@ -155,7 +161,7 @@ static double step_labels(lw_engine *e, double *step, double *scale) {
   for (int at = 0; at < m->size; at++) {
     /* The loads matter only as far as they move the oracles. */
     squares += (at < m->loads) * lw_square(step[at] * scale[at]);
-    if (lw_overlap(m) && (at < m->hardness || at >= m->loads)) {
+    if (lw_overlap(m) && (at < m->hardness || (at >= m->loads && m->joint.teams.count > 1)) && !moves_jointly(m, at)) {
       step[at] *= ORACLE_STEP;
       scale[at] /= ORACLE_STEP;
     }
@@ -209,8 +215,11 @@ lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm) {
       break;
     lw_advance(&iteration, step, scale, e->state);
     lw_bound_labels(&e->model);
-    for (int i = 0; i < n; i++)
+    const double risen = lw_is_joint(m, LW_BIAS) ? lw_hold_origin(&e->model) : 0;
+    for (int i = 0; i < n; i++) {
+      e->mean[i] += (e->columns.x.p > 0) * risen;
       e->extra_var[i] = lw_max(e->extra_var[i], e->columns.extra_var[i]);
+    }
     lw_check_interrupt();
   }
   regress(e, lw_doubles(n));

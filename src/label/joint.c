@@ -5,6 +5,12 @@
 
 #include "numeric/tiles.h"
 
+/* The loads' spread is known only roughly, and is slow to settle. It stays where it
+ * is while it would change by less than this share. */
+#define LOAD_SLACK 0.04
+
+#define MOST_MOVE 3.0
+
 typedef struct {
   const lw_label_model *m;
   const lw_joint_information *information;
@@ -163,13 +169,14 @@ static void set_load_prior(joint_system *s, const double *pull, double tau) {
     s->force[lw_at(1, k, 2)] = -s->load_precision * pull[k];
 }
 
-/* Takes each value's own prior out of its posterior. */
+/* Takes each value's own prior out of its posterior. Where next to no information
+ * is left, the approximation still moves no value by more than MOST_MOVE. */
 static void leave_out_priors(const joint_system *s, lw_estimates *e) {
   for (int k = 0; k < e->n; k++) {
-    const double step = s->step[lw_at(0, k, 2)];
-    e->var[k] = 1 / lw_max(1 / s->var[k] - s->precision[k], 1e-6);
-    e->estimate[k] +=
-        step + e->var[k] * (s->precision[k] * step - s->force[lw_at(0, k, 2)]);
+    const double information = 1 / s->var[k] - s->precision[k];
+    const double score = s->step[lw_at(0, k, 2)] / s->var[k] - s->force[lw_at(0, k, 2)];
+    e->var[k] = 1 / lw_max(information, fabs(score) / MOST_MOVE + 1e-6);
+    e->estimate[k] += e->var[k] * score;
   }
 }
 
@@ -238,7 +245,8 @@ double lw_pool_jointly(lw_label_model *m, const lw_joint_block *block,
   load_tau = learn_load_spread(&s, &block->load_prior, load, load_tau);
 
   step[first + n + 1] = log(tau) - value[n + 1];
-  step[loads + n] = log(load_tau) - load[n];
+  const double stretch = log(load_tau) - load[n];
+  step[loads + n] = stretch - lw_clamp(stretch, -LOAD_SLACK, LOAD_SLACK);
   precision[first + n] = precision[first + n + 1] = precision[loads + n] = 1;
   for (int k = 0; k < n; k++) {
     const int g = teams->team[k], size = 2 * lw_team_size(teams, g);

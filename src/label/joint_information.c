@@ -13,6 +13,8 @@
 /* `common` is how far the block's common level moves the label's parameter. */
 typedef struct {
   double own, within, cross, common, score;
+  double share, mates; /* in its item's load: its own, and its team's */
+  int place;           /* in its team's square */
 } label_terms;
 
 typedef struct {
@@ -29,52 +31,63 @@ static lw_joint_information information_new(const lw_label_model *m, int p) {
                                 .p = p};
 }
 
-/* Each pair is added on one side of its team's diagonal only. */
-static void add_item(const lw_label_model *m, int block, int i,
-                     const item_terms *item, const label_terms *terms,
-                     lw_joint_information *out) {
+/* Adds the pairs of label t with the earlier ones of its team, on one side of the
+ * diagonal only. `column` is its own two, of this size. */
+static void add_pairs(const lw_label_model *m, int j, const item_terms *item,
+                      label_terms *t, double *column, int size) {
+  const double a = item->by_within * t->within, b = item->by_cross * t->cross;
+  const double cross = t->cross, share = t->share, load = share * item->on_load;
+  double mates = share;
+  for (int l = m->joint.earlier[j]; l >= 0; l = m->joint.earlier[l]) {
+    label_terms *other = t + (l - j);
+    double *cell = column + other->place;
+    cell[0] += a * other->within + b * other->cross;
+    cell[1] += other->share * cross;
+    cell[size] += share * other->cross;
+    cell[size + 1] += other->share * load;
+    other->mates += share;
+    mates += other->share;
+  }
+  t->mates = mates;
+  double *cell = column + t->place;
+  cell[0] += (t->own + a * t->within + b * cross) / 2;
+  cell[size] += share * cross;
+  cell[size + 1] += share * load / 2;
+}
+
+/* Returns the sum of its labels' shares. */
+static double add_item(const lw_label_model *m, int block, int i,
+                       const item_terms *item, label_terms *terms,
+                       lw_joint_information *out) {
   const lw_label_table *table = &m->labels.table;
   const lw_teams *teams = &m->joint.teams;
   const int first = table->item_start[i], n = lw_item_count(table, i);
   double within = 0, cross = 0, shares = 0;
-  for (int j = first; j < first + n; j++)
-    shares += lw_load_share(m, block, j);
-  for (const label_terms *t = terms; t < terms + n; t++) {
+  for (int j = first; j < first + n; j++) {
+    label_terms *t = terms + (j - first);
+    const int k = table->oracle[j], g = teams->team[k];
+    const int size = 2 * lw_team_size(teams, g);
+    t->place = 2 * teams->seat[k];
+    shares += t->share = m->load_share[block][j];
     within += t->within * t->common;
     cross += t->cross * t->common;
+    add_pairs(m, j, item, t,
+              out->cells + lw_team_cells(teams, g) + lw_at(0, t->place, size), size);
   }
   for (int j = first; j < first + n; j++) {
     const label_terms *t = terms + (j - first);
-    const int k = table->oracle[j], g = teams->team[k];
-    const int size = 2 * lw_team_size(teams, g);
-    const double share = lw_load_share(m, block, j), load = share * item->on_load;
-    const double a = item->by_within * t->within, b = item->by_cross * t->cross;
-    const double common = t->own * t->common + a * within + b * cross;
+    const int k = table->oracle[j];
+    const double common = t->own * t->common + item->by_within * t->within * within +
+                          item->by_cross * t->cross * cross;
     out->score[lw_at(0, k, 2)] += t->score;
-    out->score[lw_at(1, k, 2)] += share * item->score;
+    out->score[lw_at(1, k, 2)] += t->share * item->score;
     out->common[lw_at(0, k, 2)] += common;
-    out->common[lw_at(1, k, 2)] += share * cross;
+    out->common[lw_at(1, k, 2)] += t->share * cross;
     out->common_score += t->common * t->score;
     out->common_information += t->common * common;
-    double *column = out->cells + lw_team_cells(teams, g) +
-                     lw_at(0, 2 * teams->seat[k], size);
-    double *cell = column + lw_at(0, teams->seat[k], 2);
-    cell[0] += (t->own + a * t->within + b * t->cross) / 2;
-    cell[size] += share * t->cross;
-    cell[size + 1] += share * load / 2;
-    out->outside[k] += load * (shares - share);
-    for (int l = m->joint.earlier[j]; l >= 0; l = m->joint.earlier[l]) {
-      const label_terms *other = terms + (l - first);
-      const double others = lw_load_share(m, block, l);
-      cell = column + lw_at(0, teams->seat[table->oracle[l]], 2);
-      cell[0] += a * other->within + b * other->cross;
-      cell[1] += others * t->cross;
-      cell[size] += share * other->cross;
-      cell[size + 1] += others * load;
-      out->outside[k] -= others * load;
-      out->outside[table->oracle[l]] -= others * load;
-    }
+    out->outside[k] += t->share * item->on_load * (shares - t->mates);
   }
+  return shares;
 }
 
 static double slope_of(const lw_label_model *m, int j) {
@@ -113,7 +126,7 @@ static void absorb_columns(const lw_label_model *m, const lw_between *between,
       const int i = table->item[j];
       double *own = shared + lw_at(2 * table->oracle[j], c, size);
       own[0] += cross[j] * column[i];
-      own[1] += between->weight[i] * lw_load_share(m, LW_BIAS, j) * column[i];
+      own[1] += between->weight[i] * m->load_share[LW_BIAS][j] * column[i];
     }
   }
   lw_product((lw_matrix){shared, size, x.p},
@@ -145,8 +158,8 @@ lw_joint_information lw_bias_information(const lw_label_model *m,
       const double slope = slope_of(m, j), within = m->precision[j] * slope;
       cross[j] = weight * within / total;
       terms[j - table->item_start[i]] =
-          (label_terms){m->precision[j], within, cross[j], slope,
-                        within / total * (item.score - m->by_level[i])};
+          (label_terms){.own = m->precision[j], .within = within, .cross = cross[j], .common = slope,
+ .score = within / total * (item.score - m->by_level[i])};
     }
     add_item(m, LW_BIAS, i, &item, terms, &out);
     all += weight;
@@ -215,13 +228,12 @@ lw_joint_information lw_noise_information(const lw_label_model *m,
   double information = 1e-100, score = 0, common = 0;
   for (int i = 0; i < table->n_items; i++) {
     const item_terms item = noise_terms(m, i, spread, lever, terms);
-    add_item(m, LW_NOISE, i, &item, terms, &out);
-    const double whole = lw_load_total(m, LW_NOISE, i);
+    const double whole = add_item(m, LW_NOISE, i, &item, terms, &out);
     for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
       double *own = out.all_items + lw_at(0, table->oracle[j], 2);
       const double cross = whole * terms[j - table->item_start[i]].cross;
       own[0] += cross;
-      own[1] += whole * item.on_load * lw_load_share(m, LW_NOISE, j);
+      own[1] += whole * item.on_load * m->load_share[LW_NOISE][j];
       common += cross;
     }
     information += whole * whole * item.on_load;

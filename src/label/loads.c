@@ -86,17 +86,9 @@ void lw_set_load_shares(lw_label_model *m) {
       const double share = m->labels.carries[table->oracle[j]] / lw_max(total, 1);
       m->load_share[LW_BIAS][j] = share;
       /* One label shows no disagreement, and so nothing of its item's hardness. */
-      m->load_share[LW_NOISE][j] = share * lw_clamp(total - 1, 0, 1);
+      m->load_share[LW_NOISE][j] = share * lw_clamp(total - 1, 0, 1) * m->labels.seasoned[table->oracle[j]];
     }
   }
-}
-
-double lw_load_total(const lw_label_model *m, int block, int i) {
-  const lw_label_table *table = &m->labels.table;
-  double total = 0;
-  for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++)
-    total += lw_load_share(m, block, j);
-  return total;
 }
 
 void lw_item_loads(const lw_label_model *m, int block, const double *load,

@@ -72,6 +72,9 @@ typedef struct {
   lw_matrix z, w;         /* n_labels rows, standardised */
   const double *of_item;  /* w.p: 1 if the column never varies within an item */
   const double *carries;  /* n_oracles: see lw_find_carriers() */
+  /* n_oracles: near 0 for an oracle with a few items, whose own hardness says all
+   * that its load could, and near 1 for one with many. */
+  const double *seasoned;
   const int *group;       /* n_oracles: from 1, or 0 for none */
   const double *shared;   /* n_groups: its error's variance; NaN: estimate it */
   int n_groups;
@@ -141,7 +144,8 @@ struct lw_label_model {
   /* The degrees of freedom that each oracle's bias uses, and that all the lines
    * take from the noise. */
   double *bias_df, used_df;
-  double *load_share[2]; /* n_labels, for LW_NOISE and LW_BIAS */
+  /* n_labels, for LW_NOISE and LW_BIAS: its oracle's share in its item's load. */
+  double *load_share[2];
   /* 1 if the oracles' items may differ in spread. Where labels call in a
    * referee, only the whole likelihood is unbiased, and this is 0. */
   double unlike_spreads;
@@ -201,11 +205,6 @@ static inline bool lw_is_joint(const lw_label_model *m, int block) {
                            : labels->assigned && labels->family->measured);
 }
 
-/* The share that label j's oracle has in its item's load. */
-static inline double lw_load_share(const lw_label_model *m, int block, int j) {
-  return m->load_share[block][j];
-}
-
 static inline void lw_add_score(lw_sums *sum, int at, double score,
                                 double information) {
   sum->score[at] += score;
@@ -260,9 +259,6 @@ void lw_set_noise_loads(lw_label_model *m);
 /* loads.c: fills m->load_share. */
 void lw_set_load_shares(lw_label_model *m);
 
-/* The sum of those of item i's labels. */
-double lw_load_total(const lw_label_model *m, int block, int i);
-
 /* out[n_items]: each item's load, from load[n_oracles]. */
 void lw_item_loads(const lw_label_model *m, int block, const double *load,
                    double *out);
@@ -316,6 +312,10 @@ void lw_set_shares(lw_label_model *m, const double *sound);
 
 /* The average slope, under the weights of the average bias. */
 double lw_origin_slope(const lw_label_model *m);
+
+/* Moves t's origin, which the labels cannot see, so that joint biases average 0.
+ * Returns how far each t has risen. */
+double lw_hold_origin(lw_label_model *m);
 
 /* Moves theta back within its bounds. */
 void lw_bound_labels(lw_label_model *m);

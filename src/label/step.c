@@ -319,15 +319,13 @@ static void step_biases(lw_label_model *m, const lw_between *between,
   lw_pool_jointly(m, &block, &information, step, precision);
 }
 
-/* Moves t's origin, which the labels cannot see, so that the biases average 0.
- */
-static void hold_origin(const lw_label_model *m, double *step) {
-  const int n = m->labels.table.n_oracles, first = lw_place(m, LW_BIAS, 0);
-  const double drift = (lw_dot(m->origin_share, m->theta + first, n) +
-                        lw_dot(m->origin_share, step + first, n)) /
-                       lw_origin_slope(m);
-  lw_axpy(-drift, lw_values(m, LW_SLOPE), n, step + first);
-  step[first + n] -= drift;
+double lw_hold_origin(lw_label_model *m) {
+  const int n = m->labels.table.n_oracles;
+  double *bias = lw_values(m, LW_BIAS);
+  const double drift = lw_dot(m->origin_share, bias, n) / lw_origin_slope(m);
+  lw_axpy(-drift, lw_values(m, LW_SLOPE), n, bias);
+  bias[n] -= drift;
+  return drift;
 }
 
 static void step_lines(lw_label_model *m, const lw_between *between,
@@ -347,9 +345,7 @@ static void step_lines(lw_label_model *m, const lw_between *between,
     hold_average(m, LW_SLOPE, precision, step);
   }
   /* Where labels have partners, all oracles can be seen to favour a side. */
-  if (lw_is_joint(m, LW_BIAS))
-    hold_origin(m, step);
-  else if (labels->bias && labels->partner == NULL)
+  if (labels->bias && labels->partner == NULL && !lw_is_joint(m, LW_BIAS))
     hold_average(m, LW_BIAS, precision, step);
 }
 

@@ -134,3 +134,11 @@ test_that("a group's member with many gross errors throws no far item out of its
   expect_lt(max(abs(found$posterior) / (1 + apply(abs(y), 1, max, na.rm = TRUE))), 1.5)
   expect_lt(max(found$se / (1 + abs(truth))), 20)
 })
+
+test_that("three copies beside three people keep their coverage on 30 items", {
+  set.seed(9)
+  expect_gt(mean(replicate(40, {
+    data <- copying(30)
+    with(consensus_labels(oracle_fit(data$y ~ 1)), mean(low < data$truth & data$truth < high))
+  })), 0.87)
+})

@@ -89,7 +89,7 @@ test_that("noise that depends on the input matches glmmTMB", {
   expect_refusal(fit_long(long, noise = "u"), "one-sided formula")
 })
 
-test_that("a lone expert's gross errors are mostly told from its noise in a noisy crowd", {
+test_that("a lone expert's gross errors are not taken for its noise in a noisy crowd", {
   set.seed(11)
   noise <- replicate(30, {
     x <- matrix(rnorm(850), 85)
@@ -100,5 +100,5 @@ test_that("a lone expert's gross errors are mostly told from its noise in a nois
     fit <- suppressWarnings(oracle_lm(x[item, ], y, item = item, oracle = oracle, robust = TRUE))
     sqrt(sigma(fit)^2 + oracle_quality(fit)$sd[2]^2)
   })
-  expect_gt(mean(noise < 1), 0.5)
+  expect_gt(mean(noise < 1), 0.85)
 })

@@ -1,0 +1,10 @@
+for (kind in c("numbers", "grades")) {
+  test_that(sprintf("a slice of the sweep's %s comes out right, with no restart", kind), {
+    skip_on_cran()
+    studies <- do.call(rbind, lapply(1:30, sweep_study, kind = kind, size = 300))
+    expect_false(any(studies$restarted))
+    expect_lt(max(studies$ratio), 1.3)
+    expect_lt(median(studies$ratio), 1)
+    expect_lte(sum(studies$fails), 2)
+  })
+}

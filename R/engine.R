@@ -57,7 +57,7 @@ fit_labels <- function(labels, columns, spec, start = NULL) {
 solve_problem <- function(problem, spec) {
   done <- problem$found$iterations %||% 0
   problem[c("model", "found")] <- fit_mean(problem$model, problem$labels, spec, problem$found)
-  problem$found$iterations <- min(done + problem$found$iterations, spec$max_iter)
+  problem$found$iterations <- done + problem$found$iterations
   problem
 }
 

@@ -110,9 +110,15 @@ count_parts <- function(item, n, n_items) {
 encode_labels.comparison_scale <- function(scale, table, used, labels, frozen) {
   outcome <- as.integer(2 * table$value)
   ties <- mean(outcome == 1L)
+  # A guess follows the oracle's other labels, and the panel's as far as those are few.
+  cell <- outcome + 1L + 3L * (labels$oracle - 1L)
+  usual <- tabulate(outcome + 1L, 3L) / length(outcome)
+  gross <- (tabulate(cell)[cell] - 1 + 5 * usual[outcome + 1L]) /
+    (tabulate(labels$oracle)[labels$oracle] + 4)
   own <- encode_categories(
     outcome, labels, family = 3L, value = table$sign * (outcome - 1), partner = table$partner,
-    own = if (ties > 0) qnorm((1 + min(ties, 0.99)) / 2) * 1.5 else numeric(), noise = FALSE
+    own = if (ties > 0) qnorm((1 + min(ties, 0.99)) / 2) * 1.5 else numeric(), noise = FALSE,
+    gross = gross
   )
   replace(own, "code", list(own$code + 3 * (table$sign < 0L)))
 }

@@ -119,14 +119,13 @@ encode_labels.grade_scale <- function(scale, table, used, labels, frozen) {
   encoded <- encode_categories(
     code, labels, family = 2L, value = spread * (-diff(dnorm(edges)) / share - middle)[code + 1L],
     own = spread * (edges[is.finite(edges)] - middle), seen = seen,
+    # An oracle's own frequencies would let a class of good items pass for guesses.
+    gross = share[code + 1L],
     # With one cut, an oracle's noise cannot be told from its slope.
     noise = length(seen) > 2L
   )
   all <- replace(rep(0.5 / length(code), length(scale$values)), match(seen, scale$values), share)
-  guesses <- outer(c(5 / (tabulate(labels$oracle) + 4), 1), all)
-  cells <- cbind(labels$oracle, match(table$value[used], scale$values))
-  last <- order(tabulate(labels$item)[labels$item])
-  guesses[cells[last, , drop = FALSE]] <- encoded$gross[last]
+  guesses <- matrix(all, labels$n_oracles + 1L, length(all), byrow = TRUE)
   replace(encoded, "constants", list(list(seen = scale$values, guesses = guesses)))
 }
 

@@ -15,19 +15,10 @@ candidate_scales.probit_scale <- function(kind, table, options) {
   list(kind)
 }
 
-# What the engine needs of labels in the categories `code`, counted from 0. A guess follows the
-# oracle's other labels, and the panel's as far as those are few.
+# What the engine needs of labels in the categories `code`, counted from 0.
 encode_categories <- function(code, labels, ...) {
-  size <- max(code, 1L) + 1L
-  cell <- code + 1L + size * (labels$oracle - 1L)
-  usual <- tabulate(code + 1L, size) / length(code)
-  gross <- (tabulate(cell)[cell] - 1 + 5 * usual[code + 1L]) /
-    (tabulate(labels$oracle)[labels$oracle] + 4)
-  # An oracle's own frequencies would let a class of good items pass for guesses.
-  lone <- tabulate(labels$item)[labels$item] == 1L & length(labels$item) > labels$n_items
-  gross[lone] <- usual[code[lone] + 1L]
   utils::modifyList(keep.null = TRUE, list(
-    code = as.double(code), gross = gross, centre = 0, unit = 1, censored = 1, partner = NULL,
+    code = as.double(code), centre = 0, unit = 1, censored = 1, partner = NULL,
     stuck = NULL, coarser = NULL, rounding = numeric(labels$n_oracles), log_jacobian = 0, constants = NULL, measured = FALSE
   ), list(...))
 }

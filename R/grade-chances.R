@@ -75,13 +75,14 @@ with_classes <- function(scale, labels, found) {
   sd <- sd_about_cut(scale, sqrt(found$model_var))
   scale$classes <- list(along = list(cut = scale$true, sd = sd, centre = mean(found$mean)))
   shared <- found$shared / (found$shared + median(found$var / found$slope^2))
-  votes <- c(labels[c("item", "oracle", "n_items", "n_oracles")], list(
+  votes <- c(labels[c("item", "oracle", "n_items", "n_oracles", "carries")], list(
     value = labels$seen[labels$code + 1], weight = vote_trust * vote_weights(labels, shared),
     offset = class_offset(scale, found$mean)
   ))
   start <- chances_above(scale, found$posterior, sqrt(found$posterior_var))
   classes <- .Call(C_fit_classes, votes, drop(start))
-  favoured <- plogis(classes$loglik - (found$loglik - sum(found$used)) - log(3))
+  on_scale <- found$loglik + found$load_gain - sum(found$used)
+  favoured <- plogis(classes$loglik - on_scale - log(3))
   scale$classes <- c(scale$classes, classes[c("rate", "log_odds")], list(
     shared = shared, correlation = error_correlation(votes, classes),
     weight = (1 + 2 * favoured) / 3,

@@ -28,7 +28,7 @@ check_ends <- function(range, arg = "range") {
 # Each oracle's step between values. It is 0 for one whose labels seldom recur, and lie off
 # the grid of the others.
 label_steps <- function(table) {
-  some <- evenly_spaced(length(table$value), 1e5)
+  some <- which(table$counted)[evenly_spaced(sum(table$counted), 1e5)]
   value <- table$value[some]
   oracle <- table$oracle[some]
   k <- length(table$oracles)
@@ -69,7 +69,8 @@ label_ends <- function(table, declared, step, infer) {
   found <- c(-Inf, Inf)
   if (infer && anyNA(declared) && anyDuplicated(table$value) > 0L) {
     # An oracle who always says the same makes no end, and labels far from the rest hide none.
-    value <- table$value[!oracle_moments(table, table$value)$var_a[table$oracle] %in% 0]
+    varies <- !oracle_moments(table, table$value)$var_a[table$oracle] %in% 0
+    value <- table$value[varies & table$counted]
     if (length(value) > 0L) value <- value[abs(value - median(value)) <= 10 * label_spread(value)]
     found <- c(low_pile(value, step), -low_pile(-value, step))
   }

@@ -25,7 +25,7 @@ new_oracle_fit <- function(problem, options, design, call, class) {
     frozen = frozen, keys = design$key_names, listed = design[["listed"]],
     spec = spec, scale = scale, oracles = oracles,
     loglik = found$loglik + found$restriction + labels$log_jacobian,
-    iterations = as.integer(found$iterations), converged = found$converged == 1,
+    iterations = as.integer(min(found$iterations, spec$max_iter)), converged = found$converged == 1,
     overlap = labels$overlap, restarted = isTRUE(problem$restarted), suspects = problem$suspects,
     sigma = if (labels$overlap) unit * sqrt(found$model_var) else NA_real_,
     model_var_se = unit^2 * found$var_se[1L],

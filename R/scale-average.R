@@ -18,9 +18,18 @@ race_scales <- function(scales, pose, spec) {
     return(problems)
   }
   problems[[2L]] <- solve_problem(pose(scales[[2L]]), rough)
-  evidence <- log_evidence(problems)
-  behind <- abs(evidence$log_odds) > 10 + 2 * evidence$sd
-  if (behind) problems[1L + (evidence$log_odds > 0)] else problems
+  for (stage in 1:3) {
+    evidence <- log_evidence(problems)
+    # A fit that is still on its way may yet gain on every label.
+    settled <- all(vapply(problems, function(problem) problem$found$converged == 1, NA))
+    margin <- 10 + 2 * evidence$sd + (!settled) * length(problems[[1L]]$labels$value) / stage^2 / 2
+    if (abs(evidence$log_odds) > margin) {
+      return(problems[1L + (evidence$log_odds > 0)])
+    }
+    if (settled) break
+    problems <- lapply(problems, solve_problem, rough)
+  }
+  problems
 }
 
 # On logs, errors grow in proportion to their item's level. This is whether they clearly grow too
@@ -81,9 +90,9 @@ item_evidence_parts <- function(problem, step) {
   sound <- problem$found$clean + 1e-9
   # Ties are as likely on either scale. So the height of a label's density is taken off, by the
   # chance that two more of its oracle's labels tie with it.
-  own <- stretch - labels$tied^2 * (stretch - sound * log(problem$found$label_var) / 2)
-  own <- replace(own + code_evidence(problem, step), which(labels$code != 0), -log(step))
-  own <- item_sums(own, labels)
+  own <- sound * (stretch - labels$tied^2 * (stretch - log(problem$found$label_var) / 2)) +
+    (1 - sound) * gross_evidence(problem, step)
+  own <- item_sums(replace(own, which(labels$code != 0), -log(step)), labels)
   level <- item_sums(sound * stretch, labels) / item_sums(sound, labels)
   by_item <- function(x) replace(numeric(problem$table$n_items), labels$items, x)
   list(
@@ -92,16 +101,18 @@ item_evidence_parts <- function(problem, step) {
   )
 }
 
-# Gross errors that share a value are a code, and are likelier than their Cauchy law allows. This is
-# what each label's log-likelihood gains from that.
-code_evidence <- function(problem, step) {
+# What takes each label's log-likelihood as a gross error to the user's units. Errors that share a
+# value are a code, whose chance is its frequency on either scale.
+gross_evidence <- function(problem, step) {
   labels <- problem$labels
   gross <- 1 - problem$found$clean
   at <- which(gross > 0.1)
   value <- match(labels$value[at], unique(labels$value[at]))
-  same <- rowsum(gross[at], value)[value] - gross[at]
-  chance <- dcauchy(labels$value[at], 0, problem$found$own) * step * exp(labels$log_stretch[at])
-  replace(0 * gross, at, gross[at] * log(pmax(pmax(same - 2, 0) / (sum(gross) + 1) / chance, 1)))
+  code <- pmax(rowsum(gross[at], value)[value] - 3, 0) / (sum(gross) + 1) / step
+  density <- dcauchy(labels$value[at], 0, problem$found$own)
+  stuck <- labels$stuck[at]
+  stretch <- labels$log_stretch
+  replace(stretch, at, log((pmax(density * exp(stretch[at]), code) + stuck / step) / (density + stuck)))
 }
 
 # The rival's weight for each of these values. Where one scale has none, the other takes it all.

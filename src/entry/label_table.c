@@ -79,6 +79,7 @@ void fit_classes(SEXP out, SEXP votes, SEXP start) {
   lw_votes v = {.table = lw_as_label_table(votes)};
   const int n = v.table.n_items;
   v.weight = lw_as_doubles(lw_field(votes, "weight"), v.table.n_labels);
+  v.carries = lw_as_doubles(lw_field(votes, "carries"), v.table.n_oracles);
   v.offset = lw_as_doubles(lw_field(votes, "offset"), n);
   lw_classes fit = {.chance = lw_put_doubles(out, "chance", n),
                     .evidence = lw_put_doubles(out, "evidence", n),

@@ -243,6 +243,7 @@ void describe_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec,
   lw_marginal_prior(&e, marginal);
   put_copy(out, "label_var", m->var, table->n_labels);
   lw_put_number(out, "hard_df", 1 / m->theta[LW_HARD]);
+  lw_put_number(out, "load_gain", lw_engine_load_gain(&e));
   lw_put_number(out, "restriction", lw_engine_restriction(&e));
   if (p > 0) {
     lw_engine_bias_covariance(&e, lw_put_matrix(out, "bias_covariance", p, p));

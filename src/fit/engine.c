@@ -209,7 +209,7 @@ lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm) {
     lw_engine_evaluate(e);
   for (;; progress.iterations++) {
     lw_engine_evaluate(e);
-    const double length = find_step(e, step, scale);
+    const double length = isnan(lw_dot(e->weight, e->response, n)) ? NAN : find_step(e, step, scale);
     progress.converged = length < tol;
     if (progress.converged || progress.iterations == max_iter || isnan(length))
       break;
@@ -222,7 +222,8 @@ lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm) {
     }
     lw_check_interrupt();
   }
-  regress(e, lw_doubles(n));
+  if (lw_is_joint(m, LW_BIAS))
+    regress(e, lw_doubles(n));
   lw_release(mark);
   return progress;
 }
@@ -235,5 +236,12 @@ double lw_engine_restriction(const lw_engine *e) {
     gain +=
         (log1p(left / var) + left * lw_square(e->model.item[i].by_mean)) / 2;
   }
+  return gain;
+}
+
+double lw_engine_load_gain(const lw_engine *e) {
+  double gain = 0;
+  for (int i = 0; i < e->columns.x.n; i++)
+    gain += e->weight[i] * e->model.load[i] * (e->residual[i] - e->model.load[i] / 2);
   return gain;
 }

@@ -52,6 +52,9 @@ lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm);
  * latest evaluation, in which each item was left out of the regression. */
 double lw_engine_restriction(const lw_engine *e);
 
+/* What the log-likelihood would gain if the items' priors had their loads. */
+double lw_engine_load_gain(const lw_engine *e);
+
 /* start.c: sets the state from medians and a robust line. */
 void lw_engine_start(lw_engine *e);
 

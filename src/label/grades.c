@@ -1,7 +1,7 @@
 /* The family of grades, which is an ordered probit. A label says between which
  * two cut points the reading fell. The cut points are the family's own
  * parameters, and the one that starts at 0 stays there. A gross error is a
- * guess from the oracle's own frequencies. */
+ * guess from the panel's frequencies. */
 #include "label/model.h"
 
 static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {

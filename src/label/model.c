@@ -162,8 +162,10 @@ static spread_part of_spread(const evaluation *e, int j,
   const lw_label_model *m = e->m;
   const lw_label_table *table = &m->labels.table;
   const int i = table->item[j];
-  /* Two grades can show their oracles' slopes only by how often they agree. */
-  const double unlike = m->unlike_spreads * (m->labels.family->measured || lw_item_count(table, i) == 1);
+  const double seen = (double)lw_oracle_count(table, table->oracle[j]) / table->n_items;
+  /* An oracle who labels nearly all the items has their spread. Two grades can
+   * show their oracles' slopes only by how often they agree. */
+  const double unlike = lw_fade(seen, 0.8, 1) * m->unlike_spreads * (m->labels.family->measured || lw_item_count(table, i) == 1);
   const double lever = label->score.precision * label->slope / levers;
   const double by_var = unlike * m->item[i].by_var;
   const double doubt = SPREAD_DOUBT * e->var / (e->var + 1 / levers);

@@ -37,7 +37,8 @@ simulate_panel <- function(study, form, label, truth) {
   job$mean <- outer(job$value, rnorm(k, sd = 0.4 * (study$panel == "lenient")), "+")
   said <- label(job$mean + job$noise * rnorm(n * k))
   dim(said) <- c(n, k)
-  wrong <- switch(study$panel, typos = runif(n * k) < 0.03, guesser = col(said) == k, FALSE)
+  # Of two oracles, nothing could tell which one guesses.
+  wrong <- switch(study$panel, typos = runif(n * k) < 0.03, guesser = col(said) == max(k, 3), FALSE)
   said[wrong] <- label(rnorm(sum(wrong), sd = if (study$panel == "typos") 3 else 1))
   given <- assignments[[study$assignment]](said, job)
   item <- row(said)[given]
@@ -48,12 +49,14 @@ simulate_panel <- function(study, form, label, truth) {
 }
 
 # For each item: the fit's and the plain mean's errors, and whether the interval holds the truth.
-item_errors <- function(labels, marks) {
+item_errors <- function(labels, fit) {
+  marks <- consensus_labels(fit)
   of_items <- function(x) tapply(x, labels$item, mean)[as.character(marks$item)]
   truth <- of_items(labels$truth)
   data.frame(
     error = marks$estimate - truth, plain = of_items(labels$label) - truth,
-    covered = marks$low <= truth + 1e-9 & truth - 1e-9 <= marks$high
+    covered = marks$low <= truth + 1e-9 & truth - 1e-9 <= marks$high,
+    restarted = isTRUE(fit$restarted), converged = fit$converged
   )
 }
 
@@ -68,7 +71,7 @@ sweeps <- list(
         drop(Reduce(`+`, said) %*% share) / 30
       })
       fit <- oracle_fit(label ~ 1, labels, item = "item", oracle = "oracle", range = form$range)
-      cbind(item_errors(labels, consensus_labels(fit)), restarted = isTRUE(fit$restarted))
+      item_errors(labels, fit)
     }
   ),
   grades = list(
@@ -80,7 +83,7 @@ sweeps <- list(
       labels <- simulate_panel(study, form, grade, function(job, share) grade(job$value))
       labels$grade <- ordered(labels$label, first + 0:length(form$cuts))
       fit <- oracle_fit(grade ~ 1, labels, item = "item", oracle = "oracle")
-      cbind(item_errors(labels, consensus_labels(fit)), restarted = isTRUE(fit$restarted))
+      item_errors(labels, fit)
     }
   )
 )
@@ -98,6 +101,7 @@ sweep_study <- function(kind, number, size = 1000) {
   coverage <- mean(errors$covered, na.rm = TRUE)
   data.frame(
     number, study, ratio, coverage, restarted = any(errors$restarted),
+    converged = mean(errors$converged),
     fails = !isTRUE(ratio <= 1.15) || isTRUE(coverage < 0.85)
   )
 }

@@ -33,7 +33,7 @@ test_that("the consensus does not jump where the likelier scale changes", {
   set.seed(4)
   truth <- rlnorm(25, 3, 0.5)
   error <- matrix(rnorm(50, 0, 0.12), 25)
-  powers <- seq(0, 1, by = 0.02)
+  powers <- seq(0, 2, by = 0.02)
   fits <- lapply(powers, function(power) {
     y <- truth + 20 * (truth / 20)^power * error
     oracle_fit(y ~ 1)

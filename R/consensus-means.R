@@ -7,7 +7,8 @@
 #' With `truth`, a group's `estimate` is the mean of its calibrated consensus, corrected by that
 #' consensus's errors on the group's own known items (prediction-powered inference). It is unbiased
 #' whatever the oracles do. Without `truth` it is what the panel would say on average, and an error
-#' that all the oracles share is not seen.
+#' that all the oracles share is not seen. The intervals then include the doubt about the oracles'
+#' biases, which matters where the groups have different oracles.
 #'
 #' `pooled` also draws on the other groups, by a random effect for each (the model of Fay and
 #' Herriot). With `truth`, that effect lies about a line in the panel's mean. It is the better

@@ -55,9 +55,7 @@ with_new_items <- function(fit, newdata, strict = TRUE) {
   found <- score_labels(
     labels, frozen, fit$spec, (mean[labels$items] - labels$centre) / labels$unit
   )
-  if (!is.null(scale[["classes"]])) {
-    found$evidence <- class_evidence(scale$classes, labels, frozen$from[labels$oracles])
-  }
+  found <- family_beliefs(scale, labels, found, frozen$from[labels$oracles])
   table$clean <- by_label(table, labels$used, found$clean, 0)
   panel[c("table", "x", "oracles")] <- list(table, x, panel$oracles[from, ])
   panel <- with_new_terms(panel, labels, from)

@@ -156,7 +156,7 @@ all_cuts <- function(scale, labels, found) {
 # are in doubt by as much as those differ. Where no item has two labels, the noise is the item's.
 #' @export
 fitted_scale.grade_scale <- function(scale, labels, found) {
-  scale$cuts <- all_cuts(scale, labels, found)
+  scale$cuts <- scale$own <- all_cuts(scale, labels, found)
   care <- tabulate(labels$oracle) * (1 - found$rate) * pmax(found$slope, 1e-9) / sqrt(found$var)
   care <- care / sum(care)
   slope <- sum(care * found$slope)
@@ -165,7 +165,7 @@ fitted_scale.grade_scale <- function(scale, labels, found) {
   doubt <- if (labels$overlap) (found$bias - bias)^2 else found$var
   scale$doubt <- sqrt(sum(care * doubt)) / slope
   scale$floor <- labels$overlap * sum(care * found$var) / slope^2 / 2
-  scale
+  if (length(scale$values) == 2L && labels$overlap) with_classes(scale, labels, found) else scale
 }
 
 # The expected true grade of an item of which only the regression is known.

@@ -170,6 +170,9 @@ fitted_scale.number_scale <- function(scale, labels, found) {
 }
 
 #' @export
+family_beliefs.number_scale <- function(scale, labels, found, from = NULL) found
+
+#' @export
 label_readings.number_scale <- function(scale, table) {
   reading <- to_model_scale(table$value, scale)
   replace(reading, scale$outside | is.infinite(reading), NA)

@@ -17,6 +17,10 @@ encode_labels <- function(scale, table, used, labels, frozen) UseMethod("encode_
 # The scale, with what was `found` of the family's own parameters.
 fitted_scale <- function(scale, labels, found) UseMethod("fitted_scale")
 
+# What was `found`, with the family's own `beliefs` about each item. For new items, `from` numbers
+# their oracles as the fit does.
+family_beliefs <- function(scale, labels, found, from = NULL) UseMethod("family_beliefs")
+
 # The expected label of the average oracle, as a curve over the true values; see label-curve.R.
 expected_curve <- function(scale, labels, found) UseMethod("expected_curve")
 

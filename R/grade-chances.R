@@ -68,7 +68,7 @@ vote_weights <- function(labels, shared, correlation = 0) {
   1 / (1 + (tabulate(cell)[cell] - 1) * c(0, shared)[group] + others * correlation)
 }
 
-# The `scale` of pass or fail, with its `classes`; and each item's `evidence` under them. Items in two
+# The `scale` of pass or fail, with its `classes`, which hold each item's `evidence`. Items in two
 # classes but of unequal difficulty give the same labels as items on a scale. So the labels can favour
 # the classes without limit, but can leave them no less than a third of the weight.
 with_classes <- function(scale, labels, found) {
@@ -90,7 +90,22 @@ with_classes <- function(scale, labels, found) {
   ))
   counts <- function(...) item_sums(vote_weights(labels, shared, ...), labels)
   kept <- counts(scale$classes$correlation) / counts()
-  list(scale = scale, evidence = kept * classes$evidence / vote_trust)
+  scale$classes$evidence <- kept * classes$evidence / vote_trust
+  scale
+}
+
+#' @export
+family_beliefs.grade_scale <- function(scale, labels, found, from = NULL) {
+  classes <- scale[["classes"]]
+  found$beliefs <- found[intersect(c("far", "far_mean", "far_sd"), names(found))]
+  if (!is.null(classes)) {
+    found$beliefs$evidence <- if (is.null(from)) {
+      classes$evidence
+    } else {
+      class_evidence(classes, labels, from)
+    }
+  }
+  found
 }
 
 # How far an item's labels err together within its class.

@@ -7,15 +7,11 @@ new_oracle_fit <- function(problem, options, design, call, class) {
   unit <- labels$unit
   found <- describe_labels(problem, spec)
   scale <- fitted_scale(problem$scale, labels, found)
-  if (length(scale[["levels"]]) == 2L && labels$overlap && inherits(scale, "grade_scale")) {
-    classes <- with_classes(scale, labels, found)
-    scale <- classes$scale
-    found$evidence <- classes$evidence
-  }
+  found <- family_beliefs(scale, labels, found)
   oracles <- oracle_parameters(found, labels, table)
   parts <- mean_parts(problem$model, found)
   frozen <- c(frozen_engine(labels, found), list(unsure = problem$unsure))
-  if (inherits(scale, "grade_scale")) frozen$own <- scale$cuts
+  frozen$own <- scale[["own"]] %||% frozen$own
   found$excess <- joint_excess(found, labels, frozen)
   open <- c("bias", "slope", "robust", "transform")
   open <- open[vapply(options[open], is.null, NA)]
@@ -186,8 +182,7 @@ item_values <- function(found, labels, table, mean) {
   own <- pmin(found$posterior_var / found$estimate_var, 1, na.rm = TRUE)
   # Labels that only order the items are regressed through a working response, as in glm().
   working <- if (!labels$measured) list(response = found$response[at], noise = found$noise[at])
-  rivals <- lapply(found[intersect(c("far", "far_mean", "far_sd", "evidence"), names(found))], `[`, at)
-  list2DF(c(working, rivals, list(
+  list2DF(c(working, lapply(found[["beliefs"]], `[`, at), list(
     df = replace(1 / (1 / df + 1 / found$averaged[2L])[at], is.na(at), Inf),
     mean = mean, hardness = exp(found$hardness[at]),
     sound = pmin(item_sums(found$clean, labels), 1)[at],

@@ -47,7 +47,8 @@ from which the group's items were drawn.
 With \code{truth}, a group's \code{estimate} is the mean of its calibrated consensus, corrected by that
 consensus's errors on the group's own known items (prediction-powered inference). It is unbiased
 whatever the oracles do. Without \code{truth} it is what the panel would say on average, and an error
-that all the oracles share is not seen.
+that all the oracles share is not seen. The intervals then include the doubt about the oracles'
+biases, which matters where the groups have different oracles.
 
 \code{pooled} also draws on the other groups, by a random effect for each (the model of Fay and
 Herriot). With \code{truth}, that effect lies about a line in the panel's mean. It is the better

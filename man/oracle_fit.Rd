@@ -129,6 +129,12 @@ learned from the labels, so oracles that are alike get nearly equal weights, and
 few labels is drawn towards the others. One who guesses gets a slope near 0, and so has no
 weight. An item's interval includes the uncertainty about its oracles.
 
+Who labels an item may say something of it: a teacher may have a good class, and an expert may
+get the hard items. Only the items that oracles share can tell that from a bias or from noise.
+Where they share few, the consensus stays near the plain mean, and the intervals of items,
+coefficients and \code{\link[=consensus_means]{consensus_means()}} are wider. In a small panel the intervals are also averaged
+over the uncertainty about the noise.
+
 Items may differ in difficulty, and each item's \code{se} then follows the disagreement of its own
 labels. A few items may lie far from the rest, so labels that agree with each other are not
 taken for errors. \code{vignette("how-it-works")} gives the equations and the priors.
@@ -145,17 +151,21 @@ nothing on or off.
 consensus and the predictions are then what the panel would say on average, each oracle
 counting by its sound labels, so they stay within the ends. Coefficients, \code{sigma()} and the
 oracles' sds describe the unclipped value behind the labels.
-\item Without \code{range}, the panel's least or greatest value is an end if many labels share it. One
+\item Without \code{range}, the panel's least or greatest value is an end if many labels share it. Such
+an end does not hold an item whose labels lie beyond it. One
 oracle's own detection limit must be declared, as in \code{range = list(probe = c(0.5, Inf))}.
 \item The rounding step is inferred, and adds its variance to the noise. Ties set a floor on an
 oracle's noise, so that favourite values such as 0 or 50 do not pass for precision.
-\item Logs are taken if they make the labels of an item clearly likelier than the plain scale does,
-by Vuong's test. They are not tried on a scale with an upper end. On logs, a zero is a value
+\item Errors may be alike at every level, or grow in proportion to it. The consensus is averaged over
+a fit to the labels and a fit to their logs, by their evidence. The coefficients, the
+predictions and the oracles' figures are those of the likelier. On logs, a zero is a value
 below the least positive label, and a negative label is a gross error.
 \item With logs, the consensus and the predictions come back in the labels' units. Coefficients,
 biases and sds are on the log scale, where 0.1 is about 10\%. Logs that the fit takes of its own
-accord leave the consensus on the panel's mean label. With \code{transform = "log"} or a
-\code{reference}, it is the geometric mean, which is lower.
+accord leave \code{estimate}, \code{posterior} and the predictions on the panel's mean label. With
+\code{transform = "log"} or a \code{reference}, it is the geometric mean, which is lower.
+\item A row that repeats an item, its oracle and its label counts once, with a warning, unless other
+repeats differ and so show that the oracles really labelled items again.
 }
 }
 
@@ -169,8 +179,9 @@ use \code{ordered()}.
 
 The consensus is an item's expected position among the grades, and with two grades its chance of
 the higher. \code{\link[=consensus_labels]{consensus_labels()}} also gives the likeliest \code{grade} and its chance.
-Coefficients are on the probit scale, unless there is a \code{truth}. Oracles that copy each other
-are not looked for, so name them in \code{groups}.
+Passes and fails may be two classes and not the halves of a scale, as defects are, so the chance
+of a pass is averaged over both models. Coefficients are on the probit scale, unless there is a
+\code{truth}.
 }
 
 \section{Comparisons}{

@@ -49,11 +49,11 @@ void lw_put_positions(SEXP out, const char *name, const int *position, int n);
   X(oracle_links, 1)                                                           \
   X(others_mean, 2)                                                            \
   X(group_moments, 4)                                                          \
-  X(set_variances, 2) \
-  X(load_carriers, 1) \
-  X(fit_classes, 2) \
-  X(set_covariance, 2) \
-  X(find_teams, 1) \
+  X(set_variances, 2)                                                          \
+  X(load_carriers, 1)                                                          \
+  X(fit_classes, 2)                                                            \
+  X(set_covariance, 2)                                                         \
+  X(find_teams, 1)                                                             \
   X(label_spread, 1)                                                           \
   X(fit_labels, 4)                                                             \
   X(score_labels, 4)                                                           \

@@ -53,8 +53,12 @@ static lw_team_covariance as_covariance(SEXP doubt, int n) {
   SEXP team = lw_field(doubt, "team"), seat = lw_field(doubt, "seat");
   lw_require(cell.p == n && Rf_length(team) == n && Rf_length(seat) == n,
              "a team and a seat for every oracle");
-  lw_team_covariance c = {n, 0, cell.n, lw_as_positions(team, n),
-                          lw_as_positions(seat, cell.n), cell.value,
+  lw_team_covariance c = {n,
+                          0,
+                          cell.n,
+                          lw_as_positions(team, n),
+                          lw_as_positions(seat, cell.n),
+                          cell.value,
                           lw_as_doubles(lw_field(doubt, "origin"), n)};
   for (int k = 0; k < n; k++)
     c.n_teams = lw_imax(c.n_teams, c.team[k] + 1);
@@ -83,7 +87,8 @@ void fit_classes(SEXP out, SEXP votes, SEXP start) {
   v.offset = lw_as_doubles(lw_field(votes, "offset"), n);
   lw_classes fit = {.chance = lw_put_doubles(out, "chance", n),
                     .evidence = lw_put_doubles(out, "evidence", n),
-                    .rate = lw_put_matrix(out, "rate", v.table.n_oracles + 1, 2)};
+                    .rate =
+                        lw_put_matrix(out, "rate", v.table.n_oracles + 1, 2)};
   lw_copy(lw_as_doubles(start, n), n, fit.chance);
   lw_fit_classes(&v, &fit);
   lw_put_number(out, "log_odds", fit.log_odds);

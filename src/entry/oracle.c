@@ -31,8 +31,10 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.carries = lw_as_doubles(lw_field(given, "carries"), table->n_oracles);
   SEXP team = lw_field(given, "team");
   lw_require(Rf_length(team) == table->n_oracles, "a team for every oracle");
-  labels.teams = lw_seat_teams(lw_as_positions(team, table->n_oracles), table->n_oracles);
-  labels.seasoned = lw_as_doubles(lw_field(given, "seasoned"), table->n_oracles);
+  labels.teams =
+      lw_seat_teams(lw_as_positions(team, table->n_oracles), table->n_oracles);
+  labels.seasoned =
+      lw_as_doubles(lw_field(given, "seasoned"), table->n_oracles);
   labels.z = lw_as_matrix(lw_field(given, "z"));
   labels.w = lw_as_matrix(lw_field(given, "w"));
   labels.of_item = lw_as_doubles(lw_field(given, "of_item"), labels.w.p);
@@ -45,7 +47,8 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.slope = lw_number(spec, "slope") != 0;
   labels.robust = lw_number(spec, "robust") != 0;
   labels.shrink = lw_number(spec, "shrink") != 0;
-  labels.assigned = lw_number(spec, "assigned") != 0 && labels.shrink && labels.partner == NULL && table->n_oracles > 1;
+  labels.assigned = lw_number(spec, "assigned") != 0 && labels.shrink &&
+                    labels.partner == NULL && table->n_oracles > 1;
   labels.by_precision = lw_number(given, "by_precision") != 0;
   labels.most_share = lw_number(spec, "most_share");
   lw_require(labels.z.n == n && labels.w.n == n &&
@@ -199,7 +202,8 @@ static void put_beliefs(SEXP out, lw_engine *e, const double *marginal) {
   lw_engine_beliefs(e, marginal, &beliefs);
   lw_bias_weights(&e->model, lw_put_doubles(out, "bias_weight",
                                             e->model.labels.table.n_labels));
-  if (e->model.labels.family != &lw_grades || !e->model.labels.overlap || !e->model.labels.assigned)
+  if (e->model.labels.family != &lw_grades || !e->model.labels.overlap ||
+      !e->model.labels.assigned)
     return;
   double *chance = lw_put_doubles(out, "far", n);
   double *mean = lw_put_doubles(out, "far_mean", n);
@@ -265,7 +269,8 @@ void score_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP frozen) {
   lw_copy(lw_as_doubles(lw_field(frozen, "doubt"), m->hardness), m->hardness,
           m->doubt);
   lw_copy(lw_as_doubles(lw_field(frozen, "lift"), k + 1), k + 1, m->lift);
-  lw_copy(lw_as_doubles(lw_field(frozen, "noise_load"), k), k, m->theta + lw_load_place(m, LW_NOISE));
+  lw_copy(lw_as_doubles(lw_field(frozen, "noise_load"), k), k,
+          m->theta + lw_load_place(m, LW_NOISE));
   m->frozen = true;
   lw_settle_items(&e, lw_number(frozen, "ease"));
   put_copy(out, "clean", m->clean, m->labels.table.n_labels);

@@ -111,7 +111,8 @@ void lw_engine_bias_covariance(lw_engine *e, double *out) {
   const lw_team_covariance covariance = lw_bias_covariance(m);
   double *weight = lw_doubles(table->n_labels);
   double *bread = lw_doubles((ptrdiff_t)p * p);
-  double *pull = lw_doubles(lw_at(0, p, n)), *moves = lw_doubles(lw_at(0, p, n));
+  double *pull = lw_doubles(lw_at(0, p, n)),
+         *moves = lw_doubles(lw_at(0, p, n));
   lw_bias_weights(m, weight);
   for (int c = 0; c < p; c++) {
     double *own = pull + lw_at(0, c, n);

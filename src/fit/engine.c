@@ -38,7 +38,8 @@ lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns) {
   const double slopes = lw_max(p - 1, 1);
   for (int j = 0; j < p; j++) {
     ridge[lw_at(j, j, p)] += open * slopes;
-    lw_axpy(open * (1 - slopes) * columns->constant[j] / level, columns->constant, p, ridge + lw_at(0, j, p));
+    lw_axpy(open * (1 - slopes) * columns->constant[j] / level,
+            columns->constant, p, ridge + lw_at(0, j, p));
   }
   /* Differences say nothing on the mean of all the items, which is held at 0.
    */
@@ -66,26 +67,27 @@ void lw_engine_evaluate(lw_engine *e) {
   lw_evaluate_labels(m, e->mean, var, e->extra_var);
   for (int i = 0; i < n; i++) {
     const lw_item *item = m->item + i;
-    const double own =
-        1 / (item->precision + 1e-7 / (m->var[m->labels.table.item_start[i]] + 1));
+    const double own = 1 / (item->precision +
+                            1e-7 / (m->var[m->labels.table.item_start[i]] + 1));
     e->noise[i] = (var + own) / (item->near + 1e-7 * (1 - item->near));
     e->weight[i] = 1 / e->noise[i];
     /* The normal label that would act on the mean as the item's labels do. */
-    e->response[i] = e->mean[i] +
-                     item->by_mean * (e->noise[i] + e->extra_var[i]);
+    e->response[i] =
+        e->mean[i] + item->by_mean * (e->noise[i] + e->extra_var[i]);
   }
   m->spread = var + variance(e->mean, n);
 }
 
-/* Regresses the latest responses, less `shift` if that is not NULL. It then keeps
- * the latest weights. */
+/* Regresses the latest responses, less `shift` if that is not NULL. It then
+ * keeps the latest weights. */
 static void regress(lw_engine *e, const double *shift) {
   const void *mark = lw_mark();
   const lw_columns *columns = &e->columns;
   const int n = columns->x.n;
   double *target = lw_doubles(n);
   for (int i = 0; i < n; i++)
-    e->residual[i] = target[i] = e->response[i] - (shift != NULL ? shift[i] : 0) - columns->offset[i];
+    e->residual[i] = target[i] =
+        e->response[i] - (shift != NULL ? shift[i] : 0) - columns->offset[i];
   if (columns->x.p > 0 && shift == NULL) {
     lw_wls_factor(&e->wls, e->weight);
     if (e->model.labels.shrink)
@@ -106,7 +108,8 @@ static void leave_out(const lw_engine *e, double *mean, double *extra_var) {
   const lw_label_model *m = &e->model;
   for (int i = 0; i < e->columns.x.n; i++) {
     /* An item that alone fixes a coefficient gets a wide, but finite, prior. */
-    const double left = lw_min(e->left[i] / lw_max(1 - e->weight[i] * e->left[i], 1e-9),
+    const double left =
+        lw_min(e->left[i] / lw_max(1 - e->weight[i] * e->left[i], 1e-9),
                1e3 * (lw_model_var(m) + m->var[m->labels.table.item_start[i]]));
     mean[i] = e->fitted[i] - left * e->weight[i] * e->residual[i];
     extra_var[i] = e->columns.extra_var[i] + left;
@@ -161,7 +164,9 @@ static double step_labels(lw_engine *e, double *step, double *scale) {
   for (int at = 0; at < m->size; at++) {
     /* The loads matter only as far as they move the oracles. */
     squares += (at < m->loads) * lw_square(step[at] * scale[at]);
-    if (lw_overlap(m) && (at < m->hardness || (at >= m->loads && m->joint.teams.count > 1)) && !moves_jointly(m, at)) {
+    if (lw_overlap(m) &&
+        (at < m->hardness || (at >= m->loads && m->joint.teams.count > 1)) &&
+        !moves_jointly(m, at)) {
       step[at] *= ORACLE_STEP;
       scale[at] /= ORACLE_STEP;
     }
@@ -209,13 +214,16 @@ lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm) {
     lw_engine_evaluate(e);
   for (;; progress.iterations++) {
     lw_engine_evaluate(e);
-    const double length = isnan(lw_dot(e->weight, e->response, n)) ? NAN : find_step(e, step, scale);
+    const double length = isnan(lw_dot(e->weight, e->response, n))
+                              ? NAN
+                              : find_step(e, step, scale);
     progress.converged = length < tol;
     if (progress.converged || progress.iterations == max_iter || isnan(length))
       break;
     lw_advance(&iteration, step, scale, e->state);
     lw_bound_labels(&e->model);
-    const double risen = lw_is_joint(m, LW_BIAS) ? lw_hold_origin(&e->model) : 0;
+    const double risen =
+        lw_is_joint(m, LW_BIAS) ? lw_hold_origin(&e->model) : 0;
     for (int i = 0; i < n; i++) {
       e->mean[i] += (e->columns.x.p > 0) * risen;
       e->extra_var[i] = lw_max(e->extra_var[i], e->columns.extra_var[i]);
@@ -242,6 +250,7 @@ double lw_engine_restriction(const lw_engine *e) {
 double lw_engine_load_gain(const lw_engine *e) {
   double gain = 0;
   for (int i = 0; i < e->columns.x.n; i++)
-    gain += e->weight[i] * e->model.load[i] * (e->residual[i] - e->model.load[i] / 2);
+    gain += e->weight[i] * e->model.load[i] *
+            (e->residual[i] - e->model.load[i] / 2);
   return gain;
 }

@@ -73,9 +73,9 @@ typedef struct {
 } lw_beliefs;
 void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out);
 
-/* Grades cannot show how far out an item lies, so the fit has no far items. After
- * lw_engine_beliefs(), this gives each item's chance of being one all the same,
- * and its mean and sd if it is. */
+/* Grades cannot show how far out an item lies, so the fit has no far items.
+ * After lw_engine_beliefs(), this gives each item's chance of being one all the
+ * same, and its mean and sd if it is. */
 void lw_far_beliefs(lw_engine *e, const double *marginal, double *chance,
                     double *mean, double *sd);
 
@@ -85,6 +85,6 @@ void lw_marginal_prior(const lw_engine *e, double *out);
 /* Finds each item's hardness, and holds all other parameters. */
 void lw_settle_items(lw_engine *e, double ease);
 
-/* The part of item i's log-likelihood that is due to its prior. The rest says how
- * likely its labels are, wherever its true value lies. */
+/* The part of item i's log-likelihood that is due to its prior. The rest says
+ * how likely its labels are, wherever its true value lies. */
 double lw_item_shape(const lw_engine *e, int i);

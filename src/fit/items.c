@@ -8,8 +8,7 @@
 double lw_item_shape(const lw_engine *e, int i) {
   const lw_label_model *m = &e->model;
   const lw_item *item = m->item + i;
-  const lw_item_prior prior =
-      lw_prior_of(m, i, e->mean[i], m->prior_var[i]);
+  const lw_item_prior prior = lw_prior_of(m, i, e->mean[i], m->prior_var[i]);
   const double own = 1 / (item->precision + 0.01 / prior.var);
   const double value = item->posterior + item->by_mean * own;
   return log(lw_prior_density(&prior, value, own));
@@ -94,7 +93,8 @@ void lw_far_beliefs(lw_engine *e, const double *marginal, double *chance,
     chance[i] = m->item[i].loglik;
   /* The readings' spread is that of the items, and a noise of 1. */
   lw_evaluate_labels(m, lw_filled(n, marginal[0]),
-                     lw_square(LW_FAR_SCALE) * (marginal[1] + 1), lw_doubles(n));
+                     lw_square(LW_FAR_SCALE) * (marginal[1] + 1),
+                     lw_doubles(n));
   for (int i = 0; i < n; i++) {
     chance[i] = lw_logistic(LW_FAR_LOGIT + m->item[i].loglik - chance[i]);
     mean[i] = m->item[i].posterior;

@@ -41,32 +41,38 @@ static void weigh_values(lw_engine *e, const double *value) {
   lw_release(mark);
 }
 
-/* A precise oracle's lone labels would be judged by a line that noisy oracles have
- * blurred, and its gross errors would pass for its noise. So the line is fitted
- * again, with each item's residual measured against its best oracle's median. */
+/* A precise oracle's lone labels would be judged by a line that noisy oracles
+ * have blurred, and its gross errors would pass for its noise. So the line is
+ * fitted again, with each item's residual measured against its best oracle's
+ * median. */
 static void weigh_oracles(lw_engine *e, const double *value) {
   const void *mark = lw_mark();
   const lw_label_table *table = &e->model.labels.table;
   const int n = table->n_items;
-  double *scale = lw_doubles(table->n_oracles), *own = lw_doubles(table->n_labels);
+  double *scale = lw_doubles(table->n_oracles),
+         *own = lw_doubles(table->n_labels);
   double *squares = lw_doubles(n), *sound = lw_doubles(n);
   lw_copy(e->weight, n, sound);
   for (int round = 0; round < REWEIGHINGS; round++) {
     lw_wls_variances(&e->wls, squares);
     for (int i = 0; i < n; i++)
-      squares[i] = lw_square(e->residual[i] / lw_max(1 - e->weight[i] * squares[i], 0.1));
+      squares[i] = lw_square(e->residual[i] /
+                             lw_max(1 - e->weight[i] * squares[i], 0.1));
     const double usual = lw_median(squares, n) + 1e-12;
     for (int k = 0; k < table->n_oracles; k++) {
       const int count = lw_oracle_count(table, k);
       for (int j = 0; j < count; j++)
-        own[j] = squares[table->item[table->by_oracle[table->oracle_start[k] + j]]];
-      scale[k] = usual * pow(lw_median(own, count) / usual + 1e-3, count / (count + 5.0));
+        own[j] =
+            squares[table->item[table->by_oracle[table->oracle_start[k] + j]]];
+      scale[k] = usual * pow(lw_median(own, count) / usual + 1e-3,
+                             count / (count + 5.0));
     }
     for (int i = 0; i < n; i++) {
       double least = INFINITY;
       for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++)
         least = lw_min(least, scale[table->oracle[j]]);
-      e->weight[i] = sound[i] * usual / least / lw_square(1 + squares[i] / (25 * least));
+      e->weight[i] =
+          sound[i] * usual / least / lw_square(1 + squares[i] / (25 * least));
     }
     fit_values(e, value);
   }
@@ -102,7 +108,8 @@ void lw_engine_start(lw_engine *e) {
   if (labels->robust && labels->family->measured)
     weigh_values(e, value);
   fit_values(e, value);
-  if (labels->robust && labels->family->measured && table->n_oracles > 1 && e->columns.x.p > 1)
+  if (labels->robust && labels->family->measured && table->n_oracles > 1 &&
+      e->columns.x.p > 1)
     weigh_oracles(e, value);
   start_priors(m);
   labels->family->start(m, e->mean, value);

@@ -7,7 +7,8 @@
 #define PRIOR_ITEMS 5.0
 #define PRIOR_RIGHT 0.8
 
-/* The share of passes among an oracle's items is drawn to the usual as by these. */
+/* The share of passes among an oracle's items is drawn to the usual as by
+ * these. */
 #define POOL_ITEMS 3.0
 
 #define MOST_STEPS 200
@@ -36,8 +37,9 @@ static void count_labels(const lw_votes *votes, const lw_classes *fit,
       labels[rows - 1] += share;
       passes[rows - 1] += share * table->value[j];
     }
-    const double panel = (passes[rows - 1] + PRIOR_ITEMS * in_class(PRIOR_RIGHT, c)) /
-                         (labels[rows - 1] + PRIOR_ITEMS);
+    const double panel =
+        (passes[rows - 1] + PRIOR_ITEMS * in_class(PRIOR_RIGHT, c)) /
+        (labels[rows - 1] + PRIOR_ITEMS);
     for (int k = 0; k < rows - 1; k++) {
       labels[k] += PANEL_ITEMS;
       passes[k] += PANEL_ITEMS * panel;
@@ -47,8 +49,8 @@ static void count_labels(const lw_votes *votes, const lw_classes *fit,
   }
 }
 
-/* The log-likelihood of item i's labels, if it is of class c. `whole` is the same
- * without their weights. */
+/* The log-likelihood of item i's labels, if it is of class c. `whole` is the
+ * same without their weights. */
 static double class_loglik(const lw_votes *votes, const counts *n, int i, int c,
                            double chance, double *whole) {
   const lw_label_table *table = &votes->table;
@@ -66,14 +68,16 @@ static double class_loglik(const lw_votes *votes, const counts *n, int i, int c,
   return loglik;
 }
 
-/* An oracle who is given good items must not seem to pass everything. So while the
- * rates are fitted, an item's log odds have a load: how much more often its oracles'
- * other items pass than they should. Fills load[n_items] from prior[n_items]. */
+/* An oracle who is given good items must not seem to pass everything. So while
+ * the rates are fitted, an item's log odds have a load: how much more often its
+ * oracles' other items pass than they should. Fills load[n_items] from
+ * prior[n_items]. */
 static void find_loads(const lw_votes *votes, const double *chance,
                        const double *prior, double *load) {
   const void *mark = lw_mark();
   const lw_label_table *table = &votes->table;
-  double *seen = lw_doubles(table->n_oracles), *due = lw_doubles(table->n_oracles);
+  double *seen = lw_doubles(table->n_oracles),
+         *due = lw_doubles(table->n_oracles);
   for (int j = 0; j < table->n_labels; j++) {
     seen[table->oracle[j]] += chance[table->item[j]];
     due[table->oracle[j]] += prior[table->item[j]];
@@ -87,8 +91,11 @@ static void find_loads(const lw_votes *votes, const double *chance,
       const double drawn = POOL_ITEMS * prior[i];
       const double share = (double)lw_oracle_count(table, k) / table->n_items;
       const double own = seen[k] - chance[i] + drawn;
-      const double usual = lw_clamp(due[k] - prior[i] - share * (chance[i] - prior[i]) + drawn, drawn, all - POOL_ITEMS + drawn);
-      sum += votes->carries[k] * log(own * (all - usual) / (usual * (all - own)));
+      const double usual =
+          lw_clamp(due[k] - prior[i] - share * (chance[i] - prior[i]) + drawn,
+                   drawn, all - POOL_ITEMS + drawn);
+      sum +=
+          votes->carries[k] * log(own * (all - usual) / (usual * (all - own)));
       total += votes->carries[k];
     }
     load[i] = sum / lw_max(total, 1);
@@ -106,21 +113,25 @@ static double judge_items(const lw_votes *votes, const counts *n,
   /* Half an item of each class keeps both possible. */
   double score = 0.5 - usual, information = usual * (1 - usual), moved = 0;
   const void *mark = lw_mark();
-  double *priors = lw_doubles(votes->table.n_items), *load = lw_doubles(votes->table.n_items);
+  double *priors = lw_doubles(votes->table.n_items),
+         *load = lw_doubles(votes->table.n_items);
   for (int i = 0; i < votes->table.n_items; i++)
-    priors[i] = lw_clamp(1 / (1 + exp(-fit->log_odds - votes->offset[i])), 1e-6, 1 - 1e-6);
+    priors[i] = lw_clamp(1 / (1 + exp(-fit->log_odds - votes->offset[i])), 1e-6,
+                         1 - 1e-6);
   find_loads(votes, fit->chance, priors, load);
   fit->loglik = 0;
   for (int i = 0; i < votes->table.n_items; i++) {
     double whole[2];
     const double failed = class_loglik(votes, n, i, 0, fit->chance[i], whole);
-    const double passed = class_loglik(votes, n, i, 1, fit->chance[i], whole + 1);
+    const double passed =
+        class_loglik(votes, n, i, 1, fit->chance[i], whole + 1);
     const double prior = priors[i];
     const double before = fit->log_odds + votes->offset[i] + load[i];
     const double chance = 1 / (1 + exp(failed - passed - before));
     fit->evidence[i] = passed - failed;
     const double most = lw_max(whole[0], whole[1]);
-    fit->loglik += most + log((1 - prior) * exp(whole[0] - most) + prior * exp(whole[1] - most));
+    fit->loglik += most + log((1 - prior) * exp(whole[0] - most) +
+                              prior * exp(whole[1] - most));
     moved = lw_max(moved, fabs(chance - fit->chance[i]));
     /* Items that move all at once can swing. */
     fit->chance[i] += 0.7 * (chance - fit->chance[i]);

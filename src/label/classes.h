@@ -7,8 +7,8 @@
 /* The table's values are 0 or 1. */
 typedef struct {
   lw_label_table table;
-  const double *weight; /* n_labels: what it counts for, at most 1 */
-  const double *offset; /* n_items: added to the prior log odds of a pass */
+  const double *weight;  /* n_labels: what it counts for, at most 1 */
+  const double *offset;  /* n_items: added to the prior log odds of a pass */
   const double *carries; /* n_oracles: see lw_find_carriers() */
 } lw_votes;
 

@@ -101,8 +101,9 @@ double lw_complexity(const lw_label_model *m) {
   return cost;
 }
 
-/* The degrees of freedom on which the panel's noise rests: the sound labels that
- * repeat another of their item, less those that went into the oracles' lines. */
+/* The degrees of freedom on which the panel's noise rests: the sound labels
+ * that repeat another of their item, less those that went into the oracles'
+ * lines. */
 static double noise_df(const lw_label_model *m) {
   const lw_label_table *table = &m->labels.table;
   double df = 0;

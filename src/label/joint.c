@@ -5,8 +5,8 @@
 
 #include "numeric/tiles.h"
 
-/* The loads' spread is known only roughly, and is slow to settle. It stays where it
- * is while it would change by less than this share. */
+/* The loads' spread is known only roughly, and is slow to settle. It stays
+ * where it is while it would change by less than this share. */
 #define LOAD_SLACK 0.04
 
 #define MOST_MOVE 3.0
@@ -18,16 +18,17 @@ typedef struct {
   /* The priors: their score for each parameter, the precision for each value,
    * and the factor on that of the loads. */
   double *force, *precision, load_precision;
-  double *step;      /* 2 n_oracles */
-  double *data;      /* as the information's cells, with both triangles */
-  double *square;    /* scratch for one team */
-  double *var;       /* n_oracles: of its value */
-  double used;       /* the loads' effective number of parameters */
+  double *step;   /* 2 n_oracles */
+  double *data;   /* as the information's cells, with both triangles */
+  double *square; /* scratch for one team */
+  double *var;    /* n_oracles: of its value */
+  double used;    /* the loads' effective number of parameters */
 } joint_system;
 
 lw_joint lw_joint_new(const lw_label_table *table, lw_teams teams) {
   lw_joint joint = {.teams = teams};
-  joint.earlier = lw_earlier_of_team(table, joint.teams.team, joint.teams.count);
+  joint.earlier =
+      lw_earlier_of_team(table, joint.teams.team, joint.teams.count);
   joint.bias_cell = lw_doubles(lw_at(0, table->n_oracles, joint.teams.most));
   lw_set_load_prior(table, &joint);
   return joint;
@@ -39,7 +40,8 @@ void lw_describe_jointly(lw_label_model *m) {
   /* Teams of nearly the same size would gain little. */
   if (lw_is_joint(m, LW_BIAS) && m->joint.teams.count > 1 &&
       (most == table->n_oracles || most > 2 * m->joint.teams.most))
-    m->joint = lw_joint_new(table, lw_seat_teams(lw_find_teams(table, most), table->n_oracles));
+    m->joint = lw_joint_new(
+        table, lw_seat_teams(lw_find_teams(table, most), table->n_oracles));
   m->joint.describing = true;
 }
 
@@ -93,7 +95,8 @@ static void factor_team(const joint_system *s, int g, bool step) {
       const double *cell =
           joint->load_cell + lw_at(0, member[b], joint->teams.most);
       s->square[lw_at(2 * b, 2 * b, size)] += s->precision[member[b]];
-      s->square[lw_at(2 * b + 1, 2 * b + 1, size)] += step * lw_max(s->information->outside[member[b]], 0) / s->inflation;
+      s->square[lw_at(2 * b + 1, 2 * b + 1, size)] +=
+          step * lw_max(s->information->outside[member[b]], 0) / s->inflation;
       for (int a = 0; a < n; a++)
         s->square[lw_at(2 * a + 1, 2 * b + 1, size)] +=
             s->load_precision * cell[a];
@@ -154,9 +157,8 @@ static void set_priors(joint_system *s, const lw_joint_block *block,
   const double *value = lw_values(s->m, block->block);
   for (int k = 0; k < e->n; k++) {
     const double now = value[k] - block->offset[k] - value[e->n];
-    const lw_normal_prior own =
-        lw_prior_at(s->m, block->block, block->prior, e, k, value[e->n], tau,
-                    now);
+    const lw_normal_prior own = lw_prior_at(s->m, block->block, block->prior, e,
+                                            k, value[e->n], tau, now);
     s->precision[k] = own.precision;
     s->force[lw_at(0, k, 2)] = own.precision * (own.mean - now);
     odd[k] = own.odd_var;
@@ -169,12 +171,14 @@ static void set_load_prior(joint_system *s, const double *pull, double tau) {
     s->force[lw_at(1, k, 2)] = -s->load_precision * pull[k];
 }
 
-/* Takes each value's own prior out of its posterior. Where next to no information
- * is left, the approximation still moves no value by more than MOST_MOVE. */
+/* Takes each value's own prior out of its posterior. Where next to no
+ * information is left, the approximation still moves no value by more than
+ * MOST_MOVE. */
 static void leave_out_priors(const joint_system *s, lw_estimates *e) {
   for (int k = 0; k < e->n; k++) {
     const double information = 1 / s->var[k] - s->precision[k];
-    const double score = s->step[lw_at(0, k, 2)] / s->var[k] - s->force[lw_at(0, k, 2)];
+    const double score =
+        s->step[lw_at(0, k, 2)] / s->var[k] - s->force[lw_at(0, k, 2)];
     e->var[k] = 1 / lw_max(information, fabs(score) / MOST_MOVE + 1e-6);
     e->estimate[k] += e->var[k] * score;
   }
@@ -215,7 +219,8 @@ double lw_pool_jointly(lw_label_model *m, const lw_joint_block *block,
                     .precision = lw_doubles(n),
                     .step = lw_doubles(lw_at(0, n, 2)),
                     .data = lw_doubles(lw_at(0, 4 * n, teams->most)),
-                    .square = lw_doubles(lw_at(0, 8 * teams->most + 2, teams->most)),
+                    .square =
+                        lw_doubles(lw_at(0, 8 * teams->most + 2, teams->most)),
                     .var = lw_doubles(n)};
   lw_estimates e = {n, lw_doubles(n), lw_doubles(n), lw_doubles(n)};
   double *odd = lw_doubles(n), *pull = lw_doubles(n);
@@ -273,6 +278,7 @@ lw_team_covariance lw_bias_covariance(const lw_label_model *m) {
   const int n = m->labels.table.n_oracles;
   double *share = lw_doubles(n);
   lw_axpy(1 / lw_origin_slope(m), m->origin_share, n, share);
-  return (lw_team_covariance){n,           teams->count,       teams->most, teams->team,
-                              teams->seat, m->joint.bias_cell, share};
+  return (lw_team_covariance){n,           teams->count, teams->most,
+                              teams->team, teams->seat,  m->joint.bias_cell,
+                              share};
 }

@@ -9,8 +9,8 @@
  */
 typedef struct {
   lw_matrix x;
-  const double *root;     /* p x p: its square is the coefficients' covariance */
-  const double *weight;   /* n_items: the precision of its working response */
+  const double *root;   /* p x p: its square is the coefficients' covariance */
+  const double *weight; /* n_items: the precision of its working response */
   const double *residual; /* n_items: of that response */
   double explained;       /* the variance of the fitted values */
 } lw_between;
@@ -18,13 +18,14 @@ typedef struct {
 /* The normal approximation to one block and its loads. Oracle k's value is
  * parameter 2 k, and its load 2 k + 1. */
 typedef struct {
-  double *score;  /* 2 n_oracles */
-  double *cells;  /* the information, a square for each team */
+  double *score;   /* 2 n_oracles */
+  double *cells;   /* the information, a square for each team */
   double *outside; /* n_oracles: what its load shares with other teams' */
-  double *common; /* 2 n_oracles: that shared with the block's common level */
+  double *common;  /* 2 n_oracles: that shared with the block's common level */
   double common_score, common_information;
   /* 2 n_oracles, or NULL: the information shared with a load that all items
-   * have, over the root of that load's own. The loads are centred, and lack it. */
+   * have, over the root of that load's own. The loads are centred, and lack it.
+   */
   double *all_items;
   double *absorbed; /* 2 n_oracles x p: its square is what x takes away */
   int p;

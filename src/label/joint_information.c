@@ -24,15 +24,16 @@ typedef struct {
 static lw_joint_information information_new(const lw_label_model *m, int p) {
   const ptrdiff_t n = 2 * (ptrdiff_t)m->labels.table.n_oracles;
   return (lw_joint_information){.score = lw_doubles(n),
-                                .cells = lw_doubles(2 * n * m->joint.teams.most),
+                                .cells =
+                                    lw_doubles(2 * n * m->joint.teams.most),
                                 .common = lw_doubles(n),
                                 .outside = lw_doubles(n / 2),
                                 .absorbed = lw_doubles(n * p),
                                 .p = p};
 }
 
-/* Adds the pairs of label t with the earlier ones of its team, on one side of the
- * diagonal only. `column` is its own two, of this size. */
+/* Adds the pairs of label t with the earlier ones of its team, on one side of
+ * the diagonal only. `column` is its own two, of this size. */
 static void add_pairs(const lw_label_model *m, int j, const item_terms *item,
                       label_terms *t, double *column, int size) {
   const double a = item->by_within * t->within, b = item->by_cross * t->cross;
@@ -72,12 +73,14 @@ static double add_item(const lw_label_model *m, int block, int i,
     within += t->within * t->common;
     cross += t->cross * t->common;
     add_pairs(m, j, item, t,
-              out->cells + lw_team_cells(teams, g) + lw_at(0, t->place, size), size);
+              out->cells + lw_team_cells(teams, g) + lw_at(0, t->place, size),
+              size);
   }
   for (int j = first; j < first + n; j++) {
     const label_terms *t = terms + (j - first);
     const int k = table->oracle[j];
-    const double common = t->own * t->common + item->by_within * t->within * within +
+    const double common = t->own * t->common +
+                          item->by_within * t->within * within +
                           item->by_cross * t->cross * cross;
     out->score[lw_at(0, k, 2)] += t->score;
     out->score[lw_at(1, k, 2)] += t->share * item->score;
@@ -157,9 +160,12 @@ lw_joint_information lw_bias_information(const lw_label_model *m,
     for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
       const double slope = slope_of(m, j), within = m->precision[j] * slope;
       cross[j] = weight * within / total;
-      terms[j - table->item_start[i]] =
-          (label_terms){.own = m->precision[j], .within = within, .cross = cross[j], .common = slope,
- .score = within / total * (item.score - m->by_level[i])};
+      terms[j - table->item_start[i]] = (label_terms){
+          .own = m->precision[j],
+          .within = within,
+          .cross = cross[j],
+          .common = slope,
+          .score = within / total * (item.score - m->by_level[i])};
     }
     add_item(m, LW_BIAS, i, &item, terms, &out);
     all += weight;

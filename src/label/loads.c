@@ -1,8 +1,9 @@
 /* Loads: what it says of an item that an oracle labels it (Mundlak's device).
  * An item's load is the mean of its oracles'. One kind is added to its labels'
- * log sds. The other is a part of its residual from the regression, which is then
- * no evidence of a bias. The regression and the item's prior leave that kind out,
- * since who labels an item follows from its value, and is no predictor of it.
+ * log sds. The other is a part of its residual from the regression, which is
+ * then no evidence of a bias. The regression and the item's prior leave that
+ * kind out, since who labels an item follows from its value, and is no
+ * predictor of it.
  *
  * Oracles who label the same items have like loads. So the prior's precision is
  * the Laplacian of the graph of shared items, plus a small ridge. Two teams who
@@ -83,10 +84,13 @@ void lw_set_load_shares(lw_label_model *m) {
     for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++)
       total += m->labels.carries[table->oracle[j]];
     for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
-      const double share = m->labels.carries[table->oracle[j]] / lw_max(total, 1);
+      const double share =
+          m->labels.carries[table->oracle[j]] / lw_max(total, 1);
       m->load_share[LW_BIAS][j] = share;
-      /* One label shows no disagreement, and so nothing of its item's hardness. */
-      m->load_share[LW_NOISE][j] = share * lw_clamp(total - 1, 0, 1) * m->labels.seasoned[table->oracle[j]];
+      /* One label shows no disagreement, and so nothing of its item's hardness.
+       */
+      m->load_share[LW_NOISE][j] = share * lw_clamp(total - 1, 0, 1) *
+                                   m->labels.seasoned[table->oracle[j]];
     }
   }
 }

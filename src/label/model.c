@@ -148,9 +148,9 @@ static double left_out_loglik(const lw_item_label *label, double mean,
 }
 
 /* Oracles may be given items of unlike spread. So how widely an oracle's labels
- * vary says nothing of its slope, and shows its noise only as far as their items'
- * log sd is known, which is within SPREAD_DOUBT. That part of a label's scores is
- * its share of the item's own for its prior variance. */
+ * vary says nothing of its slope, and shows its noise only as far as their
+ * items' log sd is known, which is within SPREAD_DOUBT. That part of a label's
+ * scores is its share of the item's own for its prior variance. */
 typedef struct {
   double slope, noise; /* what comes off the scores by the slope and variance */
   double own_spread, kept; /* the shares that are left of its information */
@@ -162,27 +162,33 @@ static spread_part of_spread(const evaluation *e, int j,
   const lw_label_model *m = e->m;
   const lw_label_table *table = &m->labels.table;
   const int i = table->item[j];
-  const double seen = (double)lw_oracle_count(table, table->oracle[j]) / table->n_items;
+  const double seen =
+      (double)lw_oracle_count(table, table->oracle[j]) / table->n_items;
   /* An oracle who labels nearly all the items has their spread. Two grades can
    * show their oracles' slopes only by how often they agree. */
-  const double unlike = lw_fade(seen, 0.8, 1) * m->unlike_spreads * (m->labels.family->measured || lw_item_count(table, i) == 1);
+  const double unlike =
+      lw_fade(seen, 0.8, 1) * m->unlike_spreads *
+      (m->labels.family->measured || lw_item_count(table, i) == 1);
   const double lever = label->score.precision * label->slope / levers;
   const double by_var = unlike * m->item[i].by_var;
   const double doubt = SPREAD_DOUBT * e->var / (e->var + 1 / levers);
   const double lost =
-      1 - 1 / (1 + 2 * lw_oracle_count(table, table->oracle[j]) * doubt * doubt);
-  const double of_load = unlike * m->item[i].near * m->load[i] / (m->prior_var[i] + 1 / levers);
-  return (spread_part){lever * (2 * m->prior_var[i] * by_var + e->mean[i] * of_load),
-                       lost * lever * lever * by_var,
-1 - unlike * m->item[i].near * lever * label->slope,
- 1 - unlike * lost};
+      1 -
+      1 / (1 + 2 * lw_oracle_count(table, table->oracle[j]) * doubt * doubt);
+  const double of_load =
+      unlike * m->item[i].near * m->load[i] / (m->prior_var[i] + 1 / levers);
+  return (spread_part){
+      lever * (2 * m->prior_var[i] * by_var + e->mean[i] * of_load),
+      lost * lever * lever * by_var,
+      1 - unlike * m->item[i].near * lever * label->slope, 1 - unlike * lost};
 }
 
 /* The chain rule, from a label's parameters to its oracle's. The information is
  * that of predicting the label from the item's others, of which `others` is the
  * variance. Returns the precision of that prediction. */
 static double add_label(const evaluation *e, int j, const lw_item_label *label,
-                        double factor, double others, const spread_part *part, lw_sums *sum) {
+                        double factor, double others, const spread_part *part,
+                        lw_sums *sum) {
   const lw_label_model *m = e->m;
   const lw_labels *labels = &m->labels;
   const lw_label_score *s = &label->score;
@@ -195,17 +201,21 @@ static double add_label(const evaluation *e, int j, const lw_item_label *label,
   const double on_sd =
       lw_max(w * own / 2, label->low < label->high ? s->var * s->var : 0) *
       by_sd * by_sd;
-  m->on_sd[j] = lw_item_count(&labels->table, labels->table.item[j]) > 1 ? on_sd : part->kept * on_sd;
-  lw_add_score(sum, lw_place(m, LW_NOISE, k), (s->var - part->noise) * by_sd, m->on_sd[j]);
+  m->on_sd[j] = lw_item_count(&labels->table, labels->table.item[j]) > 1
+                    ? on_sd
+                    : part->kept * on_sd;
+  lw_add_score(sum, lw_place(m, LW_NOISE, k), (s->var - part->noise) * by_sd,
+               m->on_sd[j]);
   lw_add_score(sum, lw_place(m, LW_BIAS, k), s->bias, w);
   /* The label's own error has moved the posterior, and is taken out again. */
   const double moved = label->slope * others * s->bias;
   const double t = label->sign * (item->posterior - moved) + label->shift;
-  lw_add_score(
-      sum, lw_place(m, LW_SLOPE, k),
-      label->sign * (s->slope + 2 * label->slope * label->spread * s->var) +
-          label->shift * s->bias - part->slope,
-      w * (t * t + part->own_spread * 2 * own * steep * lw_square(others + label->spread)));
+  lw_add_score(sum, lw_place(m, LW_SLOPE, k),
+               label->sign *
+                       (s->slope + 2 * label->slope * label->spread * s->var) +
+                   label->shift * s->bias - part->slope,
+               w * (t * t + part->own_spread * 2 * own * steep *
+                                lw_square(others + label->spread)));
   if (labels->family->score != NULL)
     labels->family->score(m, j, label, sum);
   if (labels->partner != NULL) {
@@ -213,7 +223,9 @@ static double add_label(const evaluation *e, int j, const lw_item_label *label,
     sum->loglik -= left_out_loglik(label, item->posterior - moved, others) / 2;
   }
   sum->cross[k] += w * t;
-  sum->within[k] += s->precision * lw_max(1 - steep * s->precision / (item->precision + 1e-300), 0);
+  sum->within[k] +=
+      s->precision *
+      lw_max(1 - steep * s->precision / (item->precision + 1e-300), 0);
   sum->sound[k] += s->clean;
   const double usual = label->rate * (1 - label->rate);
   lw_add_score(sum, lw_place(m, LW_RATE, k), 1 - s->clean - label->rate,
@@ -258,8 +270,7 @@ static void add_item(const evaluation *e, int i, lw_sums *sum) {
   const double whole = lw_whole_hardness(m, i);
   const double loaded = whole == hard ? hardness : exp(whole);
   m->prior_var[i] = e->var + e->extra_var[i];
-  const lw_item_prior prior =
-      lw_prior_of(m, i, e->mean[i], m->prior_var[i]);
+  const lw_item_prior prior = lw_prior_of(m, i, e->mean[i], m->prior_var[i]);
   lw_item_label *label = sum->label;
   /* `precision` holds the factors until the labels are scored. */
   double *factor = m->precision + first;
@@ -281,9 +292,11 @@ static void add_item(const evaluation *e, int i, lw_sums *sum) {
     const double others =
         others_var(label, n, j, held + item.precision, held, sum->group);
     const spread_part part = of_spread(e, first + j, label + j, levers);
-    const double w = add_label(e, first + j, label + j, factor[j], others, &part, sum);
+    const double w =
+        add_label(e, first + j, label + j, factor[j], others, &part, sum);
     const int k = labels->table.oracle[first + j];
-    const double excess = factor[j] * lw_max(e->noise[k] - labels->rounding[k], 0);
+    const double excess =
+        factor[j] * lw_max(e->noise[k] - labels->rounding[k], 0);
     score += excess * label[j].score.var;
     by_hardness += 2 * excess * (label[j].score.var - part.noise);
     df += excess * w;

@@ -67,16 +67,17 @@ typedef struct {
   const double *weight; /* n_labels */
   const double *gross;  /* n_labels: its likelihood as a gross error */
   const double *stuck;  /* n_labels, or NULL: the odds that it says nothing */
-  const double *coarser; /* n_labels, or NULL: its rounding beyond its oracle's */
+  const double
+      *coarser; /* n_labels, or NULL: its rounding beyond its oracle's */
   const double *rounding; /* n_oracles: the least variance of its noise */
   lw_matrix z, w;         /* n_labels rows, standardised */
   const double *of_item;  /* w.p: 1 if the column never varies within an item */
   const double *carries;  /* n_oracles: see lw_find_carriers() */
-  /* n_oracles: near 0 for an oracle with a few items, whose own hardness says all
-   * that its load could, and near 1 for one with many. */
+  /* n_oracles: near 0 for an oracle with a few items, whose own hardness says
+   * all that its load could, and near 1 for one with many. */
   const double *seasoned;
-  const int *group;       /* n_oracles: from 1, or 0 for none */
-  const double *shared;   /* n_groups: its error's variance; NaN: estimate it */
+  const int *group;     /* n_oracles: from 1, or 0 for none */
+  const double *shared; /* n_groups: its error's variance; NaN: estimate it */
   int n_groups;
   bool overlap; /* whether some item of the fit has two labels */
   bool noise, bias, slope, robust, shrink; /* noise: whether sds are free */
@@ -100,8 +101,8 @@ enum { LW_MODEL_SD, LW_FAR, LW_HARD, LW_SHARED };
 /* Sums over the labels, for each parameter before the hardnesses. */
 struct lw_sums {
   double *score, *information, *squares; /* the last of the scores */
-  double *cross; /* n_oracles: the information shared by bias and slope */
-  double *sound; /* n_oracles: its labels that are no gross errors */
+  double *cross;  /* n_oracles: the information shared by bias and slope */
+  double *sound;  /* n_oracles: its labels that are no gross errors */
   double *within; /* n_oracles: the information on its bias from shared items */
   double loglik;
   lw_item_label *label; /* scratch */
@@ -144,7 +145,8 @@ struct lw_label_model {
   /* The degrees of freedom that each oracle's bias uses, and that all the lines
    * take from the noise. */
   double *bias_df, used_df;
-  /* n_labels, for LW_NOISE and LW_BIAS: its oracle's share in its item's load. */
+  /* n_labels, for LW_NOISE and LW_BIAS: its oracle's share in its item's load.
+   */
   double *load_share[2];
   /* 1 if the oracles' items may differ in spread. Where labels call in a
    * referee, only the whole likelihood is unbiased, and this is 0. */
@@ -153,20 +155,20 @@ struct lw_label_model {
 
   /* The latest evaluation. */
   lw_sums sum;
-  lw_item *item;                   /* n_items */
-  double *scatter, *scatter_df;    /* n_items: of its labels, and their df */
-  double *load, *noise_load, *prior_var;     /* n_items */
+  lw_item *item;                /* n_items */
+  double *scatter, *scatter_df; /* n_items: of its labels, and their df */
+  double *load, *noise_load, *prior_var; /* n_items */
   /* n_items: the scores of a shift in all its labels, and in their log sds. */
   double *by_level, *by_hardness;
   double *clean, *var, *precision; /* n_labels, as in item.h */
   double *on_sd; /* n_labels: its information on its oracle's log sd */
-  lw_message *message, *next;      /* n_labels, if they have partners */
+  lw_message *message, *next; /* n_labels, if they have partners */
   lw_sums slot[LW_SLOTS];
   int chunk, n_slots;
 };
 
-/* Far items lie this many of the labels' spreads out. A priori their share is near
- * 1 in 100, which has this logit. */
+/* Far items lie this many of the labels' spreads out. A priori their share is
+ * near 1 in 100, which has this logit. */
 #define LW_FAR_SCALE 3.0
 #define LW_FAR_LOGIT (-4.6)
 
@@ -307,18 +309,32 @@ double lw_inflation(const lw_label_model *m, int block);
 void lw_pool(lw_label_model *m, int block, const lw_prior *prior,
              const double *offset, double *step, double *precision);
 
-/* step.c: sets the weights of the average oracle, from sound[n_oracles]. */
+/* average.c: sets the weights of the average oracle, from sound[n_oracles]. */
 void lw_set_shares(lw_label_model *m, const double *sound);
+
+/* The share of the variance of oracle k's labels that follows the items. With
+ * k = n_oracles, that of a typical oracle. */
+double lw_reliability(const lw_label_model *m, int k);
+
+/* Corrects a block's step, so that its average is 1 for slopes, and else 0.
+ * Each value is then relative to that average, and shares its variance. */
+void lw_hold_average(const lw_label_model *m, int block, double *precision,
+                     double *step);
 
 /* The average slope, under the weights of the average bias. */
 double lw_origin_slope(const lw_label_model *m);
 
-/* Moves t's origin, which the labels cannot see, so that joint biases average 0.
- * Returns how far each t has risen. */
+/* Moves t's origin, which the labels cannot see, so that joint biases average
+ * 0. Returns how far each t has risen. */
 double lw_hold_origin(lw_label_model *m);
 
-/* Moves theta back within its bounds. */
+/* step.c: moves theta back within its bounds. */
 void lw_bound_labels(lw_label_model *m);
+
+/* hardness.c: their part of lw_label_step(). They have at least so many degrees
+ * of freedom. */
+#define LW_LEAST_HARD_DF 2.5
+void lw_step_hardness(const lw_label_model *m, double *step, double *precision);
 
 /* The mean of one over the items' hardnesses, given one over their degrees of
  * freedom. What all items have in common is left to the oracles' sds, so item
@@ -351,7 +367,7 @@ void lw_average_noise(const lw_label_model *m, double *out);
 /* se[n_oracles]: the standard error of each oracle's value of a block that
  * shifts its readings, as a difference from the average oracle if `centred`.
  * That average sets t's origin or scale, and is known less well than the
- * average by precision. Returns the excess variance, unless the joint covariance
- * holds it. */
+ * average by precision. Returns the excess variance, unless the joint
+ * covariance holds it. */
 double lw_effect_errors(const lw_label_model *m, int block, bool centred,
                         double *se);

@@ -11,8 +11,8 @@
  *
  * A gross error is Cauchy about the middle label. Its width is the family's own
  * parameter, since a law that was narrower than the errors would claim a noisy
- * oracle's tails. An oracle who is stuck on one value makes a gross error there,
- * whatever its rate. */
+ * oracle's tails. An oracle who is stuck on one value makes a gross error
+ * there, whatever its rate. */
 static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
   const lw_labels *labels = &m->labels;
   const double side = labels->code != NULL ? labels->code[j] : 0;
@@ -30,7 +30,8 @@ static void score(const lw_label_model *m, int j, const lw_item_label *label,
                   lw_sums *sum) {
   const double width = lw_own(m)[0];
   const double near = 1 / (1 + lw_square(m->labels.table.value[j] / width));
-  const double gross = (1 - label->score.clean) / (1 + 1e4 * m->labels.stuck[j]);
+  const double gross =
+      (1 - label->score.clean) / (1 + 1e4 * m->labels.stuck[j]);
   lw_add_score(sum, m->own, gross * (1 - 2 * near) / width,
                gross / (2 * width * width));
 }
@@ -229,7 +230,8 @@ static void start_numbers(lw_label_model *m, const double *mean,
     const double own = count > 2 ? robust_variance(s.own, count) : typical;
     const double share = count / (count + PRIOR_LABELS);
     sd[k] = log(lw_square(lw_values(m, LW_SLOPE)[k]) * typical *
-                pow(own / typical + lw_square(1 - share), share)) / 2;
+                pow(own / typical + lw_square(1 - share), share)) /
+            2;
   }
   /* Nothing but the regression vouches for an item's only label. */
   for (int j = 0; j < n; j++)

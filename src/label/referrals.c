@@ -32,7 +32,8 @@ static double disorder(const double *key, const double *referred, int n) {
 }
 
 static bool *find_referees(const lw_label_table *table) {
-  double *count = lw_doubles(table->n_items), *above = lw_doubles(table->n_oracles);
+  double *count = lw_doubles(table->n_items),
+         *above = lw_doubles(table->n_oracles);
   bool *referee = lw_structs(table->n_oracles, sizeof(bool));
   for (int i = 0; i < table->n_items; i++)
     count[i] = lw_item_count(table, i);

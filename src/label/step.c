@@ -4,115 +4,17 @@
 
 #include "numeric/tiles.h"
 
-/* An oracle leaves the average slope as its own goes from the first to the
- * second of these multiples of the median one. It leaves the average bias as
- * the spread of its labels does so, or as its bias goes between these distances
- * from the median, or as its slope is reversed by one over those multiples. It
- * then uses another scale, or does not follow the items. */
-static const double scale_factors[2] = {2.5, 4}, bias_distances[2] = {4, 8};
-
 /* Labels at an end leave the true values open. In proportion to their share,
  * sds then have a half-normal prior of this scale. */
 #define OPEN_SCALE 3.0
 
-/* The items' hardness has at least this many degrees of freedom. The logit of
- * the share of far items has this prior sd. */
-#define LEAST_HARD_DF 2.5
+/* The logit of the share of far items has this prior sd. */
 #define FAR_SD 1.5
 
 /* The spread of the loads is half-t, with these degrees of freedom and, for the
  * log sds, this scale. */
 #define LOAD_DF 4.0
 #define HARD_LOAD_SCALE 0.1
-
-static double weighted_median(const double *x, const double *weight, int n) {
-  const int *order = lw_order(x, n);
-  double left = 0;
-  for (int k = 0; k < n; k++)
-    left += weight[k] / 2;
-  int at = n - 1;
-  while (at > 0 && (left -= weight[order[at]]) > 0)
-    at--;
-  return x[order[at]];
-}
-
-static void normalise_shares(const lw_labels *labels, double *share) {
-  double most = 0, total = 0;
-  for (int k = 0; k < labels->table.n_oracles; k++)
-    most = lw_max(most, share[k] += 1e-100);
-  for (int k = 0; k < labels->table.n_oracles; k++)
-    total += share[k] = labels->reference < 0
-                            ? lw_min(share[k], labels->most_share * most)
-                            : k == labels->reference;
-  for (int k = 0; k < labels->table.n_oracles; k++)
-    share[k] /= total;
-}
-
-/* The share of the variance of oracle k's labels that follows the items. With
- * k = n_oracles, that of a typical oracle. */
-static double reliability(const lw_label_model *m, int k) {
-  const double signal = lw_square(lw_values(m, LW_SLOPE)[k]) * m->spread;
-  return signal / (signal + exp(2 * lw_values(m, LW_NOISE)[k]));
-}
-
-static double on_same_scale(double ratio) {
-  return lw_fade(fabs(log(lw_max(ratio, 1e-9))), log(scale_factors[0]),
-              log(scale_factors[1]));
-}
-
-void lw_set_shares(lw_label_model *m, const double *sound) {
-  const void *mark = lw_mark();
-  const int n = m->labels.table.n_oracles;
-  const double *bias = lw_values(m, LW_BIAS), *slope = lw_values(m, LW_SLOPE);
-  double *following = lw_doubles(n), *spread = lw_doubles(n);
-  for (int k = 0; k < n; k++) {
-    following[k] = sound[k] * lw_min(10 * reliability(m, k), 1);
-    spread[k] = sqrt(lw_square(slope[k]) * m->spread +
-                     m->labels.slope * exp(2 * lw_values(m, LW_NOISE)[k]));
-  }
-  const double usual_slope = weighted_median(slope, following, n);
-  const double usual_spread = weighted_median(spread, following, n);
-  const double level = weighted_median(bias, following, n);
-  for (int k = 0; k < n; k++) {
-    const double scatter = exp(2 * lw_values(m, LW_NOISE)[k]) +
-                           lw_square(slope[k]) * lw_model_var(m);
-    const double near =
-        sound[k] *
-        (m->labels.by_precision ? lw_square(slope[k]) / scatter : 1) *
-        lw_fade(fabs(bias[k] - level), bias_distances[0], bias_distances[1]);
-    const double alike = on_same_scale(slope[k] / usual_slope);
-    m->share[k] = near * alike;
-    m->origin_share[k] =
-        near * lw_max(alike, on_same_scale(spread[k] / usual_spread)) *
-        lw_fade(-slope[k] / usual_slope, 1 / scale_factors[1], 1 / scale_factors[0]);
-  }
-  normalise_shares(&m->labels, m->share);
-  normalise_shares(&m->labels, m->origin_share);
-  lw_release(mark);
-}
-
-double lw_origin_slope(const lw_label_model *m) {
-  return lw_max(lw_dot(m->origin_share, lw_values(m, LW_SLOPE),
-                       m->labels.table.n_oracles),
-                0.05);
-}
-
-/* Corrects a block's step, so that its average is 1 for slopes, and else 0.
- * Each value is then relative to that average, and shares its variance. */
-static void hold_average(const lw_label_model *m, int block, double *precision,
-                         double *step) {
-  const int n = m->labels.table.n_oracles, first = lw_place(m, block, 0);
-  const double *share = lw_shares(m, block);
-  double drift = block == LW_SLOPE ? -1 : 0, variance = 0;
-  for (int k = 0; k < n; k++) {
-    drift += share[k] * (m->theta[first + k] + step[first + k]);
-    variance += lw_square(share[k]) / precision[first + k];
-  }
-  for (int k = 0; k < n; k++) {
-    step[first + k] -= drift / variance * share[k] / precision[first + k];
-    precision[first + k] /= 1 + variance * precision[first + k];
-  }
-}
 
 /* An oracle's bias and slope can stand in for each other, and so move as one.
  * alone[n_oracles] is the step that each bias would take by itself. */
@@ -135,17 +37,19 @@ static void couple_lines(const lw_label_model *m, const double *precision,
  * its slope, as far as it follows the items. */
 static double noise_unit(const lw_label_model *m, int k) {
   const double follows =
-      reliability(m, k) / (reliability(m, m->labels.table.n_oracles) + 1e-300);
+      lw_reliability(m, k) /
+      (lw_reliability(m, m->labels.table.n_oracles) + 1e-300);
   return lw_min(follows, 1) * log(fabs(lw_values(m, LW_SLOPE)[k]) + 1e-300);
 }
 
 /* Residuals are small by the doubt about the oracles' lines. The restricted
- * likelihood gives that back, as extra[n_oracles] to the scores. What a line uses
- * comes from its oracle's residuals as far as the others fix its items, and else
- * from theirs.
+ * likelihood gives that back, as extra[n_oracles] to the scores. What a line
+ * uses comes from its oracle's residuals as far as the others fix its items,
+ * and else from theirs.
  *
- * With loads the prior is also flat in the panel's sd, and not in its log. A few
- * labels that happen to agree would otherwise make all the oracles exact. */
+ * With loads the prior is also flat in the panel's sd, and not in its log. A
+ * few labels that happen to agree would otherwise make all the oracles exact.
+ */
 static void restrict_noise(lw_label_model *m, double *extra) {
   const int n = m->labels.table.n_oracles;
   double *information = m->sum.information + lw_place(m, LW_NOISE, 0);
@@ -156,9 +60,12 @@ static void restrict_noise(lw_label_model *m, double *extra) {
     const double on_bias = m->sum.information[lw_place(m, LW_BIAS, k)] + 1e-300;
     const double var = exp(2 * lw_values(m, LW_NOISE)[k]);
     /* The rest of a line's information comes from the regression. */
-    const double within = lw_overlap(m) ? lw_min(m->sum.within[k] / on_bias, 1) : 1;
-    const double df = within * (m->bias_df[k] + (1 - m->share[k]) *
-        lw_min(m->doubt[slope] * m->sum.information[slope], 1));
+    const double within =
+        lw_overlap(m) ? lw_min(m->sum.within[k] / on_bias, 1) : 1;
+    const double df =
+        within * (m->bias_df[k] +
+                  (1 - m->share[k]) *
+                      lw_min(m->doubt[slope] * m->sum.information[slope], 1));
     const double own = df * lw_min(information[k] / (2 * var * on_bias), 1);
     extra[k] = own - m->labels.censored * var / lw_square(OPEN_SCALE);
     m->used_df += df;
@@ -167,7 +74,8 @@ static void restrict_noise(lw_label_model *m, double *extra) {
   }
   for (int k = 0; k < n; k++) {
     extra[k] += shared * information[k] / all;
-    information[k] = lw_max(information[k] - 2 * lw_max(extra[k], 0), information[k] / 4);
+    information[k] =
+        lw_max(information[k] - 2 * lw_max(extra[k], 0), information[k] / 4);
   }
 }
 
@@ -192,7 +100,8 @@ static void step_block(lw_label_model *m, int block, int kind, double *step,
         lw_max(lw_max(information[k], most / 4), m->sum.squares[first + k]);
   }
   if (m->labels.shrink || kind == LW_RATE) {
-    lw_pool(m, block, m->labels.family->prior + kind, block_offsets(m, kind), step, precision);
+    lw_pool(m, block, m->labels.family->prior + kind, block_offsets(m, kind),
+            step, precision);
   } else {
     for (int at = first; at < first + n; at++) {
       precision[at] = m->sum.information[at] + 1e-300;
@@ -233,69 +142,20 @@ static void step_far(const lw_label_model *m, double *step, double *precision) {
   const double most = share * (1 - share) * m->labels.table.n_items;
   precision[LW_FAR] =
       lw_max(m->sum.information[LW_FAR], most / 4) + 1 / lw_square(FAR_SD);
-  step[LW_FAR] = lw_clamp((m->sum.score[LW_FAR] -
-                        (m->theta[LW_FAR] - LW_FAR_LOGIT) / lw_square(FAR_SD)) /
-                           precision[LW_FAR],
-                       -1, 1);
-}
-
-/* digamma(x + by) - digamma(x), for x above 1. */
-static double digamma_rise(double x, double by) {
-  const double low = x - 0.5, high = low + by;
-  return log1p(by / low) + (1 / (high * high) - 1 / (low * low)) / 24;
-}
-
-/* An item's hardness is scaled inverse chi-square. One over its degrees of
- * freedom has an exponential prior that takes two standard errors off it, so
- * that items which do not differ have none. */
-static void step_hardness(const lw_label_model *m, double *step,
-                          double *precision) {
-  const int n = m->labels.table.n_items;
-  const double nu = 1 / lw_max(m->theta[LW_HARD], 1e-4);
-  double score = 0, information = 1;
-  for (int i = 0; i < n; i++) {
-    const double df = m->scatter_df[i], squares = m->scatter[i];
-    score -= nu * nu / 2 *
-             (digamma_rise(nu / 2, df / 2) - log1p(squares / nu) +
-              (squares - df) / (nu + squares));
-    information += df * (df + 6) / 2 / lw_square(1 + (df + 1) / nu);
-  }
-  /* The sds make up for much of a change, so the step is lengthened. */
-  const double move = 2 * (score - 2 * sqrt(information)) / information;
-  const double spread =
-      lw_clamp(m->theta[LW_HARD] + lw_clamp(move, -0.2, 0.2), 0, 1 / LEAST_HARD_DF);
-  step[LW_HARD] = spread - m->theta[LW_HARD];
-  precision[LW_HARD] = information / 4;
-  const double ease = lw_hardness_ease(m, spread);
-  for (int i = 0, at = m->hardness; i < n; i++, at++) {
-    step[at] = lw_log_hardness(m, i, spread, ease) - m->theta[at];
-    precision[at] = 1.0 / n;
-  }
-}
-
-double lw_hardness_ease(const lw_label_model *m, double spread) {
-  const int n = m->labels.table.n_items;
-  double ease = 0;
-  for (int i = 0; i < n; i++)
-    ease += (1 + spread * m->scatter_df[i]) / (1 + spread * m->scatter[i]) / n;
-  return ease;
-}
-
-double lw_hardness_loglik(const lw_label_model *m, int i) {
-  const double spread = m->theta[LW_HARD], hard = m->theta[m->hardness + i];
-  return spread > 1e-9 ? -((expm1(-hard) + hard) / spread +
-                           log1p(spread * m->scatter_df[i])) /
-                             2
-                       : 0;
+  step[LW_FAR] =
+      lw_clamp((m->sum.score[LW_FAR] -
+                (m->theta[LW_FAR] - LW_FAR_LOGIT) / lw_square(FAR_SD)) /
+                   precision[LW_FAR],
+               -1, 1);
 }
 
 static lw_prior load_prior(double scale) {
   return (lw_prior){.scale = scale, .df = LOAD_DF, .sd = LW_FIXED_CENTRE};
 }
 
-/* As step_variance(), for the loads of the noises. */
-static void shorten_loads(const lw_label_model *m, int block, double *step) {
-  double *own = step + lw_load_place(m, block), most = 0;
+/* Scoring overshoots in a log sd, so the noises' loads move by less than 1. */
+static void shorten_loads(const lw_label_model *m, double *step) {
+  double *own = step + lw_load_place(m, LW_NOISE), most = 0;
   for (int k = 0; k < m->labels.table.n_oracles; k++)
     most = lw_max(most, fabs(own[k]));
   for (int k = 0; k < m->labels.table.n_oracles; k++)
@@ -319,15 +179,6 @@ static void step_biases(lw_label_model *m, const lw_between *between,
   lw_pool_jointly(m, &block, &information, step, precision);
 }
 
-double lw_hold_origin(lw_label_model *m) {
-  const int n = m->labels.table.n_oracles;
-  double *bias = lw_values(m, LW_BIAS);
-  const double drift = lw_dot(m->origin_share, bias, n) / lw_origin_slope(m);
-  lw_axpy(-drift, lw_values(m, LW_SLOPE), n, bias);
-  bias[n] -= drift;
-  return drift;
-}
-
 static void step_lines(lw_label_model *m, const lw_between *between,
                        double *step, double *precision) {
   const lw_labels *labels = &m->labels;
@@ -342,11 +193,11 @@ static void step_lines(lw_label_model *m, const lw_between *between,
   if (labels->slope) {
     step_block(m, LW_SLOPE, LW_SLOPE, step, precision);
     couple_lines(m, precision, alone, step);
-    hold_average(m, LW_SLOPE, precision, step);
+    lw_hold_average(m, LW_SLOPE, precision, step);
   }
   /* Where labels have partners, all oracles can be seen to favour a side. */
   if (labels->bias && labels->partner == NULL && !lw_is_joint(m, LW_BIAS))
-    hold_average(m, LW_BIAS, precision, step);
+    lw_hold_average(m, LW_BIAS, precision, step);
 }
 
 static void step_noise(lw_label_model *m, double *step, double *precision) {
@@ -361,10 +212,11 @@ static void step_noise(lw_label_model *m, double *step, double *precision) {
     const lw_joint_block block = {LW_NOISE, labels->family->prior + LW_NOISE,
                                   load_prior(HARD_LOAD_SCALE),
                                   block_offsets(m, LW_NOISE), lw_doubles(n)};
-    const double common = lw_pool_jointly(m, &block, &information, step, precision);
+    const double common =
+        lw_pool_jointly(m, &block, &information, step, precision);
     for (int k = 0; k <= n; k++)
       step[first + k] += lw_clamp(common, -1, 1);
-    shorten_loads(m, LW_NOISE, step);
+    shorten_loads(m, step);
   }
   lw_axpy(1, extra, n, m->sum.score + first);
   if (!jointly)
@@ -373,7 +225,7 @@ static void step_noise(lw_label_model *m, double *step, double *precision) {
        k++, at++)
     step_variance(labels->rounding[k], m->theta[at], step + at, precision + at);
   if (!labels->family->measured)
-    hold_average(m, LW_NOISE, precision, step);
+    lw_hold_average(m, LW_NOISE, precision, step);
 }
 
 /* The gap from the family's own parameter c to the one below. */
@@ -395,7 +247,7 @@ static void step_own(const lw_label_model *m, double *step, double *precision) {
     precision[at] =
         m->sum.information[at] + pull + 0.5 / lw_square(lw_min(below, above));
     step[at] = lw_clamp(score / precision[at], -lw_min(0.4 * below, 1),
-                     lw_min(0.4 * above, 1));
+                        lw_min(0.4 * above, 1));
   }
 }
 
@@ -414,7 +266,8 @@ static void step_beliefs(const lw_label_model *m, double *step,
   }
 }
 
-void lw_label_step(lw_label_model *m, const lw_between *between, double *step, double *scale) {
+void lw_label_step(lw_label_model *m, const lw_between *between, double *step,
+                   double *scale) {
   const void *mark = lw_mark();
   const lw_labels *labels = &m->labels;
   const int effects = LW_EFFECT + labels->w.p;
@@ -428,7 +281,7 @@ void lw_label_step(lw_label_model *m, const lw_between *between, double *step, d
                precision);
     /* What all oracles make of an item's column is part of its true value. */
     if (block < effects && labels->of_item[block - LW_EFFECT] > 0)
-      hold_average(m, block, precision, step);
+      lw_hold_average(m, block, precision, step);
   }
   if (labels->noise)
     step_noise(m, step, precision);
@@ -438,7 +291,7 @@ void lw_label_step(lw_label_model *m, const lw_between *between, double *step, d
   if (lw_has_far_items(m))
     step_far(m, step, precision);
   if (labels->shrink && labels->family->measured)
-    step_hardness(m, step, precision);
+    lw_step_hardness(m, step, precision);
   step_own(m, step, precision);
   if (labels->partner != NULL)
     step_beliefs(m, step, precision);
@@ -461,5 +314,5 @@ void lw_bound_labels(lw_label_model *m) {
     if (gap_below(m, c) < 1e-3)
       lw_own(m)[m->labels.own[c] > 0 ? c : c - 1] +=
           (m->labels.own[c] > 0 ? 1 : -1) * (1e-3 - gap_below(m, c));
-  m->theta[LW_HARD] = lw_clamp(m->theta[LW_HARD], 0, 1 / LEAST_HARD_DF);
+  m->theta[LW_HARD] = lw_clamp(m->theta[LW_HARD], 0, 1 / LW_LEAST_HARD_DF);
 }

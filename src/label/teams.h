@@ -7,11 +7,11 @@
 #include "label/table.h"
 
 typedef struct {
-  int count, most;  /* of teams, and of oracles in one */
-  const int *team;  /* n_oracles */
-  int *seat;        /* n_oracles: its place in its team */
-  int *start;       /* count + 1: team g has the members from start[g] */
-  int *member;      /* n_oracles */
+  int count, most; /* of teams, and of oracles in one */
+  const int *team; /* n_oracles */
+  int *seat;       /* n_oracles: its place in its team */
+  int *start;      /* count + 1: team g has the members from start[g] */
+  int *member;     /* n_oracles */
 } lw_teams;
 
 /* A panel of this many oracles is one team: in a fit's steps, and in what is

@@ -1,0 +1,22 @@
+# The whole sweep of ordinary studies; see tests/testthat/helper-sweep.R. Arguments name its kinds.
+source("bench/common.R")
+`%||%` <- function(x, otherwise) if (is.null(x)) otherwise else x
+for (file in list.files("tests/testthat", "^helper-(assignments|sweep)", full.names = TRUE)) {
+  source(file)
+}
+options(labelwise.progress = FALSE, labelwise.threads = 1L)
+
+kinds <- commandArgs(trailingOnly = TRUE)
+for (kind in if (length(kinds) > 0L) kinds else names(sweeps)) {
+  studies <- do.call(rbind, parallel::mclapply(1001:1200, sweep_study, kind = kind, mc.cores = 2L))
+  stopifnot(!any(studies$restarted))
+  by <- sweeps[[kind]]$by %||% "assignment"
+  parts <- c(split(studies, studies[[by]]), list(`**all**` = studies))
+  publish(paste0("sweep-", kind), by_case(names(parts), function(name) {
+    part <- parts[[name]]
+    setNames(list(
+      name, nrow(part), sum(part$fails), median(part$ratio), max(part$ratio),
+      mean(part$coverage, na.rm = TRUE)
+    ), c(by, "studies", "fail", "median ratio", "worst ratio", "covered"))
+  }))
+}

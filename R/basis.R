@@ -21,12 +21,26 @@ kernel_points <- function(x, kernel) {
   t((t(x[, kernel$columns, drop = FALSE]) - kernel$means) / kernel$spreads)
 }
 
+# The QR decomposition by which lm() finds aliased columns. But a column is measured apart from the
+# first, which is mostly the intercept: times or coordinates may vary little beside their mean. Such
+# a column is constant only if its spread is rounding error.
+aliasing <- function(root) {
+  if (min(dim(root)) < 2L || root[1L, 1L] == 0 || any(root[-1L, 1L] != 0)) {
+    return(qr(root, tol = 1e-7))
+  }
+  first <- root[1L, -1L]
+  root[1L, -1L] <- 1e-5 * first
+  parts <- qr(root, tol = 1e-7)
+  parts$qr[1L, -1L] <- sign(parts$qr[1L, 1L] * root[1L, 1L]) * first[parts$pivot[-1L] - 1L]
+  parts
+}
+
 # For n rows whose triangular factor is `root`: x %*% map has orthogonal columns
-# of mean square 1. Columns are aliased by the rule of lm(); `null` holds the
-# combination of columns that vanishes for each.
+# of mean square 1. `null` holds the combination of columns that vanishes for each
+# one that is aliased.
 orthogonal_basis <- function(root, n) {
   root <- root / sqrt(n)
-  parts <- qr(root, tol = 1e-7)
+  parts <- aliasing(root)
   kept <- seq_len(parts$rank)
   lost <- setdiff(seq_len(ncol(root)), kept)
   map <- matrix(0, ncol(root), length(kept))
@@ -57,7 +71,8 @@ regression_basis <- function(x, y, root_weight = 1, ridge = 0) {
   basis["ridge"] <- list(if (!is.null(prior)) crossprod(prior %*% basis$map))
   basis$q <- .Call(C_product, x, basis$map)
   basis$constant <- .Call(C_cross, basis$q, rep_len(root_weight, nrow(x))) / nrow(x)
-  spanned <- max(abs(linear_values(basis$q, basis$constant) - root_weight)) < 1e-7
+  spanned <- max(abs(linear_values(basis$q, basis$constant) - root_weight)) < 1e-7 ||
+    all(x[, seq_len(min(ncol(x), 1L))] == root_weight) && ncol(x) > 0L
   basis$centre <- if (spanned) median(y) else 0
   basis
 }

@@ -50,6 +50,7 @@ with_components <- function(design, k, rows = seq_len(nrow(design$x))) {
   rotation <- component_rotation(
     root, k, columns, length(columns) < ncol(design$x)
   )
+  rotation$names <- colnames(design$x)[columns]
   design$x <- rotate(design$x, rotation)
   design$blueprint$rotation <- rotation
   design$blueprint$categorical <- logical(ncol(design$x))
@@ -81,4 +82,19 @@ best_components <- function(design, options) {
     k <- max(which.min(colMeans(errors^2)) - (ncol(x) - most), 1L)
   }
   k
+}
+
+# The fit, with the coefficients of the columns from which its components were made.
+in_original_columns <- function(fit) {
+  rotation <- fit$blueprint$rotation
+  if (is.null(rotation)) {
+    return(fit)
+  }
+  map <- rotation$loadings
+  rownames(map) <- rotation[["names"]] %||% paste0("V", seq_len(nrow(map)))
+  if (rotation$intercept) map <- rbind(`(Intercept)` = c(1, -rotation$shift), cbind(0, map))
+  fit$coefficients <- drop(map %*% replace(fit$coefficients, is.na(fit$coefficients), 0))
+  fit["vcov_root"] <- list(if (!is.null(fit$vcov_root)) map %*% fit$vcov_root)
+  fit$clusters$df <- NULL
+  fit
 }

@@ -49,6 +49,7 @@ engine_columns <- function(offset, x = matrix(0, length(offset), 0L), constant =
 
 # Fits the label model and the coefficients of `columns`, from an earlier result if there is one.
 fit_labels <- function(labels, columns, spec, start = NULL) {
+  labels$gross <- start[["gross"]] %||% labels$gross
   .Call(C_fit_labels, labels, columns, spec, start$state)
 }
 

@@ -20,6 +20,8 @@
 #' @param parm,level The coefficients, by name or number, and the confidence
 #'   level.
 #' @param complete Whether aliased coefficients get a row and column of `NA`.
+#' @param original For a fit with `components`, whether to give the coefficients of the original
+#'   columns. With those a prediction needs nothing else.
 #' @param digits How many significant digits to print.
 #' @param ... For `plot()`, graphical parameters for the points. Otherwise
 #'   unused.
@@ -138,6 +140,13 @@ no_interval_note <- function(fit) {
 covariance_root <- function(fit) {
   if (is.null(fit$vcov_root)) warn("%s", no_interval_note(fit))
   fit$vcov_root %||% matrix(NA_real_, length(fit$coefficients), 1L)
+}
+
+#' @rdname labelwise_fit
+#' @export
+coef.labelwise_linear <- function(object, complete = TRUE, original = FALSE, ...) {
+  if (check_flag(original)) object <- in_original_columns(current_fit(object))
+  object$coefficients[check_flag(complete) | !is.na(object$coefficients)]
 }
 
 #' @rdname labelwise_fit

@@ -79,6 +79,7 @@ new_oracle_fit <- function(problem, options, design, call, class) {
 describe_labels <- function(problem, spec) {
   labels <- problem$labels
   found <- problem$found
+  labels$gross <- found$gross
   described <- .Call(C_describe_labels, labels, problem$model$columns, spec, found$state)
   found[names(described)] <- described
   found$covariance <- found$covariance + found$bias_covariance

@@ -13,6 +13,8 @@
 #' @param level The intervals' coverage.
 #' @param type `"response"` is in the labels' units. `"link"` is the regression itself, which
 #'   differs for a fit on logs or on a scale with ends; see [oracle_fit()].
+#' @param weights For prediction intervals, as in [predict.lm()]: the weights of the new rows, as
+#'   numbers or a one-sided formula. By default they are found as the fit's own were.
 #' @param ... Must be empty.
 #' @return As from [predict.lm()], with one value per row of `newdata`. The
 #'   value is `NA` where a predictor is missing, or where the row has a pool
@@ -22,7 +24,8 @@
 #' predict(fit, data.frame(alcohol = c(9, 12, NA)), interval = "prediction")
 #' @export
 predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
-                                  interval = "none", level = 0.95, type = "response", ...) {
+                                  interval = "none", level = 0.95, type = "response",
+                                  weights = NULL, ...) {
   check_dots(...)
   object <- current_fit(object)
   type <- check_choice(type, c("response", "link"))
@@ -38,7 +41,8 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
   se <- found$se + 0 * fit
   slope <- if (type == "response" && se.fit) in_user_units(fit, object)$slope else 1
   if (interval != "none") {
-    reach <- interval_reach(object, se, interval, level)
+    weight <- if (interval == "prediction") new_weights(object, newdata, weights, length(fit))
+    reach <- interval_reach(object, se, interval, level, weight)
     fit <- cbind(fit = fit, lwr = fit - reach, upr = fit + reach)
   }
   if (type == "response") {
@@ -54,15 +58,47 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
   )
 }
 
+# The weights of `n` new rows. With two labels of an item, weights belong to the oracles' noise, which
+# is no part of a true value.
+new_weights <- function(fit, newdata, weights, n) {
+  if (isTRUE(fit$overlap) || !is.null(fit$known)) {
+    if (!is.null(weights)) stop_arg("weights", "belong to labels; this fit predicts true values.")
+    return(1)
+  }
+  if (is.null(weights) && !is.null(fit$weights)) weights <- own_weights(fit, newdata)
+  if (inherits(weights, "formula")) {
+    data <- as.data.frame(newdata %||% fit$source$data[fit$rows, , drop = FALSE])
+    weights <- blame("weights", eval(weights[[length(weights)]], data, environment(weights)))
+  }
+  if (!length(weights) %in% c(0L, 1L, n)) {
+    stop_arg("weights", "must have 1 value or %d, not %d.", n, length(weights))
+  }
+  check_numbers(c(na.omit(weights %||% 1)), 0, arg = "weights")
+  weights %||% 1
+}
+
+own_weights <- function(fit, newdata) {
+  if (is.null(newdata)) {
+    return(fit$weights[fit$table$first %||% TRUE])
+  }
+  given <- fit$call$weights
+  used <- all.vars(given)
+  if (any(used %in% colnames(newdata))) {
+    return(as.formula(call("~", given), environment(fit$terms) %||% baseenv()))
+  }
+  warn("The fit has weights, so give the new rows' as `weights`. They are taken as typical ones.")
+  1 / mean(1 / fit$weights[fit$weights > 0])
+}
+
 # With several oracles the model's noise is a difference of variances, and so has
 # fewer degrees of freedom than the residuals (Satterthwaite's rule).
-interval_reach <- function(fit, se, interval, level) {
+interval_reach <- function(fit, se, interval, level, weight = 1) {
   df <- fit$df.residual
   variance <- se^2
   if (interval == "prediction") {
     # A user's learner has no standard errors; its held-out error is part of sigma.
     if (!is.null(fit$learner) && !inherits(fit$learner, "gp_curve")) variance[] <- 0
-    variance <- variance + (fit$noise_bound %||% fit$sigma)^2
+    variance <- variance + (fit$noise_bound %||% fit$sigma)^2 / weight
     variance <- variance * fit$learner$widening %||% 1
     if (isTRUE(fit$overlap) && is.null(fit$known)) {
       df <- pmin(df, pmax(2 * (variance / fit$model_var_se)^2, 3))

@@ -10,6 +10,9 @@ fit_notes <- function(fit, digits) {
       sprintf("Not estimable (aliased): %s.", listing(aliased))
     },
     cluster_note(fit),
+    if (!is.null(fit$blueprint$rotation) && inherits(fit, "labelwise_linear")) {
+      "`coef(fit, original = TRUE)` gives the coefficients of the original columns."
+    },
     if (!is.null(fit$na.action)) sprintf("(%s)", naprint(fit$na.action)),
     if (!is.null(fit$alternative)) "A quite different fit is also plausible: see `alternative`.",
     if (!fit$converged) "The fit did not converge."

@@ -10,8 +10,8 @@
 #'   share and size of the errors with the coefficients. It works past 50% wrong
 #'   labels when they are scattered; nothing can when they agree with each
 #'   other. Its covariance is a sandwich, so it holds when some rows are noisier
-#'   than others. Large residuals that follow the predictors, or only continue skewed
-#'   noise, are misfit: they are kept, and `print()` says what to try. It warns when a
+#'   than others. Large residuals that a curve, unequal noise or a long tail explains
+#'   are misfit: they are kept, and `print()` says what to try. It warns when a
 #'   quite different fit is also plausible, and when it keeps too few labels to be sure.
 #' * `"l1"` is Li and Zheng's suppression (eq. 7 to 9, 11, 12 and 18). At the
 #'   penalty of eq. 18, eq. 9 is usually least absolute deviations; with no
@@ -67,7 +67,8 @@
 #'   are set to zero (eq. 11). The default is 2.
 #' @param tol,max_iter The iteration's relative tolerance, and its most steps.
 #' @param components Fit the first few principal components of the standardised columns: their
-#'   number, or `"auto"` to choose it by leave-one-out error.
+#'   number, or `"auto"` to choose it by leave-one-out error. `coef(fit, original = TRUE)` gives
+#'   the coefficients of the columns themselves.
 #' @param range The lowest and highest label of the scale. A label at an end means "this or
 #'   beyond", and one outside is a gross error; see Ends of the scale.
 #' @param alternative Whether to return the second fit, where one is plausible. A fit holds the
@@ -112,8 +113,10 @@ robust_lm <- function(formula, data, subset, weights,
   if (ncol(design$y) != 1L) {
     stop_arg(
       if (design$arg == "x") "y" else "formula",
-      "has %d columns of labels; for several oracles use oracle_lm().",
-      ncol(design$y)
+      "has %d columns of labels. %s", ncol(design$y), paste(
+        "If they are several oracles' labels of one response, use oracle_fit().",
+        "If they are several responses, fit each by itself."
+      )
     )
   }
   options$alternative <- check_flag(alternative)

@@ -31,7 +31,7 @@ misfit_model <- function(x, mass, map) {
   mass <- mass / sum(mass)
   means <- colSums(x * mass)
   spreads <- sqrt(colSums(sweep(x, 2L, means)^2 * mass))
-  columns <- which(spreads > 1e-10 * abs(means))
+  columns <- which(spreads > 1e-12 * abs(means))
   model <- list(
     map = map, columns = columns, means = means[columns], spreads = spreads[columns],
     bandwidth = sqrt(max(length(columns), 1L))

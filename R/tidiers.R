@@ -21,6 +21,7 @@ generics::augment
 #'   of these or of `interval`.
 #' @param exponentiate Whether to exponentiate the estimates and their limits, as suits a fit on
 #'   the log scale. As in broom, the standard errors stay on the scale of the fit.
+#' @param original For a fit with `components`, whether to list the original columns.
 #' @param data The data that the fit was given, or its pool. Rows that it did not
 #'   use get `NA`. By default, the rows or items that it used.
 #' @param newdata New rows to predict, instead.
@@ -46,9 +47,10 @@ generics::augment
 #' head(augment(fit))
 #' @export
 tidy.labelwise_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...,
-                               exponentiate = FALSE) {
+                               exponentiate = FALSE, original = FALSE) {
   warn_unused(...)
   x <- current_fit(x)
+  if (check_flag(original) && inherits(x, "labelwise_linear")) x <- in_original_columns(x)
   table <- if (inherits(x, "labelwise_linear")) {
     coefficient_table(x)
   } else {

@@ -10,6 +10,7 @@
 \alias{model.matrix.labelwise_fit}
 \alias{extractAIC.labelwise_fit}
 \alias{logLik.labelwise_fit}
+\alias{coef.labelwise_linear}
 \alias{vcov.labelwise_linear}
 \alias{confint.labelwise_linear}
 \alias{plot.robust_lm}
@@ -33,6 +34,8 @@
 
 \method{logLik}{labelwise_fit}(object, ...)
 
+\method{coef}{labelwise_linear}(object, complete = TRUE, original = FALSE, ...)
+
 \method{vcov}{labelwise_linear}(object, complete = TRUE, ...)
 
 \method{confint}{labelwise_linear}(object, parm, level = 0.95, ...)
@@ -52,6 +55,9 @@ unused.}
 \item{scale, k}{As for \code{\link[=extractAIC]{extractAIC()}}; \code{scale} is unused.}
 
 \item{complete}{Whether aliased coefficients get a row and column of \code{NA}.}
+
+\item{original}{For a fit with \code{components}, whether to give the coefficients of the original
+columns. With those a prediction needs nothing else.}
 
 \item{parm, level}{The coefficients, by name or number, and the confidence
 level.}

@@ -11,6 +11,7 @@
   interval = "none",
   level = 0.95,
   type = "response",
+  weights = NULL,
   ...
 )
 }
@@ -29,6 +30,9 @@ new row's true value, free of gross errors.}
 
 \item{type}{\code{"response"} is in the labels' units. \code{"link"} is the regression itself, which
 differs for a fit on logs or on a scale with ends; see \code{\link[=oracle_fit]{oracle_fit()}}.}
+
+\item{weights}{For prediction intervals, as in \code{\link[=predict.lm]{predict.lm()}}: the weights of the new rows, as
+numbers or a one-sided formula. By default they are found as the fit's own were.}
 
 \item{...}{Must be empty.}
 }

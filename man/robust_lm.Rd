@@ -45,7 +45,8 @@ the row is not labelled.}
 \item{method}{How to fit; see Methods.}
 
 \item{components}{Fit the first few principal components of the standardised columns: their
-number, or \code{"auto"} to choose it by leave-one-out error.}
+number, or \code{"auto"} to choose it by leave-one-out error. \code{coef(fit, original = TRUE)} gives
+the coefficients of the columns themselves.}
 
 \item{noise_sd, error_rate, error_mean, error_sd}{For the papers' methods: the
 noise sd, and the share, mean and sd of the gross errors. Those left out
@@ -102,8 +103,8 @@ Equations are those of Li and Zheng, in the References.
 share and size of the errors with the coefficients. It works past 50\% wrong
 labels when they are scattered; nothing can when they agree with each
 other. Its covariance is a sandwich, so it holds when some rows are noisier
-than others. Large residuals that follow the predictors, or only continue skewed
-noise, are misfit: they are kept, and \code{print()} says what to try. It warns when a
+than others. Large residuals that a curve, unequal noise or a long tail explains
+are misfit: they are kept, and \code{print()} says what to try. It warns when a
 quite different fit is also plausible, and when it keeps too few labels to be sure.
 \item \code{"l1"} is Li and Zheng's suppression (eq. 7 to 9, 11, 12 and 18). At the
 penalty of eq. 18, eq. 9 is usually least absolute deviations; with no

@@ -6,7 +6,14 @@
 \alias{augment.labelwise_fit}
 \title{Fits as tidy tables}
 \usage{
-\method{tidy}{labelwise_fit}(x, conf.int = FALSE, conf.level = 0.95, ..., exponentiate = FALSE)
+\method{tidy}{labelwise_fit}(
+  x,
+  conf.int = FALSE,
+  conf.level = 0.95,
+  ...,
+  exponentiate = FALSE,
+  original = FALSE
+)
 
 \method{glance}{labelwise_fit}(x, ...)
 
@@ -31,6 +38,8 @@ because packages such as modelsummary pass arguments of their own.}
 
 \item{exponentiate}{Whether to exponentiate the estimates and their limits, as suits a fit on
 the log scale. As in broom, the standard errors stay on the scale of the fit.}
+
+\item{original}{For a fit with \code{components}, whether to list the original columns.}
 
 \item{data}{The data that the fit was given, or its pool. Rows that it did not
 use get \code{NA}. By default, the rows or items that it used.}

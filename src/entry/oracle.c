@@ -23,7 +23,9 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.overlap = lw_number(given, "overlap") != 0;
   labels.noise = lw_number(given, "noise") != 0;
   labels.weight = lw_as_doubles(lw_field(given, "weight"), n);
-  labels.gross = lw_as_doubles(lw_field(given, "gross"), n);
+  labels.gross = lw_doubles(n);
+  lw_copy(lw_as_doubles(lw_field(given, "gross"), n), n, labels.gross);
+  labels.vouching = lw_number(spec, "assigned") != 0;
   labels.stuck = optional_doubles(given, "stuck", n);
   labels.coarser = optional_doubles(given, "coarser", n);
   labels.rounding =
@@ -123,6 +125,7 @@ void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   put_copy(out, "own", lw_own(m), m->labels.n_own);
   put_copy(out, "scatter", m->scatter, n);
   put_copy(out, "scatter_df", m->scatter_df, n);
+  put_copy(out, "gross", m->labels.gross, m->labels.table.n_labels);
   put_copy(out, "clean", m->clean, m->labels.table.n_labels);
   put_copy(out, "precision", m->precision, m->labels.table.n_labels);
   put_copy(out, "label_var", m->var, m->labels.table.n_labels);

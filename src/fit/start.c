@@ -15,24 +15,50 @@ static void fit_values(lw_engine *e, const double *value) {
     e->mean[i] = columns->offset[i] + (e->response[i] - e->residual[i]);
 }
 
-/* Sets e->weight to leave out the values that lie far from a robust line. With
- * one coefficient, or too many, that is their median. */
-static void weigh_values(lw_engine *e, const double *value) {
+/* Where all of an item's labels are at one end, so is its value. */
+static const double *item_sides(const lw_labels *labels) {
+  const lw_label_table *table = &labels->table;
+  if (labels->code == NULL)
+    return NULL;
+  double *side = lw_doubles(table->n_items);
+  for (int j = 0; j < table->n_labels; j++)
+    side[table->item[j]] += labels->code[j];
+  for (int i = 0; i < table->n_items; i++)
+    side[i] = trunc(side[i] / lw_item_count(table, i));
+  return side;
+}
+
+/* Sets e->weight to leave out the values that robust_lm() would flag, and kept[i]
+ * to the chance that it keeps one only as misfit. Moves each value at an end to
+ * where the line puts it. With too many coefficients, or with one and no lone label,
+ * the line is the median. */
+static void weigh_values(lw_engine *e, double *value, double *kept) {
   const void *mark = lw_mark();
+  const lw_label_table *table = &e->model.labels.table;
   const lw_matrix x = e->columns.x;
   double *y = lw_doubles(x.n);
-  for (int i = 0; i < x.n; i++)
+  bool lone = false;
+  for (int i = 0; i < x.n; i++) {
     y[i] = value[i] - e->columns.offset[i];
-  if (x.p > 1 && x.n > 2 * x.p) {
+    lone = lone || lw_item_count(table, i) == 1;
+  }
+  if (x.p + lone > 1 && x.p > 0 && x.n > 2 * x.p) {
     const lw_regression problem = {.x = x,
                                    .y = y,
-                                   .resolution = lw_label_resolution(y, x.n),
+                                   .resolution = lw_max(lw_label_resolution(y, x.n), sqrt(12 * e->model.labels.rounding[0]) * !lw_overlap(&e->model)),
                                    .tol = 1e-2,
-                                   .max_iter = 50};
+                                   .max_iter = 50,
+                                   .side = item_sides(&e->model.labels),
+                                   .limit = y};
     lw_mixture fit = lw_mixture_new(x);
     lw_fit_mixture(&problem, y, e->columns.given, &fit);
-    for (int i = 0; i < x.n; i++)
+    lw_residuals(x, y, fit.coef, e->residual);
+    for (int i = 0; i < x.n; i++) {
       e->weight[i] = 1 - fit.probability[i];
+      kept[i] = fit.bent * e->weight[i];
+      if (problem.side != NULL && problem.side[i] != 0)
+        value[i] += problem.side[i] * lw_max(-problem.side[i] * e->residual[i], fit.sigma / 2);
+    }
   } else {
     const double median = lw_median(y, x.n);
     for (int i = 0; i < x.n; i++)
@@ -41,11 +67,21 @@ static void weigh_values(lw_engine *e, const double *value) {
   lw_release(mark);
 }
 
+/* Nothing but the regression can call a lone label gross, and a long tail or a curve
+ * is no error. So such a label's likelihood as a gross error all but vanishes, as far
+ * as it is kept as misfit. */
+static void vouch_for_labels(lw_label_model *m, const double *kept) {
+  const lw_label_table *table = &m->labels.table;
+  for (int j = 0; j < table->n_labels; j++)
+    if (lw_item_count(table, table->item[j]) == 1)
+      m->labels.gross[j] *= pow(1 - kept[table->item[j]], 16);
+}
+
 /* A precise oracle's lone labels would be judged by a line that noisy oracles
  * have blurred, and its gross errors would pass for its noise. So the line is
  * fitted again, with each item's residual measured against its best oracle's
  * median. */
-static void weigh_oracles(lw_engine *e, const double *value) {
+static void weigh_oracles(lw_engine *e, const double *value, double *kept) {
   const void *mark = lw_mark();
   const lw_label_table *table = &e->model.labels.table;
   const int n = table->n_items;
@@ -71,8 +107,10 @@ static void weigh_oracles(lw_engine *e, const double *value) {
       double least = INFINITY;
       for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++)
         least = lw_min(least, scale[table->oracle[j]]);
-      e->weight[i] =
-          sound[i] * usual / least / lw_square(1 + squares[i] / (25 * least));
+      e->weight[i] = sound[i] * usual / least / lw_square(1 + squares[i] / (25 * least));
+      /* What is loose for the panel says nothing of its most precise oracles. */
+      if (round == REWEIGHINGS - 1)
+        kept[i] *= 1 - lw_fade(least / usual, 0.2, 0.5);
     }
     fit_values(e, value);
   }
@@ -100,17 +138,19 @@ void lw_engine_start(lw_engine *e) {
   const lw_labels *labels = &m->labels;
   const lw_label_table *table = &labels->table;
   const int n = table->n_items;
-  double *value = lw_doubles(n);
+  double *value = lw_doubles(n), *kept = lw_doubles(n);
   for (int i = 0; i < n; i++)
     value[i] = lw_median(table->value + table->item_start[i],
                          table->item_start[i + 1] - table->item_start[i]);
   lw_fill(e->weight, n, 1);
   if (labels->robust && labels->family->measured)
-    weigh_values(e, value);
+    weigh_values(e, value, kept);
   fit_values(e, value);
   if (labels->robust && labels->family->measured && table->n_oracles > 1 &&
       e->columns.x.p > 1)
-    weigh_oracles(e, value);
+    weigh_oracles(e, value, kept);
+  if (labels->vouching)
+    vouch_for_labels(m, kept);
   start_priors(m);
   labels->family->start(m, e->mean, value);
   fit_values(e, value);

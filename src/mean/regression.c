@@ -1,15 +1,39 @@
 #include "mean/regression.h"
 
+/* The greatest step that divides a and b, within `rounding`. */
+static double common_step(double a, double b, double rounding) {
+  while (b > rounding) {
+    const double rest = fabs(remainder(a, b));
+    a = b;
+    b = rest;
+  }
+  return a;
+}
+
+/* A few values, such as 7 and a code of 999, show no step by their gaps. But a
+ * step also divides each value, and one short of a power of ten is whole. */
+static double dividing_step(const double *label, int n, double gap) {
+  double step = gap;
+  for (int i = 0; i < n; i++) {
+    const double size = fabs(label[i]), digits = log10(size + 1);
+    step = common_step(step, size, 1e-9 * gap);
+    if (digits > 1.5 && digits == round(digits))
+      step = common_step(step, 1, 1e-9 * gap);
+  }
+  return step > 1e-6 * gap && 4 * step < gap ? step : gap;
+}
+
 double lw_label_resolution(const double *label, int n) {
   const void *mark = lw_mark();
   const int *order = lw_order(label, n);
   const double rounding = 1e-13 * fabs(label[order[n / 2]]);
   double gap = INFINITY, repeat_gap = INFINITY, last_repeat = -INFINITY;
-  int repeats = 0, repeated_values = 0, longest = 0;
+  int repeats = 0, repeated_values = 0, longest = 0, distinct = 0;
   for (int first = 0, next = 0; first < n; first = next) {
     const double value = label[order[first]];
     while (next < n && label[order[next]] - value <= rounding)
       next++;
+    distinct++;
     if (next < n)
       gap = lw_min(gap, label[order[next]] - value);
     if (next - first > 1) {
@@ -24,6 +48,8 @@ double lw_label_resolution(const double *label, int n) {
   /* The commonest value does not count: it may be a code such as 999. */
   if (repeated_values >= 3 && 2 * (repeats - longest) >= n - longest)
     return repeat_gap;
+  if (distinct > 1 && distinct < 4 && 2 * longest > n)
+    return dividing_step(label, n, gap);
   return isfinite(gap) ? gap : lw_max(rounding, 1e-100);
 }
 

@@ -16,15 +16,28 @@ double lw_label_spread(const double *value, int n) {
   return spread;
 }
 
-/* The width of the heap at sorted[first] to before sorted[next]. */
+/* A heap's neighbours end at a void: a distance this many times the last. */
+#define VOID 5.0
+
+/* The width of the heap at sorted[first] to before sorted[next]. A value stands
+ * for nothing far beyond its own size, unless it is 0 beside several amounts.
+ */
 static double heap_width(const double *sorted, int n, int first, int next) {
   const int count = next - first, wanted = lw_imin(count, (n - count + 1) / 2);
   int low = first - 1, high = next, found = 0;
-  double reach = 0;
+  double reach = 0, size = fabs(sorted[first]);
+  const bool one_other = first == 0
+                             ? sorted[lw_imin(next, n - 1)] == sorted[n - 1]
+                             : next == n && sorted[0] == sorted[low];
+  const double first_void = size > 0 || one_other ? VOID * size : INFINITY;
   for (; found < n - count; found++) {
     const double below = low >= 0 ? sorted[first] - sorted[low] : INFINITY;
     const double above = high < n ? sorted[high] - sorted[first] : INFINITY;
     if (found >= wanted && lw_min(below, above) > reach * (1 + 1e-9))
+      break;
+    if (lw_min(below, above) >
+            (found > 0 ? VOID * lw_max(reach, size) : first_void) &&
+        (size > 0 || 2 * found >= wanted || one_other))
       break;
     reach = lw_min(below, above);
     low -= below <= above;

@@ -3,22 +3,24 @@
 #include "robust/error_law.h"
 #include "robust/heaps.h"
 
-#define ROUNDS 12
-/* Gross errors are this many times as wide as the clean labels themselves. */
+#define ROUNDS 10
+/* Gross errors are this many times as wide as the clean labels themselves, and
+ * wider where the noise is skewed. */
 #define GROSS_SDS 3.0
 /* A row's noise variance stays within these multiples of the mean one. */
 #define LEAST_SHARE 0.1
 #define MOST_SHARE 100.0
 #define T5_PEAK 0.3796066898224944
-/* The powers lie this many halves either side of 1. Where the mean and the
- * spread vary, they explain the skew, and the power is 1. */
+/* The powers lie this many halves either side of 1. */
 #define HALVES 4
+#define SKEW_PRICE 2.0
 
 typedef struct {
   const lw_loose_data *data;
   lw_loose_fit fit;
-  double *residual, *log_var; /* n */
-  double *z, *work;           /* n: the standardised residual, and scratch */
+  /* n each. `widening` is the variance of a left-out residual over its noise's.
+   */
+  double *residual, *widening, *log_var, *work;
   double rate, wide_var, mean_var;
 } state;
 
@@ -31,28 +33,45 @@ static double weighted_mean(const state *s, const double *x, bool squared) {
   return sum / total;
 }
 
-/* Steps of a gamma regression of the squared residuals, with a log link. */
+/* Each label counts by its precision, and less in the tails of the noise. */
+static void fit_mean(state *s, lw_flexible *mean) {
+  const int n = s->data->x.n;
+  for (int i = 0; i < n; i++)
+    s->work[i] = s->fit.clean[i] * s->mean_var * exp(-s->log_var[i]) *
+                 lw_min(3 / (fabs(s->fit.z[i]) + 1e-300), 1);
+  lw_flexible_fit(mean, s->work, s->data->y, s->residual);
+  for (int i = 0; i < n; i++) {
+    const double var =
+        mean->variance[i] / lw_max(1 - s->work[i] * mean->variance[i], 0.01);
+    s->widening[i] = 1 + var * s->mean_var * exp(-s->log_var[i]);
+    s->fit.z[i] = s->residual[i] / sqrt(s->widening[i]);
+  }
+  lw_flexible_tune(mean, s->mean_var);
+}
+
+/* A step of a gamma regression of the squared residuals, with a log link. */
 static void fit_spread(state *s, lw_flexible *spread, bool first) {
   const int n = s->data->x.n;
-  const double mean =
-      weighted_mean(s, s->residual, true) + lw_square(s->data->resolution) / 12;
-  s->mean_var = mean;
-  if (first || spread == NULL)
-    lw_fill(s->log_var, n, log(mean));
-  for (int step = 0; step < 2 && spread != NULL; step++) {
-    for (int i = 0; i < n; i++)
-      s->work[i] = s->log_var[i] +
-                   lw_min(lw_square(s->residual[i]) * exp(-s->log_var[i]), 6) -
-                   1;
-    lw_wls_fit(&spread->wls, s->fit.clean, s->work, spread->coef, s->z);
-    for (int i = 0; i < n; i++)
-      s->log_var[i] =
-          lw_min(lw_max(s->work[i] - s->z[i], log(LEAST_SHARE * mean)),
-                 log(MOST_SHARE * mean));
-  }
+  const double blur = lw_square(s->data->resolution) / 12;
+  double *z = s->fit.z, *left = lw_doubles(n);
+  s->mean_var = weighted_mean(s, z, true) + blur;
+  if (first)
+    lw_fill(s->log_var, n, log(s->mean_var));
+  for (int i = 0; i < n; i++)
+    s->work[i] = s->log_var[i] - 1 +
+                 lw_min((z[i] * z[i] + blur) * exp(-s->log_var[i]), 6);
+  lw_flexible_fit(spread, s->fit.clean, s->work, left);
+  lw_flexible_tune(spread, 2);
+  s->fit.spread_gain = 0;
   for (int i = 0; i < n; i++) {
-    s->fit.sd[i] = exp(s->log_var[i] / 2);
-    s->z[i] = s->residual[i] / s->fit.sd[i];
+    s->log_var[i] =
+        lw_clamp(s->work[i] - left[i], log(LEAST_SHARE * s->mean_var),
+                 log(MOST_SHARE * s->mean_var));
+    const double even = z[i] * z[i] / s->mean_var;
+    z[i] *= exp(-s->log_var[i] / 2);
+    s->fit.spread_gain +=
+        s->fit.clean[i] *
+        (log(s->mean_var) - s->log_var[i] + even - z[i] * z[i]) / 2;
   }
 }
 
@@ -62,11 +81,12 @@ static void fit_spread(state *s, lw_flexible *spread, bool first) {
 static double skewed_density(state *s, double power, double *density) {
   const int n = s->data->x.n;
   for (int i = 0; i < n; i++) {
-    const double own = s->z[i] >= 0 ? power : 2 - power,
-                 log_size = log1p(fabs(s->z[i]));
-    s->work[i] =
-        copysign(own == 0 ? log_size : expm1(own * log_size) / own, s->z[i]);
-    density[i] = exp((own - 1) * log_size - s->log_var[i] / 2);
+    const double own = s->fit.z[i] >= 0 ? power : 2 - power,
+                 log_size = log1p(fabs(s->fit.z[i]));
+    s->work[i] = copysign(own == 0 ? log_size : expm1(own * log_size) / own,
+                          s->fit.z[i]);
+    density[i] =
+        exp((own - 1) * log_size - s->log_var[i] / 2) / sqrt(s->widening[i]);
   }
   double centre = 0, var = 0.5, loglik = 0;
   for (int step = 0; step < 4; step++) {
@@ -82,12 +102,12 @@ static double skewed_density(state *s, double power, double *density) {
     centre += sum / total;
     var = squares / lw_min(total, 2 * count);
   }
-  var = lw_square(lw_heaped_sd(sqrt(var * s->mean_var), s->data->heap,
-                               s->fit.clean, n)) /
+  var = lw_square(
+            lw_heaped_sd(lw_max(sqrt(var * s->mean_var), s->data->resolution),
+                         s->data->heap, s->fit.clean, n)) /
         s->mean_var;
   for (int i = 0; i < n; i++) {
-    const double blur = lw_square(s->data->resolution) / 12;
-    const double own = var + blur * lw_square(density[i]);
+    const double own = var + lw_square(s->data->resolution * density[i]) / 12;
     const double base = 1 + lw_square(s->work[i] - centre) / (5 * own);
     density[i] =
         lw_max(1e-300, density[i] * T5_PEAK / (sqrt(own) * base * base * base));
@@ -96,33 +116,41 @@ static double skewed_density(state *s, double power, double *density) {
   return loglik;
 }
 
-static void fit_skew(state *s, int halves, double *density) {
-  double best = -INFINITY, best_power = 1, symmetric = 0;
-  for (int k = -halves; k <= halves; k++) {
-    const double power = 1 + 0.5 * k,
-                 loglik = skewed_density(s, power, density);
-    symmetric = power == 1 ? loglik : symmetric;
-    best_power = loglik > best ? power : best_power;
+/* Moves the power half a unit, if that is likelier. */
+static void fit_skew(state *s, double *density) {
+  double best = -INFINITY, power = s->fit.power;
+  for (int k = -1; k <= 1; k++) {
+    const double tried = s->fit.power + 0.5 * k;
+    const double loglik =
+        fabs(tried - 1) <= HALVES / 2.0
+            ? skewed_density(s, tried, density) - SKEW_PRICE * fabs(tried - 1)
+            : -INFINITY;
+    power = loglik > best ? tried : power;
     best = lw_max(loglik, best);
   }
-  s->fit.skew_gain = skewed_density(s, best_power, density) - symmetric;
+  s->fit.power = power;
+  s->fit.skew_gain = best - skewed_density(s, 1, density);
+  if (power != 1)
+    skewed_density(s, power, density);
 }
 
-/* The E-step, and the M-step for the gross errors, which may be `sided`. */
-static void reweigh(state *s, const double *density, bool sided) {
+/* The E-step, and the M-step for the gross errors, which may favour a side. */
+static void reweigh(state *s, const double *density) {
   const lw_loose_data *data = s->data;
   const int n = data->x.n;
   const double labels_var = weighted_mean(s, data->y, true) -
                             lw_square(weighted_mean(s, data->y, false));
   double errors = 0.1, squares = 0, side[2] = {1, 1};
   for (int i = 0; i < n; i++) {
-    side[s->residual[i] > 0] += sided * (1 - s->fit.clean[i]);
+    side[s->residual[i] > 0] += 1 - s->fit.clean[i];
     const double r2 = lw_square(s->residual[i]);
     errors += 1 - s->fit.clean[i];
     squares += (1 - s->fit.clean[i]) * r2 * 4 / (3 + r2 / s->wide_var);
   }
-  s->wide_var = lw_max(squares / errors, lw_square(GROSS_SDS) * labels_var +
-                                             lw_square(data->resolution));
+  s->wide_var = lw_max(squares / errors,
+                       lw_square(GROSS_SDS * (1 + 2 * fabs(s->fit.power - 1))) *
+                               labels_var +
+                           lw_square(data->resolution));
   errors = 0.5;
   for (int i = 0; i < n; i++) {
     const double clean = (1 - s->rate) * density[i];
@@ -137,34 +165,43 @@ static void reweigh(state *s, const double *density, bool sided) {
   s->rate = errors / (n + LW_RATE_SHAPE_1 + LW_RATE_SHAPE_2);
 }
 
-lw_loose_fit lw_fit_loose_law(const lw_loose_data *data, bool varying) {
+lw_loose_fit lw_fit_loose_law(const lw_loose_data *data) {
   const int n = data->x.n;
-  state s = {data,
-             {lw_doubles(n), lw_doubles(n), lw_doubles(n), 0},
-             lw_doubles(n),
-             lw_doubles(n),
-             lw_doubles(n),
-             lw_doubles(n),
-             0.1,
-             INFINITY,
-             0};
+  state s = {.data = data,
+             .fit = {lw_doubles(n), lw_doubles(n), lw_doubles(n), 1, 0, 0, 0},
+             .residual = lw_doubles(n),
+             .widening = lw_doubles(n),
+             .log_var = lw_doubles(n),
+             .work = lw_doubles(n),
+             .rate = 0.1,
+             .wide_var = INFINITY};
   /* At first, a label is gross only if it is also far from the other labels. */
   const double median = lw_median(data->y, n),
                reach = 3 * lw_label_spread(data->y, n);
   for (int i = 0; i < n; i++)
     s.fit.clean[i] = fabs(data->y[i] - median) < reach ? 1 : data->clean[i];
-  const lw_matrix constant = {data->features.value, n, 1};
-  lw_flexible mean = lw_flexible_new(
-      data->x, varying ? data->features : constant, LW_FEATURE_RIDGE / 3);
+  s.mean_var = weighted_mean(&s, data->residual, true) +
+               lw_square(data->resolution) / 12;
+  lw_fill(s.log_var, n, log(s.mean_var));
+  lw_flexible mean = lw_flexible_new(data->x, data->features, 0.1);
   lw_flexible spread =
       lw_flexible_new((lw_matrix){0}, data->features, LW_FEATURE_RIDGE);
   double *density = lw_doubles(n);
   for (int round = 0; round < ROUNDS; round++) {
-    lw_flexible_fit(&mean, s.fit.clean, data->y, s.residual);
-    fit_spread(&s, varying ? &spread : NULL, round == 0);
-    fit_skew(&s, varying ? 0 : HALVES, density);
-    reweigh(&s, density, varying);
+    const void *mark = lw_mark();
+    fit_mean(&s, &mean);
+    fit_spread(&s, &spread, round == 0);
+    fit_skew(&s, density);
+    reweigh(&s, density);
+    lw_release(mark);
     lw_check_interrupt();
   }
+  lw_flexible line =
+      lw_flexible_new(data->x, (lw_matrix){data->features.value, n, 1}, 1);
+  lw_flexible_fit(&line, s.fit.clean, data->y, s.work);
+  s.fit.mean_gain = n *
+                    log((weighted_mean(&s, s.work, true) + 1e-300) /
+                        (weighted_mean(&s, s.residual, true) + 1e-300)) /
+                    2;
   return s.fit;
 }

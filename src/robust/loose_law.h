@@ -1,4 +1,6 @@
-/* The looser law of misfit.h, fitted by EM. */
+/* A loose law, fitted by EM: a mean that bends, a spread that varies, and
+ * skewed Student's t noise, beside gross errors that are wide against the
+ * labels themselves. Each label is judged by the others. */
 #pragma once
 
 #include "robust/flexible.h"
@@ -11,15 +13,16 @@ typedef struct {
   lw_matrix x, features;
   const double *y, *heap;
   const double *clean, *residual; /* of the tight fit */
+  const double *core;
   double resolution;
 } lw_loose_data;
 
 typedef struct {
-  double *clean;    /* n: probability of no gross error */
-  double *sd;       /* n: of the noise */
-  double *loglik;   /* n: of each left-out residual */
-  double skew_gain; /* the part of their sum that is owed to skew */
+  double *clean;  /* n: probability of no gross error */
+  double *z;      /* n: its residual, in sds of its noise */
+  double *loglik; /* n */
+  double power;   /* of the skew; 1 is none */
+  double mean_gain, spread_gain, skew_gain; /* what each adds to the sum */
 } lw_loose_fit;
 
-/* Unless `varying`, the mean is linear and the spread constant. */
-lw_loose_fit lw_fit_loose_law(const lw_loose_data *data, bool varying);
+lw_loose_fit lw_fit_loose_law(const lw_loose_data *data);

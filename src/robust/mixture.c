@@ -1,13 +1,15 @@
 #include "robust/mixture.h"
 
 #include "numeric/columns.h"
-#include "robust/misfit.h"
+#include "robust/bent.h"
 #include "robust/mixture_search.h"
 
 /* A row is far out if its distance is this many robust sds above the median. */
 #define FAR_SDS 3.0
-/* Log prior odds against the far rows being wrong together. */
-#define GUARD_PRICE 6.0
+/* A candidate that is this far behind has no share, and is not finished. */
+#define OUT_OF_REACH 8.0
+/* See majority_price(). */
+#define MOST_NEAR 0.7
 /* Two fits are rivals if their evidence is within a factor of e^RIVAL_ODDS, and
  * their fitted values differ by LW_RIVAL_GAP noise sds, and by more than their
  * standard error. */
@@ -26,8 +28,8 @@ static solution solve(lw_em *em, const double *distance,
   lw_em_least_squares(em, &s.normal);
   lw_mixture_search(em, distance, trusted, s.mixture);
   for (int k = 0; k < 2; k++)
-    if (s.mixture[k].score > s.normal.score - 8 &&
-        (k == 0 || s.mixture[k].score > s.mixture[0].score - 8))
+    if (s.mixture[k].score > s.normal.score - OUT_OF_REACH &&
+        (k == 0 || s.mixture[k].score > s.mixture[0].score - OUT_OF_REACH))
       lw_em_run(em, problem->max_iter, problem->tol, s.mixture + k);
   if (s.mixture[1].score > s.mixture[0].score) {
     const lw_candidate swap = s.mixture[0];
@@ -84,55 +86,56 @@ static double guard(lw_em *em, const double *distance, const double *core,
   *guarded = dropped == far ? inner : solve(em, distance, trusted);
   return lw_em_loglik(em, winner(guarded), trusted) -
          lw_em_loglik(em, whole, trusted) - lw_min(disputed, p) / 2 -
-         GUARD_PRICE;
+         LW_FAR_PRICE;
 }
 
-/* Fills `fit` with the average of two candidates; the first has this share. */
-static void average(lw_em *em, const lw_candidate *first,
-                    const lw_candidate *second, double first_share,
-                    lw_mixture *fit) {
-  const int n = em->problem->x.n, p = em->problem->x.p;
-  const lw_candidate *part[2] = {first, second};
-  double *covariance = lw_doubles((ptrdiff_t)p * p), variance = 0;
-  for (int k = 0; k < 2; k++) {
-    const double share = k == 0 ? first_share : 1 - first_share;
-    if (share == 0)
-      continue;
-    lw_axpy(share, part[k]->coef, p, fit->coef);
-    lw_em_covariance(em, part[k], covariance);
-    lw_axpy(share, covariance, p * p, fit->covariance);
-    for (int i = 0; i < n; i++)
-      fit->probability[i] += share * (1 - part[k]->clean[i]);
-    variance += share * lw_square(part[k]->sigma);
-    fit->df += share * part[k]->df;
-  }
-  fit->sigma = sqrt(variance);
-  if (first_share == 0 || first_share == 1)
-    return;
-  /* Doubt about which fit is right is part of the covariance. */
-  double *difference = lw_doubles(p);
-  lw_copy(part[0]->coef, p, difference);
-  lw_axpy(-1, part[1]->coef, p, difference);
-  for (int j = 0; j < p; j++)
-    lw_axpy(first_share * (1 - first_share) * difference[j], difference, p,
-            fit->covariance + lw_at(0, j, p));
-}
+enum { LEAST_SQUARES, MIXTURE, OTHER_MIXTURE, GUARDED, BENT, CANDIDATES };
 
 typedef struct {
   const lw_candidate *fit;
-  double log_odds; /* against it */
-} rival;
+  double evidence, share;
+} entry;
 
-static void offer_rival(const lw_candidate *best, const lw_candidate *other,
-                        double log_odds, int p, rival *found) {
-  const double least = lw_max(LW_RIVAL_GAP, sqrt(p / (best->df + p)));
-  /* A far tighter fit matters even if it lies within the noise of the best, and
-   * its evidence is the rougher. */
-  const bool tighter = 100 * other->law.noise_var < best->law.noise_var;
-  log_odds /= 1 + 2 * tighter;
-  if (log_odds < found->log_odds &&
-      (tighter || lw_candidate_gap(best, other, p) > least))
-    *found = (rival){other, log_odds};
+/* Fills `fit` with the average of the list. Doubt about which fit is right is
+ * part of the covariance. */
+static void average(lw_em *em, const entry *list, lw_mixture *fit) {
+  const int n = em->problem->x.n, p = em->problem->x.p;
+  double *covariance = lw_doubles((ptrdiff_t)p * p), *apart = lw_doubles(p);
+  double variance = 0;
+  for (const entry *e = list; e < list + CANDIDATES; e++)
+    if (e->share > 0)
+      lw_axpy(e->share, e->fit->coef, p, fit->coef);
+  for (const entry *e = list; e < list + CANDIDATES; e++) {
+    if (e->share == 0)
+      continue;
+    lw_em_covariance(em, e->fit, covariance);
+    lw_copy(e->fit->coef, p, apart);
+    lw_axpy(-1, fit->coef, p, apart);
+    for (int j = 0; j < p; j++)
+      lw_axpy(apart[j], apart, p, covariance + lw_at(0, j, p));
+    lw_axpy(e->share, covariance, p * p, fit->covariance);
+    for (int i = 0; i < n; i++)
+      fit->probability[i] += e->share * (1 - e->fit->clean[i]);
+    variance += e->share * lw_square(e->fit->sigma);
+    fit->df += e->share * e->fit->df;
+  }
+  fit->sigma = sqrt(variance);
+}
+
+/* Sets the shares, which fall to 0 at OUT_OF_REACH. Returns the best entry. */
+static entry *share_out(entry *list) {
+  entry *best = list;
+  double total = 0;
+  for (entry *e = list; e < list + CANDIDATES; e++)
+    best = e->evidence > best->evidence ? e : best;
+  for (entry *e = list; e < list + CANDIDATES; e++)
+    total += e->share =
+        e == best
+            ? 1
+            : lw_max(exp(e->evidence - best->evidence) - exp(-OUT_OF_REACH), 0);
+  for (entry *e = list; e < list + CANDIDATES; e++)
+    e->share /= total;
+  return best;
 }
 
 lw_mixture lw_mixture_new(lw_matrix x) {
@@ -160,6 +163,58 @@ static double reported_loglik(const lw_em *em, const lw_candidate *best,
   return lw_em_loglik(em, &whole, NULL);
 }
 
+/* What labels near the line cost a fit that flags most of them. Otherwise flat
+ * noise could pass for guesses around a few exact labels. */
+static double majority_price(const lw_em *em, const lw_candidate *fit) {
+  const int n = em->problem->x.n;
+  double near = 0;
+  for (int i = 0; i < n && isfinite(fit->score); i++)
+    near +=
+        (1 - fit->clean[i]) * (lw_square(fit->residual[i]) < 4 * em->spread);
+  return lw_max(near - MOST_NEAR * n, 0);
+}
+
+/* Adds the bent mean to the list, as a rival of the `suspect` entry, whose
+ * mixture is `tight`. Where least squares is likely, it and the bent line are
+ * much the same, so it gains as that does. Returns the kind of misfit. */
+static int add_bent(lw_em *em, const entry *suspect, const lw_candidate *tight,
+                    lw_matrix columns, const double *core, entry *list) {
+  const double odds = lw_bent_odds(em, tight, columns, core);
+  int kind = LW_NO_MISFIT;
+  list[LEAST_SQUARES].evidence += lw_max(odds, 0) + log1p(exp(-fabs(odds)));
+  if (odds > -OUT_OF_REACH) {
+    lw_candidate *bent = lw_structs(1, sizeof(lw_candidate));
+    *bent = lw_bent_line(em, tight, columns, &kind);
+    list[BENT] =
+        (entry){bent, bent->df >= 1 ? suspect->evidence + odds : -INFINITY, 0};
+    kind = tight->df < bent->df - 1 ? kind : LW_NO_MISFIT;
+  }
+  return kind;
+}
+
+/* The runner-up, if it is plausible and quite different; or else NULL. `own` is
+ * the evidence of the best entry, without what it has borrowed. */
+static const entry *find_rival(const entry *list, const entry *best, double own,
+                               int p) {
+  const entry *rival = NULL;
+  const double least = lw_max(LW_RIVAL_GAP, sqrt(p / (best->fit->df + p)));
+  double most = RIVAL_ODDS;
+  for (const entry *e = list; e < list + CANDIDATES; e++) {
+    if (e == best || !isfinite(e->evidence))
+      continue;
+    /* A far tighter fit matters even if it lies within the noise of the best,
+     * and its evidence is the rougher. */
+    const bool tighter = 100 * e->fit->law.noise_var < best->fit->law.noise_var;
+    const double against = (own - e->evidence) / (1 + 2 * tighter);
+    if (against < most &&
+        (tighter || lw_candidate_gap(best->fit, e->fit, p) > least)) {
+      rival = e;
+      most = against;
+    }
+  }
+  return rival;
+}
+
 void lw_fit_mixture(const lw_regression *problem, const double *label,
                     lw_matrix columns, lw_mixture *fit) {
   lw_em *em = lw_em_new(problem, label);
@@ -168,45 +223,39 @@ void lw_fit_mixture(const lw_regression *problem, const double *label,
   lw_row_distances(columns, distance);
   find_core(distance, n, core);
   solution all = solve(em, distance, NULL), guarded = all;
-  const double log_odds = guard(em, distance, core, &all, &guarded);
-  const solution *chosen = log_odds > 0 ? &guarded : &all;
-  const lw_candidate *best = winner(chosen), *tight = chosen->mixture;
-  const double odds = exp(chosen->normal.score - tight->score);
-  const double share = odds < 1e-3 ? 1 : odds < 1e3 ? 1 / (1 + odds) : 0;
-  lw_misfit misfit = {.log_odds = -INFINITY};
-  if (isfinite(tight->score) && (share > 0.1 || log_odds > 0))
-    misfit = lw_find_misfit(em, tight, columns, distance, core);
-
-  rival other = {NULL, RIVAL_ODDS};
-  if (misfit.log_odds > 0) {
-    offer_rival(&misfit.fit, best, lw_min(misfit.log_odds, misfit.gain + 10), p,
-                &other);
-    best = &misfit.fit;
-  } else {
-    const lw_candidate *others[] = {&chosen->normal, tight, tight + 1};
-    for (int k = 0; k < 3; k++)
-      offer_rival(best, others[k], best->score - others[k]->score, p, &other);
-    /* The guard's odds are rough, so a fit it only just sets aside is a rival.
-     */
-    offer_rival(best, winner(log_odds > 0 ? &all : &guarded),
-                fabs(log_odds) / 2, p, &other);
-    if (isfinite(misfit.log_odds))
-      offer_rival(best, &misfit.fit, -misfit.log_odds, p, &other);
-  }
-  fit->has_rival = other.fit != NULL;
-  const bool swap = fit->has_rival && fit->take_rival;
+  const double guard_odds = guard(em, distance, core, &all, &guarded);
+  entry list[CANDIDATES] = {
+      [LEAST_SQUARES] = {&all.normal, all.normal.score, 0},
+      [MIXTURE] = {all.mixture, all.mixture[0].score, 0},
+      [OTHER_MIXTURE] = {all.mixture + 1, all.mixture[1].score, 0},
+      [GUARDED] = {winner(&guarded), winner(&all)->score + guard_odds, 0},
+      [BENT] = {NULL, -INFINITY, 0}};
+  for (int k = MIXTURE; k <= OTHER_MIXTURE; k++)
+    list[k].evidence -= majority_price(em, list[k].fit);
+  share_out(list);
+  const bool far = list[GUARDED].evidence > list[MIXTURE].evidence;
+  const entry *suspect = list + (far ? GUARDED : MIXTURE);
+  const lw_candidate *tight = far ? guarded.mixture : all.mixture;
+  const int kind = list[LEAST_SQUARES].share < 1 && isfinite(tight->score)
+                       ? add_bent(em, suspect, tight, columns, core, list)
+                       : LW_NO_MISFIT;
+  const entry *best = share_out(list);
+  const entry *rival = find_rival(
+      list, best, best == list ? all.normal.score : best->evidence, p);
+  fit->has_rival = rival != NULL;
   if (fit->has_rival)
-    lw_copy((swap ? best : other.fit)->coef, p, fit->rival);
-  best = swap ? other.fit : best;
-  fit->misfit = best == &misfit.fit ? misfit.kind : LW_NO_MISFIT;
-  if (swap || fit->misfit != LW_NO_MISFIT)
-    average(em, best, best, 1, fit);
-  else
-    average(em, tight, &chosen->normal, share, fit);
-  const bool normal = best == &all.normal && fit->misfit == LW_NO_MISFIT;
-  fit->has_errors = best->law.rate > 0 || (!normal && tight->law.rate > 0);
-  fit->loglik = reported_loglik(em, best, &tight->law);
+    lw_copy((fit->take_rival ? best : rival)->fit->coef, p, fit->rival);
+  if (fit->has_rival && fit->take_rival) {
+    best = rival;
+    for (entry *e = list; e < list + CANDIDATES; e++)
+      e->share = e == best;
+  }
+  average(em, list, fit);
+  fit->bent = list[BENT].share + list[LEAST_SQUARES].share * (kind != LW_NO_MISFIT);
+  fit->misfit = best == list + BENT ? kind : LW_NO_MISFIT;
+  fit->has_errors =
+      best->fit->law.rate > 0 || (best != list && tight->law.rate > 0);
+  fit->loglik = reported_loglik(em, best->fit, &tight->law);
   fit->iterations = tight->iterations;
-  fit->converged =
-      tight->converged || share < 0.01 || fit->misfit != LW_NO_MISFIT;
+  fit->converged = tight->converged || suspect->share < 0.01;
 }

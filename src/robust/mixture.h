@@ -1,7 +1,7 @@
-/* Regression through gross errors by the mixture of error_law.h: searches
- * from several starts, guards against bad leverage points, and averages the
- * best fit with least squares by their evidence. Where its flags are misfit,
- * the fit of misfit.h takes its place. */
+/* Regression through gross errors, as the average of a list of candidates by
+ * their evidence: least squares; the best two maxima of the mixture of
+ * error_law.h; that mixture without the far rows; and the line under the bent
+ * mean of bent.h. */
 #pragma once
 
 #include "mean/regression.h"
@@ -13,8 +13,9 @@ typedef struct {
   double *rival;       /* p: a quite different fit that is also plausible */
   bool has_rival;
   bool take_rival; /* set by the caller: the two fits change places */
-  int misfit;      /* its kind, as in misfit.h */
+  int misfit;      /* its kind, as in bent.h */
   bool has_errors; /* whether the best fit's law has gross errors */
+  double bent;     /* the share of the fits that keep misfit */
   double sigma, df, loglik;
   int iterations;
   bool converged;

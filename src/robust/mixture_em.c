@@ -12,7 +12,8 @@
  * however widely gross errors spread the labels. */
 #define MOST_SIGNAL 100.0
 
-/* The flat part reaches at least four noise sds to either side. */
+/* The flat part reaches at least four noise sds to either side, unless the ends of
+ * the scale cut the labels short. */
 #define FLAT_WIDTH 8.0
 
 /* On large data, X'WX is factorised again only when it has drifted this far. */
@@ -41,6 +42,9 @@ lw_em *lw_em_new(const lw_regression *problem, const double *label) {
                 .spread = lw_square(lw_median_sd(problem, problem->y, NULL)),
                 .wls = lw_wls_new(problem->x),
                 .variance = lw_doubles(n)};
+  for (int i = 0; i < n; i++)
+    if (lw_is_censored(problem, i))
+      em->ends[problem->side[i] > 0] += 1.0 / n;
   return em;
 }
 
@@ -66,7 +70,7 @@ static void split_rows(const lw_em *em, const lw_error_law *law, int first,
                        int count, lw_error_block *b) {
   lw_split_errors(law, count, b);
   if (em->problem->side != NULL)
-    lw_split_censored(em->problem, law, first, count, b);
+    lw_split_censored(em, law, first, count, b);
 }
 
 static double split_weight(const lw_error_law *law, const lw_error_block *b,
@@ -125,7 +129,7 @@ void lw_em_refit(lw_em *em, lw_candidate *fit, bool afresh) {
   fit->law.noise_var =
       lw_square(lw_heaped_sd(lw_max(fit->sigma, em->problem->resolution),
                              em->heap, fit->clean, em->problem->x.n));
-  fit->law.range = lw_max(em->range, FLAT_WIDTH * sqrt(fit->law.noise_var));
+  fit->law.range = lw_max(em->range, FLAT_WIDTH * sqrt(fit->law.noise_var) * lw_square(1 - em->ends[0] - em->ends[1]));
   fit->law.wide_var =
       lw_max(fit->law.wide_var, lw_square(LW_GROSS_WIDTH) * fit->law.noise_var);
 }
@@ -406,11 +410,12 @@ static double total_curvature(const lw_em *em, const lw_candidate *fit) {
 
 void lw_em_covariance(lw_em *em, const lw_candidate *fit, double *out) {
   const int n = em->problem->x.n;
-  double *expected = lw_doubles(n), total = 0, slope = 1;
+  double *expected = lw_doubles(n), total = 0;
   for (int i = 0; i < n; i++) {
     expected[i] = fit->working[i] * lw_square(fit->sigma);
     total += fit->working[i];
   }
+  double slope = 1 - fit->clipped / total;
   if (fit->law.rate > 0) {
     lw_wls_factor(&em->wls, fit->working);
     lw_wls_variances(&em->wls, em->variance);

@@ -12,6 +12,7 @@ typedef struct {
   const int *order;    /* n: of the labels */
   const double *heap;  /* n: the width of each label's heap, or 0 */
   double range;        /* of the flat part */
+  double ends[2];      /* the shares of the labels at the two ends */
   double span;         /* from the least label to the greatest */
   double spread;       /* robust variance of the labels */
   lw_wls wls;
@@ -30,6 +31,7 @@ typedef struct {
   const double *trusted; /* n, or NULL for all: rows at 0 are held gross */
   double sigma;          /* noise sd, without the floor that law has */
   double df;             /* its degrees of freedom */
+  double clipped;        /* the weight of labels whose pull is at its bound */
   double loglik;
   double score; /* log evidence; -Inf for a degenerate fit */
   int iterations;

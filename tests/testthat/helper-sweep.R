@@ -60,6 +60,42 @@ item_errors <- function(labels, fit) {
   )
 }
 
+# One oracle's labels of a line. Each design gives the predictors, each noise a draw for each row,
+# and each error the labels that it leaves in the struck rows.
+line_designs <- list(
+  normal = function(n) cbind(rnorm(n), rnorm(n)),
+  incomes = function(n) cbind(rlnorm(n, sdlog = 0.8), runif(n, -2, 2)),
+  dilutions = function(n) cbind(rep_len(2^(-3:2), n), rep_len(0:1, n)),
+  rare_group = function(n) cbind(rnorm(n), seq_len(n) <= max(4, n / 15)),
+  twins = function(n) rnorm(n) + cbind(rnorm(n, sd = 0.2), rnorm(n, sd = 0.2))
+)
+line_noises <- list(
+  normal = function(mean) rnorm(length(mean), sd = 0.7),
+  growing = function(mean) rnorm(length(mean), sd = 0.3 + 0.8 * rank(mean) / length(mean)),
+  skewed = function(mean) 0.7 * (rexp(length(mean)) - 1),
+  whole_numbers = function(mean) round(mean + rnorm(length(mean), sd = 0.6)) - mean
+)
+line_errors <- list(
+  none = function(y) y, code = function(y) rep(-99, length(y)), unit = function(y) 12 * y,
+  sign = function(y) -y, other_row = function(y) rnorm(length(y), 10, 8)
+)
+
+run_line <- function(study) {
+  n <- study$items
+  x <- line_designs[[study$design]](n)
+  mean <- 10 + drop(x %*% c(1.5, -1))
+  y <- mean + line_noises[[study$noise]](mean)
+  struck <- if (study$errors != "none") sample(n, n * study$share)
+  y[struck] <- line_errors[[study$errors]](y[struck])
+  fit <- robust_lm(y ~ x)
+  band <- predict(fit, interval = "confidence")
+  plain <- drop(cbind(1, x) %*% coef(lm(y ~ x, subset = !seq_len(n) %in% struck)))
+  data.frame(
+    error = band[, "fit"] - mean, plain = plain - mean, restarted = FALSE,
+    covered = band[, "lwr"] <= mean & mean <= band[, "upr"], converged = fit$converged
+  )
+}
+
 # Each kind has its `factors`, and a `run` that simulates one study and gives its errors.
 sweeps <- list(
   numbers = list(
@@ -85,6 +121,13 @@ sweeps <- list(
       fit <- oracle_fit(grade ~ 1, labels, item = "item", oracle = "oracle")
       item_errors(labels, fit)
     }
+  ),
+  lines = list(
+    factors = list(
+      items = c(30, 80, 300), design = names(line_designs), noise = names(line_noises),
+      errors = names(line_errors), share = c(0.04, 0.1, 0.2)
+    ),
+    run = run_line, by = "errors", runs = 30, limit = 1.5
   )
 )
 
@@ -93,7 +136,8 @@ sweeps <- list(
 sweep_study <- function(kind, number, size = 1000) {
   set.seed(number)
   study <- lapply(sweeps[[kind]]$factors, function(levels) levels[sample.int(length(levels), 1)])
-  errors <- do.call(rbind, lapply(seq_len(min(ceiling(size / study$items), 25)), function(run) {
+  runs <- sweeps[[kind]]$runs %||% min(ceiling(size / study$items), 25)
+  errors <- do.call(rbind, lapply(seq_len(runs), function(run) {
     set.seed(100 * number + run)
     suppressWarnings(sweeps[[kind]]$run(study))
   }))
@@ -102,6 +146,6 @@ sweep_study <- function(kind, number, size = 1000) {
   data.frame(
     number, study, ratio, coverage, restarted = any(errors$restarted),
     converged = mean(errors$converged),
-    fails = !isTRUE(ratio <= 1.15) || isTRUE(coverage < 0.85)
+    fails = !isTRUE(ratio <= sweeps[[kind]]$limit %||% 1.15) || isTRUE(coverage < 0.85)
   )
 }

@@ -18,7 +18,7 @@ test_that("a noisier group keeps its labels, and its interval covers", {
   set.seed(2)
   g <- rep(0:1, c(150, 50))
   for (noise in c(3, 10)) {
-    covered <- replicate(80, {
+    covered <- replicate(200, {
       fit <- quietly(robust_lm(g + rnorm(200, 0, ifelse(g == 1, noise, 1)) ~ g))
       prod(confint(fit)[2, ] - 1) < 0
     })

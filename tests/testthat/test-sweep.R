@@ -8,3 +8,11 @@ for (kind in c("numbers", "grades")) {
     expect_lte(sum(studies$fails), 2)
   })
 }
+
+test_that("a slice of the sweep's lines comes out right", {
+  skip_on_cran()
+  studies <- do.call(rbind, lapply(1:25, sweep_study, kind = "lines"))
+  expect_lt(max(studies$ratio), 2)
+  expect_lt(median(studies$ratio), 1.1)
+  expect_lte(sum(studies$fails), 2)
+})

@@ -28,10 +28,10 @@ static const double *item_sides(const lw_labels *labels) {
   return side;
 }
 
-/* Sets e->weight to leave out the values that robust_lm() would flag, and kept[i]
- * to the chance that it keeps one only as misfit. Moves each value at an end to
- * where the line puts it. With too many coefficients, or with one and no lone label,
- * the line is the median. */
+/* Sets e->weight to leave out the values that robust_lm() would flag, and
+ * kept[i] to the chance that it keeps one only as misfit. Moves each value at
+ * an end to where the line puts it. With too many coefficients, or with one and
+ * no lone label, the line is the median. */
 static void weigh_values(lw_engine *e, double *value, double *kept) {
   const void *mark = lw_mark();
   const lw_label_table *table = &e->model.labels.table;
@@ -43,13 +43,16 @@ static void weigh_values(lw_engine *e, double *value, double *kept) {
     lone = lone || lw_item_count(table, i) == 1;
   }
   if (x.p + lone > 1 && x.p > 0 && x.n > 2 * x.p) {
-    const lw_regression problem = {.x = x,
-                                   .y = y,
-                                   .resolution = lw_max(lw_label_resolution(y, x.n), sqrt(12 * e->model.labels.rounding[0]) * !lw_overlap(&e->model)),
-                                   .tol = 1e-2,
-                                   .max_iter = 50,
-                                   .side = item_sides(&e->model.labels),
-                                   .limit = y};
+    const lw_regression problem = {
+        .x = x,
+        .y = y,
+        .resolution = lw_max(lw_label_resolution(y, x.n),
+                             sqrt(12 * e->model.labels.rounding[0]) *
+                                 !lw_overlap(&e->model)),
+        .tol = 1e-2,
+        .max_iter = 50,
+        .side = item_sides(&e->model.labels),
+        .limit = y};
     lw_mixture fit = lw_mixture_new(x);
     lw_fit_mixture(&problem, y, e->columns.given, &fit);
     lw_residuals(x, y, fit.coef, e->residual);
@@ -57,7 +60,8 @@ static void weigh_values(lw_engine *e, double *value, double *kept) {
       e->weight[i] = 1 - fit.probability[i];
       kept[i] = fit.bent * e->weight[i];
       if (problem.side != NULL && problem.side[i] != 0)
-        value[i] += problem.side[i] * lw_max(-problem.side[i] * e->residual[i], fit.sigma / 2);
+        value[i] += problem.side[i] *
+                    lw_max(-problem.side[i] * e->residual[i], fit.sigma / 2);
     }
   } else {
     const double median = lw_median(y, x.n);
@@ -67,9 +71,9 @@ static void weigh_values(lw_engine *e, double *value, double *kept) {
   lw_release(mark);
 }
 
-/* Nothing but the regression can call a lone label gross, and a long tail or a curve
- * is no error. So such a label's likelihood as a gross error all but vanishes, as far
- * as it is kept as misfit. */
+/* Nothing but the regression can call a lone label gross, and a long tail or a
+ * curve is no error. So such a label's likelihood as a gross error all but
+ * vanishes, as far as it is kept as misfit. */
 static void vouch_for_labels(lw_label_model *m, const double *kept) {
   const lw_label_table *table = &m->labels.table;
   for (int j = 0; j < table->n_labels; j++)
@@ -107,8 +111,10 @@ static void weigh_oracles(lw_engine *e, const double *value, double *kept) {
       double least = INFINITY;
       for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++)
         least = lw_min(least, scale[table->oracle[j]]);
-      e->weight[i] = sound[i] * usual / least / lw_square(1 + squares[i] / (25 * least));
-      /* What is loose for the panel says nothing of its most precise oracles. */
+      e->weight[i] =
+          sound[i] * usual / least / lw_square(1 + squares[i] / (25 * least));
+      /* What is loose for the panel says nothing of its most precise oracles.
+       */
       if (round == REWEIGHINGS - 1)
         kept[i] *= 1 - lw_fade(least / usual, 0.2, 0.5);
     }

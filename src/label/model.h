@@ -65,7 +65,7 @@ typedef struct {
   int n_own;
   double censored;      /* the share of labels that leave t open on one side */
   const double *weight; /* n_labels */
-  double *gross;  /* n_labels: its likelihood as a gross error */
+  double *gross;        /* n_labels: its likelihood as a gross error */
   const double *stuck;  /* n_labels, or NULL: the odds that it says nothing */
   const double
       *coarser; /* n_labels, or NULL: its rounding beyond its oracle's */
@@ -82,7 +82,8 @@ typedef struct {
   bool overlap; /* whether some item of the fit has two labels */
   bool noise, bias, slope, robust, shrink; /* noise: whether sds are free */
   bool assigned; /* whether who labels an item may say something of it */
-  bool vouching; /* whether the start may rule out gross errors; see fit/start.c */
+  bool vouching; /* whether the start may rule out gross errors; see fit/start.c
+                  */
   int reference; /* the oracle with bias 0 and slope 1; -1 for their average */
   /* In that average an oracle counts by its sound labels, or by their precision
    * in the regression, but for no more than `most_share` of the first. */

@@ -22,7 +22,9 @@
  * label lies on the wrong side of the median costs a bend this much. */
 #define TURN_PRICE 3.0
 
-/* A bend can be found for almost any large body of far rows. Unless the other rows bend too, each costs it up to BODY_CREDIT, and half as much if there are BODY_ROWS of them. */
+/* A bend can be found for almost any large body of far rows. Unless the other
+ * rows bend too, each costs it up to BODY_CREDIT, and half as much if there are
+ * BODY_ROWS of them. */
 #define BODY_CREDIT 3.5
 #define BODY_ROWS 20.0
 
@@ -81,9 +83,9 @@ static double predictability(const lw_loose_data *data, const double *weight,
 
 /* What it costs the tight fit to flag labels that the loose law keeps. Gross
  * errors are the last explanation, and strike rows at random. That they favour
- * a side is no fault, though the law of guesses allows for that already. */
+ * a side is no fault, while they are a minority. */
 static double flag_price(const lw_loose_data *data, const lw_loose_fit *loose,
-                         const lw_error_law *law) {
+                         double noise_var) {
   const int n = data->x.n;
   double *flag = lw_doubles(n), *weight = lw_doubles(n);
   double disputed = 0, side[2] = {0.5, 0.5};
@@ -91,13 +93,14 @@ static double flag_price(const lw_loose_data *data, const lw_loose_fit *loose,
     flag[i] = 1 - data->clean[i];
     weight[i] = data->core[i] * loose->clean[i];
     disputed += weight[i] * flag[i] /
-                (1 + lw_square(data->residual[i] / NEAR_SDS) / law->noise_var);
+                (1 + lw_square(data->residual[i] / NEAR_SDS) / noise_var);
     side[data->residual[i] > 0] += flag[i];
   }
   const double all = side[0] + side[1];
   const double sided =
       side[0] * log(2 * side[0] / all) + side[1] * log(2 * side[1] / all);
-  return FLAG_PRICE * disputed - (1 - law->guess) * lw_max(sided - 1, 0) +
+  return FLAG_PRICE * disputed -
+         lw_fade(all / n, 0.35, 0.55) * lw_max(sided - 1, 0) +
          PATTERN_PRICE *
              lw_max(predictability(data, weight, flag) - LEAST_PATTERN * n, 0);
 }
@@ -109,7 +112,8 @@ static double misplaced_gain(const lw_em *em, const lw_loose_data *data,
   double count = 0, gain = 0;
   for (int i = 0; i < data->x.n; i++)
     count += (1 - data->core[i]) * (1 - data->clean[i]);
-  const double credit = BODY_CREDIT * count / (count + BODY_ROWS) / (1 + exp(core_gain / 4 - 1));
+  const double credit =
+      BODY_CREDIT * count / (count + BODY_ROWS) / (1 + exp(core_gain / 2 + 1));
   for (int i = 0; i < data->x.n; i++) {
     const bool turns_back = data->y[i] * (data->y[i] - data->residual[i]) < 0;
     const double usual = log(LW_T3_PEAK / sqrt(em->spread)) -
@@ -127,17 +131,21 @@ double lw_bent_odds(lw_em *em, const lw_candidate *tight, lw_matrix columns,
   const int count = lw_imin(n, lw_imax(SAMPLE_ROWS, 10 * columns.p));
   const lw_loose_data data = take_data(em, tight, columns, core, count);
   const lw_loose_fit loose = lw_fit_loose_law(&data);
-  double *own = lw_doubles(count), core_gain = em->problem->x.p;
+  double *own = lw_doubles(count), core_gain = 0;
+  /* What a sound label gains merely from a lower rate is no sign of a bend. */
+  const double fewer_errors = log1p(-loose.rate) - log1p(-tight->law.rate);
   /* Leaving labels out has cost about one for each coefficient of the line. */
   double gain =
-      em->problem->x.p + flag_price(&data, &loose, &tight->law);
+      em->problem->x.p + flag_price(&data, &loose, tight->law.noise_var);
   for (int i = 0; i < count; i++) {
     own[i] = log(lw_judge_residual(&tight->law, data.residual[i], 0).density);
-    const double more = lw_heaped(loose.loglik[i], data.heap[i]) - lw_heaped(own[i], data.heap[i]);
+    const double more = lw_heaped(loose.loglik[i], data.heap[i]) -
+                        lw_heaped(own[i], data.heap[i]);
     gain += more;
-    core_gain += data.core[i] * more;
+    core_gain += data.core[i] * (more - data.clean[i] * fewer_errors);
   }
-  const double misplaced = misplaced_gain(em, &data, own, core_gain) * n / count;
+  const double misplaced =
+      misplaced_gain(em, &data, own, core_gain) * n / count;
   lw_release(mark);
   return gain * n / count - lw_max(misplaced - LW_FAR_PRICE, 0) - BENT_PRICE;
 }

@@ -2,7 +2,8 @@
 
 #include <Rmath.h>
 
-/* A guess lands on an end at least this often, as a share of how often labels do. */
+/* A guess lands on an end at least this often, as a share of how often labels
+ * do. */
 #define END_GUESSES 0.2
 
 #define MOST_STEPS 50
@@ -18,8 +19,8 @@ double lw_censored_loglik(const lw_regression *problem, int i, double residual,
   return pnorm(margin(problem, i, residual), 0, sd, 1, 1);
 }
 
-void lw_split_censored(const lw_em *em, const lw_error_law *law,
-                       int first, int count, lw_error_block *b) {
+void lw_split_censored(const lw_em *em, const lw_error_law *law, int first,
+                       int count, lw_error_block *b) {
   const lw_regression *problem = em->problem;
   for (int at = 0, i = first; at < count; at++, i++) {
     if (!lw_is_censored(problem, i))
@@ -34,8 +35,9 @@ void lw_split_censored(const lw_em *em, const lw_error_law *law,
     const double clean =
         (1 - law->rate) * erfc(-beyond / sqrt(2 * clean_var)) / 2;
     const double wide = law->rate * (1 - law->guess) * tail;
-    const double guess =
-        law->rate * law->guess * lw_max(problem->resolution / law->range, END_GUESSES * em->ends[problem->side[i] > 0]);
+    const double guess = law->rate * law->guess *
+                         lw_max(problem->resolution / law->range,
+                                END_GUESSES * em->ends[problem->side[i] > 0]);
     b->density[at] = clean + wide + guess;
     b->clean[at] = clean / b->density[at];
     b->wide[at] = wide / b->density[at];

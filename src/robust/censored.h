@@ -18,8 +18,8 @@ double lw_censored_loglik(const lw_regression *problem, int i, double residual,
 /* Corrects lw_split_errors() for the censored ones of `count` rows, from row
  * `first`. Their density is a probability, and their residual becomes the one
  * that says as much about the width of the slips. */
-void lw_split_censored(const lw_em *em, const lw_error_law *law,
-                       int first, int count, lw_error_block *b);
+void lw_split_censored(const lw_em *em, const lw_error_law *law, int first,
+                       int count, lw_error_block *b);
 
 /* The M-step by Newton's method, from fit->coef and fit->law. It leaves the
  * factor of fit->working in em->wls, and its variances in em->variance. */

@@ -1,5 +1,7 @@
 #include "robust/loose_law.h"
 
+#include <Rmath.h>
+
 #include "robust/error_law.h"
 #include "robust/heaps.h"
 
@@ -10,10 +12,14 @@
 /* A row's noise variance stays within these multiples of the mean one. */
 #define LEAST_SHARE 0.1
 #define MOST_SHARE 100.0
-#define T5_PEAK 0.3796066898224944
+/* Degrees of freedom of the noise after a power, and after a log, whose tail is
+ * long already. */
+#define POWER_DF 5
+#define EDGE_DF 61
 /* The powers lie this many halves either side of 1. */
 #define HALVES 4
 #define SKEW_PRICE 2.0
+#define EDGE_PRICE 8.0
 
 typedef struct {
   const lw_loose_data *data;
@@ -21,7 +27,7 @@ typedef struct {
   /* n each. `widening` is the variance of a left-out residual over its noise's.
    */
   double *residual, *widening, *log_var, *work;
-  double rate, wide_var, mean_var;
+  double wide_var, mean_var;
 } state;
 
 static double weighted_mean(const state *s, const double *x, bool squared) {
@@ -75,25 +81,45 @@ static void fit_spread(state *s, lw_flexible *spread, bool first) {
   }
 }
 
-/* The density of each residual, if Yeo and Johnson's transform of z with this
- * power is Student's t with 5 degrees of freedom. Returns the clean labels'
- * log-likelihood. */
-static double skewed_density(state *s, double power, double *density) {
-  const int n = s->data->x.n;
-  for (int i = 0; i < n; i++) {
+/* Fills s->work with Yeo and Johnson's transform of z, and gives its slope. */
+static void to_power(state *s, double power, double *slope) {
+  for (int i = 0; i < s->data->x.n; i++) {
     const double own = s->fit.z[i] >= 0 ? power : 2 - power,
                  log_size = log1p(fabs(s->fit.z[i]));
     s->work[i] = copysign(own == 0 ? log_size : expm1(own * log_size) / own,
                           s->fit.z[i]);
-    density[i] =
-        exp((own - 1) * log_size - s->log_var[i] / 2) / sqrt(s->widening[i]);
+    slope[i] = exp((own - 1) * log_size);
   }
+}
+
+/* The same for the log of the distance from an edge, as of prices, which no
+ * power can straighten. The tail lies to `side`. */
+static void to_edge(state *s, double side, double *slope) {
+  const int n = s->data->x.n, *order = lw_order(s->fit.z, n);
+  const double middle = side * s->fit.z[order[n / 2]];
+  const double low = side * s->fit.z[order[side > 0 ? n / 30 : n - 1 - n / 30]];
+  const double width = lw_max(middle - low, 0.01) / 8;
+  for (int i = 0; i < n; i++) {
+    const double beyond = (side * s->fit.z[i] - low) / width + 1;
+    s->work[i] = asinh(beyond) - 3;
+    slope[i] = 1 / (width * sqrt(1 + beyond * beyond));
+  }
+}
+
+/* Turns the slopes in `density` into the density of each residual, if s->work
+ * is Student's t. Returns the clean labels' log-likelihood. */
+static double t_density(state *s, double nu, double *density) {
+  const int n = s->data->x.n;
+  for (int i = 0; i < n; i++)
+    density[i] *= exp(-s->log_var[i] / 2) / sqrt(s->widening[i]);
+  const double peak = dt(0, nu, 0);
   double centre = 0, var = 0.5, loglik = 0;
   for (int step = 0; step < 4; step++) {
     double total = 1e-300, sum = 0, squares = 1e-3, count = 1e-3;
     for (int i = 0; i < n; i++) {
       const double apart = s->work[i] - centre,
-                   weight = s->fit.clean[i] * 6 / (5 + apart * apart / var);
+                   weight =
+                       s->fit.clean[i] * (nu + 1) / (nu + apart * apart / var);
       count += s->fit.clean[i];
       total += weight;
       sum += weight * apart;
@@ -108,15 +134,22 @@ static double skewed_density(state *s, double power, double *density) {
         s->mean_var;
   for (int i = 0; i < n; i++) {
     const double own = var + lw_square(s->data->resolution * density[i]) / 12;
-    const double base = 1 + lw_square(s->work[i] - centre) / (5 * own);
+    const double base = 1 + lw_square(s->work[i] - centre) / (nu * own);
     density[i] =
-        lw_max(1e-300, density[i] * T5_PEAK / (sqrt(own) * base * base * base));
+        lw_max(1e-300, density[i] * peak /
+                           (sqrt(own) * R_pow_di(base, (int)(nu + 1) / 2)));
     loglik += s->fit.clean[i] * log(density[i]);
   }
   return loglik;
 }
 
-/* Moves the power half a unit, if that is likelier. */
+static double skewed_density(state *s, double power, double *density) {
+  to_power(s, power, density);
+  return t_density(s, POWER_DF, density);
+}
+
+/* Moves the power half a unit, if that is likelier, and tries an edge on its
+ * short side. */
 static void fit_skew(state *s, double *density) {
   double best = -INFINITY, power = s->fit.power;
   for (int k = -1; k <= 1; k++) {
@@ -130,7 +163,10 @@ static void fit_skew(state *s, double *density) {
   }
   s->fit.power = power;
   s->fit.skew_gain = best - skewed_density(s, 1, density);
-  if (power != 1)
+  if (power == 1)
+    return;
+  to_edge(s, power < 1 ? 1 : -1, density);
+  if (t_density(s, EDGE_DF, density) - EDGE_PRICE < best)
     skewed_density(s, power, density);
 }
 
@@ -153,28 +189,28 @@ static void reweigh(state *s, const double *density) {
                            lw_square(data->resolution));
   errors = 0.5;
   for (int i = 0; i < n; i++) {
-    const double clean = (1 - s->rate) * density[i];
+    const double clean = (1 - s->fit.rate) * density[i];
     const double gross =
-        s->rate * 2 * side[s->residual[i] > 0] / (side[0] + side[1]) *
+        s->fit.rate * 2 * side[s->residual[i] > 0] / (side[0] + side[1]) *
         LW_T3_PEAK / sqrt(s->wide_var) /
         lw_square(1 + lw_square(s->residual[i]) / (3 * s->wide_var));
     s->fit.clean[i] = clean / (clean + gross);
     s->fit.loglik[i] = log(clean + gross);
     errors += 1 - s->fit.clean[i];
   }
-  s->rate = errors / (n + LW_RATE_SHAPE_1 + LW_RATE_SHAPE_2);
+  s->fit.rate = errors / (n + LW_RATE_SHAPE_1 + LW_RATE_SHAPE_2);
 }
 
 lw_loose_fit lw_fit_loose_law(const lw_loose_data *data) {
   const int n = data->x.n;
-  state s = {.data = data,
-             .fit = {lw_doubles(n), lw_doubles(n), lw_doubles(n), 1, 0, 0, 0},
-             .residual = lw_doubles(n),
-             .widening = lw_doubles(n),
-             .log_var = lw_doubles(n),
-             .work = lw_doubles(n),
-             .rate = 0.1,
-             .wide_var = INFINITY};
+  state s = {
+      .data = data,
+      .fit = {lw_doubles(n), lw_doubles(n), lw_doubles(n), 1, 0, 0, 0, 0.1},
+      .residual = lw_doubles(n),
+      .widening = lw_doubles(n),
+      .log_var = lw_doubles(n),
+      .work = lw_doubles(n),
+      .wide_var = INFINITY};
   /* At first, a label is gross only if it is also far from the other labels. */
   const double median = lw_median(data->y, n),
                reach = 3 * lw_label_spread(data->y, n);

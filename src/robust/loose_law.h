@@ -23,6 +23,7 @@ typedef struct {
   double *loglik; /* n */
   double power;   /* of the skew; 1 is none */
   double mean_gain, spread_gain, skew_gain; /* what each adds to the sum */
+  double rate;                              /* of gross errors */
 } lw_loose_fit;
 
 lw_loose_fit lw_fit_loose_law(const lw_loose_data *data);

@@ -251,7 +251,8 @@ void lw_fit_mixture(const lw_regression *problem, const double *label,
       e->share = e == best;
   }
   average(em, list, fit);
-  fit->bent = list[BENT].share + list[LEAST_SQUARES].share * (kind != LW_NO_MISFIT);
+  fit->bent =
+      list[BENT].share + list[LEAST_SQUARES].share * (kind != LW_NO_MISFIT);
   fit->misfit = best == list + BENT ? kind : LW_NO_MISFIT;
   fit->has_errors =
       best->fit->law.rate > 0 || (best != list && tight->law.rate > 0);

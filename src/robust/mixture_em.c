@@ -12,8 +12,8 @@
  * however widely gross errors spread the labels. */
 #define MOST_SIGNAL 100.0
 
-/* The flat part reaches at least four noise sds to either side, unless the ends of
- * the scale cut the labels short. */
+/* The flat part reaches at least four noise sds to either side, unless the ends
+ * of the scale cut the labels short. */
 #define FLAT_WIDTH 8.0
 
 /* On large data, X'WX is factorised again only when it has drifted this far. */
@@ -129,7 +129,9 @@ void lw_em_refit(lw_em *em, lw_candidate *fit, bool afresh) {
   fit->law.noise_var =
       lw_square(lw_heaped_sd(lw_max(fit->sigma, em->problem->resolution),
                              em->heap, fit->clean, em->problem->x.n));
-  fit->law.range = lw_max(em->range, FLAT_WIDTH * sqrt(fit->law.noise_var) * lw_square(1 - em->ends[0] - em->ends[1]));
+  fit->law.range =
+      lw_max(em->range, FLAT_WIDTH * sqrt(fit->law.noise_var) *
+                            lw_square(1 - em->ends[0] - em->ends[1]));
   fit->law.wide_var =
       lw_max(fit->law.wide_var, lw_square(LW_GROSS_WIDTH) * fit->law.noise_var);
 }

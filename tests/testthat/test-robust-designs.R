@@ -83,3 +83,24 @@ test_that("a fit on components gives the coefficients of the original columns", 
   skip_if_not_installed("generics")
   expect_equal(generics::tidy(whole, original = TRUE), generics::tidy(plain), tolerance = 0.05)
 })
+
+test_that("prices with a floor and a long tail keep their mean, either way up", {
+  set.seed(1)
+  prices <- 300 + c(rlnorm(500, 6.2, 0.5), rlnorm(1000, 8.2, 0.7))
+  for (y in list(prices, -prices)) {
+    for (fit in list(quietly(robust_lm(y ~ 1)), quietly(oracle_fit(y ~ 1)))) {
+      expect_equal(mean(fitted(fit)), mean(y), tolerance = 0.03)
+      expect_lt(mean(fit$labels$flagged), 0.005)
+    }
+  }
+})
+
+test_that("a large body of rows with wrong predictors does not pass for a bend", {
+  for (seed in 1:8) {
+    set.seed(seed)
+    x <- matrix(rnorm(2000), 200)
+    y <- drop(x %*% rep(0.3, 10)) + rnorm(200, sd = 0.5)
+    x[1:40, ] <- 10 * x[1:40, ]
+    expect_equal(mean(coef(quietly(robust_lm(x, y)))[-1]), 0.3, tolerance = 0.2)
+  }
+})

@@ -56,7 +56,7 @@ screening_threshold <- function(error_rate, target_rate, noise_sd, error_sd,
     error_sd = check_numbers(error_sd, 0),
     error_mean = check_numbers(error_mean)
   )
-  threshold <- as.double(.mapply(function(...) widest_threshold(list(...)), given, NULL))
+  threshold <- .Call(C_screening_threshold, given)
   refuse_first(is.na(threshold), "target_rate", paste(
     "of %g is out of reach: however small the threshold, more gross errors",
     "than that fall within the noise."
@@ -86,31 +86,6 @@ skill_for_rate <- function(rate, noise_sd) {
   excess <- function(skill) integrated_rate(skill, noise_sd) / rate - 1
   uniroot(excess, limits, f.lower = 1, f.upper = -1, tol = 1e-13)$root
 }
-
-# Eq. 16: the share of gross errors among the labels within the threshold. `errors` holds the
-# arguments of screening_threshold().
-screened_rate <- function(errors, threshold) {
-  within <- function(mean, sd) diff(pnorm(c(-threshold, threshold), abs(mean), sd))
-  gross <- errors$error_rate * within(errors$error_mean, hypot(errors$noise_sd, errors$error_sd))
-  gross / (gross + (1 - errors$error_rate) * within(0, errors$noise_sd))
-}
-
-# Eq. 15. It is infinite if all labels may be kept, and NA if no threshold reaches the target.
-widest_threshold <- function(errors) {
-  if (errors$target_rate >= errors$error_rate) {
-    return(Inf)
-  }
-  widest <- abs(errors$error_mean) + 10 * hypot(errors$noise_sd, errors$error_sd)
-  limits <- log(c(1e-4 * errors$noise_sd, widest))
-  excess <- function(log_threshold) screened_rate(errors, exp(log_threshold)) - errors$target_rate
-  if (isTRUE(excess(limits[1L]) <= 0)) {
-    exp(uniroot(excess, limits, f.upper = 1, tol = 1e-13)$root)
-  } else {
-    NA_real_
-  }
-}
-
-hypot <- function(a, b) Mod(complex(real = a, imaginary = b))
 
 recycle <- function(..., size = NULL) {
   given <- list(...)

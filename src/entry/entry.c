@@ -12,6 +12,16 @@ const double *lw_as_doubles(SEXP x, R_xlen_t n) {
   return REAL_RO(x);
 }
 
+lw_regression lw_as_regression(SEXP problem) {
+  const lw_matrix x = lw_as_matrix(lw_field(problem, "x"));
+  lw_require(x.n > 0 && x.p > 0, "a row and a column");
+  return (lw_regression){.x = x,
+                         .y = lw_as_doubles(lw_field(problem, "y"), x.n),
+                         .resolution = lw_number(problem, "resolution"),
+                         .tol = lw_number(problem, "tol"),
+                         .max_iter = (int)lw_number(problem, "max_iter")};
+}
+
 int *lw_as_positions(SEXP x, int limit) {
   lw_require(TYPEOF(x) == INTSXP, "integer positions");
   const int n = Rf_length(x), *given = INTEGER_RO(x);

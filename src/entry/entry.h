@@ -3,6 +3,7 @@
 #pragma once
 
 #include "label/table.h"
+#include "mean/regression.h"
 #include "numeric/tall.h"
 
 #include <R_ext/Rdynload.h>
@@ -13,6 +14,7 @@ void R_init_labelwise(DllInfo *dll);
 lw_matrix lw_as_matrix(SEXP x);
 const double *lw_as_doubles(SEXP x, R_xlen_t n);
 lw_label_table lw_as_label_table(SEXP table);
+lw_regression lw_as_regression(SEXP problem);
 
 /* A copy of R's positions, each from 1 to `limit`, counting from 0. */
 int *lw_as_positions(SEXP x, int limit);
@@ -41,7 +43,11 @@ void lw_put_positions(SEXP out, const char *name, const int *position, int n);
   X(triangular_factor, 1)                                                      \
   X(mapped_norms, 2)                                                           \
   X(label_resolution, 1)                                                       \
-  X(solve_huber, 3)                                                            \
+  X(screening_threshold, 1)                                                    \
+  X(screen_labels, 5)                                                          \
+  X(screen_and_suppress, 2)                                                    \
+  X(suppress_l1, 2)                                                            \
+  X(suppress_uspacor, 2)                                                       \
   X(fit_mixture, 1)                                                            \
   X(find_strays, 3)                                                            \
   X(select_prediction, 4)                                                      \

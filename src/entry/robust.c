@@ -1,30 +1,8 @@
 #include "entry/entry.h"
-#include "mean/huber.h"
 #include "robust/mixture.h"
 
-static lw_regression as_regression(SEXP problem) {
-  const lw_matrix x = lw_as_matrix(lw_field(problem, "x"));
-  lw_require(x.n > 0 && x.p > 0, "a row and a column");
-  return (lw_regression){.x = x,
-                         .y = lw_as_doubles(lw_field(problem, "y"), x.n),
-                         .resolution = lw_number(problem, "resolution"),
-                         .tol = lw_number(problem, "tol"),
-                         .max_iter = (int)lw_number(problem, "max_iter")};
-}
-
-void solve_huber(SEXP out, SEXP problem, SEXP penalty, SEXP width) {
-  const lw_regression data = as_regression(problem);
-  lw_huber fit = {.coef = lw_put_doubles(out, "coef", data.x.p)};
-  fit.residual = lw_put_doubles(out, "residual", data.x.n);
-  fit.dual = lw_put_doubles(out, "dual", data.x.n);
-  lw_huber_solve(&data, lw_as_doubles(penalty, data.x.n), Rf_asReal(width),
-                 &fit);
-  lw_put_number(out, "iterations", fit.iterations);
-  lw_put_number(out, "converged", fit.converged);
-}
-
 void fit_mixture(SEXP out, SEXP problem) {
-  lw_regression data = as_regression(problem);
+  lw_regression data = lw_as_regression(problem);
   const int n = data.x.n, p = data.x.p;
   if (Rf_length(lw_field(problem, "side")) > 0) {
     data.side = lw_as_doubles(lw_field(problem, "side"), n);

@@ -31,3 +31,16 @@ test_that("bad settings are named", {
   expect_refusal(expected_error_rate(1:3, 1:2), "noise_sd.*length 1 or 3")
   expect_equal(expected_error_rate(numeric(), 1), numeric())
 })
+
+test_that("thresholds match the reference in R, at any scale", {
+  cases <- expand.grid(
+    error_rate = c(0.2, 0.8), target_rate = c(0.1, 0.5), noise_sd = 0.5, error_sd = c(30, 500),
+    error_mean = c(-40, 0, 12)
+  )
+  reference <- unlist(.mapply(function(...) widest_threshold(list(...)), cases, NULL))
+  for (unit in c(1e-30, 1, 1e30)) {
+    scaled <- cbind(cases[1:2], unit * cases[3:5])
+    expect_equal(do.call(screening_threshold, scaled) / unit, reference)
+  }
+  expect_equal(screening_threshold(numeric(), 0.1, 1, 30), numeric())
+})

@@ -78,3 +78,28 @@ test_that("the papers' methods use the pseudoinverse, and give no intervals", {
   expect_output(print(summary(fit)), "no valid standard errors")
   expect_refusal(logLik(fit), "no likelihood")
 })
+
+test_that("the C routines match the reference in R", {
+  skip_if_not_installed("quantreg")
+  given <- list(
+    l1 = list(list(), list(lambda = 0.2), list(noise_sd = 0.4, cutoff = 3, error_mean = 5)),
+    screened = list(list(), list(threshold = 4), list(noise_sd = 0.5, target_rate = 0.05)),
+    uspacor = list(list(), list(lambda = 1.5), list(noise_sd = 0.7))
+  )
+  set.seed(7)
+  for (rate in c(0, 0.15, 0.4)) {
+    toy <- toy_problem(91, rate, p = 3)
+    for (method in names(given)) {
+      for (settings in given[[method]]) {
+        arguments <- c(list(toy$x, toy$y, method = method), settings)
+        fit <- quietly(do.call(robust_lm, c(arguments, tol = 1e-12)))
+        reference <- do.call(reference_fit, arguments)
+        expect_equal(unname(coef(fit)), unname(reference$coef), tolerance = 1e-6)
+        expect_equal(fit$outliers, reference$outlier, tolerance = 1e-6)
+        expect_equal(label_errors(fit)$flagged, reference$weight < 1)
+        used <- unlist(reference$settings)[names(fit$settings)]
+        expect_equal(fit$settings, used, tolerance = 1e-6)
+      }
+    }
+  }
+})

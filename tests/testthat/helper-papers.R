@@ -1,17 +1,68 @@
-# Li and Zheng's suppression ("l1") and screening ("screened"), and USPACOR, their ref. 13. All are
-# sequences of Huber regressions; src/mean/huber.h states that problem.
+# The papers' methods in plain R, as a reference for src/papers/. It shares no code with the
+# package: least absolute deviations (LAD) come from quantreg, and Huber fits from reweighting.
 
-# Width 0 is least absolute deviations (LAD), and rows of penalty 0 take no part.
+# What robust_lm() should find, with an intercept. `...` holds the settings that are given.
+reference_fit <- function(x, y, method, ...) {
+  problem <- list(x = cbind(1, x), y = y, resolution = min(diff(sort(y))), tol = 1e-9)
+  switch(method, l1 = fit_l1, screened = fit_screened, uspacor = fit_uspacor)(
+    problem, reference_settings(...)
+  )
+}
+
+reference_settings <- function(...) {
+  utils::modifyList(list(
+    noise_sd = NA, lambda = NA, error_rate = NA, error_mean = NA, error_sd = NA, cutoff = 2,
+    target_rate = NA, threshold = NA
+  ), list(...))
+}
+
+# Minimises |y - X b - v|^2 / (2 width) + sum(penalty |v|); `dual` is (y - X b - v) / width. Width
+# 0 is LAD, whose penalties must be 0 or 1. Rows of penalty 0 take no part.
 solve_huber <- function(problem, penalty = 1, width = 0) {
-  found <- .Call(C_solve_huber, problem, penalty + numeric(length(problem$y)), width)
-  problem$solves$iterations <- problem$solves$iterations + as.integer(found$iterations)
-  problem$solves$converged <- found$converged == 1
-  found
+  penalty <- penalty + numeric(length(problem$y))
+  x <- problem$x[penalty > 0, , drop = FALSE]
+  y <- problem$y[penalty > 0]
+  limit <- width * penalty[penalty > 0]
+  lad <- quantreg::rq.fit.br(x, y)
+  coef <- lad$coefficients
+  dual <- 2 * lad$dual - 1
+  if (width > 0) {
+    for (step in 1:20000) {
+      last <- coef
+      coef <- weighted_coef(x, pmin(limit / abs(drop(y - x %*% coef)), 1), y)
+      if (max(abs(coef - last)) < 1e-13) break
+    }
+    dual <- pmax(pmin(drop(y - x %*% coef), limit), -limit) / width
+  }
+  list(coef = coef, residual = drop(problem$y - problem$x %*% coef), dual = dual)
 }
 
-weighted_coef <- function(x, weight, y) {
-  drop(tcrossprod(normal_root(x, weight)) %*% crossprod(x, weight * y))
+weighted_coef <- function(x, weight, y) .lm.fit(x * sqrt(weight), y * sqrt(weight))$coefficients
+
+# Eq. 16: the share of gross errors among the labels within the threshold. `errors` holds the
+# arguments of screening_threshold().
+screened_rate <- function(errors, threshold) {
+  within <- function(mean, sd) diff(pnorm(c(-threshold, threshold), abs(mean), sd))
+  gross <- errors$error_rate * within(errors$error_mean, hypot(errors$noise_sd, errors$error_sd))
+  gross / (gross + (1 - errors$error_rate) * within(0, errors$noise_sd))
 }
+
+# Eq. 15. It is infinite if all labels may be kept, and NA if no threshold reaches the target.
+widest_threshold <- function(errors) {
+  if (errors$target_rate >= errors$error_rate) {
+    return(Inf)
+  }
+  widest <- abs(errors$error_mean) + 10 * hypot(errors$noise_sd, errors$error_sd)
+  limits <- log(c(1e-4 * errors$noise_sd, widest))
+  excess <- function(log_threshold) screened_rate(errors, exp(log_threshold)) - errors$target_rate
+  if (isTRUE(excess(limits[1L]) <= 0)) {
+    exp(uniroot(excess, limits, f.upper = 1, tol = 1e-13)$root)
+  } else {
+    NA_real_
+  }
+}
+
+hypot <- function(a, b) Mod(complex(real = a, imaginary = b))
 
 soft_threshold <- function(residual, width) sign(residual) * pmax(abs(residual) - width, 0)
 
@@ -129,7 +180,7 @@ fit_screened <- function(problem, settings) {
 
 # Walks down from least squares to the width at which the inliers' variance is nearest the noise's.
 uspacor_width <- function(problem, sd) {
-  residual <- drop(problem$y - problem$x %*% crossprod(problem$x, problem$y) / nrow(problem$x))
+  residual <- qr.resid(qr(problem$x), problem$y)
   widths <- 1.01 * max(abs(residual), sd)
   excess <- NULL
   repeat {
@@ -153,4 +204,31 @@ fit_uspacor <- function(problem, settings) {
   fit <- solve_huber(problem, penalty, width)
   weight <- abs(fit$residual) <= width * penalty
   list(settings = settings, coef = fit$coef, outlier = outlier, weight = weight)
+}
+
+# Steps 2b and 2c of the paper, for labels that come in rounds which end at `ends`.
+reference_loop <- function(x, y, ends, ...) {
+  given <- reference_settings(...)
+  fit <- NULL
+  for (n in ends) {
+    settings <- given
+    keep <- rep(TRUE, n)
+    if (length(fit$outlier) >= 3 * ncol(x)) {
+      gross <- fit$outlier[abs(fit$outlier) > given$cutoff * given$noise_sd]
+      settings <- with_defaults(
+        settings, error_rate = length(gross) / length(fit$outlier), error_mean = mean(gross),
+        error_sd = sqrt(mean((gross - mean(gross))^2))
+      )
+      settings <- with_defaults(settings, target_rate = 0.1 * settings$error_rate)
+      threshold <- max(widest_threshold(settings), 3 * given$noise_sd, na.rm = TRUE)
+      settings <- with_defaults(settings, threshold = threshold)
+      settings$error_rate <- screened_rate(settings, settings$threshold)
+      keep <- abs(drop(y[1:n] - x[1:n, ] %*% fit$coef)) < settings$threshold
+    }
+    rows <- which(keep)
+    fit <- fit_l1(list(x = x[rows, ], y = y[rows], resolution = 1e-6, tol = 1e-9), settings)
+    fit$outlier <- replace(drop(y[1:n] - x[1:n, ] %*% fit$coef), rows, fit$outlier)
+    fit$weight <- replace(numeric(n), rows, fit$weight)
+  }
+  fit
 }

@@ -2,10 +2,30 @@
 #'
 #' Each round chooses a batch of rows as [select_rows()] does, asks an oracle
 #' for their labels, and refits as [robust_lm()] does, reconsidering every
-#' label. With `selection = "correlation"` and `method = "screened"` this is the
-#' algorithm of Li and Zheng. Factor levels and terms such as `poly()` are fixed
+#' label. With `selection = "correlation"` and `method = "li-zheng"` it runs the
+#' algorithm of Li and Zheng instead. Factor levels and terms such as `poly()` are fixed
 #' once, from the pool. The default selection knows which labels were flagged as
 #' gross errors, and makes up for them.
+#'
+#' @section Li and Zheng's algorithm:
+#' `method = "li-zheng"` follows the paper's steps 2b and 2c, and `selection = "correlation"` is its
+#' step 2a. Add `batch_size = 1` for one label a round, and `whiten = FALSE` for eq. 4 in the
+#' predictors' own units.
+#'
+#' Each round sets a threshold from the last round's gross errors (eq. 15), and keeps the labels
+#' that are within it of the last round's fit (eq. 17). It then fits those as method `"l1"` does
+#' (eq. 9, 11, 12 and 18). An early wrong fit can therefore keep out the labels that would correct
+#' it. Method `"screened"` repairs that, and `vignette("labelling-errors")` compares the two.
+#'
+#' The method needs `noise_sd`, and takes the other settings of `"screened"`. The fit's `settings`
+#' are those of the last round. Where the paper is silent, the package chooses as follows.
+#'
+#' * Screening starts after a round that had three labels per coefficient.
+#' * A label that was screened out is flagged, and its residual counts as its gross error.
+#' * Unless `threshold` is given, it aims at `target_rate`, by default a tenth of the error rate,
+#'   and is at least three noise sds.
+#' * A round keeps all labels if none would pass, or if no gross error is known to set a threshold.
+#' * Labels given as `labels` are taken in their order, in rounds of `batch_size`.
 #'
 #' @section No label is lost:
 #' If `ask` fails or you interrupt, the fit to the labels so far comes back with
@@ -35,7 +55,7 @@
 #'   `noise_sd`. For `update()`, new values for `method`, `components` or those
 #'   settings. For `plot()`, graphical parameters.
 #' @param selection,whiten How to choose rows; see [select_rows()].
-#' @param method How to fit; see [robust_lm()].
+#' @param method How to fit: a method of [robust_lm()], or `"li-zheng"`.
 #' @param stop_change Stop early when a round changes the coefficients by less
 #'   than this. The change is the root mean square shift of the pool's fitted
 #'   values, in noise sds, so it has no units. 0 never stops.
@@ -72,7 +92,7 @@ active_lm <- function(formula, pool, ask, budget, batch_size = 10L, ...,
                       selection = "prediction", method = "mixture",
                       stop_change = 0, labels = NULL, whiten = TRUE,
                       components = NULL, progress = TRUE, intercept = TRUE) {
-  options <- robust_options(..., method = method)
+  options <- loop_options(..., method = method, batch_size = check_count(batch_size))
   local_threads()
   inputs <- pool_inputs(formula, pool, intercept)
   plan <- list(
@@ -89,7 +109,8 @@ active_lm <- function(formula, pool, ask, budget, batch_size = 10L, ...,
   }
   call <- match.call()
   loop <- list2env(list(state = state, history = NULL, refit = list(
-    inputs = inputs, arguments = list(..., method = method), components = components
+    inputs = inputs, arguments = list(..., method = method), components = components,
+    batch_size = plan$batch_size
   )))
   carrying_labels(loop, finish_loop(run_loop(loop, plan), options, call))
 }
@@ -118,10 +139,12 @@ check_usable <- function(rows, design, arg) {
   refuse_any(unusable, arg, "involves labelled rows with a missing predictor: %s.")
 }
 
-# NULL while the labels are too few.
-fit_active <- function(design, options, call = NULL) {
+# NULL while the labels are too few. `previous` is the fit of an earlier round, if one is at hand.
+fit_active <- function(design, options, call = NULL, previous = NULL) {
   rank <- column_basis(design$x)$rank
-  if (rank > 0L && (nrow(design$x) > rank || options$method != "mixture")) {
+  if (rank > 0L && options$method == "li-zheng") {
+    fit_li_zheng(design, options, call, previous)
+  } else if (rank > 0L && (nrow(design$x) > rank || options$method != "mixture")) {
     fit_robust(design, options, call)
   }
 }
@@ -193,7 +216,7 @@ update.active_lm <- function(object, formula., ...) { # nolint: object_name_lint
     changes$components <- NULL
   }
   refit$arguments <- utils::modifyList(refit$arguments, changes)
-  options <- do.call(robust_options, refit$arguments)
+  options <- do.call(loop_options, c(refit$arguments, batch_size = refit$batch_size))
   loop <- unclass(object)
   loop$refit <- refit
   screen <- !is.null(loop$state$design$strays)

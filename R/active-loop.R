@@ -95,7 +95,7 @@ linear_round <- function(loop, plan, n) {
   ask_oracle(loop, plan$ask, choose_rows(plan$selector, n, labelled, asked))
 
   previous <- loop$fit
-  loop$fit <- quietly(fit_active(labelled_design(loop$state), plan$options))
+  loop$fit <- quietly(fit_active(labelled_design(loop$state), plan$options, NULL, previous))
   loop$history <- with_round(
     loop$history, loop$state, nrow(loop$state$log), loop$fit, previous, plan$selector$root
   )
@@ -188,7 +188,7 @@ replay_history <- function(state, options) {
   for (round in seq_len(max(state$requests$round))) {
     known <- labels[labels$round <= round, ]
     previous <- fit
-    fit <- quietly(fit_active(labelled_design(state, known), options))
+    fit <- quietly(fit_active(labelled_design(state, known), options, NULL, previous))
     history <- with_round(history, state, nrow(known), fit, previous, root)
   }
   history

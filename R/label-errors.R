@@ -7,7 +7,7 @@
 #'   * `oracle`: who gave it. With one oracle, the name of the labels.
 #'   * `label`, and `expected`: what the fit expects that oracle to say.
 #'   * `probability` of a gross error. The methods `"l1"`, `"screened"` and `"uspacor"` of
-#'     [robust_lm()] decide rather than weigh, and give 0 or 1.
+#'     [robust_lm()], and `"li-zheng"` of [active_lm()], decide rather than weigh, and give 0 or 1.
 #'   * `flagged`: whether that probability is above one half.
 #' @examples
 #' wines <- redwine[1:200, ]

@@ -109,7 +109,7 @@ labelled_design <- function(state, labels = current_labels(state)) {
   rows <- labels$row
   list(
     x = pool$x[rows, , drop = FALSE], y = cbind(label = labels$label),
-    rows = rows, names = rownames(pool$x)[rows] %||% rows,
+    rows = rows, names = rownames(pool$x)[rows] %||% rows, round = labels$round,
     offset = pool$offset[rows] %||% numeric(length(rows)),
     blueprint = pool$blueprint, arg = "budget"
   )

@@ -46,7 +46,7 @@ settings. For \code{plot()}, graphical parameters.}
 
 \item{selection, whiten}{How to choose rows; see \code{\link[=select_rows]{select_rows()}}.}
 
-\item{method}{How to fit; see \code{\link[=robust_lm]{robust_lm()}}.}
+\item{method}{How to fit: a method of \code{\link[=robust_lm]{robust_lm()}}, or \code{"li-zheng"}.}
 
 \item{stop_change}{Stop early when a round changes the coefficients by less
 than this. The change is the root mean square shift of the pool's fitted
@@ -85,11 +85,34 @@ refits the stored labels and never asks the oracle.
 \description{
 Each round chooses a batch of rows as \code{\link[=select_rows]{select_rows()}} does, asks an oracle
 for their labels, and refits as \code{\link[=robust_lm]{robust_lm()}} does, reconsidering every
-label. With \code{selection = "correlation"} and \code{method = "screened"} this is the
-algorithm of Li and Zheng. Factor levels and terms such as \code{poly()} are fixed
+label. With \code{selection = "correlation"} and \code{method = "li-zheng"} it runs the
+algorithm of Li and Zheng instead. Factor levels and terms such as \code{poly()} are fixed
 once, from the pool. The default selection knows which labels were flagged as
 gross errors, and makes up for them.
 }
+\section{Li and Zheng's algorithm}{
+
+\code{method = "li-zheng"} follows the paper's steps 2b and 2c, and \code{selection = "correlation"} is its
+step 2a. Add \code{batch_size = 1} for one label a round, and \code{whiten = FALSE} for eq. 4 in the
+predictors' own units.
+
+Each round sets a threshold from the last round's gross errors (eq. 15), and keeps the labels
+that are within it of the last round's fit (eq. 17). It then fits those as method \code{"l1"} does
+(eq. 9, 11, 12 and 18). An early wrong fit can therefore keep out the labels that would correct
+it. Method \code{"screened"} repairs that, and \code{vignette("labelling-errors")} compares the two.
+
+The method needs \code{noise_sd}, and takes the other settings of \code{"screened"}. The fit's \code{settings}
+are those of the last round. Where the paper is silent, the package chooses as follows.
+\itemize{
+\item Screening starts after a round that had three labels per coefficient.
+\item A label that was screened out is flagged, and its residual counts as its gross error.
+\item Unless \code{threshold} is given, it aims at \code{target_rate}, by default a tenth of the error rate,
+and is at least three noise sds.
+\item A round keeps all labels if none would pass, or if no gross error is known to set a threshold.
+\item Labels given as \code{labels} are taken in their order, in rounds of \code{batch_size}.
+}
+}
+
 \section{No label is lost}{
 
 If \code{ask} fails or you interrupt, the fit to the labels so far comes back with

@@ -17,7 +17,7 @@ for missing values.
 \item \code{oracle}: who gave it. With one oracle, the name of the labels.
 \item \code{label}, and \code{expected}: what the fit expects that oracle to say.
 \item \code{probability} of a gross error. The methods \code{"l1"}, \code{"screened"} and \code{"uspacor"} of
-\code{\link[=robust_lm]{robust_lm()}} decide rather than weigh, and give 0 or 1.
+\code{\link[=robust_lm]{robust_lm()}}, and \code{"li-zheng"} of \code{\link[=active_lm]{active_lm()}}, decide rather than weigh, and give 0 or 1.
 \item \code{flagged}: whether that probability is above one half.
 }
 }

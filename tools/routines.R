@@ -31,6 +31,8 @@ calls <- quote({
     select_rows(x, 5, method = method, labelled = 1:2)
   }
   for (method in c("mixture", "screened", "l1", "uspacor")) robust_lm(x, y[, 1], method = method)
+  active_lm(x, ask = function(rows) y[rows, 1], budget = 30, method = "li-zheng", noise_sd = 0.3)
+  screening_threshold(0.8, c(0.3, 0.9), 0.5, 30)
   oracle_lm(x, y, noise = ~V1)
   oracle_lm(x, y, slope = TRUE, robust = TRUE)
   oracle_lm(x[c(1:60, 1:9), ], y[1:69], item = c(1:60, 1:9), oracle = gl(2, 35, 69), robust = TRUE)

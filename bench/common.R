@@ -1,5 +1,5 @@
 # What the benchmarks share. Run them from the repository root, with labelwise
-# installed; each rewrites its own tables in docs/.
+# installed; each rewrites its own tables in docs/ or inst/extdata/.
 library(labelwise)
 
 # Replaces the lines between <!-- name --> and <!-- end --> in a page of docs/.
@@ -16,10 +16,20 @@ publish <- function(name, table, digits = 2) {
   }
 }
 
+# Writes a table that the package ships, for a vignette to show.
+ship <- function(name, table) {
+  numbers <- vapply(table, is.double, NA)
+  table[numbers] <- lapply(table[numbers], signif, 4)
+  writeLines(c("", name, knitr::kable(table, "pipe", row.names = FALSE)))
+  write.csv(table, file.path("inst", "extdata", paste0(name, ".csv")), row.names = FALSE)
+}
+
+capped <- function(n) min(n, as.numeric(Sys.getenv("LABELWISE_RUNS", Inf)))
+
 # One row for each of `n` runs. Run i has seed i, so any number of cores gives
 # the same result. The fits' warnings are not what is measured. LABELWISE_RUNS caps `n`.
 runs <- function(n, run) {
-  n <- min(n, as.numeric(Sys.getenv("LABELWISE_RUNS", Inf)))
+  n <- capped(n)
   cores <- if (.Platform$OS.type == "unix") getOption("mc.cores", 2L) else 1L
   results <- parallel::mclapply(seq_len(n), function(i) {
     set.seed(i)

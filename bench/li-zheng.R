@@ -1,4 +1,5 @@
-# The experiments of Li and Zheng at full length.
+# The experiments of Li and Zheng at full length. The first table is in docs/papers.md, and the
+# vignettes "redwine" and "labelling-errors" show the others.
 source("bench/common.R")
 
 publish("redwine", by_case(c(24, 36, 60, 120), function(n) {
@@ -21,39 +22,109 @@ publish("redwine", by_case(c(24, 36, 60, 120), function(n) {
   )
 }))
 
-# The paper's loop to the letter: each round screens with the last estimate. It
-# is told the true scales, uses the paper's threshold of 0.2 error sds, and does
-# not screen until it has three labels per coefficient.
-literal_loop <- function(toy, rows, rate) {
-  threshold <- 0.2 * sqrt(1000)
-  theta <- NULL
-  for (n in seq(30, length(rows), by = 10)) {
-    kept <- rows[seq_len(n)]
-    if (!is.null(theta)) kept <- kept[abs(toy$y[kept] - toy$x[kept, ] %*% theta) < threshold]
-    theta <- coef(robust_lm(
-      toy$x[kept, , drop = FALSE], toy$y[kept],
-      method = "l1", intercept = FALSE,
-      noise_sd = 0.5, error_rate = rate / 4, error_mean = 0, error_sd = sqrt(1000)
-    ))
-  }
-  theta
+n_runs <- 100
+
+# The paper's three baselines, and the package's defaults, each with n labels.
+baselines <- function(x, y, n) {
+  random <- select_rows(x, n, method = "random")
+  alice <- select_rows(x, n, method = "p-alice", intercept = FALSE)
+  cbind(
+    conventional = lm.fit(x[random, ], y[random])$coefficients,
+    active = lm.wfit(x[alice, ], y[alice], attr(alice, "weights"))$coefficients,
+    robust = coef(robust_lm(x[random, ], y[random], method = "uspacor", intercept = FALSE)),
+    defaults = coef(loop(x, y, n, batch_size = n / 2))
+  )
 }
 
-publish("toy-loop", by_case(c(0, 0.2, 0.4, 0.6, 0.7), function(rate) {
-  errors <- runs(100, function() {
-    toy <- toy_problem(500, rate)
-    fit <- active_lm(
-      pool = toy$x, ask = function(rows) toy$y[rows], budget = 200,
-      selection = "correlation", method = "screened", intercept = FALSE
+loop <- function(x, y, n, ...) {
+  active_lm(pool = x, ask = function(rows) y[rows], budget = n, intercept = FALSE, ...)
+}
+
+matched <- function(...) loop(..., selection = "correlation")
+
+# The root of each algorithm's mean squared error, and of its median.
+summarised <- function(squares) {
+  data.frame(
+    algorithm = colnames(squares), nrmse = sqrt(colMeans(squares)),
+    median = sqrt(apply(squares, 2, median)), runs = nrow(squares)
+  )
+}
+
+ship("li-zheng-redwine", by_case(c(24, 36, 60, 120), function(n) {
+  squares <- runs(n_runs, function() {
+    data <- split_data(redwine)
+    pool <- data$pool
+    pick <- function(method, ...) select_rows(quality ~ ., pool, n, method = method, ...)
+    robust <- function(rows, method) robust_lm(quality ~ ., pool[rows, ], method = method)
+    alice <- pick("p-alice")
+    weight <- attr(alice, "weights")
+    fits <- list(
+      conventional = lm(quality ~ ., pool[pick("random"), ]),
+      active = lm(quality ~ ., pool[alice, ], weights = weight),
+      robust = robust(pick("random"), "uspacor"),
+      printed = active_lm(
+        quality ~ ., pool, function(rows) pool$quality[rows], n, 12,
+        selection = "correlation", method = "li-zheng", noise_sd = sigma(lm(quality ~ ., pool))
+      ),
+      repaired = robust(pick("correlation"), "screened"),
+      unwhitened = robust(pick("correlation", whiten = FALSE), "screened"),
+      defaults = robust(pick("prediction"), "mixture"),
+      `whole pool` = lm(quality ~ ., pool)
     )
-    rows <- label_errors(fit)$row
+    score <- data$test$quality
+    sapply(fits, function(fit) mean((predict(fit, data$test) - score)^2) / mean(score^2))
+  })
+  # One-sided paired t-tests that `ours` has a lower error than each baseline.
+  p_value <- function(ours) {
+    p <- apply(squares[, 1:3], 2, function(other) {
+      t.test(squares[, ours], other, paired = TRUE, alternative = "less")$p.value
+    })
+    unname(p[colnames(squares)])
+  }
+  data.frame(
+    labels = n, summarised(squares), p_printed = p_value("printed"),
+    p_repaired = p_value("repaired")
+  )
+}))
+
+# "informed" is the printed loop, told the true scales and a threshold of 0.2 error sds. "clean" is
+# least squares on those of its labels that have no gross error.
+ship("li-zheng-toy", by_case(c(0, 0.2, 0.4, 0.6, 0.7, 0.8), function(rate) {
+  squares <- runs(n_runs, function() {
+    toy <- toy_problem(500, rate)
+    printed <- function(...) matched(toy$x, toy$y, 200, method = "li-zheng", noise_sd = 0.5, ...)
+    repaired <- matched(toy$x, toy$y, 200, batch_size = 200, method = "screened")
+    rows <- label_errors(repaired)$row
     clean <- rows[toy$clean[rows]]
     found <- cbind(
-      clean = lm.fit(toy$x[clean, ], toy$y[clean])$coefficients,
-      `"screened" loop` = coef(fit), `literal loop` = literal_loop(toy, rows, rate)
+      baselines(toy$x, toy$y, 200),
+      printed = coef(printed()), informed = coef(printed(
+        error_rate = rate, error_mean = 0, error_sd = sqrt(1000), threshold = 0.2 * sqrt(1000)
+      )),
+      repaired = coef(repaired), clean = lm.fit(toy$x[clean, ], toy$y[clean])$coefficients
     )
     colSums((found - toy$theta)^2)
   })
-  rmse <- sqrt(colMeans(errors))
-  c(list(wrong = sprintf("%d%%", 100 * rate)), rmse[-1] / rmse[["clean"]])
+  data.frame(wrong = rate, summarised(squares))
+}))
+
+# The second survey, with simulated students. Both loops have the paper's threshold of 16.
+sizes <- c(16, 24, 32, 44, 60)
+survey <- runs(n_runs, function() {
+  grades <- function(rows) matrix(runif(rows * 6, 60, 100), rows)
+  x <- grades(66)
+  y <- simulate_oracle(rowMeans(x), 0.32, skill = 1.3, error_sd = 80)
+  test <- grades(200)
+  score <- rowMeans(test) + rnorm(200, sd = 0.32)
+  printed <- matched(x, y, 60, batch_size = 1, method = "li-zheng", noise_sd = 0.32, threshold = 16)
+  unlist(lapply(sizes, function(n) {
+    found <- cbind(
+      baselines(x, y, n), printed = printed$history$coefficients[n, ],
+      repaired = coef(matched(x, y, n, batch_size = n, method = "screened", threshold = 16))
+    )
+    colMeans((test %*% found - score)^2) / mean(score^2)
+  }))
+})
+ship("li-zheng-survey", by_case(sizes, function(n) {
+  data.frame(labels = n, summarised(survey[, rep(sizes, each = ncol(survey) / length(sizes)) == n]))
 }))

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Runs bench/NAME.R on a temporary installation, and rewrites its tables in docs/.
+# Runs bench/NAME.R on a temporary installation, and rewrites its tables in docs/
+# and inst/extdata/.
 # Usage: tools/bench.sh NAME [arguments]
 set -euo pipefail
 cd "$(dirname "$0")/.."

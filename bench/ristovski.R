@@ -1,8 +1,8 @@
-# Tables 2 to 9 of Ristovski et al., with 50 splits each. An argument sets
-# another number of splits.
+# Tables 2 to 9 of Ristovski et al., with 25 splits each. An argument sets
+# another number of splits. vignette("housing") shows the files that this writes.
 source("bench/common.R")
 source("data-raw/cran-data.R")
-splits <- as.integer(c(commandArgs(trailingOnly = TRUE), 50)[1])
+splits <- as.integer(c(commandArgs(trailingOnly = TRUE), 25)[1])
 
 synthetic <- function() {
   x <- matrix(rnorm(500), 100)
@@ -76,26 +76,34 @@ results <- lapply(experiments, function(case) {
   matrix(colMeans(runs(splits, function() one_split(case))), 3, byrow = TRUE)
 })
 
-publish("ristovski-r2", by_case(names(experiments), function(name) {
-  cells <- matrix(
-    sprintf("%.3f (%.2f)", results[[name]][, 1:6], experiments[[name]]$paper / 100), 3
-  )
-  colnames(cells) <- c("true", "oracle I", "oracle II", "oracle III", "average", "labelwise")
-  cbind(
-    `data (table)` = c(name, "", ""), exp. = names(trios), cells,
-    `true weights` = sprintf("%.3f", results[[name]][, 7])
-  )
+# One row for each experiment on each data set, and each of the `columns` of its results.
+long_table <- function(columns, rows) {
+  by_case(names(experiments), function(name) {
+    data.frame(
+      data = sub(" [(].*", "", name), table = as.integer(gsub("\\D", "", name)),
+      experiment = rep(names(trios), each = length(columns)),
+      rows(experiments[[name]], c(t(results[[name]][, columns]))), runs = capped(splits)
+    )
+  })
+}
+
+learned_from <- c(
+  "true", "oracle I", "oracle II", "oracle III", "average", "all three", "true weights"
+)
+ship("ristovski-r2", long_table(1:7, function(case, r2) {
+  data.frame(labels = learned_from, r2 = r2, paper = c(t(cbind(case$paper / 100, NA))))
 }))
-publish("ristovski-sd", by_case(names(experiments), function(name) {
-  noise <- t(sapply(trios, function(trio) experiments[[name]]$noise[trio]))
-  cells <- matrix(sprintf("%.2f: %.2f", noise, results[[name]][, 8:10]), 3)
-  colnames(cells) <- paste("oracle", names(trios))
-  cbind(`data (table)` = c(name, "", ""), exp. = names(trios), cells)
-}))
-true_sd <- rbind(c(50, 400, 600), c(300, 400, 600), c(300, 400, 2000))
-paper_sd <- rbind(c(163, 424, 612), c(326, 423, 610), c(329, 416, 1984))
-table9 <- sprintf("%d: %.0f (%d)", true_sd, true_sd * results$`Houseprice (8)`[, 8:10], paper_sd)
-publish("ristovski-table9", data.frame(
-  exp. = names(trios), matrix(table9, 3, dimnames = list(NULL, paste("oracle", names(trios)))),
-  check.names = FALSE
+
+# `noise` is in sds of the label, and `ratio` is the mean estimate as a multiple of it.
+sds <- long_table(8:10, function(case, ratio) {
+  data.frame(oracle = names(trios), noise = case$noise[unlist(trios)], ratio = ratio)
+})
+ship("ristovski-sd", sds)
+
+table9 <- sds[sds$data == "Houseprice", ]
+true_sd <- table9$noise * sd(houseprice$price)
+ship("ristovski-table9", data.frame(
+  table9[c("experiment", "oracle")],
+  true = true_sd, estimate = true_sd * table9$ratio,
+  paper = c(163, 424, 612, 326, 423, 610, 329, 416, 1984), runs = table9$runs
 ))

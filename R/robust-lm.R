@@ -154,6 +154,9 @@ paper_settings <- local({
 
 robust_options <- function(..., method = "mixture", tol = NULL,
                            max_iter = 500L) {
+  if (identical(method, "li-zheng")) {
+    stop_arg("method", "\"li-zheng\" works in rounds: use active_lm(), or \"screened\" here.")
+  }
   method <- check_choice(method, c("mixture", "screened", "l1", "uspacor"))
   given <- list(...)
   names <- names(given) %||% character(length(given))

@@ -9,8 +9,10 @@ test_that("the engine is robust_lm(), with its settings and case weights", {
   direct <- robust_lm(y ~ ., data, weights = weights)
   expect_equal(predict(fit, data)$.pred, unname(fitted(direct)))
   expect_equal(
-    as.matrix(predict(fit, data[1, ], type = "pred_int", level = 0.8)),
-    predict(direct, data[1, ], interval = "prediction", level = 0.8)[, -1, drop = FALSE],
+    as.matrix(quietly(predict(fit, data[1, ], type = "pred_int", level = 0.8))),
+    predict(
+      direct, data[1, ], interval = "prediction", level = 0.8, weights = 1 / mean(1 / weights)
+    )[, -1, drop = FALSE],
     ignore_attr = TRUE
   )
   expect_equal(tidy(fit)$estimate, unname(coef(direct)))

@@ -71,6 +71,7 @@ test_that("guesses do not flatten a line that is mostly censored", {
 
 test_that("several columns of labels get both kinds of advice", {
   expect_error(robust_lm(cbind(mpg, hp) ~ wt, mtcars), "oracle_fit\\(\\).*several responses")
+  expect_error(robust_lm(mpg ~ wt, mtcars, method = "li-zheng"), "use active_lm")
 })
 
 test_that("a fit on components gives the coefficients of the original columns", {
@@ -96,11 +97,14 @@ test_that("prices with a floor and a long tail keep their mean, either way up", 
 })
 
 test_that("a large body of rows with wrong predictors does not pass for a bend", {
-  for (seed in 1:8) {
+  slopes <- sapply(1:12, function(seed) {
     set.seed(seed)
     x <- matrix(rnorm(2000), 200)
     y <- drop(x %*% rep(0.3, 10)) + rnorm(200, sd = 0.5)
     x[1:40, ] <- 10 * x[1:40, ]
-    expect_equal(mean(coef(quietly(robust_lm(x, y)))[-1]), 0.3, tolerance = 0.2)
-  }
+    fit <- quietly(robust_lm(x, y))
+    expect_gt(sum(fit$labels$flagged[1:40]), 20)
+    coef(fit)[-1]
+  })
+  expect_equal(mean(slopes), 0.3, tolerance = 0.12)
 })

@@ -38,17 +38,24 @@
 #' names a temporary file that holds them.
 #'
 #' An `NA` from the oracle skips that row: it is not asked again, costs nothing,
-#' and another takes its place. The loop gives up after `budget` skipped rows.
+#' and another takes its place. If skips gather in one region, the loop learns that and
+#' keeps away. It gives up after `budget` skipped rows.
 #'
 #' @section Cost:
 #' The pool is prepared once, as by [select_rows()]. Each round then costs its picks
 #' and one [robust_lm()] fit to the labels so far.
 #'
 #' @param formula A formula for the predictors. It may be left out when `pool`
-#'   holds only predictors.
+#'   holds only predictors. A left side such as `log(price)` is applied to what `ask` gives, and to
+#'   `labels`; [label_errors()] then keeps the labels as given in its column `answer`.
 #' @param pool The unlabelled rows: a data frame or a numeric matrix.
 #' @param ask A function that takes row numbers of `pool` and returns their
 #'   labels: in that order, or named by row, or as a data frame of `row` and `label`.
+#'   Logical labels and ordered factors are fitted as grades, as by [oracle_fit()].
+#' @param range The lowest and highest label of the scale; see [robust_lm()].
+#' @param robust Whether labels may be gross errors.
+#' @param components Work on this many principal components of the pool. With `"auto"`, rows are chosen
+#'   on one for every three labels, and a line keeps as many of those as predict best. Curves need none.
 #' @param budget How many labels to obtain, not counting those in `labels`.
 #' @param batch_size How many rows to ask for in each round.
 #' @param ... For `active_lm()`, further settings of [robust_lm()], such as
@@ -91,17 +98,27 @@
 active_lm <- function(formula, pool, ask, budget, batch_size = 10L, ...,
                       selection = "prediction", method = "mixture",
                       stop_change = 0, labels = NULL, whiten = TRUE,
-                      components = NULL, progress = TRUE, intercept = TRUE) {
+                      components = NULL, progress = TRUE, intercept = TRUE, range = NULL,
+                      robust = TRUE) {
   options <- loop_options(..., method = method, batch_size = check_count(batch_size))
   local_threads()
   inputs <- pool_inputs(formula, pool, intercept)
   plan <- list(
     ask = check_ask(ask), batch_size = check_count(batch_size), options = options,
-    round = linear_round,
+    fit = function(state, previous) fit_active(state, options, NULL, previous), record = record_line,
     stop_change = check_number(stop_change, 0), progress = check_flag(progress)
   )
   selection <- check_selection(selection, whiten, "selection")
-  state <- loop_state(inputs, components, check_count(budget), labels, selection == "prediction")
+  asked <- c(range = !is.null(range), robust = !check_flag(robust))
+  if (options$method != "mixture" && any(asked)) {
+    stop_arg(names(which(asked))[1L], "applies only to method \"mixture\".")
+  }
+  if (options$method == "li-zheng" && identical(components, "auto")) {
+    stop_arg("components", "must be a number for method \"li-zheng\".")
+  }
+  state <- loop_state(
+    inputs, components, check_count(budget), labels, selection == "prediction", range, robust
+  )
   plan$selector <- new_selector(state$design, selection, whiten)
   if (options$method == "mixture") {
     total <- state$budget + nrow(state$log)
@@ -121,11 +138,18 @@ check_ask <- function(ask) {
   ask
 }
 
-loop_state <- function(inputs, components, budget, labels, screen) {
-  state <- new_state(inputs, components, data.frame(oracle = "label", cost = 1), budget, screen)
+loop_state <- function(inputs, components, budget, labels, screen, range, robust) {
+  oracles <- data.frame(oracle = "label", cost = 1)
+  state <- new_state(inputs, components, oracles, budget, screen, budget + NROW(labels))
+  if (!is.null(range)) read_range(range, "label")
+  state$range <- range
+  state$robust <- check_flag(robust)
+  state$response <- read_response(inputs$formula, state$pool)
   if (!is.null(labels)) {
     check_columns(labels, c("row", "label"))
-    label <- check_labels(labels$label, "labels", "label")
+    read <- read_answers(state, labels[["answer"]] %||% labels$label, "labels", "label")
+    state <- read$state
+    label <- read$label
     rows <- check_rows(labels$row[!is.na(label)], nrow(state$design$x), "labels$row")
     check_usable(rows, state$design, "labels")
     state <- add_held_labels(state, rows, "label", label[!is.na(label)])
@@ -140,12 +164,24 @@ check_usable <- function(rows, design, arg) {
 }
 
 # NULL while the labels are too few. `previous` is the fit of an earlier round, if one is at hand.
-fit_active <- function(design, options, call = NULL, previous = NULL) {
-  rank <- column_basis(design$x)$rank
-  if (rank > 0L && options$method == "li-zheng") {
-    fit_li_zheng(design, options, call, previous)
-  } else if (rank > 0L && (nrow(design$x) > rank || options$method != "mixture")) {
-    fit_robust(design, options, call)
+fit_active <- function(state, options, call = NULL, previous = NULL, labels = current_labels(state)) {
+  design <- loop_design(state, labels)
+  if (column_basis(design$x)$rank == 0L) {
+    return(NULL)
+  }
+  if (options$method == "li-zheng") {
+    return(fit_li_zheng(design, options, call, previous))
+  }
+  design <- with_best_components(design, options)
+  if (options$method != "mixture") {
+    return(fit_robust(design, options, call))
+  }
+  spare <- nrow(design$x) - column_basis(design$x)$rank
+  if (is.null(design[["kind"]]) && !isFALSE(state[["robust"]])) {
+    ends <- if (!is.null(state[["range"]])) read_range(state$range, "label")[1L, ]
+    if (spare > 0L) fit_robust(design, options, call, ends)
+  } else if (spare > 1L) {
+    fit_loop_labels(design, state, "linear", call)
   }
 }
 
@@ -167,12 +203,10 @@ empty_fit <- function(design, method, call) {
 }
 
 finish_loop <- function(loop, options, call) {
-  design <- labelled_design(loop$state)
-  design$source <- list(data = loop$state$pool, rows = design$rows)
-  fit <- tryCatch(fit_active(design, options, call), interrupt = function(e) NULL)
+  fit <- tryCatch(fit_active(loop$state, options, call), interrupt = function(e) NULL)
   if (is.null(fit)) {
     warn("There is no fit yet; label_errors() lists the labels obtained.")
-    fit <- empty_fit(design, options$method, call)
+    fit <- empty_fit(loop_design(loop$state), options$method, call)
   }
   with_loop(fit, loop, "refit", "active_lm")
 }
@@ -220,7 +254,7 @@ update.active_lm <- function(object, formula., ...) { # nolint: object_name_lint
   loop <- unclass(object)
   loop$refit <- refit
   screen <- !is.null(loop$state$design$strays)
-  loop$state$design <- quietly(pool_design(refit$inputs, refit$components, "pool", screen))
+  loop$state$design <- quietly(pool_design(refit$inputs, refit$components, "pool", screen, nrow(loop$state$log)))
   check_usable(object$labels$row, loop$state$design, "formula.")
   loop$history <- replay_history(loop$state, options)
   finish_loop(loop, options, call)

@@ -5,7 +5,9 @@
 # R makes a bare error of a warning, so that is given them again.
 carrying_labels <- function(loop, code) {
   held <- function() {
-    list(labels = current_labels(loop$state)[c("row", "label")], unrecorded = loop$unrecorded)
+    labels <- current_labels(loop$state)[c("row", "label")]
+    labels$label <- job_grades(loop$state, labels$label)
+    list(labels = labels, unrecorded = loop$unrecorded)
   }
   withCallingHandlers(
     withCallingHandlers(code, labelwise_warning = function(w) {
@@ -27,7 +29,8 @@ carrying_labels <- function(loop, code) {
 }
 
 run_loop <- function(loop, plan) {
-  local_progress("Labelling", loop$state$budget, plan$progress)
+  shown <- plan$progress && getOption("labelwise.progress", TRUE)
+  local_progress("Labelling", loop$state$budget, shown)
   tryCatch(
     while (is.null(loop$stopped)) {
       run_round(loop, plan)
@@ -59,8 +62,15 @@ run_loop <- function(loop, plan) {
 with_loop <- function(fit, loop, own, class) {
   kept <- c("state", "history", "stopped", "unrecorded", own)
   fit[kept] <- loop[kept]
+  if (!is.null(loop$state[["response"]])) fit$labels$answer <- current_labels(loop$state)$label
+  fit$easier <- loop$easier %||% pool_ease(fit, pool_sample(loop$state))
   fit$skipped <- loop$state$requests$row[loop$state$requests$status == "cancelled"]
   structure(fit, class = c(class, class(fit)))
+}
+
+pool_sample <- function(state) {
+  rows <- ordinary_rows(state$design)
+  state$design$x[rows[evenly_spaced(length(rows), 2000L)], , drop = FALSE]
 }
 
 run_round <- function(loop, plan) {
@@ -68,7 +78,7 @@ run_round <- function(loop, plan) {
   asked <- state$requests$row
   open <- length(state$design$usable) - length(unique(asked))
   n <- as.integer(min(plan$batch_size, state$budget - committed_cost(state), open))
-  reason <- plan$round(loop, plan, n)
+  reason <- ask_round(loop, plan, n)
   answered <- committed_cost(loop$state) > committed_cost(state)
   if (committed_cost(loop$state) >= state$budget) {
     loop$stopped <- "budget"
@@ -83,113 +93,37 @@ run_round <- function(loop, plan) {
   }
 }
 
-# Asks for n labels, refits, and returns a reason to stop, if it has one.
-linear_round <- function(loop, plan, n) {
+# Asks for n labels, refits, and returns a reason to stop, if it has one. The plan's `fit` gives NULL
+# while the labels are too few, and its `record` adds the round to the history.
+ask_round <- function(loop, plan, n) {
   state <- loop$state
-  asked <- state$requests$row
-  loop$fit <- loop$fit %||% quietly(fit_active(labelled_design(state), plan$options))
+  loop$fit <- previous <- loop$fit %||% quietly(plan$fit(state, NULL))
   labelled <- current_labels(state)$row
-  if (plan$selector$method == "prediction" && !is.null(loop$fit)) {
-    labelled <- labelled[!loop$fit$labels$flagged]
+  # These rules make up for gross errors; the papers' do not.
+  if (plan$selector$method %in% c("prediction", "gp") && !is.null(previous)) {
+    labelled <- labelled[!previous$labels$flagged]
   }
-  ask_oracle(loop, plan$ask, choose_rows(plan$selector, n, labelled, asked))
-
-  previous <- loop$fit
-  loop$fit <- quietly(fit_active(labelled_design(loop$state), plan$options, NULL, previous))
-  loop$history <- with_round(
-    loop$history, loop$state, nrow(loop$state$log), loop$fit, previous, plan$selector$root
-  )
-  if (isTRUE(utils::tail(loop$history$change, 1L) < plan$stop_change)) "change"
+  closed <- c(state$requests$row, doomed_rows(state, n))
+  promise <- row_promise(previous, state$design, plan[["goal"]])
+  rows <- choose_rows(plan$selector, n, labelled, closed, previous$learner, promise)
+  ask_oracle(loop, plan$ask, rows)
+  loop$fit <- quietly(plan$fit(loop$state, previous))
+  plan$record(loop, plan, previous)
 }
 
-ask_oracle <- function(loop, ask, rows) {
-  rows <- as.vector(rows)
-  state <- add_requests(loop$state, rows, "label")
-  request <- latest_requests(state, length(rows))
-  answer <- ask(rows)
-  suspendInterrupts({
-    loop$unrecorded <- list(rows = rows, answer = answer)
-    answer <- in_asked_order(answer, rows, rownames(state$pool)[rows])
-    if (length(answer) != length(rows)) {
-      stop_arg(
-        "ask", "returned %s for %s.",
-        counted(length(answer), "label"), counted(length(rows), "row")
-      )
-    }
-    infinite <- is.numeric(answer) & answer %in% c(-Inf, Inf)
-    label <- check_labels(replace(answer, infinite, NA), "ask")
-    state$requests$status[request] <- "cancelled"
-    given <- !is.na(label)
-    loop$state <- store_labels(state, request[given], label[given])
-    loop$unrecorded <- NULL
-  })
-  refuse_first(infinite, "ask", "returned an infinite label for row %d.", rows)
-}
-
-# An answer's labels, with the names it gives them.
-named_answer <- function(answer) {
-  if (is.data.frame(answer) && all(c("row", "label") %in% names(answer))) {
-    return(list(label = answer$label, names = value_text(answer$row), by_number = TRUE))
+# The rows that are much likelier to be skipped than the best are, by a curve through the asks so
+# far. At least n others are left.
+doomed_rows <- function(state, n) {
+  asked <- state$requests
+  failed <- asked$status == "cancelled"
+  if (sum(failed) < 3L || all(failed) || nrow(unique(state$design$x[asked$row, , drop = FALSE])) < 8L) {
+    return(NULL)
   }
-  if (is.data.frame(answer) && ncol(answer) == 1L) {
-    return(list(label = answer[[1L]], names = if (.row_names_info(answer) > 0L) rownames(answer)))
-  }
-  list(label = answer, names = if (NCOL(answer) == 1L) names(answer) %||% rownames(answer))
-}
-
-# Names may be the rows' numbers or the pool's `row_names`. Any others, such as the 1, 2,
-# ... that predict() may give, say nothing about the order.
-in_asked_order <- function(answer, rows, row_names) {
-  answer <- named_answer(answer)
-  names <- as_utf8(answer$names)
-  numbers <- value_text(suppressWarnings(as.numeric(names)))
-  readings <- list(match(numbers, value_text(rows)))
-  if (is.null(answer$by_number)) {
-    readings[[2L]] <- match_text(names, row_names)
-    in_order <- vapply(readings, identical, NA, seq_along(rows))
-    counting <- identical(names, as.character(seq_along(names))) && anyNA(readings[[1L]])
-    foreign <- vapply(readings, function(at) sum(is.na(at)) >= length(at) / 2, NA)
-    if (any(in_order) || counting || all(foreign)) {
-      return(answer$label)
-    }
-  }
-  readings <- unique(Filter(function(at) !anyNA(at) && !anyDuplicated(at), readings))
-  if (length(readings) != 1L) {
-    stop_arg("ask", "named its labels %s, which do not tell the rows apart.", listing(names))
-  }
-  answer$label[match(seq_along(rows), readings[[1L]])]
-}
-
-with_round <- function(history, state, n_labels, fit, previous, pool_root) {
-  names <- colnames(state$design$x)
-  coef <- fit$coefficients %||% rep(NA_real_, length(names))
-  round <- data.frame(
-    round = NROW(history) + 1L, labels = n_labels, flagged = NA_integer_, sigma = NA_real_,
-    change = NA_real_, expected_error = NA_real_
-  )
-  if (isTRUE(fit$df.residual > 0)) {
-    round$flagged <- sum(fit$labels$flagged)
-    round$sigma <- fit$sigma
-    round$expected_error <- expected_error(fit, pool_root)
-    if (identical(previous$rank, fit$rank)) {
-      shift <- linear_values(pool_root, coef - previous$coefficients)
-      round$change <- sqrt(sum(shift^2)) / fit$sigma
-    }
-  }
-  round$coefficients <- matrix(coef, 1L, dimnames = list(NULL, names))
-  rbind(history, round)
-}
-
-# The history that other settings would have given with the same labels.
-replay_history <- function(state, options) {
-  labels <- current_labels(state)
-  root <- pool_space(state$design)$root
-  history <- fit <- NULL
-  for (round in seq_len(max(state$requests$round))) {
-    known <- labels[labels$round <= round, ]
-    previous <- fit
-    fit <- quietly(fit_active(labelled_design(state, known), options, NULL, previous))
-    history <- with_round(history, state, nrow(known), fit, previous, root)
-  }
-  history
+  design <- labelled_design(state, data.frame(row = asked$row, label = as.double(failed)))
+  design$offset[] <- 0
+  options <- oracle_options(bias = FALSE, robust = FALSE, range = c(-Inf, Inf), general = TRUE)
+  curve <- quietly(fit_with_learner(design, options, NULL, "gp"))$learner
+  open <- setdiff(state$design$usable, asked$row)
+  chance <- curve_at(curve, take_rows(state$design$x, open), FALSE)$value
+  open[chance > max(max(min(chance), 0) + 0.3, sort(chance)[n])]
 }

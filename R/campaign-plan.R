@@ -33,14 +33,14 @@ plan_labels <- function(campaign, n, asked, avoid_cancelled) {
   made <- rbind(made[c("row", "oracle")], checks)
   made$precision <- trusted * noise$precision[if (several) made$oracle else 1L]
   noise$precision <- rep_len(noise$precision, length(asked))
-  row <- if (is_linear(campaign$learner)) {
+  row <- if (is_linear(campaign$learner) && is.null(campaign[["goal"]])) {
     select_prediction(
       new_shortlist(campaign$design, pool_space(campaign$design)), oracle, made, noise
     )
   } else {
     # Only shared rows tell an oracle's noise from what a curve has yet to learn.
     to_share <- several * max(shared_rows, sum(made$precision > 0) / (3 * length(asked)))
-    request_for_gp(campaign, oracle, made, fit$learner, to_share)
+    request_for_gp(campaign, oracle, made, fit, to_share)
   }
   new <- data.frame(row = row, oracle = oracle)
   rbind(checks, new[!is.na(new$row), ])

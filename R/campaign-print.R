@@ -22,6 +22,7 @@ print_campaign <- function(x, digits) {
   print(utils::head(oracles, 20L), digits = digits, row.names = FALSE)
   if (nrow(oracles) > 20L) cat(sprintf("and %d more in summary()$oracles\n", nrow(oracles) - 20L))
   cat("\n")
+  print_best(x[["best"]], x[["goal"]], digits)
   print_notes(c(
     if (!is.null(x$labels_per_item)) {
       others <- Filter(Negate(is.null), x$criteria)

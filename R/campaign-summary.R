@@ -99,6 +99,8 @@ add_fit_summary <- function(summary, campaign, fit) {
     fit$labels[doubtful, c("oracle", "label", "expected", "probability")]
   ))
   summary$sigma <- fit$sigma
+  summary$goal <- campaign[["goal"]]
+  if (!is.null(summary[["goal"]])) summary$best <- best_rows(fit, campaign$goal)
   value[!campaign$oracles$active] <- NA
   curves <- (if (is.null(fit$learner)) line_curves else gp_curves)(campaign, fit, labels, value)
   if (is.null(curves)) {
@@ -141,7 +143,9 @@ gp_curves <- function(campaign, fit, labels, value) {
   list(
     history = data.frame(spent = spent[counts], expected_error = path[counts]),
     forecast = data.frame(
-      spent = max(spent) + money$further, expected_error = path[length(first) + more]
+      spent = max(spent) + money$further,
+      # An error falls no faster than that of a mean.
+      expected_error = pmax(path[length(first) + more], path[length(first)] / sqrt(1 + more / length(first)))
     )
   )
 }

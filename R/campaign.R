@@ -55,6 +55,8 @@
 #' @param learner The regression of [oracle_fit()]. For any but `"linear"`, rows are chosen and
 #'   oracles judged by a Gaussian process. A function is saved with the campaign, with its
 #'   environment.
+#' @param goal `"predict"`, or `"highest"` or `"lowest"` to seek the pool's best rows as
+#'   [active_fit()] does. The learner is then `"gp"` by default, and `summary()` has the `best` rows.
 #' @param barred Pairs that are never requested: a data frame of `row` (or the `id` column) and
 #'   `oracle`, who may be one that joins later. `update()` adds more, and cancels their requests.
 #' @param cut A marking job's pass mark. Once every row has its labels, what is left of a finite
@@ -101,8 +103,13 @@ label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
                            range = c(-Inf, Inf), labels = NULL, components = NULL,
                            name = NULL, intercept = TRUE, truth = NULL, checks = 0L,
                            learner = "linear", barred = NULL, cut = NULL, criteria = NULL,
-                           top = NULL, grades = NULL, weights = NULL) {
+                           top = NULL, grades = NULL, weights = NULL, goal = "predict") {
   check_dots(...)
+  goal <- check_goal(goal)
+  if (goal != "predict" && !is.null(labels_per_item)) {
+    stop_arg("goal", "chooses rows, but `labels_per_item` labels them all. For a quota, use `top`.")
+  }
+  if (goal != "predict" && missing(learner)) learner <- "gp"
   inputs <- pool_inputs(formula, pool, intercept)
   pool <- inputs$data %||% inputs$x
   if (!is.null(id) || !is.matrix(pool)) pool <- as.data.frame(pool)
@@ -122,6 +129,7 @@ label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
     oracles = oracles, budget = budget, labels_per_item = labels_per_item,
     capacity = capacity, range = range, learner = learner
   )
+  if (goal != "predict") campaign$goal <- goal
   if (!is.null(criteria)) {
     campaign$criteria <- read_criteria(criteria, campaign)
     campaign$range <- campaign$criteria[[1L]]

@@ -41,12 +41,13 @@ rotate <- function(x, rotation) {
 slope_columns <- function(x) which(colnames(x) != "(Intercept)")
 
 # Replaces design$x by the first k components of its `rows`.
-with_components <- function(design, k, rows = seq_len(nrow(design$x))) {
+with_components <- function(design, k, rows = seq_len(nrow(design$x)), at_most = FALSE) {
   if (is.null(k)) {
     return(design)
   }
   columns <- slope_columns(design$x)
   root <- triangular_factor(cbind(1, design$x[rows, columns, drop = FALSE]))
+  if (at_most) k <- min(k, max(component_axes(root)$rank, 1L))
   rotation <- component_rotation(
     root, k, columns, length(columns) < ncol(design$x)
   )
@@ -57,20 +58,34 @@ with_components <- function(design, k, rows = seq_len(nrow(design$x))) {
   design
 }
 
+# A design on components, cut down to the first k.
+first_components <- function(design, k) {
+  rotation <- design$blueprint$rotation
+  rotation$loadings <- rotation$loadings[, seq_len(k), drop = FALSE]
+  rotation$shift <- rotation$shift[seq_len(k)]
+  design$x <- design$x[, seq_len(k + rotation$intercept), drop = FALSE]
+  design$blueprint[c("rotation", "categorical")] <- list(rotation, logical(ncol(design$x)))
+  design
+}
+
 # The number of components with the least leave-one-out error, on the labels that a robust fit
 # keeps. That fit has first a quarter of the most that are tried, and then the number chosen.
 best_components <- function(design, options) {
-  columns <- slope_columns(design$x)
   weights <- design$weights %||% rep(1, nrow(design$x))
-  root <- triangular_factor(cbind(1, design$x[, columns, drop = FALSE]))
-  most <- min(component_axes(root)$rank, sum(weights > 0) %/% 2L, 100L)
-  if (most < 1L) stop_arg("components", "cannot be chosen without predictors that vary.")
-  x <- with_components(design, most)$x
+  most <- min(max(sum(weights > 0) %/% 2L, 1L), 100L)
+  if (!isTRUE(design[["nested"]])) {
+    if (column_basis(cbind(1, design$x))$rank < 2L) {
+      stop_arg("components", "cannot be chosen without predictors that vary.")
+    }
+    design <- with_components(design, most, at_most = TRUE)
+  }
+  most <- min(most, length(slope_columns(design$x)))
+  x <- first_components(design, most)$x
   y <- design$y[, 1L] - design$offset
   k <- ceiling(most / 4)
   for (pass in 1:2) {
     fit <- quietly(
-      fit_robust(with_components(design, k), options[names(options) != "alternative"], NULL)
+      fit_robust(first_components(design, k), options[names(options) != "alternative"], NULL)
     )
     kept <- which(weights > 0)[!fit$labels$flagged]
     root_weight <- sqrt(weights[kept])

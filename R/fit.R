@@ -55,7 +55,10 @@ nobs.labelwise_fit <- function(object, ...) current_fit(object)$nobs
 
 #' @rdname labelwise_fit
 #' @export
-sigma.labelwise_fit <- function(object, ...) current_fit(object)$sigma
+sigma.labelwise_fit <- function(object, ...) {
+  fit <- current_fit(object)
+  if (is.na(fit$sigma) && !is.null(fitted_curve(fit))) fit$noise_bound %||% NA_real_ else fit$sigma
+}
 
 #' @rdname labelwise_fit
 #' @export

@@ -36,8 +36,8 @@ kernel_scaling <- function(x, arg) {
 # second start, if it differs, leaves out only what lies three sds from the least squares line.
 #' @export
 mean_starts.curve_mean <- function(model, labels, spec) {
-  x <- cbind(1, kernel_points(model$x, model$scaling))
-  colnames(x) <- c("(Intercept)", model$scaling$columns)
+  x <- cbind(1, leading_scores(model$kernel, model$x) %||% kernel_points(model$x, model$scaling))
+  colnames(x) <- c("(Intercept)", seq_len(ncol(x) - 1L))
   line <- linear_mean(
     list(x = x, offset = model$given_offset), replace(labels, "rows", list(seq_len(nrow(x)))),
     lambda = 1 / labels$unit^2
@@ -79,11 +79,11 @@ fit_with_learner <- function(design, options, call, learner, components = NULL) 
   if (lone) options$range <- options$range %||% c(-Inf, Inf)
   gp <- identical(learner, "gp")
   mean_model <- function(labels) {
-    if (gp) gp_mean(design, labels, matern_kernel()) else learner_mean(design, labels, learner)
+    if (gp) stacked_mean(design, labels) else learner_mean(design, labels, learner)
   }
   fit <- fit_oracles(design, options, mean_model, call, c("oracle_curve", "oracle_fit"), table)
   # Prediction intervals must also cover the tail of the held-out errors.
-  if (gp && is.null(fit$known)) {
+  if (gp && fit$overlap && is.null(fit$known)) {
     factor <- fit_error_factor(fit)$factor[1L]
     fit$learner$widening <- max(fit$learner$widening, factor, na.rm = TRUE)
   }

@@ -12,7 +12,7 @@ gp_mean <- function(design, labels, kernel) {
   model <- curve_mean(design, labels, kernel$least, "gp_mean")
   n <- nrow(model$x)
   model$kernel <- place_kernel(kernel, model$scaling, labels$unit, n)
-  model$points <- kernel_points(model$x, model$kernel)
+  model$points <- curve_points(model$kernel, model$x)
   model$rank <- model$kernel$rank
   # An exact kernel costs n^3 a round, so on many items it is kept for the last round.
   costly <- model$rank == n && n > 2L * usual_rank && !kernel$joint
@@ -162,8 +162,8 @@ smooth_features <- function(basis, y, noise) {
   )
 }
 
-#' @export
-mean_parts.gp_mean <- function(model, found) {
+# The kernel, with all that a prediction needs.
+trained_curve <- function(model) {
   smooth <- model$smooth
   map <- model$basis[["map"]]
   unit <- model$kernel$unit
@@ -173,19 +173,28 @@ mean_parts.gp_mean <- function(model, found) {
     smooth$weights, map %||% smooth$root, if (!is.null(map)) .Call(C_product, map, smooth$root),
     median(smooth$noise), sum(smooth$var / (smooth$var + smooth$noise))
   )
-  class(curve) <- c(class(curve), "gp_curve")
+  structure(curve, class = c(class(curve), "gp_curve"))
+}
+
+held_out_curve <- function(model) {
+  unit <- model$kernel$unit
+  held_out_parts(model, model$smooth$centre + unit * model$smooth$mean, unit^2 * model$smooth$var)
+}
+
+#' @export
+mean_parts.gp_mean <- function(model, found) {
+  curve <- trained_curve(model)
   c(kernel_parts(curve, model), list(
-    held_out = held_out_parts(model, smooth$centre + unit * smooth$mean, unit^2 * smooth$var),
-    df.residual = nrow(model$x) - curve$df
+    held_out = held_out_curve(model), df.residual = nrow(model$x) - curve$df
   ))
 }
 
 # Eq. 25, and its standard error.
 #' @export
-regression_at.gp_curve <- function(fit, x, se) {
-  curve <- fitted_curve(fit)
-  points <- kernel_points(x, curve)
-  found <- by_kernel_blocks(curve, points, curve$anchors, 1L + se, function(k, rows) {
+regression_at.gp_curve <- function(fit, x, se) curve_at(fitted_curve(fit), x, se)
+
+curve_at <- function(curve, x, se) {
+  found <- by_kernel_blocks(curve, curve_points(curve, x), curve$anchors, 1L + se, function(k, rows) {
     var <- if (se) pmax(kernel_diagonal(curve, rows) - mapped_norms(k, curve$explained), 0)
     if (se && !is.null(curve[["spread"]])) var <- var + mapped_norms(k, curve$spread)
     c(linear_values(k, curve$weights), var)

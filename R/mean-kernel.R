@@ -1,9 +1,16 @@
-# The kernels of the Gaussian process. The curve's prior covariance is unit^2 times the kernel.
-# A kernel names the `least` number of items that it needs, and its finest useful tolerance.
+# What a kernel of the Gaussian process is, and the paper's kernel. The curve's prior covariance is
+# unit^2 times the kernel. A kernel names the `least` number of items that it needs, and its
+# finest useful tolerance.
 
 # The kernel, ready for `n` items whose columns have this `scaling`, and whose labels were divided
 # by `unit`. It then has a `rank`.
 place_kernel <- function(kernel, scaling, unit, n) UseMethod("place_kernel")
+
+# The rows of `x`, as the kernel takes them.
+curve_points <- function(kernel, x) UseMethod("curve_points")
+
+#' @export
+curve_points.default <- function(kernel, x) kernel_points(x, kernel)
 
 kernel_matrix <- function(kernel, a, b) UseMethod("kernel_matrix")
 
@@ -134,74 +141,5 @@ kernel_parts.gaussian_kernel <- function(kernel, model) {
     kernel = kernel, bandwidth = kernel$bandwidth, lambda = 1 / kernel$unit^2,
     rank = nrow(kernel$anchors),
     n_parameters = 1L + is.null(kernel$given$bandwidth) + is.null(kernel$given$lambda)
-  )
-}
-
-# The kernel of learner = "gp"; see src/mean/matern.h.
-matern_kernel <- function() {
-  structure(list(joint = FALSE, least = c(five = 5L), least_tol = 0.01), class = "matern_kernel")
-}
-
-#' @export
-place_kernel.matern_kernel <- function(kernel, scaling, unit, n) {
-  logs <- matern_prior(length(scaling$columns))$mean
-  replace(kernel, c(names(scaling), "logs", "rank"), c(scaling, list(logs, default_rank(n))))
-}
-
-# The normal priors of the parameters' logs, for p columns. Variances are less sure than lengths.
-matern_prior <- function(p) {
-  list(
-    mean = log(c(0.3, 0.2, 0.1, rep(c(2 * sqrt(p), 0.1 / p, 2), each = p))),
-    sd = c(2, 2, 2, rep(c(1, 2, 1), each = p))
-  )
-}
-
-#' @export
-kernel_matrix.matern_kernel <- function(kernel, a, b) .Call(C_matern, a, b, kernel$logs)
-
-#' @export
-kernel_diagonal.matern_kernel <- function(kernel, a) .Call(C_matern, a, NULL, kernel$logs)
-
-# The noise that all the responses share is tuned; what each has beyond that is taken as known.
-#' @export
-tune_kernel.matern_kernel <- function(kernel, points, y, noise) {
-  rows <- which(informative(noise))
-  steps <- if (is.null(kernel$unit)) 50L else 15L
-  kernel$unit <- positive_or(sd(y[rows]), 1)
-  known <- (noise - min(noise)) / kernel$unit^2
-  y <- (y - mean(y[rows])) / kernel$unit
-  rows <- rows[spread_rows(points[rows, , drop = FALSE], usual_rank, y[rows])]
-  data <- list(points = points[rows, , drop = FALSE], y = y[rows], known = known[rows])
-  kernel$logs <- matern_mode(data, kernel$logs, steps)
-  list(kernel = kernel, noise = kernel$unit^2 * (known + exp(kernel$logs[3L])))
-}
-
-# The logs of the greatest posterior density, after at most this many `steps` from `start`.
-matern_mode <- function(data, start, steps) {
-  prior <- matern_prior(ncol(data$points))
-  last <- NULL
-  at <- function(logs) {
-    if (!identical(logs, last$logs)) last <<- c(.Call(C_matern_loss, data, logs), list(logs = logs))
-    last
-  }
-  # The noise is seen in every label; the rest in a few degrees of freedom each.
-  n <- length(data$y)
-  information <- 1 + replace(rep(sqrt(n), length(start)), 3L, n) / 3
-  optim(
-    start, function(logs) min(at(logs)$loss, 1e10) + sum(((logs - prior$mean) / prior$sd)^2) / 2,
-    function(logs) at(logs)$gradient + (logs - prior$mean) / prior$sd^2,
-    method = "L-BFGS-B", control = list(maxit = steps, parscale = information^-0.5, pgtol = 0.05)
-  )$par
-}
-
-#' @export
-kernel_parts.matern_kernel <- function(kernel, model) {
-  # The kernel was tuned on these labels, about a parameter per column, and flatters them.
-  n <- sum(informative(model$state$noise))
-  tuned <- min(length(kernel$columns) + 3, n / 3)
-  kernel$widening <- kernel$optimism <- (n + tuned) / (n - tuned)
-  list(
-    learner = kernel, rank = 0L, n_parameters = kernel$df,
-    noise_bound = if (!model$overlap) kernel$unit * sqrt(kernel$noise)
   )
 }

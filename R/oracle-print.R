@@ -18,7 +18,11 @@ oracle_notes <- function(fit, digits) {
       )
     },
     if (!is.null(fit$learner$logs)) {
-      sprintf("A Gaussian process with %.0f effective parameters.", fit$learner$df)
+      sprintf(
+        "%s with about %.0f effective parameters.",
+        if (is.null(fit$learner[["members"]])) "A Gaussian process" else "An average of Gaussian processes",
+        fit$learner$df
+      )
     },
     noise_note(fit, digits),
     if (is.finite(fit$frozen$hard_df %||% min(fit$latent$df))) "Items differ in difficulty; their intervals allow for it.",

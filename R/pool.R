@@ -48,7 +48,8 @@ check_not_names <- function(frame, arg, most = most_levels) {
 
 # `usable` lists the rows that have every predictor.
 # With `screen`, `strays` lists those among them that selection should avoid.
-pool_design <- function(inputs, components, arg, screen = FALSE) {
+# `components = "auto"` is allowed where the number of labels, `count`, is known.
+pool_design <- function(inputs, components, arg, screen = FALSE, count = NULL) {
   inputs <- as_formula_inputs(inputs)
   if (is.null(inputs$formula)) {
     design <- plain_matrix(inputs$x, inputs$intercept, arg)
@@ -72,7 +73,11 @@ pool_design <- function(inputs, components, arg, screen = FALSE) {
     design$strays <- which(column > 0L)
     warn_strays(sprintf("row %d", design$strays), colnames(design$x)[column[design$strays]])
   }
-  with_components(design, components, ordinary_rows(design))
+  if (!identical(components, "auto") || is.null(count)) {
+    return(with_components(design, components, ordinary_rows(design)))
+  }
+  design <- with_components(design, max(count %/% 3L, 1L), ordinary_rows(design), at_most = TRUE)
+  replace(design, "nested", TRUE)
 }
 
 ordinary_rows <- function(design) {

@@ -43,7 +43,10 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
   if (interval != "none") {
     weight <- if (interval == "prediction") new_weights(object, newdata, weights, length(fit))
     reach <- interval_reach(object, se, interval, level, weight)
-    fit <- cbind(fit = fit, lwr = fit - reach, upr = fit + reach)
+    limits <- if (interval == "prediction" && !is.null(found$parts) && !object$overlap) {
+      stack_limits(object$learner, found, level, weight) + rows$offset + 0 * fit
+    }
+    fit <- cbind(fit = fit, limits %||% cbind(lwr = fit - reach, upr = fit + reach))
   }
   if (type == "response") {
     fit <- in_user_units(fit, object, interval != "prediction" | c(col(cbind(fit))) == 1L)$value
@@ -94,6 +97,8 @@ own_weights <- function(fit, newdata) {
 # fewer degrees of freedom than the residuals (Satterthwaite's rule).
 interval_reach <- function(fit, se, interval, level, weight = 1) {
   df <- fit$df.residual
+  # A curve that passes through its labels has no residuals, but still has held-out errors.
+  if (inherits(fit$learner, "gp_curve")) df <- max(df, fit$nobs / 3)
   variance <- se^2
   if (interval == "prediction") {
     # A user's learner has no standard errors; its held-out error is part of sigma.

@@ -71,6 +71,7 @@ print.labelwise_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
     print(format(x$coefficients, digits = digits), print.gap = 2L, quote = FALSE)
     cat("\n")
   }
+  print_best(x[["best"]], x[["goal"]], digits)
   if (!is.null(oracles)) print_oracles(oracles, x$options, digits)
   print_notes(fit_notes(x, digits))
   invisible(x)
@@ -95,7 +96,7 @@ summary.labelwise_fit <- function(object, ...) {
   aliased <- is.na(object$coefficients)
   oracles <- if (inherits(object, "oracle_fit")) oracle_quality(object)
   notes <- c(
-    if (!is.null(oracles)) findings(object, oracles), fit_notes(object, 4L),
+    if (!is.null(oracles)) findings(object, oracles), fit_notes(object, 4L), error_note(object),
     if (isTRUE(object$overlap) && is.null(object$known) && is.null(object$options$reference)) {
       "An error that all the oracles share cannot be seen without known true values."
     },
@@ -109,7 +110,7 @@ summary.labelwise_fit <- function(object, ...) {
     }
   )
   structure(list(
-    call = object$call, aliased = aliased, sigma = object$sigma,
+    call = object$call, aliased = aliased, sigma = sigma(object), error = held_out_error(object),
     coefficients = if (linear) coefficient_table(object)[!aliased, , drop = FALSE],
     df = c(object$rank, object$df.residual, length(aliased)),
     residuals = object$residuals, notes = notes, options = object$options,

@@ -28,7 +28,7 @@
 #' N p by `"correlation"`. For a pool beyond memory, see [select_rows_chunked()].
 #'
 #' @param formula A formula for the predictors; a left side is ignored. Or the
-#'   pool itself, as for `x`.
+#'   pool itself, as for `x`. Or a fit, whose labels the choice then continues from.
 #' @param data The pool, a data frame. Rows with a missing predictor are never
 #'   chosen, and a warning says when they are more than half of the pool.
 #' @param n How many rows to choose.
@@ -38,6 +38,9 @@
 #'   them and does not repeat them.
 #' @param learner The model that will be fitted. For any but `"linear"`, each row is the one that
 #'   most lowers a Gaussian process's variance over the pool; at most 5,000 are chosen.
+#' @param goal With a fit: `"predict"` chooses the rows that teach it most. `"highest"` and
+#'   `"lowest"` choose the most promising ones: each has the best prediction plus one standard error,
+#'   given the picks before it. List any rows of `data` that the fit has seen in `exclude`.
 #' @param group A column name, or a value for each row, that marks replicates of one specimen. `n`
 #'   then counts specimens, and all their rows are returned.
 #' @param exclude Rows that must not be chosen and have no usable label, such as
@@ -46,7 +49,7 @@
 #'   they are.
 #' @param components Work on this many principal components of the standardised
 #'   predictors. Use it when there are more columns than labels, as with
-#'   spectra.
+#'   spectra. `"auto"` takes one for every three labels.
 #' @param threads How many threads large data may use: by default the option
 #'   `labelwise.threads`, or 2. The result is the same for any number.
 #' @param x A numeric matrix or a data frame of predictors, instead of a
@@ -67,14 +70,26 @@
 #' lm(quality ~ alcohol + sulphates + pH, data = redwine[rows, ])
 #'
 #' select_rows(~ alcohol + sulphates + pH, redwine, n = 5, labelled = rows)
+#'
+#' fit <- oracle_fit(medv ~ rm + lstat, housing[1:60, ], learner = "gp")
+#' select_rows(fit, housing, n = 5, goal = "highest", exclude = 1:60)
 #' @export
 select_rows <- function(formula, data, n, ..., method = "prediction",
                         labelled = NULL, exclude = NULL, whiten = TRUE,
                         components = NULL, threads = NULL, x, intercept = TRUE,
-                        learner = "linear", group = NULL) {
+                        learner = "linear", group = NULL, goal = "predict") {
   check_dots(...)
   local_threads(threads)
   local_progress("Choosing rows")
+  goal <- check_goal(goal)
+  if (!missing(formula) && inherits(formula, "labelwise_fit")) {
+    of_pool <- c("method", "whiten", "components", "x", "intercept", "learner", "group")
+    for (arg in intersect(of_pool, names(match.call()))) stop_arg(arg, "does not go with a fit.")
+    return(select_after(current_fit(formula), check_pool(data), n, goal, labelled, exclude))
+  }
+  if (goal != "predict") {
+    stop_arg("goal", "needs labels: give a fit in place of the formula, or use active_fit().")
+  }
   inputs <- read_inputs(formula, data, x, intercept = intercept)
   if (!is.null(inputs$y)) {
     if (!missing(n)) stop_arg("data", "goes with a formula, not with `x`.")
@@ -93,7 +108,8 @@ select_rows <- function(formula, data, n, ..., method = "prediction",
     group <- read_key(group, "group", data, nrow(data))
   }
   arg <- if (is.null(inputs$x)) "data" else "x"
-  design <- pool_design(inputs, components, arg, screen = method %in% c("prediction", "gp"))
+  screen <- method %in% c("prediction", "gp")
+  design <- pool_design(inputs, components, arg, screen, n + length(labelled))
   labelled <- unique(check_rows(labelled, nrow(design$x)))
   exclude <- check_rows(exclude, nrow(design$x))
   if (is.null(group)) check_open_rows(design, n, c(labelled, exclude), "n")
@@ -155,11 +171,11 @@ new_selector <- function(design, method, whiten = TRUE) {
   c(space, list(method = method))
 }
 
-# `model` is the Gaussian process fitted so far, if any.
-choose_rows <- function(selector, n, labelled, exclude, model = NULL) {
+# `model` is the Gaussian process fitted so far, if any; see select_for_gp().
+choose_rows <- function(selector, n, labelled, exclude, model = NULL, promise = NULL) {
   if (selector$method == "gp") {
     labelled <- labelled[labelled %in% c(selector$rows, selector$strays)]
-    return(select_for_gp(selector, n, labelled, exclude, model)$rows)
+    return(select_for_gp(selector, n, labelled, exclude, model, promise = promise)$rows)
   }
   if (selector$method == "prediction") {
     rows <- union(labelled, exclude)

@@ -5,10 +5,10 @@
 # or "cancelled"; all but the last count against the budget. The log only grows: a
 # label that was replaced or withdrawn stays, with `current` FALSE.
 
-new_state <- function(inputs, components, oracles, budget, screen = TRUE) {
+new_state <- function(inputs, components, oracles, budget, screen = TRUE, count = NULL) {
   list(
     pool = as_formula_inputs(inputs)$data %||% inputs$x,
-    design = pool_design(inputs, components, "pool", screen),
+    design = pool_design(inputs, components, "pool", screen, count),
     oracles = oracles, budget = budget,
     requests = data.frame(
       row = integer(), oracle = character(), cost = numeric(),
@@ -111,7 +111,7 @@ labelled_design <- function(state, labels = current_labels(state)) {
     x = pool$x[rows, , drop = FALSE], y = cbind(label = labels$label),
     rows = rows, names = rownames(pool$x)[rows] %||% rows, round = labels$round,
     offset = pool$offset[rows] %||% numeric(length(rows)),
-    blueprint = pool$blueprint, arg = "budget"
+    blueprint = pool$blueprint, nested = pool[["nested"]], arg = "budget"
   )
 }
 
@@ -131,5 +131,5 @@ expected_error <- function(fit, pool_root) {
     kept <- fit$x[!fit$labels$flagged, , drop = FALSE]
     root <- fit$sigma * column_basis(kept)$map
   }
-  sqrt(sum((pool_root %*% root)^2))
+  sqrt(sum((pool_root[, seq_len(nrow(root)), drop = FALSE] %*% root)^2))
 }

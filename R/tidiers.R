@@ -34,7 +34,8 @@ generics::augment
 #'     `statistic` and `p.value`. For [oracle_gp()], the rows are `bandwidth` and
 #'     `lambda`, which have only an `estimate`; with a `learner`, the sd of each column's effect.
 #'   * `glance()`: one row, with `sigma`, `logLik`, `AIC`, `BIC`, `df.residual`,
-#'     `nobs`, `n_labels`, `n_oracles`, `n_flagged` and `converged`.
+#'     `nobs`, `n_labels`, `n_oracles`, `n_flagged` and `converged`; and the held-out
+#'     `rmse` on new rows, from `rmse_low` to `rmse_high`. That is `NA` for comparisons, and with `truth`.
 #'   * `augment()`: the data with `.fitted` and `.resid`. A robust fit of one
 #'     oracle adds the `.probability` and `.flagged` of [label_errors()], and a fit
 #'     of several the `.item`, `.estimate` and `.posterior` of
@@ -79,11 +80,13 @@ glance.labelwise_fit <- function(x, ...) {
   warn_unused(...)
   x <- current_fit(x)
   by_likelihood <- function(measure) if (is.null(x$loglik)) NA_real_ else as.double(measure(x))
+  error <- held_out_error(x)
   data.frame(
-    sigma = x$sigma, logLik = by_likelihood(logLik), AIC = by_likelihood(AIC),
+    sigma = sigma(x), logLik = by_likelihood(logLik), AIC = by_likelihood(AIC),
     BIC = by_likelihood(BIC), df.residual = x$df.residual, nobs = x$nobs,
     n_labels = nrow(x$labels), n_oracles = length(unique(x$labels$oracle)),
-    n_flagged = sum(x$labels$flagged), converged = x$converged
+    n_flagged = sum(x$labels$flagged), converged = x$converged, rmse = error[[1L]],
+    rmse_low = error[[2L]], rmse_high = error[[3L]]
   )
 }
 

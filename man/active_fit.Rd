@@ -18,19 +18,24 @@ active_fit(
   labels = NULL,
   components = NULL,
   progress = TRUE,
-  intercept = TRUE
+  intercept = TRUE,
+  goal = "predict",
+  range = NULL,
+  robust = TRUE
 )
 
 \method{plot}{active_fit}(x, which = 0L, ...)
 }
 \arguments{
 \item{formula}{A formula for the predictors. It may be left out when \code{pool}
-holds only predictors.}
+holds only predictors. A left side such as \code{log(price)} is applied to what \code{ask} gives, and to
+\code{labels}; \code{\link[=label_errors]{label_errors()}} then keeps the labels as given in its column \code{answer}.}
 
 \item{pool}{The unlabelled rows: a data frame or a numeric matrix.}
 
 \item{ask}{A function that takes row numbers of \code{pool} and returns their
-labels: in that order, or named by row, or as a data frame of \code{row} and \code{label}.}
+labels: in that order, or named by row, or as a data frame of \code{row} and \code{label}.
+Logical labels and ordered factors are fitted as grades, as by \code{\link[=oracle_fit]{oracle_fit()}}.}
 
 \item{budget}{How many labels to obtain, not counting those in \code{labels}.}
 
@@ -48,17 +53,22 @@ share. Neither rule stops before 30 labels.}
 \item{labels}{Labels already held, as a data frame of \code{row} and \code{label}. They are not counted
 against the budget.}
 
-\item{components}{Work on this many principal components of the standardised
-predictors. Use it when there are more columns than labels, as with
-spectra.}
+\item{components}{Work on this many principal components of the pool. With \code{"auto"}, rows are chosen
+on one for every three labels, and a line keeps as many of those as predict best. Curves need none.}
 
 \item{progress}{Whether to show a progress bar when the loop is slow.}
 
 \item{intercept}{Without a formula: whether to add an intercept.}
 
+\item{goal}{\code{"predict"}, or \code{"highest"} or \code{"lowest"} to seek the pool's best rows.}
+
+\item{range}{The lowest and highest label of the scale; see \code{\link[=robust_lm]{robust_lm()}}.}
+
+\item{robust}{Whether labels may be gross errors.}
+
 \item{x}{A fit.}
 
-\item{which}{0 draws the error against the number of labels; for the others, see
+\item{which}{0 draws the error, or the best label so far, against the number of labels. For others, see
 \code{\link[=plot.oracle_fit]{plot()}}.}
 }
 \value{
@@ -68,18 +78,26 @@ the same for further labels, and \code{plot()} draws both. \code{stopped} says w
 the labels are too few to fit, the error carries them.
 }
 \description{
-As \code{\link[=active_lm]{active_lm()}}, for a curve or any other learner. Each round fits a Gaussian process through
-any gross errors, and asks for the rows that most lower its variance over the pool. With
-\code{learner = "linear"}, the rows are those of \code{\link[=select_rows]{select_rows()}}.
+As \code{\link[=active_lm]{active_lm()}}, for a curve or any other learner. Each round fits an average of Gaussian
+processes through any gross errors, and asks for the rows that most lower its variance over the
+pool. With \code{learner = "linear"}, the rows are those of \code{\link[=select_rows]{select_rows()}}.
 }
 \section{The error}{
 
-Chosen rows are harder to predict from each other than the pool is from them. So the model gives
-the expected error over the pool, and held-out errors correct it by a
-factor, whose 95\% limits are the band. Unless the learner is linear, a held-out error counts
-for more where more of the pool lies near its row. It is the error in predicting a sound label,
-so it includes the noise. The history and the forecast both use the last kernel and factor.
+The error is that in predicting a sound label of a new row, so it includes the noise. It comes
+from predicting each label from the others. Chosen rows are harder to predict from each other than
+the pool is from them, by a factor that the model knows roughly. The band's lower limit takes that
+factor in full, and its upper limit not at all. The history holds what was known in each round.
 While all the labels are alike, the error is \code{NA}, and neither rule stops the loop.
+}
+
+\section{The best rows}{
+
+With \code{goal = "highest"}, the first batch spreads over the pool. Each later pick has the highest
+prediction plus one standard error, given the picks before it. The fit's \code{best} lists the labelled
+rows, best first, with an \code{estimate} from \code{low} to \code{high} and the \code{probability} that the \code{label} is
+a gross error. A label that its neighbours contradict does not win, but \code{print()} shows it if it
+would. The rows are then no sample of the pool, so the error describes the region that was searched.
 }
 
 \examples{
@@ -87,4 +105,5 @@ ask <- function(rows) housing$medv[rows]
 fit <- active_fit(~ rm + lstat + dis, housing, ask, budget = 60, batch_size = 20)
 fit$history
 plot(fit)
+head(active_fit(~ rm + lstat + dis, housing, ask, budget = 60, goal = "lowest")$best)
 }

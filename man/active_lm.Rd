@@ -20,7 +20,9 @@ active_lm(
   whiten = TRUE,
   components = NULL,
   progress = TRUE,
-  intercept = TRUE
+  intercept = TRUE,
+  range = NULL,
+  robust = TRUE
 )
 
 \method{update}{active_lm}(object, formula., ...)
@@ -29,12 +31,14 @@ active_lm(
 }
 \arguments{
 \item{formula}{A formula for the predictors. It may be left out when \code{pool}
-holds only predictors.}
+holds only predictors. A left side such as \code{log(price)} is applied to what \code{ask} gives, and to
+\code{labels}; \code{\link[=label_errors]{label_errors()}} then keeps the labels as given in its column \code{answer}.}
 
 \item{pool}{The unlabelled rows: a data frame or a numeric matrix.}
 
 \item{ask}{A function that takes row numbers of \code{pool} and returns their
-labels: in that order, or named by row, or as a data frame of \code{row} and \code{label}.}
+labels: in that order, or named by row, or as a data frame of \code{row} and \code{label}.
+Logical labels and ordered factors are fitted as grades, as by \code{\link[=oracle_fit]{oracle_fit()}}.}
 
 \item{budget}{How many labels to obtain, not counting those in \code{labels}.}
 
@@ -55,13 +59,16 @@ values, in noise sds, so it has no units. 0 never stops.}
 \item{labels}{Labels already held, as a data frame of \code{row} and \code{label}. They are not counted
 against the budget.}
 
-\item{components}{Work on this many principal components of the standardised
-predictors. Use it when there are more columns than labels, as with
-spectra.}
+\item{components}{Work on this many principal components of the pool. With \code{"auto"}, rows are chosen
+on one for every three labels, and a line keeps as many of those as predict best. Curves need none.}
 
 \item{progress}{Whether to show a progress bar when the loop is slow.}
 
 \item{intercept}{Without a formula: whether to add an intercept.}
+
+\item{range}{The lowest and highest label of the scale; see \code{\link[=robust_lm]{robust_lm()}}.}
+
+\item{robust}{Whether labels may be gross errors.}
 
 \item{formula.}{Changes to the formula, as for \code{\link[=update]{update()}}.}
 
@@ -125,7 +132,8 @@ that same form. So they survive \code{tryCatch()} and \code{options(warn = 2)}; 
 names a temporary file that holds them.
 
 An \code{NA} from the oracle skips that row: it is not asked again, costs nothing,
-and another takes its place. The loop gives up after \code{budget} skipped rows.
+and another takes its place. If skips gather in one region, the loop learns that and
+keeps away. It gives up after \code{budget} skipped rows.
 }
 
 \section{Cost}{

@@ -28,7 +28,8 @@ label_campaign(
   criteria = NULL,
   top = NULL,
   grades = NULL,
-  weights = NULL
+  weights = NULL,
+  goal = "predict"
 )
 
 \method{update}{label_campaign}(
@@ -82,9 +83,8 @@ also holds for those who join later, or numbers named by oracle.}
 columns \code{row} (or the \code{id} column), \code{label} and, with several oracles,
 \code{oracle}. That may name an oracle who is not in \code{oracles}.}
 
-\item{components}{Work on this many principal components of the standardised
-predictors. Use it when there are more columns than labels, as with
-spectra.}
+\item{components}{Work on this many principal components of the pool. With \code{"auto"}, rows are chosen
+on one for every three labels, and a line keeps as many of those as predict best. Curves need none.}
 
 \item{name}{A name to print. It also tells apart the sheets of two campaigns
 that are otherwise the same.}
@@ -125,6 +125,9 @@ unnamed \code{truth} is that of the first.}
 \item{weights}{For a marking job with \code{criteria}, weights named by them. The job's mark is then
 the weighted sum. It is fitted to each marker's own sums, so its intervals allow for errors
 that carry over from one criterion to the next.}
+
+\item{goal}{\code{"predict"}, or \code{"highest"} or \code{"lowest"} to seek the pool's best rows as
+\code{\link[=active_fit]{active_fit()}} does. The learner is then \code{"gp"} by default, and \code{summary()} has the \code{best} rows.}
 
 \item{object, x}{A campaign.}
 

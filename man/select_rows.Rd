@@ -18,12 +18,13 @@ select_rows(
   x,
   intercept = TRUE,
   learner = "linear",
-  group = NULL
+  group = NULL,
+  goal = "predict"
 )
 }
 \arguments{
 \item{formula}{A formula for the predictors; a left side is ignored. Or the
-pool itself, as for \code{x}.}
+pool itself, as for \code{x}. Or a fit, whose labels the choice then continues from.}
 
 \item{data}{The pool, a data frame. Rows with a missing predictor are never
 chosen, and a warning says when they are more than half of the pool.}
@@ -45,7 +46,7 @@ they are.}
 
 \item{components}{Work on this many principal components of the standardised
 predictors. Use it when there are more columns than labels, as with
-spectra.}
+spectra. \code{"auto"} takes one for every three labels.}
 
 \item{threads}{How many threads large data may use: by default the option
 \code{labelwise.threads}, or 2. The result is the same for any number.}
@@ -60,6 +61,10 @@ most lowers a Gaussian process's variance over the pool; at most 5,000 are chose
 
 \item{group}{A column name, or a value for each row, that marks replicates of one specimen. \code{n}
 then counts specimens, and all their rows are returned.}
+
+\item{goal}{With a fit: \code{"predict"} chooses the rows that teach it most. \code{"highest"} and
+\code{"lowest"} choose the most promising ones: each has the best prediction plus one standard error,
+given the picks before it. List any rows of \code{data} that the fit has seen in \code{exclude}.}
 }
 \value{
 An integer vector of \code{n} row positions, best first. For \code{"p-alice"},
@@ -105,6 +110,9 @@ rows <- select_rows(~ alcohol + sulphates + pH, data = redwine, n = 20)
 lm(quality ~ alcohol + sulphates + pH, data = redwine[rows, ])
 
 select_rows(~ alcohol + sulphates + pH, redwine, n = 5, labelled = rows)
+
+fit <- oracle_fit(medv ~ rm + lstat, housing[1:60, ], learner = "gp")
+select_rows(fit, housing, n = 5, goal = "highest", exclude = 1:60)
 }
 \references{
 Li and Zheng (2016). Active learning for regression with correlation

@@ -33,7 +33,7 @@ chunk as a data frame, the same each time.}
 
 \item{components}{Work on this many principal components of the standardised
 predictors. Use it when there are more columns than labels, as with
-spectra.}
+spectra. \code{"auto"} takes one for every three labels.}
 }
 \value{
 A data frame of \code{n} picks, best first: the \code{chunk}, as a position in

@@ -37,7 +37,7 @@ calls <- quote({
   oracle_lm(x, y, slope = TRUE, robust = TRUE)
   oracle_lm(x[c(1:60, 1:9), ], y[1:69], item = c(1:60, 1:9), oracle = gl(2, 35, 69), robust = TRUE)
   oracle_fit(x, pmax(round(y), -1))
-  oracle_fit(x, y, learner = "gp", robust = FALSE)
+  select_rows(oracle_fit(x, y, learner = "gp", robust = FALSE), x, 2, goal = "highest")
   wide <- setNames(data.frame(y), c("a", "b", "c"))
   grouped <- oracle_fit(cbind(a, b, c) ~ 1, wide, groups = list(c("a", "b")))
   consensus_labels(grouped, newdata = wide[1:5, ])

@@ -68,7 +68,8 @@ void lw_put_positions(SEXP out, const char *name, const int *position, int n);
   X(evaluate_labels, 4)                                                        \
   X(gaussian, 4)                                                               \
   X(gram, 2)                                                                   \
-  X(matern, 3)                                                                 \
+  X(curve_covariance, 3)                                                       \
+  X(view_parts, 2)                                                             \
   X(matern_loss, 2)                                                            \
   X(select_variance, 5)                                                        \
   X(select_correlation, 4)

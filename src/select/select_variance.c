@@ -2,7 +2,7 @@
 
 typedef struct {
   lw_matrix candidates;
-  const double *logs;
+  lw_curve_kernel kernel;
   int n_reference, done;
   double *cross;    /* candidates x references: their covariance so far */
   double *variance; /* candidates */
@@ -16,8 +16,8 @@ static void add_label(state *s, int chosen, double noise) {
   const int n = s->candidates.n;
   double *column = s->factor + lw_at(0, s->done, n);
   lw_row(s->candidates, chosen, s->row);
-  lw_matern(s->candidates, (lw_matrix){s->row, 1, s->candidates.p}, s->logs,
-            column);
+  lw_curve_covariance(s->kernel, s->candidates,
+                      (lw_matrix){s->row, 1, s->candidates.p}, column);
   for (int k = 0; k < s->done; k++)
     lw_axpy(-s->factor[lw_at(chosen, k, n)], s->factor + lw_at(0, k, n), n,
             column);
@@ -39,11 +39,12 @@ static void add_label(state *s, int chosen, double noise) {
 }
 
 void lw_select_variance(lw_matrix candidates, lw_matrix reference,
-                        const double *logs, const double *noise, int n_made,
-                        int count, int *picks, double *path) {
+                        lw_curve_kernel kernel, const double *mean,
+                        const double *noise, int n_made, int count, int *picks,
+                        double *path) {
   const int n = candidates.n;
   state s = {candidates,
-             logs,
+             kernel,
              reference.n,
              0,
              lw_doubles(lw_at(0, reference.n, n)),
@@ -54,9 +55,9 @@ void lw_select_variance(lw_matrix candidates, lw_matrix reference,
              0};
   double *prior = lw_doubles(reference.n);
   int *taken = lw_ints(n);
-  lw_matern(candidates, reference, logs, s.cross);
-  lw_matern_diagonal(candidates, logs, s.variance);
-  lw_matern_diagonal(reference, logs, prior);
+  lw_curve_covariance(kernel, candidates, reference, s.cross);
+  lw_curve_variance(kernel, candidates, s.variance);
+  lw_curve_variance(kernel, reference, prior);
   for (int r = 0; r < reference.n; r++) {
     s.total += prior[r];
     lw_add_products(s.cross + lw_at(0, r, n), s.cross + lw_at(0, r, n), n,
@@ -65,12 +66,15 @@ void lw_select_variance(lw_matrix candidates, lw_matrix reference,
   for (int k = 0; k < n_made + count; k++) {
     const double own = noise[lw_imin(k, n_made)] + 1e-8;
     int best = k;
-    double most = -1;
-    for (int i = n_made; i < n && k >= n_made; i++)
-      if (!taken[i] && s.gain[i] > most * (s.variance[i] + own) * (1 + 1e-9)) {
+    double most = -1e300;
+    for (int i = n_made; i < n && k >= n_made; i++) {
+      const double worth = mean != NULL ? mean[i] + sqrt(s.variance[i])
+                                        : s.gain[i] / (s.variance[i] + own);
+      if (!taken[i] && worth > most + 1e-9 * fabs(most)) {
         best = i;
-        most = s.gain[i] / (s.variance[i] + own);
+        most = worth;
       }
+    }
     taken[best] = 1;
     if (k >= n_made)
       picks[k - n_made] = best;

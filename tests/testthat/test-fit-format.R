@@ -7,7 +7,8 @@ for (format in 1:3) {
       expect_equal(fit[["format"]] %||% 1L, format)
       expect_equal(quietly(predict(fit, saved$data, interval = "prediction")), then$predicted)
       expect_equal(label_errors(fit), then$errors)
-      expect_equal(glance(fit), then$glance)
+      known <- names(Filter(Negate(is.na), then$glance))
+      expect_equal(glance(fit)[known], then$glance[known])
       expect_equal(simulate(fit, seed = 1), then$simulated, ignore_attr = "seed")
       if (inherits(fit, "oracle_fit")) {
         expect_equal(oracle_quality(fit)[names(then$quality)], then$quality)

@@ -2,6 +2,10 @@ bent <- function(x) sin(2 * x[, 1]) + x[, 2] * x[, 3]
 
 bent_pool <- function(n) matrix(runif(4 * n, -1.7, 1.7), n, dimnames = list(NULL, letters[1:4]))
 
+drawn <- function(x) {
+  scale(apply(x, 2, function(v) asinh((v - median(v)) / (1.5 * mean(abs(v - median(v)))))))
+}
+
 plain_matern <- function(a, b, logs) {
   p <- ncol(a)
   value <- matrix(exp(logs[-(1:3)]), p)
@@ -17,21 +21,18 @@ test_that("the kernel, its gradient and its predictions are those of plain R", {
   x <- bent_pool(40)
   y <- bent(x) + rnorm(40, sd = 0.2)
   logs <- matern_prior(4L)$mean + rnorm(15, sd = 0.5)
-  expect_equal(.Call(C_matern, x, x[1:5, ], logs), plain_matern(x, x[1:5, ], logs))
+  expect_equal(.Call(C_curve_covariance, x, x[1:5, ], list(logs = logs, components = 0)), plain_matern(x, x[1:5, ], logs))
   data <- list(points = x, y = y, known = runif(40) / 10)
   at <- function(logs) .Call(C_matern_loss, data, logs)
   slopes <- apply(1e-5 * diag(15), 1, function(h) (at(logs + h)$loss - at(logs - h)$loss) / 2e-5)
   expect_equal(at(logs)$gradient, slopes, tolerance = 1e-6)
 
-  fit <- oracle_fit(x, y, learner = "gp", robust = FALSE)
-  model <- fit$learner
-  k <- plain_matern(scale(x), scale(x), model$logs)
-  inverse <- solve(k + diag(model$noise, 40))
-  weights <- drop(inverse %*% (y - mean(y)))
-  expect_equal(unname(fit$held_out$mean), y - weights / diag(inverse), tolerance = 1e-3)
-  found <- predict(fit, x, se.fit = TRUE)
-  expect_equal(unname(found$fit), mean(y) + drop(k %*% weights), tolerance = 1e-3)
-  expect_equal(unname(found$se.fit), sd(y) * sqrt(diag(k - k %*% inverse %*% k)), tolerance = 1e-3)
+  curve <- oracle_fit(x, y, learner = "gp", robust = FALSE)$learner
+  k <- plain_matern(drawn(x), drawn(x), curve$logs)
+  inverse <- solve(k + diag(curve$noise, 40))
+  found <- curve_at(curve, cbind(1, x), TRUE)
+  expect_equal(found$value, mean(y) + drop(k %*% inverse %*% (y - mean(y))), tolerance = 1e-3)
+  expect_equal(found$se, sd(y) * sqrt(diag(k - k %*% inverse %*% k)), tolerance = 1e-3)
 })
 
 test_that("it finds the columns that matter, through gross errors and in any units", {
@@ -146,7 +147,7 @@ test_that("each pick most lowers the pool's variance, and groups are picked whol
   set.seed(5)
   x <- bent_pool(60)
   rows <- select_rows(x, 4, learner = "gp", labelled = 7)
-  k <- plain_matern(scale(x), scale(x), matern_prior(4L)$mean)
+  k <- plain_matern(drawn(x), drawn(x), matern_prior(4L)$mean)
   explained <- function(at) sum(k[at, ] * solve(k[at, at] + diag(0.1, length(at)), k[at, ]))
   greedy <- 7
   for (pick in 1:4) {

@@ -1,0 +1,171 @@
+# learner = "gp": an average of Gaussian processes. One of them, the judge, is fitted with the
+# oracles (mean-gp.R). The others learn from the responses that it leaves: the second kernel of
+# mean-views.R, and both kernels on a log-like scale. Held-out errors decide each one's share.
+
+# The degrees of freedom of a held-out error, on the labels' own scale and on the log-like one.
+error_df <- c(own = 6, log = 20)
+
+stacked_mean <- function(design, labels) {
+  x <- take_rows(design$x, labels$rows)
+  kernels <- design[["kernels"]] %||% if (nrow(x) > 1L) learner_kernels(x, design$arg)
+  model <- gp_mean(design, labels, kernels[[1L]] %||% list(least = c(five = 5L)))
+  model[c("second", "measured")] <- list(kernels[[2L]], labels$measured)
+  # Whether 0 on the model's scale is a label of 0.
+  model$plain <- labels$measured && all(design$offset == 0, diff(labels$log_stretch) == 0)
+  structure(model, class = c("stacked_mean", class(model)))
+}
+
+#' @export
+mean_update.stacked_mean <- function(model, found, round, spec) {
+  replace(NextMethod(), "stack", list(NULL))
+}
+
+# A scale that is straight near the short end of `y`, and a log towards its long tail.
+log_like <- function(y) {
+  side <- if (sum(quantile(y, c(0.1, 0.5, 0.9)) * c(1, -2, 1)) >= 0) 1 else -1
+  at <- quantile(side * y, c(0.03, 0.5), names = FALSE)
+  width <- 0.3 * diff(at) + 1e-3 * sd(y)
+  warp <- list(origin = side * (at[1L] - 0.7 * width), width = side * width)
+  c(warp, list(cap = max(to_warp(y, warp)) + 0.5))
+}
+
+# A NULL `warp` is the labels' own scale.
+to_warp <- function(y, warp) if (is.null(warp)) y else asinh((y - warp$origin) / warp$width)
+
+from_warp <- function(z, warp) if (is.null(warp)) z else warp$origin + warp$width * sinh(z)
+
+# How far the label moves for one unit of z.
+warp_slope <- function(z, warp) if (is.null(warp)) 1 + 0 * z else abs(warp$width) * cosh(z)
+
+# The mean label where a member predicts z, by Duan's smearing, within a little of the labels seen.
+member_mean <- function(member, z) {
+  if (is.null(member$warp)) {
+    return(z)
+  }
+  rowMeans(from_warp(pmin(outer(z, member$smear, "+"), member$warp$cap), member$warp))
+}
+
+# The model with another kernel, trained on the responses `y` on the scale of `warp`.
+retrained <- function(model, kernel, y, warp) {
+  z <- to_warp(y, warp)
+  noise <- model$state$noise * (model$unit / median(warp_slope(z, warp)))^2
+  model$points <- curve_points(kernel, model$x)
+  tuned <- tune_kernel(kernel, model$points, z, noise)
+  model[c("kernel", "state", "shift", "unit", "basis")] <- list(
+    tuned$kernel, list(response = z, noise = tuned$noise), 0, 1,
+    kernel_basis(tuned$kernel, model$points, model$rank)
+  )
+  smooth_responses(model)
+}
+
+# A member's `curve`, and its `held` out prediction of each response with the sd of that error.
+new_member <- function(model, y, warp, sound) {
+  held <- held_out_curve(model)
+  curve <- trained_curve(model)
+  miss <- (to_warp(y, warp) - held$mean)[sound]
+  noise <- ifelse(sound, model$smooth$noise, curve$noise)
+  sd <- sqrt(held$var + curve$unit^2 * noise)
+  optimism <- kernel_optimism(curve, sum(sound))
+  list(
+    curve = curve, warp = warp, held = list(mean = held$mean, sd = sd, var = held$var),
+    smear = 0.8 * quantile(miss, ppoints(20L), names = FALSE), optimism = optimism,
+    widening = optimism * max(mean((miss / sd[sound])^2), 1)
+  )
+}
+
+# One column for each member: the held-out density of the responses `y`.
+held_densities <- function(members, y) {
+  vapply(members, function(member) {
+    z <- to_warp(y, member$warp)
+    df <- error_df[[1L + !is.null(member$warp)]]
+    dt((z - member$held$mean) / member$held$sd, df) / member$held$sd / warp_slope(z, member$warp)
+  }, y)
+}
+
+# The shares that give the least held-out error, under a prior that keeps them from 0.
+error_shares <- function(miss, weight) {
+  squares <- crossprod(miss * sqrt(weight))
+  shares <- function(logs) proportions(exp(logs - max(logs)))
+  loss <- function(logs) {
+    share <- shares(logs)
+    sum(weight) / 2 * log(sum(share * squares %*% share) + 1e-300) - sum(log(share))
+  }
+  shares(optim(numeric(ncol(miss)), loss, method = "BFGS")$par)
+}
+
+# The same for the held-out density, by EM.
+density_shares <- function(density, weight) {
+  share <- rep(1 / ncol(density), ncol(density))
+  for (step in 1:50) {
+    share <- proportions(share * colSums(density * weight / (drop(density %*% share) + 1e-300)) + 0.25)
+  }
+  share
+}
+
+train_stack <- function(model) {
+  y <- model$shift + model$unit * model$state$response
+  sound <- informative(model$state$noise)
+  models <- list(model, retrained(model, model$second, y, NULL))
+  members <- lapply(models, new_member, y, NULL, sound)
+  if (model$measured && sd(y[sound]) > 0) {
+    warp <- log_like(y[sound])
+    members <- c(members, lapply(models, function(own) {
+      new_member(retrained(model, own$kernel, y, warp), y, warp, sound)
+    }))
+  }
+  means <- vapply(members, function(member) member_mean(member, member$held$mean), y)
+  weight <- sound * pmin(median(model$state$noise) / model$state$noise, 1)
+  share <- error_shares((y - means)[sound, , drop = FALSE], weight[sound])
+  # Labels that are all positive get positive predictions and limits.
+  floor <- if (model$plain && min(y[sound]) >= 0) min(y[sound]) / 4 else -Inf
+  list(
+    members = members, share = share, held_out = pmax(drop(means %*% share), floor),
+    law = density_shares(held_densities(members, y), weight), floor = floor
+  )
+}
+
+#' @export
+mean_parts.stacked_mean <- function(model, found) {
+  parts <- NextMethod()
+  stack <- model[["stack"]] %||% train_stack(model)
+  parts$held_out$mean <- stack$held_out
+  members <- lapply(stack$members, function(member) member[names(member) != "held"])
+  members[[1L]]$curve <- NULL
+  parts$learner[c("members", "share", "law", "floor", "optimism")] <- list(
+    members, stack$share, stack$law, stack$floor,
+    sum(stack$share * vapply(members, `[[`, 0, "optimism"))
+  )
+  class(parts$learner) <- c("stacked_curve", class(parts$learner))
+  parts
+}
+
+#' @export
+regression_at.stacked_curve <- function(fit, x, se) {
+  stack <- fit$learner
+  parts <- lapply(stack$members, function(member) curve_at(member[["curve"]] %||% stack, x, se))
+  average <- function(f) Reduce(`+`, Map(`*`, Map(f, stack$members, parts), stack$share))
+  list(
+    value = pmax(average(function(member, part) member_mean(member, part$value)), stack$floor),
+    se = if (se) {
+      average(function(member, part) {
+        part$se * warp_slope(pmin(part$value, member$warp$cap %||% Inf), member$warp)
+      })
+    },
+    parts = if (se && is.null(fit$known)) parts
+  )
+}
+
+# Prediction limits for a new label: the members' own, averaged by their held-out density.
+stack_limits <- function(stack, found, level, weight) {
+  limits <- Map(function(member, part, share) {
+    curve <- member[["curve"]] %||% stack
+    sd <- sqrt(member$widening * (part$se^2 + curve$unit^2 * curve$noise / weight))
+    reach <- sd * t_quantile(max(nrow(curve$anchors) / 2, 3), level)
+    z <- pmin(part$value, member$warp$cap %||% Inf) + cbind(-reach, reach)
+    ends <- from_warp(pmin(z, 1 + member$warp$cap %||% Inf), member$warp)
+    share * cbind(lwr = pmin(ends[, 1L], ends[, 2L]), upr = pmax(ends[, 1L], ends[, 2L]))
+  }, stack$members, found$parts, stack$law)
+  limits <- Reduce(`+`, limits)
+  value <- found$value
+  cbind(lwr = pmin(pmax(limits[, 1L], stack$floor), value), upr = pmax(limits[, 2L], value))
+}

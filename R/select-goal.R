@@ -1,0 +1,104 @@
+# Seeking a pool's highest or lowest labels, and choosing rows after a fit.
+
+check_goal <- function(goal) check_choice(goal, c("predict", "highest", "lowest"))
+
+goal_sign <- function(goal) if (goal == "lowest") -1 else 1
+
+# The `value` that the fit predicts for each row of the pool, turned so that more is better, and the
+# `unit` of a kernel that would explain its errors. NULL if there is nothing to seek, or no fit yet.
+row_promise <- function(fit, design, goal) {
+  if (is.null(fit) || is.null(goal) || goal == "predict") {
+    return(NULL)
+  }
+  x <- take_rows(design$x, design$usable)[, seq_len(ncol(fit$x)), drop = FALSE]
+  value <- quietly(regression_at(fit, x, FALSE))$value + design$offset[design$usable] %||% 0
+  # A level that has no label yet is as promising as a typical row.
+  value[is.na(value)] <- c(na.omit(median(value, na.rm = TRUE)), 0)[1L]
+  noise <- c(na.omit(c(fit$noise_bound, fit$sigma)), 1)[1L]
+  list(
+    value = replace(numeric(nrow(design$x)), design$usable, goal_sign(goal) * value),
+    unit = 2 * positive_or(noise, 1)
+  )
+}
+
+# select_rows() for a fit. Its own rows go before the candidates, as labelled ones.
+select_after <- function(fit, data, n, goal, labelled, exclude) {
+  if (length(slope_columns(fit$x)) == 0L) stop_arg("formula", "is a fit without predictors.")
+  new <- new_matrix(fit$blueprint, data, "data")
+  n <- check_count(n, min = 0L)
+  own <- nrow(fit$x)
+  labelled <- own + unique(check_rows(labelled, nrow(new$x)))
+  exclude <- c(seq_len(own), own + check_rows(exclude, nrow(new$x)))
+  design <- list(x = rbind(fit$x, new$x), offset = c(fit$offset, new$offset))
+  design$usable <- setdiff(which(is.finite(design$offset)), own + new$incomplete)
+  check_open_rows(design, n, c(labelled, exclude), "n")
+  labelled <- c(which(sound_items(fit) > 0.5), labelled)
+  method <- if (goal == "predict" && is.null(fitted_curve(fit))) "prediction" else "gp"
+  promise <- row_promise(fit, design, goal)
+  choose_rows(new_selector(design, method), n, labelled, exclude, fit$learner, promise) - own
+}
+
+# The labelled items, best first. Lone labels do not show how much of their scatter about the fit
+# is the item's own, so every share is taken as equally likely. As far as an item's labels are gross
+# errors, only the other items speak for it.
+best_rows <- function(fit, goal) {
+  fit <- panel_fit(fit)
+  latent <- fit$latent
+  held <- left_out_means(fit)
+  noise <- if (fit$overlap) fit$sigma^2 else fit$noise_bound^2
+  if (fit$overlap) {
+    centre <- latent$posterior
+    sd <- latent$posterior_se
+  } else {
+    centre <- (latent$estimate + latent$mean) / 2
+    sd <- sqrt(noise / 6 + (latent$estimate - latent$mean)^2 / 12 + pmin(held$var, noise) / 3)
+  }
+  sound <- latent$sound
+  # Each of the two parts reaches as far as leaves 2.5% of the whole beyond it.
+  reach <- function(share, sd) sd * qnorm(pmin(0.025 / share, 1), lower.tail = FALSE)
+  own <- reach(sound, sd)
+  others <- reach(1 - sound, sqrt(held$var + noise))
+  on_scale <- function(value) in_user_units(value, fit)$value
+  best <- data.frame(
+    row = fit$rows[fit$table$first],
+    label = item_sums(fit$table$value, fit$table) / fit$consensus$n,
+    estimate = on_scale(sound * centre + (1 - sound) * held$mean),
+    low = on_scale(pmin(centre - own, held$mean - others, na.rm = TRUE)),
+    high = on_scale(pmax(centre + own, held$mean + others, na.rm = TRUE)), probability = 1 - sound
+  )
+  data.frame(best[order(-goal_sign(goal) * best$estimate), ], row.names = NULL)
+}
+
+# The first rows of `best`, and any doubtful label that would lead them.
+print_best <- function(best, goal, digits) {
+  if (is.null(best)) {
+    return(invisible())
+  }
+  top <- seq_len(nrow(best)) <= 5L
+  label <- goal_sign(goal) * best$label
+  best$probability <- round(best$probability, 2L)
+  print_table(sprintf("The %s rows", goal), best[top, ], digits)
+  print_table(
+    "These would lead, but their neighbours contradict them; measure them again",
+    best[which(!top & best$probability > 0.5 & label > max(label[top])), ], digits
+  )
+}
+
+# Every label in the order of asking, with the best sound one so far.
+draw_best_path <- function(labels, goal, ...) {
+  sign <- goal_sign(goal)
+  sound <- !labels$flagged
+  so_far <- sign * cummax(ifelse(sound, sign * labels$label, -Inf))
+  limits <- range(labels$label[sound])
+  limits <- limits + diff(limits) * c(-0.1, 0.25)
+  draw(list(
+    x = which(sound), y = labels$label[sound], xlim = c(1, nrow(labels)), ylim = limits,
+    col = "grey60", xlab = "Labels", ylab = "Label", main = sprintf("The %s so far", goal)
+  ), ...)
+  graphics::lines(seq_along(so_far), so_far, type = "s", lwd = 2, col = colours[["clean"]])
+  graphics::points(which(!sound), clamp(labels$label[!sound], limits), pch = 4L, col = colours[[2L]])
+  graphics::legend(
+    "top", c("best so far", "label", "flagged"), lty = c(1L, NA, NA), pch = c(NA, 16L, 4L),
+    col = c(colours[["clean"]], "grey60", colours[[2L]]), horiz = TRUE, bty = "n"
+  )
+}

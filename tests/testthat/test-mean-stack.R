@@ -1,0 +1,82 @@
+test_that("the kernel of views and its gradient are those of plain R", {
+  set.seed(1)
+  x <- matrix(rlnorm(30 * 40), 30)
+  kernel <- learner_kernels(x, "x")[[1]]
+  kernel$logs <- rnorm(8)
+  points <- curve_points(kernel, x)
+  views <- lapply(split(1:100, rep(1:4, c(40, 40, 10, 10))), function(j) points[, j])
+  expect_equal(unname(sapply(views, function(v) sum(v^2) / 30)), rep(1, 4), tolerance = 0.04)
+  expect_equal(abs(cor(views[[4]], prcomp(scale(x))$x[, 1:10])), diag(10), ignore_attr = TRUE)
+  m <- function(v, length) {
+    r <- sqrt(3) * unname(as.matrix(dist(views[[v]]))) / length
+    (1 + r) * exp(-r)
+  }
+  parts <- c(lapply(views, tcrossprod), list(m(2, 2), m(2, 0.7), m(3, 1.5)))
+  plain <- 1 + Reduce(`+`, Map(`*`, parts, exp(kernel$logs[-3])))
+  expect_equal(kernel_matrix(kernel, points, points[1:7, ]), plain[, 1:7], tolerance = 1e-6)
+  expect_equal(kernel_diagonal(kernel, points), diag(plain))
+  loss <- kernel_loss(kernel, list(points = points, y = rnorm(30), known = runif(30) / 10))
+  slopes <- apply(1e-5 * diag(8), 1, function(h) {
+    (loss(kernel$logs + h)$loss - loss(kernel$logs - h)$loss) / 2e-5
+  })
+  expect_equal(loss(kernel$logs)$gradient, slopes, tolerance = 1e-5)
+})
+
+test_that("a tuning that fails keeps the best parameters that it met", {
+  kernel <- learner_kernels(cbind(1:20, (1:20)^2), "x")[[1]]
+  data <- list(points = cbind(1:20, (1:20)^2), y = c(NaN, 1:19), known = numeric(20))
+  expect_identical(kernel_mode(kernel, data, 10L), kernel$logs)
+})
+
+test_that("prices keep their tail, and their limits are positive and follow the level", {
+  set.seed(2)
+  x <- matrix(rnorm(3300), 1100)
+  y <- exp(5 + x[, 1] + 0.5 * x[, 2] + rnorm(1100, sd = 0.3))
+  fit <- oracle_fit(x[1:100, ], y[1:100], learner = "gp")
+  expect_false(any(fit$labels$flagged))
+  expect_gt(sum(fit$learner$share[3:4]), 0.5)
+  limits <- predict(fit, x[-(1:100), ], interval = "prediction")
+  inside <- limits[, 2] < y[-(1:100)] & y[-(1:100)] < limits[, 3]
+  high <- limits[, 1] > median(limits[, 1])
+  expect_gt(min(tapply(inside, high, mean)), 0.88)
+  expect_gt(min(limits), 0)
+  width <- tapply(limits[, 3] - limits[, 2], high, median)
+  expect_gt(width[[2]] / width[[1]], 2)
+  expect_true(sigma(fit) > 0)
+})
+
+test_that("spectra need no components, and their limits are finite", {
+  skip_if_not_installed("modeldata")
+  x <- as.matrix(modeldata::meats[1:100])
+  fat <- modeldata::meats$fat
+  for (components in list(NULL, 15)) {
+    fit <- active_fit(
+      pool = x[1:172, ], ask = function(i) fat[i], budget = 60, components = components
+    )
+    for (interval in c("confidence", "prediction")) {
+      limits <- predict(fit, x[173:215, ], interval = interval)
+      expect_true(all(is.finite(limits)))
+    }
+    expect_lt(rmse(limits[, 1], fat[173:215]), sd(fat) / 3)
+    expect_gt(mean(limits[, 2] < fat[173:215] & fat[173:215] < limits[, 3]), 0.85)
+  }
+})
+
+test_that("the peak of an exact simulator is kept, and a typo beside it is not", {
+  set.seed(4)
+  pool <- data.frame(a = runif(500), b = runif(500))
+  y <- with(pool, sin(5 * a) * b + 2 * exp(-((a - 0.6)^2 + (b - 0.4)^2) / 0.01))
+  fit <- active_fit(~ a + b, pool, function(rows) y[rows], 80)
+  expect_false(any(fit$labels$flagged))
+  expect_equal(max(predict(fit, pool)), max(y), tolerance = 0.1)
+  rows <- fit$labels$row
+  spoilt <- oracle_fit(pool[rows, ], replace(y[rows], 5, 12), learner = "gp")
+  expect_true(spoilt$labels$flagged[5])
+  expect_lt(rmse(predict(spoilt, pool), y), 0.1)
+})
+
+test_that("flags count as a feature only if they gather", {
+  points <- cbind(1:60 + 0)
+  expect_gt(min(neighbour_odds(points, replace(numeric(60), 21:28, 1))[21:28]), 1)
+  expect_lt(max(neighbour_odds(points, replace(numeric(60), c(5, 6, 1:6 * 9), 1))), 0.1)
+})

@@ -1,0 +1,65 @@
+hill <- function() {
+  set.seed(1)
+  pool <- data.frame(a = runif(600, -2, 2), b = runif(600, -2, 2), c = rnorm(600))
+  list(pool = pool, y = with(pool, 5 - (a - 0.7)^2 - (b + 0.5)^2 / 2 + rnorm(600, sd = 0.05)))
+}
+
+test_that("a loop finds most of the best rows, whichever way is up", {
+  case <- hill()
+  high <- active_fit(~., case$pool, function(rows) case$y[rows], 60, goal = "highest")
+  expect_gte(sum(order(-case$y)[1:20] %in% high$best$row), 18)
+  expect_named(high$best, c("row", "label", "estimate", "low", "high", "probability"))
+  expect_equal(high$best$label, case$y[high$best$row])
+  expect_false(is.unsorted(-high$best$estimate))
+  expect_true(with(high$best, all(low < estimate & estimate < high)))
+  low <- active_fit(~., case$pool, function(rows) -case$y[rows], 60, goal = "lowest")
+  expect_identical(low$best$row[1:5], high$best$row[1:5])
+  expect_output(print(low), "The lowest rows")
+  expect_plot(plot(low))
+})
+
+test_that("a gross error does not win, and is shown with its doubt", {
+  case <- hill()
+  typo <- select_rows(case$pool, 1, learner = "gp")
+  y <- replace(case$y, typo, 50)
+  fit <- active_fit(~., case$pool, function(rows) y[rows], 60, goal = "highest")
+  expect_gt(case$y[fit$best$row[1]], 4.9)
+  expect_gt(fit$best$probability[fit$best$row == typo], 0.99)
+  expect_output(print(fit), "neighbours contradict")
+})
+
+test_that("any fit chooses what to measure next", {
+  case <- hill()
+  measured <- cbind(case$pool, y = case$y)[1:50, ]
+  candidates <- case$pool[-(1:50), ]
+  candidates$a[1] <- NA
+  curve <- oracle_fit(y ~ ., measured, learner = "gp")
+  line <- robust_lm(y ~ a + b + I(a^2) + I(b^2), measured)
+  for (fit in list(curve, line)) {
+    rows <- select_rows(fit, candidates, n = 10, goal = "highest")
+    expect_gt(mean(case$y[50 + rows]), quantile(case$y, 0.9))
+    expect_false(any(select_rows(fit, candidates, 10, goal = "highest", exclude = rows) %in% rows))
+    expect_lt(mean(case$y[50 + select_rows(fit, candidates, 5, goal = "lowest")]), -2)
+    expect_length(setdiff(select_rows(fit, candidates, 10), 1), 10)
+  }
+  # The rows that teach a curve most lie where it has no labels.
+  half <- oracle_fit(y ~ ., measured[measured$a < 0, ], learner = "gp")
+  expect_gte(sum(candidates$a[select_rows(half, candidates, 5)] > 0), 4)
+  expect_refusal(select_rows(~., candidates, 5, goal = "highest"), "`goal` needs labels")
+  expect_refusal(select_rows(curve, candidates, 5, method = "random"), "does not go with a fit")
+  expect_refusal(select_rows(curve, candidates, 5, goal = "best"), "`goal` must be one of")
+})
+
+test_that("a campaign seeks the best rows too", {
+  case <- hill()
+  campaign <- label_campaign(~., case$pool, goal = "highest")
+  for (round in 1:3) {
+    campaign <- request_labels(campaign, n = 20)
+    batch <- open_requests(campaign)
+    batch$label <- case$y[batch$row]
+    campaign <- record_labels(campaign, batch)
+  }
+  expect_gte(sum(order(-case$y)[1:20] %in% summary(campaign)$best$row), 16)
+  expect_output(print(campaign), "The highest rows")
+  expect_refusal(label_campaign(~., case$pool, goal = "lowest", labels_per_item = 1), "`goal`")
+})

@@ -86,11 +86,12 @@ campaign_design <- function(campaign, unseen = FALSE) {
   if (!is.null(campaign$labels_per_item)) {
     design$listed <- list(item = ids, withdrawn = campaign$withdrawn)
   }
-  if (is.null(campaign$grades) || all(is.na(design$y))) {
+  if (all(is.na(design$y))) {
     return(design)
   }
-  design$grades <- ordered(campaign$grades, campaign$grades)
-  with_grades(design, NULL, NULL)
+  # Without `grades`, labels of 0 and 1 are fails and passes, as in oracle_fit().
+  if (!is.null(campaign$grades)) design$grades <- ordered(campaign$grades, campaign$grades)
+  with_grades(design, campaign_range(campaign), NULL)
 }
 
 can_fit <- function(campaign) {

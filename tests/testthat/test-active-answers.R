@@ -71,3 +71,18 @@ test_that("the option hides a loop's progress bar", {
   expect_false(shown(FALSE))
   expect_true(shown(NULL))
 })
+
+test_that("a campaign fits logical labels as passes", {
+  for (range in list(c(-Inf, Inf), c(0, 1))) {
+    campaign <- label_campaign(~ rm + lstat, housing, c("a", "b"), range = range)
+    for (round in 1:3) {
+      campaign <- request_labels(campaign, n = 25)
+      batch <- open_requests(campaign)
+      batch$label <- housing$medv[batch$row] + (batch$oracle == "a") > 22
+      campaign <- record_labels(campaign, batch)
+    }
+    chance <- predict(quietly(oracle_fit(campaign)), housing)
+    expect_true(all(chance >= 0 & chance <= 1))
+    expect_output(print(summary(campaign)), "Spent 75")
+  }
+})

@@ -69,8 +69,8 @@ in_asked_order <- function(answer, rows, row_names) {
 # knows their kind, and the `label`s.
 read_answers <- function(state, answer, arg, name = arg) {
   if (is.logical(answer) && !all(is.na(answer))) state$logical <- TRUE
-  if (is.null(state[["grades"]]) && is.factor(answer) && (is.ordered(answer) || nlevels(answer) == 2L)) {
-    state$grades <- levels(answer)
+  if (is.ordered(answer) || nlevels(answer) == 2L) {
+    state$grades <- state[["grades"]] %||% levels(answer)
   }
   if (!is.numeric(answer) && !is.logical(answer)) answer <- job_grade_values(state, answer, arg)
   list(state = state, label = check_labels(answer, arg, name))
@@ -83,7 +83,9 @@ read_response <- function(formula, pool) {
   if (!is.call(left)) {
     return(NULL)
   }
-  if (identical(left[[1L]], quote(cbind))) stop_arg("formula", "has several responses. %s", one_response)
+  if (identical(left[[1L]], quote(cbind))) {
+    stop_arg("formula", "has several responses. %s", one_response)
+  }
   names <- all.vars(left)
   elsewhere <- names %in% colnames(pool) | vapply(names, function(name) {
     value <- get0(name, environment(formula))
@@ -92,7 +94,7 @@ read_response <- function(formula, pool) {
   list(formula = formula[-3L], name = c(names[!elsewhere], names)[1L])
 }
 
-one_response <- "Choose the rows once, with select_rows() or for one response, and fit each response."
+one_response <- "Choose the rows once, as with select_rows(), and then fit each response."
 
 # The labels so far, as a fit takes them.
 loop_design <- function(state, labels = current_labels(state)) {

@@ -6,17 +6,18 @@
 #'
 #' @section The error:
 #' The error is that in predicting a sound label of a new row, so it includes the noise. It comes
-#' from predicting each label from the others. Chosen rows are harder to predict from each other than
-#' the pool is from them, by a factor that the model knows roughly. The band's lower limit takes that
-#' factor in full, and its upper limit not at all. The history holds what was known in each round.
-#' While all the labels are alike, the error is `NA`, and neither rule stops the loop.
+#' from predicting each label from the others. Chosen rows are harder to predict from each other
+#' than the pool is from them, by a factor that the model knows roughly. The band's lower limit
+#' takes that factor in full, and its upper limit not at all. The history holds what was known in
+#' each round. While all the labels are alike, the error is `NA`, and neither rule stops the loop.
 #'
 #' @section The best rows:
 #' With `goal = "highest"`, the first batch spreads over the pool. Each later pick has the highest
-#' prediction plus one standard error, given the picks before it. The fit's `best` lists the labelled
-#' rows, best first, with an `estimate` from `low` to `high` and the `probability` that the `label` is
-#' a gross error. A label that its neighbours contradict does not win, but `print()` shows it if it
-#' would. The rows are then no sample of the pool, so the error describes the region that was searched.
+#' prediction plus one standard error, given the picks before it. The fit's `best` lists the
+#' labelled rows, best first, with an `estimate` from `low` to `high` and the `probability` that the
+#' `label` is a gross error. A label that its neighbours contradict does not win, but `print()`
+#' shows it if it would. The rows are then no sample of the pool, so the error describes the region
+#' that was searched.
 #'
 #' @param goal `"predict"`, or `"highest"` or `"lowest"` to seek the pool's best rows.
 #' @param learner `"gp"`, `"linear"`, a parsnip model or a function; see [oracle_fit()].
@@ -96,8 +97,8 @@ finish_curve <- function(loop, plan, refit, call) {
 
 #' @rdname active_fit
 #' @param x A fit.
-#' @param which 0 draws the error, or the best label so far, against the number of labels. For others, see
-#'   [`plot()`][plot.oracle_fit].
+#' @param which 0 draws the error, or the best label so far, against the number of labels. For
+#'   others, see [`plot()`][plot.oracle_fit].
 #' @export
 plot.active_fit <- function(x, which = 0L, ...) {
   if (!identical(as.double(which), 0)) {

@@ -51,7 +51,8 @@ record_error <- function(loop, plan, previous) {
   }
   count <- nrow(loop$state$log)
   loop$easier <- pool_ease(loop$fit, plan$selector$reference %||% pool_sample(loop$state))
-  loop$own <- if (is.character(plan$learner)) loop$fit else quietly(plan$fit(loop$state, NULL, plan$learner))
+  loop$own <- loop$fit
+  if (!is.character(plan$learner)) loop$own <- quietly(plan$fit(loop$state, NULL, plan$learner))
   error <- held_out_error(loop$own, loop$easier)
   loop$history <- rbind(loop$history, data.frame(labels = count, t(error)))
   if (count < 30L) {

@@ -54,8 +54,9 @@
 #'   Logical labels and ordered factors are fitted as grades, as by [oracle_fit()].
 #' @param range The lowest and highest label of the scale; see [robust_lm()].
 #' @param robust Whether labels may be gross errors.
-#' @param components Work on this many principal components of the pool. With `"auto"`, rows are chosen
-#'   on one for every three labels, and a line keeps as many of those as predict best. Curves need none.
+#' @param components Work on this many principal components of the pool. With `"auto"`, rows are
+#'   chosen on one for every three labels, and a line keeps as many of those as predict best. Curves
+#'   need none.
 #' @param budget How many labels to obtain, not counting those in `labels`.
 #' @param batch_size How many rows to ask for in each round.
 #' @param ... For `active_lm()`, further settings of [robust_lm()], such as
@@ -105,7 +106,8 @@ active_lm <- function(formula, pool, ask, budget, batch_size = 10L, ...,
   inputs <- pool_inputs(formula, pool, intercept)
   plan <- list(
     ask = check_ask(ask), batch_size = check_count(batch_size), options = options,
-    fit = function(state, previous) fit_active(state, options, NULL, previous), record = record_line,
+    fit = function(state, previous) fit_active(state, options, NULL, previous),
+    record = record_line,
     stop_change = check_number(stop_change, 0), progress = check_flag(progress)
   )
   selection <- check_selection(selection, whiten, "selection")
@@ -164,7 +166,8 @@ check_usable <- function(rows, design, arg) {
 }
 
 # NULL while the labels are too few. `previous` is the fit of an earlier round, if one is at hand.
-fit_active <- function(state, options, call = NULL, previous = NULL, labels = current_labels(state)) {
+fit_active <- function(state, options, call = NULL, previous = NULL,
+                       labels = current_labels(state)) {
   design <- loop_design(state, labels)
   if (column_basis(design$x)$rank == 0L) {
     return(NULL)
@@ -254,7 +257,9 @@ update.active_lm <- function(object, formula., ...) { # nolint: object_name_lint
   loop <- unclass(object)
   loop$refit <- refit
   screen <- !is.null(loop$state$design$strays)
-  loop$state$design <- quietly(pool_design(refit$inputs, refit$components, "pool", screen, nrow(loop$state$log)))
+  loop$state$design <- quietly(
+    pool_design(refit$inputs, refit$components, "pool", screen, nrow(loop$state$log))
+  )
   check_usable(object$labels$row, loop$state$design, "formula.")
   loop$history <- replay_history(loop$state, options)
   finish_loop(loop, options, call)

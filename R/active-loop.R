@@ -93,8 +93,8 @@ run_round <- function(loop, plan) {
   }
 }
 
-# Asks for n labels, refits, and returns a reason to stop, if it has one. The plan's `fit` gives NULL
-# while the labels are too few, and its `record` adds the round to the history.
+# Asks for n labels, refits, and returns a reason to stop, if it has one. The plan's `fit` gives
+# NULL while the labels are too few, and its `record` adds the round to the history.
 ask_round <- function(loop, plan, n) {
   state <- loop$state
   loop$fit <- previous <- loop$fit %||% quietly(plan$fit(state, NULL))
@@ -116,7 +116,8 @@ ask_round <- function(loop, plan, n) {
 doomed_rows <- function(state, n) {
   asked <- state$requests
   failed <- asked$status == "cancelled"
-  if (sum(failed) < 3L || all(failed) || nrow(unique(state$design$x[asked$row, , drop = FALSE])) < 8L) {
+  x <- state$design$x[asked$row, , drop = FALSE]
+  if (sum(failed) < 3L || all(failed) || nrow(unique(x)) < 8L) {
     return(NULL)
   }
   design <- labelled_design(state, data.frame(row = asked$row, label = as.double(failed)))

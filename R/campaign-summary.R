@@ -145,7 +145,9 @@ gp_curves <- function(campaign, fit, labels, value) {
     forecast = data.frame(
       spent = max(spent) + money$further,
       # An error falls no faster than that of a mean.
-      expected_error = pmax(path[length(first) + more], path[length(first)] / sqrt(1 + more / length(first)))
+      expected_error = pmax(
+        path[length(first) + more], path[length(first)] / sqrt(1 + more / length(first))
+      )
     )
   )
 }

@@ -56,7 +56,8 @@
 #'   oracles judged by a Gaussian process. A function is saved with the campaign, with its
 #'   environment.
 #' @param goal `"predict"`, or `"highest"` or `"lowest"` to seek the pool's best rows as
-#'   [active_fit()] does. The learner is then `"gp"` by default, and `summary()` has the `best` rows.
+#'   [active_fit()] does. The learner is then `"gp"` by default, and `summary()` has the `best`
+#'   rows.
 #' @param barred Pairs that are never requested: a data frame of `row` (or the `id` column) and
 #'   `oracle`, who may be one that joins later. `update()` adds more, and cancels their requests.
 #' @param cut A marking job's pass mark. Once every row has its labels, what is left of a finite

@@ -240,7 +240,8 @@ item_law.grade_scale <- function(scale, fit, cut = NULL) {
 }
 
 # The known items move the true cuts, make the consensus more or less sharp, and weigh the
-# two classes again: an ordered probit regression, whose normal priors are centred on what the panel alone says.
+# two classes again: an ordered probit regression, whose normal priors are centred on what the panel
+# alone says.
 #' @export
 calibrate_items.grade_scale <- function(scale, fit, at) {
   known <- fit$table$known

@@ -149,8 +149,8 @@ expected_curve.number_scale <- function(scale, labels, found) {
 
 # Logs that the fit took of its own accord must not change what it estimates, which is the panel's
 # mean label. These are Duan's smearing estimates of the log ratio of that to the geometric mean:
-# over an item's labels, and `over_items` about the regression. The residuals are winsorised, so that
-# a few wild oracles or items cannot decide them.
+# over an item's labels, and `over_items` about the regression. The residuals are winsorised, so
+# that a few wild oracles or items cannot decide them.
 #' @export
 fitted_scale.number_scale <- function(scale, labels, found) {
   smeared <- function(residual, weight) {

@@ -19,7 +19,8 @@ candidate_scales.probit_scale <- function(kind, table, options) {
 encode_categories <- function(code, labels, ...) {
   utils::modifyList(keep.null = TRUE, list(
     code = as.double(code), centre = 0, unit = 1, censored = 1, partner = NULL,
-    stuck = NULL, coarser = NULL, rounding = numeric(labels$n_oracles), log_jacobian = 0, constants = NULL, measured = FALSE
+    stuck = NULL, coarser = NULL, rounding = numeric(labels$n_oracles), log_jacobian = 0,
+    constants = NULL, measured = FALSE
   ), list(...))
 }
 

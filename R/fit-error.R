@@ -18,8 +18,9 @@ held_out_misses <- function(fit) {
 }
 
 # The root mean square `error`, from `low` to `high`. Chosen rows are harder to predict from each
-# other than the pool is from them. The model knows that factor, `easier`, only roughly, so the lower
-# limit takes it in full and the upper limit not at all. Tuning is allowed for in the same way.
+# other than the pool is from them. The model knows that factor, `easier`, only roughly, so the
+# lower limit takes it in full and the upper limit not at all. Tuning is allowed for in the same
+# way.
 held_out_error <- function(fit, easier = fit[["easier"]] %||% 1) {
   unknown <- c(error = NA_real_, low = NA_real_, high = NA_real_)
   if (!isTRUE(fit$df.residual > 0) || !is.null(fit$known) || !is.null(fit$table$partner)) {

@@ -1,6 +1,6 @@
-# Each item's chances of lying above the true cuts. They are averaged over three accounts of it: that
-# it lies on the scale among the others; that it lies far out; and, for pass or fail, that items come
-# in two classes (src/label/classes.h).
+# Each item's chances of lying above the true cuts. They are averaged over three accounts of it:
+# that it lies on the scale among the others; that it lies far out; and, for pass or fail, that
+# items come in two classes (src/label/classes.h).
 
 # The sd of a true value about a true cut. Any number of oracles can be wrong together, so its
 # variance has a smooth floor, at half of a careful oracle's noise.
@@ -55,8 +55,8 @@ class_offset <- function(scale, mean) {
   replace(log_odds(mean) - log_odds(along$centre), is.na(mean), 0)
 }
 
-# While the classes are fitted, a label counts for this much. Two labels of each item could otherwise
-# make classes at will.
+# While the classes are fitted, a label counts for this much. Two labels of each item could
+# otherwise make classes at will.
 vote_trust <- 0.93
 
 # Of labels that share an error, each counts for less.
@@ -69,8 +69,8 @@ vote_weights <- function(labels, shared, correlation = 0) {
 }
 
 # The `scale` of pass or fail, with its `classes`, which hold each item's `evidence`. Items in two
-# classes but of unequal difficulty give the same labels as items on a scale. So the labels can favour
-# the classes without limit, but can leave them no less than a third of the weight.
+# classes but of unequal difficulty give the same labels as items on a scale. So the labels can
+# favour the classes without limit, but can leave them no less than a third of the weight.
 with_classes <- function(scale, labels, found) {
   sd <- sd_about_cut(scale, sqrt(found$model_var))
   scale$classes <- list(along = list(cut = scale$true, sd = sd, centre = mean(found$mean)))

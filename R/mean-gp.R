@@ -194,7 +194,8 @@ mean_parts.gp_mean <- function(model, found) {
 regression_at.gp_curve <- function(fit, x, se) curve_at(fitted_curve(fit), x, se)
 
 curve_at <- function(curve, x, se) {
-  found <- by_kernel_blocks(curve, curve_points(curve, x), curve$anchors, 1L + se, function(k, rows) {
+  points <- curve_points(curve, x)
+  found <- by_kernel_blocks(curve, points, curve$anchors, 1L + se, function(k, rows) {
     var <- if (se) pmax(kernel_diagonal(curve, rows) - mapped_norms(k, curve$explained), 0)
     if (se && !is.null(curve[["spread"]])) var <- var + mapped_norms(k, curve$spread)
     c(linear_values(k, curve$weights), var)

@@ -1,6 +1,6 @@
 # A last look at the labels that a curve flags. Nothing but the curve can call a lone label gross,
-# and the judge knows one scale and one noise. So a label is kept if it is ordinary on the scale that
-# fits, or if its neighbours miss the curve as it does: a long tail or a peak is no error.
+# and the judge knows one scale and one noise. So a label is kept if it is ordinary on the scale
+# that fits, or if its neighbours miss the curve as it does: a long tail or a peak is no error.
 
 #' @export
 mean_review.stacked_mean <- function(model, found, labels, spec) {

@@ -97,7 +97,8 @@ error_shares <- function(miss, weight) {
 density_shares <- function(density, weight) {
   share <- rep(1 / ncol(density), ncol(density))
   for (step in 1:50) {
-    share <- proportions(share * colSums(density * weight / (drop(density %*% share) + 1e-300)) + 0.25)
+    counts <- share * colSums(density * weight / (drop(density %*% share) + 1e-300))
+    share <- proportions(counts + 0.25)
   }
   share
 }

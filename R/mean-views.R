@@ -61,7 +61,8 @@ curve_points.matern_kernel <- function(kernel, x) {
 curve_points.views_kernel <- function(kernel, x) {
   z <- within_limits(kernel_points(x, kernel$plain), kernel$plain$limits)
   scores <- .Call(C_product, z, kernel$axes)
-  cbind(cbind(z, NextMethod()) / sqrt(ncol(z)), sweep(cbind(scores, scores), 2L, kernel$stretch, "*"))
+  scores <- sweep(cbind(scores, scores), 2L, kernel$stretch, "*")
+  cbind(cbind(z, NextMethod()) / sqrt(ncol(z)), scores)
 }
 
 # As many principal components as a robust line on these rows can bear, if the kernel has them.

@@ -48,7 +48,8 @@ find_groups <- function(problem) {
 # `bias` terms. Copies that matter are among them, since they look precise. Items that are hard or
 # lie far out are drawn in, so that a few make no group.
 weightiest_residuals <- function(labels, found) {
-  total <- rowsum(found$precision, labels$oracle)[, 1L] * found$slope^2 * (found$share > 1e-50 | !labels$measured)
+  total <- rowsum(found$precision, labels$oracle)[, 1L] * found$slope^2 *
+    (found$share > 1e-50 | !labels$measured)
   oracles <- sort(utils::head(order(-total), min(12L, sum(total > 0))))
   at <- which(found$clean >= 0.5 & labels$oracle %in% oracles)
   at <- at[tabulate(labels$item[at])[labels$item[at]] > 1L]

@@ -97,8 +97,9 @@
 #' groups that you know of; `groups = list()` says that there are none.
 #'
 #' @section Learners:
-#' `"gp"` is a Gaussian process with a linear part, a smooth function of each column, and one of
-#' all of them that learns which matter. It is tuned on at most 400 items.
+#' `"gp"` is an average of Gaussian processes, on the labels' own scale and on a log-like one. It
+#' learns which columns matter, and takes any number of them; `vignette("how-it-works")` has the
+#' model. It is tuned on at most 400 items.
 #' `summary()` ranks the columns, and `plot(fit, 4)` draws their effects.
 #'
 #' Any other learner is cross-fitted in five folds, three times over, so that overfitting can

@@ -18,14 +18,16 @@ oracle_notes <- function(fit, digits) {
       )
     },
     if (!is.null(fit$learner$logs)) {
+      stacked <- inherits(fit$learner, "stacked_curve")
       sprintf(
         "%s with about %.0f effective parameters.",
-        if (is.null(fit$learner[["members"]])) "A Gaussian process" else "An average of Gaussian processes",
-        fit$learner$df
+        if (stacked) "An average of Gaussian processes" else "A Gaussian process", fit$learner$df
       )
     },
     noise_note(fit, digits),
-    if (is.finite(fit$frozen$hard_df %||% min(fit$latent$df))) "Items differ in difficulty; their intervals allow for it.",
+    if (is.finite(fit$frozen$hard_df %||% min(fit$latent$df))) {
+      "Items differ in difficulty; their intervals allow for it."
+    },
     if (length(at_boundary) > 0L) {
       sprintf("Noise estimated at its lower boundary for: %s.", listing(at_boundary))
     },

@@ -61,8 +61,8 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
   )
 }
 
-# The weights of `n` new rows. With two labels of an item, weights belong to the oracles' noise, which
-# is no part of a true value.
+# The weights of `n` new rows. With two labels of an item, weights belong to the oracles' noise,
+# which is no part of a true value.
 new_weights <- function(fit, newdata, weights, n) {
   if (isTRUE(fit$overlap) || !is.null(fit$known)) {
     if (!is.null(weights)) stop_arg("weights", "belong to labels; this fit predicts true values.")

@@ -1,5 +1,6 @@
 # Logs and the labels as given cannot be nested, so the consensus is averaged over both by their
-# evidence. A fit is that of the likelier scale, and holds the other as its `rival`, with a `weight`.
+# evidence. A fit is that of the likelier scale, and holds the other as its `rival`, with a
+# `weight`.
 
 # The items' own distribution is taken to suit the scale on which oracles err with these odds. They
 # are also the prior odds against logs, so that skewed items alone cannot make logs the likelier.
@@ -8,8 +9,8 @@ shape_odds <- 20
 # A rival with less weight than this is dropped.
 least_weight <- 0.01
 
-# The problems on those `scales` that are worth finishing; `pose` makes each. They are judged after a
-# few steps, and one is dropped if no more steps could win it any weight.
+# The problems on those `scales` that are worth finishing; `pose` makes each. They are judged after
+# a few steps, and one is dropped if no more steps could win it any weight.
 race_scales <- function(scales, pose, spec) {
   rough <- replace(spec, c("tol", "max_iter"), list(0.5, min(spec$max_iter, 5L)))
   problems <- list(pose(scales[[1L]]))
@@ -112,7 +113,8 @@ gross_evidence <- function(problem, step) {
   density <- dcauchy(labels$value[at], 0, problem$found$own)
   stuck <- labels$stuck[at]
   stretch <- labels$log_stretch
-  replace(stretch, at, log((pmax(density * exp(stretch[at]), code) + stuck / step) / (density + stuck)))
+  stretched <- pmax(density * exp(stretch[at]), code) + stuck / step
+  replace(stretch, at, log(stretched / (density + stuck)))
 }
 
 # The rival's weight for each of these values. Where one scale has none, the other takes it all.

@@ -90,15 +90,17 @@ draw_best_path <- function(labels, goal, ...) {
   sound <- !labels$flagged
   so_far <- sign * cummax(ifelse(sound, sign * labels$label, -Inf))
   limits <- range(labels$label[sound])
-  limits <- limits + diff(limits) * c(-0.1, 0.25)
+  limits <- limits + diff(limits) * c(-0.1, 0.1)
   draw(list(
-    x = which(sound), y = labels$label[sound], xlim = c(1, nrow(labels)), ylim = limits,
-    col = "grey60", xlab = "Labels", ylab = "Label", main = sprintf("The %s so far", goal)
+    x = which(sound), y = labels$label[sound], xlim = c(1, nrow(labels)),
+    ylim = limits + c(0, diff(limits) / 8), col = "grey60", xlab = "Labels", ylab = "Label",
+    main = sprintf("The %s so far", goal)
   ), ...)
   graphics::lines(seq_along(so_far), so_far, type = "s", lwd = 2, col = colours[["clean"]])
-  graphics::points(which(!sound), clamp(labels$label[!sound], limits), pch = 4L, col = colours[[2L]])
+  flagged <- clamp(labels$label[!sound], limits)
+  graphics::points(which(!sound), flagged, pch = 4L, col = colours[["gross"]])
   graphics::legend(
     "top", c("best so far", "label", "flagged"), lty = c(1L, NA, NA), pch = c(NA, 16L, 4L),
-    col = c(colours[["clean"]], "grey60", colours[[2L]]), horiz = TRUE, bty = "n"
+    col = c(colours[["clean"]], "grey60", colours[["gross"]]), horiz = TRUE, bty = "n"
   )
 }

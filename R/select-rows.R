@@ -39,8 +39,8 @@
 #' @param learner The model that will be fitted. For any but `"linear"`, each row is the one that
 #'   most lowers a Gaussian process's variance over the pool; at most 5,000 are chosen.
 #' @param goal With a fit: `"predict"` chooses the rows that teach it most. `"highest"` and
-#'   `"lowest"` choose the most promising ones: each has the best prediction plus one standard error,
-#'   given the picks before it. List any rows of `data` that the fit has seen in `exclude`.
+#'   `"lowest"` choose the most promising ones: each has the best prediction plus one standard
+#'   error, given the picks before it. List any rows of `data` that the fit has seen in `exclude`.
 #' @param group A column name, or a value for each row, that marks replicates of one specimen. `n`
 #'   then counts specimens, and all their rows are returned.
 #' @param exclude Rows that must not be chosen and have no usable label, such as

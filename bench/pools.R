@@ -1,6 +1,6 @@
-# active_fit() on real tables, beside a forest on as many random rows. LABELWISE_POOLS names a folder
-# of CSV files whose last column, `y`, is the label; docs/curves.md lists them. An argument sets
-# another number of splits than 3.
+# active_fit() on real tables, beside a forest on as many random rows. LABELWISE_POOLS names a
+# folder of CSV files whose last column, `y`, is the label; docs/curves.md lists them. An argument
+# sets another number of splits than 3.
 source("bench/common.R")
 n_runs <- as.integer(c(commandArgs(trailingOnly = TRUE), 3)[1])
 files <- list.files(Sys.getenv("LABELWISE_POOLS"), "[.]csv$", full.names = TRUE)

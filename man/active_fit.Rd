@@ -53,8 +53,9 @@ share. Neither rule stops before 30 labels.}
 \item{labels}{Labels already held, as a data frame of \code{row} and \code{label}. They are not counted
 against the budget.}
 
-\item{components}{Work on this many principal components of the pool. With \code{"auto"}, rows are chosen
-on one for every three labels, and a line keeps as many of those as predict best. Curves need none.}
+\item{components}{Work on this many principal components of the pool. With \code{"auto"}, rows are
+chosen on one for every three labels, and a line keeps as many of those as predict best. Curves
+need none.}
 
 \item{progress}{Whether to show a progress bar when the loop is slow.}
 
@@ -68,8 +69,8 @@ on one for every three labels, and a line keeps as many of those as predict best
 
 \item{x}{A fit.}
 
-\item{which}{0 draws the error, or the best label so far, against the number of labels. For others, see
-\code{\link[=plot.oracle_fit]{plot()}}.}
+\item{which}{0 draws the error, or the best label so far, against the number of labels. For
+others, see \code{\link[=plot.oracle_fit]{plot()}}.}
 }
 \value{
 A fit of class \code{active_fit}, which answers all that one from \code{\link[=oracle_fit]{oracle_fit()}} does. Its
@@ -85,19 +86,20 @@ pool. With \code{learner = "linear"}, the rows are those of \code{\link[=select_
 \section{The error}{
 
 The error is that in predicting a sound label of a new row, so it includes the noise. It comes
-from predicting each label from the others. Chosen rows are harder to predict from each other than
-the pool is from them, by a factor that the model knows roughly. The band's lower limit takes that
-factor in full, and its upper limit not at all. The history holds what was known in each round.
-While all the labels are alike, the error is \code{NA}, and neither rule stops the loop.
+from predicting each label from the others. Chosen rows are harder to predict from each other
+than the pool is from them, by a factor that the model knows roughly. The band's lower limit
+takes that factor in full, and its upper limit not at all. The history holds what was known in
+each round. While all the labels are alike, the error is \code{NA}, and neither rule stops the loop.
 }
 
 \section{The best rows}{
 
 With \code{goal = "highest"}, the first batch spreads over the pool. Each later pick has the highest
-prediction plus one standard error, given the picks before it. The fit's \code{best} lists the labelled
-rows, best first, with an \code{estimate} from \code{low} to \code{high} and the \code{probability} that the \code{label} is
-a gross error. A label that its neighbours contradict does not win, but \code{print()} shows it if it
-would. The rows are then no sample of the pool, so the error describes the region that was searched.
+prediction plus one standard error, given the picks before it. The fit's \code{best} lists the
+labelled rows, best first, with an \code{estimate} from \code{low} to \code{high} and the \code{probability} that the
+\code{label} is a gross error. A label that its neighbours contradict does not win, but \code{print()}
+shows it if it would. The rows are then no sample of the pool, so the error describes the region
+that was searched.
 }
 
 \examples{

@@ -59,8 +59,9 @@ values, in noise sds, so it has no units. 0 never stops.}
 \item{labels}{Labels already held, as a data frame of \code{row} and \code{label}. They are not counted
 against the budget.}
 
-\item{components}{Work on this many principal components of the pool. With \code{"auto"}, rows are chosen
-on one for every three labels, and a line keeps as many of those as predict best. Curves need none.}
+\item{components}{Work on this many principal components of the pool. With \code{"auto"}, rows are
+chosen on one for every three labels, and a line keeps as many of those as predict best. Curves
+need none.}
 
 \item{progress}{Whether to show a progress bar when the loop is slow.}
 

@@ -83,8 +83,9 @@ also holds for those who join later, or numbers named by oracle.}
 columns \code{row} (or the \code{id} column), \code{label} and, with several oracles,
 \code{oracle}. That may name an oracle who is not in \code{oracles}.}
 
-\item{components}{Work on this many principal components of the pool. With \code{"auto"}, rows are chosen
-on one for every three labels, and a line keeps as many of those as predict best. Curves need none.}
+\item{components}{Work on this many principal components of the pool. With \code{"auto"}, rows are
+chosen on one for every three labels, and a line keeps as many of those as predict best. Curves
+need none.}
 
 \item{name}{A name to print. It also tells apart the sheets of two campaigns
 that are otherwise the same.}
@@ -127,7 +128,8 @@ the weighted sum. It is fitted to each marker's own sums, so its intervals allow
 that carry over from one criterion to the next.}
 
 \item{goal}{\code{"predict"}, or \code{"highest"} or \code{"lowest"} to seek the pool's best rows as
-\code{\link[=active_fit]{active_fit()}} does. The learner is then \code{"gp"} by default, and \code{summary()} has the \code{best} rows.}
+\code{\link[=active_fit]{active_fit()}} does. The learner is then \code{"gp"} by default, and \code{summary()} has the \code{best}
+rows.}
 
 \item{object, x}{A campaign.}
 

@@ -63,8 +63,8 @@ most lowers a Gaussian process's variance over the pool; at most 5,000 are chose
 then counts specimens, and all their rows are returned.}
 
 \item{goal}{With a fit: \code{"predict"} chooses the rows that teach it most. \code{"highest"} and
-\code{"lowest"} choose the most promising ones: each has the best prediction plus one standard error,
-given the picks before it. List any rows of \code{data} that the fit has seen in \code{exclude}.}
+\code{"lowest"} choose the most promising ones: each has the best prediction plus one standard
+error, given the picks before it. List any rows of \code{data} that the fit has seen in \code{exclude}.}
 }
 \value{
 An integer vector of \code{n} row positions, best first. For \code{"p-alice"},

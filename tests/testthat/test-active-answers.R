@@ -49,7 +49,8 @@ for (name in c("active_lm", "active_fit")) {
     skip_if_not_installed("modeldata")
     x <- as.matrix(modeldata::meats[1:100])
     fat <- modeldata::meats$fat
-    fit <- quietly(loop(pool = x[1:172, ], ask = function(i) fat[i], budget = 60, components = "auto"))
+    ask <- function(rows) fat[rows]
+    fit <- quietly(loop(pool = x[1:172, ], ask = ask, budget = 60, components = "auto"))
     expect_lt(rmse(predict(fit, x[173:215, ]), fat[173:215]), sd(fat) / 3)
     expect_identical(
       select_rows(x, 30, components = "auto"), select_rows(x, 30, components = 10)

@@ -13,7 +13,8 @@ engine_case <- function(y, robust, range = c(-Inf, Inf), z = NULL, group = integ
   loads <- numeric(2 * (ncol(y) + 1))
   size <- length(state) - 3 * n - length(loads)
   list(
-    labels = labels, robust = robust, theta = state[1:size], mean = state[size + n + length(loads) + 1:n],
+    labels = labels, robust = robust, theta = state[1:size],
+    mean = state[size + n + length(loads) + 1:n],
     blocks = matrix(state[(4 + max(group)):(size - 1)], ncol(y) + 2),
     gross = labels$gross * dcauchy(labels$value, 0, state[size]),
     at = function(theta, mean, extra_var = 0.1) {

@@ -73,7 +73,6 @@
 #' @param intercept Without a formula: whether to add an intercept.
 #' @param x,object A fit from `active_lm()`.
 #' @param formula. Changes to the formula, as for [update()].
-#' @inheritParams select_rows
 #' @return A [robust_lm()] fit of class `active_lm`, which also holds:
 #'   * `history`: for each round, the `labels` so far, how many were `flagged`,
 #'     `sigma`, the `change`, the `expected_error` (the root mean square over

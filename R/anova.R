@@ -4,7 +4,8 @@
 #' several, from the smallest to the largest, it tests each against the one before.
 #'
 #' Terms are tested by Wald's F, on the covariance that [vcov()] gives, so gross
-#' errors do not sway the test. Fits of several oracles that differ in `bias`,
+#' errors do not sway the test. With `cluster` it takes Hotelling's form, and is `NA` where the
+#' clusters are too few. Fits of several oracles that differ in `bias`,
 #' `slope`, `robust` or `noise`, and kernel fits, are compared by their likelihood
 #' ratio instead. For `robust`, that p-value is only a rough guide. A fit whose `learner` is a
 #' function or a parsnip model has no count of parameters, and cannot be tested.
@@ -63,10 +64,19 @@ standard_effects <- function(fit, contrasts) {
   rev(backsolve(root, linear_values(reversed, fit$coefficients), transpose = TRUE))
 }
 
-f_test <- function(effects, fit) {
+# A covariance from few clusters is itself noisy in every direction, so the test then takes
+# Hotelling's form, given the `later` effects. More effects than its degrees of freedom have no
+# test.
+f_test <- function(effects, fit, later = numeric()) {
   df <- length(effects)
   f <- if (df > 0L) mean(effects^2) else NA
-  c(Df = df, F = f, `Pr(>F)` = pf(f, df, test_df(fit), lower.tail = FALSE))
+  left <- test_df(fit)
+  if (!is.null(fit$clusters)) {
+    whole <- left
+    left <- positive_or(whole - df - length(later) + 1, NA)
+    f <- f * left / (whole + sum(later^2))
+  }
+  c(Df = df, F = f, `Pr(>F)` = pf(f, df, left, lower.tail = FALSE))
 }
 
 term_tests <- function(fit) {
@@ -79,8 +89,10 @@ term_tests <- function(fit) {
     term <- c("(Intercept)", attr(fit$terms, "term.labels"))[fit$blueprint$assign + 1L]
   }
   effects <- standard_effects(fit, diag(length(kept))[kept, , drop = FALSE])
-  by_term <- split(effects, factor(term[kept], setdiff(term[kept], "(Intercept)")))
-  tests <- t(vapply(by_term, f_test, c(Df = 0, `F value` = 0, `Pr(>F)` = 0), fit))
+  by_term <- split(seq_along(effects), factor(term[kept], setdiff(term[kept], "(Intercept)")))
+  tests <- t(vapply(by_term, function(at) {
+    f_test(effects[at], fit, effects[-seq_len(max(at))])
+  }, c(Df = 0, `F value` = 0, `Pr(>F)` = 0)))
   table <- as.data.frame(rbind(tests, Residuals = c(round(fit$df.residual), NA, NA)))
   anova_table(table, "Sequential Wald tests", paste("Response:", listing(colnames(fit$y))))
 }

@@ -48,7 +48,7 @@ group_bias_covariance <- function(fit, rated, group, rise) {
   rise <- fit$frozen$unit * replace(rise, is.na(rise), 0)
   item <- match(table$item, rated)
   oracle <- match(table$original[table$oracle], fit$frozen$oracles)
-  at <- which(table$bias_weight != 0)
+  at <- which(table$bias_weight != 0 & !is.na(item))
   cell <- group[item[at]] + max(group) * (oracle[at] - 1)
   weights <- -outer(rowsum(rise, group)[, 1L], joint$origin)
   weights[sort(unique(cell))] <- weights[sort(unique(cell))] +

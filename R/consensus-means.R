@@ -45,7 +45,7 @@ consensus_means <- function(fit, by = NULL, cut = NULL, level = 0.95) {
   fit <- check_oracle_fit(fit)
   level <- check_level(level)
   columns <- item_columns(fit, by)
-  rated <- which(fit$consensus$n > 0L)
+  rated <- rated_items(fit)
   group <- group_numbers(columns[rated, , drop = FALSE])
   values <- if (is.null(fit$known)) {
     panel_values(fit, rated, group, cut)
@@ -76,6 +76,12 @@ consensus_means <- function(fit, by = NULL, cut = NULL, level = 0.95) {
   ))
 }
 
+# The items that have a label, and were not withdrawn.
+rated_items <- function(fit) {
+  withdrawn <- fit[["listed"]]$item[fit[["listed"]]$withdrawn]
+  which(fit$consensus$n > 0L & !fit$table$items %in% withdrawn)
+}
+
 # For the `rated` items' `value`, and for their lying `above` the cut: the calibrated `guess`, and
 # its `error` where the truth is known, with that item's `weight`. No guess has seen its own truth.
 known_values_of <- function(fit, rated, cut) {
@@ -101,6 +107,9 @@ known_values_of <- function(fit, rated, cut) {
 # and its `guess` is its influence on the group's mean. That has this `rise` with its true value.
 panel_values <- function(fit, rated, group, cut) {
   own <- item_evidence(fit$scale, fit$latent[rated, ])
+  if (!own$unbiased && !fit$overlap) {
+    return(lone_grades(fit, rated, cut))
+  }
   by_group <- function(x, w = 1 + 0 * x) (rowsum(w * x, group) / rowsum(w, group))[group]
   spread <- positive_or(var(own$value) / 2, 1e-300)
   for (step in 1:30) {
@@ -124,6 +133,15 @@ panel_values <- function(fit, rated, group, cut) {
     value = if (own$unbiased) whole else part(NULL),
     above = if (!is.null(cut)) part(cut)
   )
+}
+
+# With one grade for each item, nothing tells an oracle's noise from the items' spread, so the
+# grades stand as given.
+lone_grades <- function(fit, rated, cut) {
+  grade <- (item_sums(fit$table$value, fit$table) / fit$consensus$n)[rated]
+  part <- function(guess) list(guess = guess, rise = 0 * guess)
+  above <- 0 + outer(grade, fit$scale$values[-1L], ">=")
+  list(value = part(grade), above = if (!is.null(cut)) part(above_cut(fit$scale, above, cut)))
 }
 
 # Each group's mean `guess`, plus its mean `error`: the `limits`, and the `covariance` and `df`.
@@ -206,11 +224,12 @@ pooled_means <- function(means, along = NULL) {
 }
 
 # A group's rank is above those of the groups that are clearly lower, and below those that are
-# clearly higher.
+# clearly higher. The level is shared among its comparisons, by Sidak's rule.
 rank_range <- function(means, level) {
   y <- means$limits$estimate
   var <- diag(means$covariance)
   apart <- sqrt(pmax(outer(var, var, "+") - 2 * means$covariance, 0))
+  level <- level^(1 / max(sum(!is.na(y)) / 2, 1))
   above <- outer(y, y, "-") > t_quantile(outer(means$df, means$df, pmin), level) * apart
   data.frame(
     rank_low = 1L + as.integer(rowSums(above, na.rm = TRUE)),

@@ -7,6 +7,8 @@
 #'   will do, and the intervals widen to match; a new oracle counts as a typical one.
 #' @param top In place of `cut`, a quota: how many items pass or, if below 1, what share of those
 #'   with a mark, rounded down.
+#' @param against For comparisons, the id of one item. The result then has each item's difference
+#'   from it, with its interval, and `p_above`, the chance that the item is the greater.
 #' @return A data frame with one row per item. For a marking job that is every row of the pool, in
 #'   order, with `NA` for an item that has no label or was withdrawn.
 #'   * `item`: its id as given, or else its position in your data.
@@ -42,8 +44,13 @@
 #' # Two new items, of which the second has only one label.
 #' consensus_labels(fit, newdata = data.frame(a = c(20, NA), b = c(23, 31), c = c(17, NA)))
 #' @export
-consensus_labels <- function(fit, level = 0.95, cut = NULL, newdata = NULL, top = NULL) {
+consensus_labels <- function(fit, level = 0.95, cut = NULL, newdata = NULL, top = NULL,
+                             against = NULL) {
   fit <- check_oracle_fit(fit)
+  if (!is.null(against)) {
+    if (!is.null(c(cut, top)) || !is.null(newdata)) stop_arg("against", "goes with `level` alone.")
+    return(differences_from(fit, against, check_level(level)))
+  }
   if (!is.null(newdata)) fit <- with_new_items(fit, newdata)
   limits <- item_limits(fit$scale, fit, check_level(level))
   law <- item_law(fit$scale, fit, cut)
@@ -56,6 +63,10 @@ consensus_labels <- function(fit, level = 0.95, cut = NULL, newdata = NULL, top 
     marks[c("item", "n")] <- list(listed$item, replace(marks$n, is.na(at), 0L))
   }
   ranks <- rank_limits(law, level)
+  if (isTRUE(fit$table[["parts"]] > 1L) && !is.null(fit[["league"]])) {
+    marks$set <- match(fit$table$part, unique(fit$table$part))
+    ranks <- ranks_within(fit, marks$set, level)
+  }
   list2DF(c(
     marks, list(rank_low = ranks[, 1L], rank_high = ranks[, 2L]),
     if (!is.null(cut)) list(p_above = law$p_above, above = law$p_above > 0.5),

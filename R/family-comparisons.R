@@ -1,77 +1,6 @@
 # The family of comparisons (src/label/comparisons.c). The table holds each comparison twice, once
 # for each of its items: `sign` is 1 for the first item, and `partner` is the place of the other.
 
-is_comparison <- function(item) {
-  (is.character(item) && length(item) == 2L) ||
-    (is.list(item) || is.matrix(item)) && NCOL(item) == 2L
-}
-
-# A design whose rows of `x` are the items, and whose labels, weights and keys are the comparisons.
-comparison_design <- function(inputs, call, env, na_action, item, oracle, noise, bias, known,
-                              items, cluster) {
-  formula <- inputs$formula
-  if (is.null(formula) || length(formula) < 3L) {
-    stop_arg("formula", "must be a formula for comparisons, as in `first_won ~ 1`.")
-  }
-  sides <- if (is.character(item) && !is.matrix(item)) as.list(item) else as.data.frame(item)
-  votes <- inputs
-  votes$formula[[3L]] <- 1
-  votes <- oracle_design(
-    votes, call, env, na_action, sides[[1L]], oracle, noise, bias, more = list(other = sides[[2L]])
-  )
-  check_comparisons(votes)
-  as_ids <- function(x) if (is.factor(x)) as.character(x) else x
-  compared <- unique(c(rbind(as_ids(votes$keys$item), as_ids(votes$keys$other))))
-  if (is.null(items) && length(c(all.vars(formula[[3L]]), known, cluster)) > 0L) {
-    stop_arg(
-      "items", "is missing. With comparisons, predictors, `truth` and `cluster` are its columns."
-    )
-  }
-  items <- check_items(items %||% data.frame(id = compared), compared)
-  # The labels' variables stand in for a response, so that the terms are those of the formula.
-  data <- items[-1L]
-  data[all.vars(formula[[2L]])] <- list(rep(1, nrow(items)))
-  rows <- model_design(
-    list(formula = formula, data = data), quote(f()), env, na.omit, cluster, known
-  )
-  lost <- intersect(compared, as_ids(items[[1L]][-rows$rows]))
-  refuse_any(lost, "items", "lacks a predictor for %s.", quote = "\"")
-  rows$model <- structure(rows$model[-1L], terms = delete.response(attr(rows$model, "terms")))
-  taken <- c("x", "offset", "blueprint", "model", "known")
-  c(replace(votes, taken, rows[taken]), list(
-    cluster = rows$keys$cluster, ids = items[[1L]][rows$rows], item_rows = rows$rows,
-    kind = structure(
-      list(name = "comparisons", values = c(0, 0.5, 1)),
-      class = c("comparison_scale", "probit_scale", "number_scale")
-    )
-  ))
-}
-
-check_comparisons <- function(votes) {
-  rule <- "must say whether the first item is the greater: TRUE, FALSE, or 0.5 for a tie."
-  if (!is.null(votes$grades)) stop_arg("formula", rule)
-  refuse_first(
-    !votes$y %in% c(0, 0.5, 1, NA), "formula", "%s Row %d has %g.", rule,
-    votes$rows[row(votes$y)], votes$y
-  )
-  first <- as.character(votes$keys$item)
-  same <- first == as.character(votes$keys$other)
-  refuse_first(same, "item", "compares \"%s\" with itself in row %d.", first, votes$rows)
-}
-
-check_items <- function(items, compared) {
-  if (!is.data.frame(items) || ncol(items) == 0L) {
-    stop_arg(
-      "items", "must be a data frame whose first column holds the ids, not %s.", describe(items)
-    )
-  }
-  ids <- items[[1L]]
-  refuse_first(duplicated(ids), "items", "lists \"%s\" twice.", as.character(ids))
-  absent <- compared[!compared %in% ids]
-  refuse_any(absent, "items", "lacks %s in its first column, `%s`.", names(items)[1L], quote = "\"")
-  as.data.frame(items)
-}
-
 #' @export
 tabulate_labels.comparison_scale <- function(kind, design) {
   given <- given_labels(design)
@@ -84,37 +13,41 @@ tabulate_labels.comparison_scale <- function(kind, design) {
   place <- order(sorted)
   own <- (sorted - 1L) %% n + 1L
   n_items <- length(design$ids)
+  part <- item_parts(item, n, n_items)
   c(lapply(given[c("source", "oracle", "value", "weight")], `[`, own), list(
     item = item[sorted], sign = 1L - 2L * (sorted > n),
     partner = place[(sorted - 1L + n) %% (2L * n) + 1L],
     first = seq_len(n_items), items = design$ids, item_rows = design$item_rows,
     oracles = given$oracles, n_items = n_items, n_oracles = length(given$oracles),
     original = seq_along(given$oracles), groups = 1L, counted = rep(TRUE, 2L * n),
-    cluster = design[["cluster"]], parts = count_parts(item, n, n_items),
+    cluster = design[["cluster"]], game_cluster = design$keys[["game"]][given$source[own]],
+    part = part, parts = length(unique(part[item])),
     known = known_values(
       replace(design, "rows", list(design$item_rows)), seq_len(n_items), design$ids
     )
   ))
 }
 
-# The number of sets of items that no comparison joins. Items are linked as oracles are.
-count_parts <- function(item, n, n_items) {
+# Each item's set, of those that no comparison joins. Items are linked as oracles are.
+item_parts <- function(item, n, n_items) {
   links <- list(
     item = rep(seq_len(n), each = 2L), oracle = c(matrix(item, 2L, byrow = TRUE)),
     value = as.double(seq_len(2L * n)), n_items = n, n_oracles = n_items
   )
-  length(unique(.Call(C_oracle_links, links)$group[item]))
+  .Call(C_oracle_links, links)$group
 }
 
 #' @export
 encode_labels.comparison_scale <- function(scale, table, used, labels, frozen) {
   outcome <- as.integer(2 * table$value)
   ties <- mean(outcome == 1L)
-  # A guess follows the oracle's other labels, and the panel's as far as those are few.
-  cell <- outcome + 1L + 3L * (labels$oracle - 1L)
-  usual <- tabulate(outcome + 1L, 3L) / length(outcome)
-  gross <- (tabulate(cell)[cell] - 1 + 5 * usual[outcome + 1L]) /
-    (tabulate(labels$oracle)[labels$oracle] + 4)
+  # A guess calls a tie as the oracle's other labels do, and the panel's as far as those are few.
+  # It favours no side, or winners written first would all pass for guesses.
+  tied <- outcome == 1L
+  count <- tabulate(labels$oracle)
+  own_ties <- tabulate(labels$oracle[tied], length(count))[labels$oracle] - tied
+  tie <- (own_ties + 5 * ties) / (count[labels$oracle] + 4)
+  gross <- ifelse(tied, tie, (1 - tie) / 2)
   own <- encode_categories(
     outcome, labels, family = 3L, value = table$sign * (outcome - 1), partner = table$partner,
     own = if (ties > 0) qnorm((1 + min(ties, 0.99)) / 2) * 1.5 else numeric(), noise = FALSE,

@@ -11,10 +11,10 @@ with_grades <- function(design, range, transform) {
     binary <- function(x) all(x == 0 | x == 1, na.rm = TRUE)
     measured <- identical(transform, "log") || !all(unlist(range) %in% 0:1) ||
       (is.numeric(truth) && !binary(truth))
-    if (measured || !binary(design$y) || !(design$logical || all(0:1 %in% design$y))) {
+    if (measured || !binary(design$y) || !(isTRUE(design$logical) || all(0:1 %in% design$y))) {
       return(design)
     }
-    levels <- if (design$logical) c(FALSE, TRUE) else c(0, 1)
+    levels <- if (isTRUE(design$logical)) c(FALSE, TRUE) else c(0, 1)
   }
   values <- seq_along(levels) - (length(levels) == 2L)
   design$kind <- structure(

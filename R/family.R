@@ -33,6 +33,12 @@ expected_labels <- function(scale, table, reading, sd) UseMethod("expected_label
 # The labels that the table's oracles would give, from new readings on the model's scale.
 report_labels <- function(scale, table, reading) UseMethod("report_labels")
 
+# The fit, with whatever its items' values have in common.
+joined_items <- function(scale, fit) UseMethod("joined_items")
+
+#' @export
+joined_items.number_scale <- function(scale, fit) fit
+
 # The columns of consensus_labels() that a fit stores.
 item_consensus <- function(scale, fit) UseMethod("item_consensus")
 

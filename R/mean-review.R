@@ -12,7 +12,7 @@ mean_review.stacked_mean <- function(model, found, labels, spec) {
     own <- .Call(C_describe_labels, labels, model$columns, spec, found$state)$oracles
     own <- own[labels$oracle, , drop = FALSE]
     value <- (labels$value - own[, 2L]) / own[, 3L]
-    odds <- ifelse(lone, sound_odds(model, labels, value, own[, 4L], found$clean), 0)
+    odds <- ifelse(lone, sound_odds(model, labels, value, own[, 4L], found$clean, lone), 0)
     restored <- odds > 1 & found$clean < 0.8
     if (!any(restored)) break
     labels$gross <- labels$gross * exp(-10 * (odds * (found$clean < 0.99))^2)
@@ -25,14 +25,25 @@ mean_review.stacked_mean <- function(model, found, labels, spec) {
   list(model = model, found = found)
 }
 
-# The odds that each label is sound, by the whole stack and by its neighbours.
-sound_odds <- function(model, labels, value, log_rate, clean) {
+# The odds that each label is sound, by the whole stack, by its neighbours, and by a curve that
+# keeps them all.
+sound_odds <- function(model, labels, value, log_rate, clean, lone) {
   y <- replace(model$offset, labels$item, value) - model$offset
   y <- model$shift + model$unit * y
   density <- model$unit * drop(held_densities(model$stack$members, y) %*% model$stack$law)
   gross <- exp(log_rate) * dcauchy(labels$value, 0, labels$own)
   side <- sign(y - model$stack$held_out) * (item_sums(clean, labels) < 0.5)
-  (density[labels$item] / gross) + neighbour_odds(model$points, side)[labels$item]
+  mixed <- (density[labels$item] + gross) / (1 + exp(log_rate))
+  none <- sum((log(model$unit * unflagged_density(model, y))[labels$item] - log(mixed))[lone])
+  density[labels$item] / gross + neighbour_odds(model$points, side)[labels$item] + exp(min(none, 5))
+}
+
+# The held-out density of `y` on the log-like scale, if no label at all is a gross error.
+unflagged_density <- function(model, y) {
+  model$state$noise[] <- min(model$state$noise)
+  warp <- log_like(y)
+  member <- new_member(retrained(model, model$kernel, y, warp), y, warp, !is.na(y))
+  drop(held_densities(list(member), y))
 }
 
 # `side` is 0 for a kept item, and otherwise the sign of its miss. Errors strike at random, so the

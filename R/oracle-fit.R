@@ -64,11 +64,16 @@
 #'
 #' @section Comparisons:
 #' With `item = c("left", "right")`, each row compares two items, and its label says how the first
-#' fared: `TRUE` if it is the greater, `FALSE` if not, or 0.5 for a tie. The oracle reads
-#' the difference of the two true values (Thurstone's model). Its `bias` is its leaning to the first
-#' position. The items' predictors and known values go in `items`. Values are on the probit scale
-#' and average zero. An item that wins every comparison keeps a finite value, because the items
-#' share a prior.
+#' fared: `TRUE` if it is the greater, `FALSE` if not, or 0.5 for a tie. A text label names the
+#' winner or its column, or starts with "tie" or "draw". With no label, as in `~ 1`, the first item
+#' won.
+#'
+#' The oracle reads the difference of the two true values (Thurstone's model). Its `bias` is its
+#' lean to the first position, which is left out if one side never wins. The items' predictors and
+#' known values go in `items`. Values are on the probit scale and average zero. They have one joint
+#' posterior, and a wide prior keeps an item that always wins finite. Items that no chain of
+#' comparisons connects are ranked apart. `predict()` gives the chance that the first of a pair
+#' wins, and `consensus_labels(against = )` the differences from one item.
 #'
 #' @section Known true values:
 #' `truth` gives the values that are known exactly, such as an expert's scores on a random sample
@@ -126,7 +131,9 @@
 #'   `function(x, y, weights)` that returns a `function(x)`. `x` is the numeric model matrix,
 #'   without its intercept. A campaign brings its own.
 #' @param items For comparisons, a data frame with a row for each item: its id in the first column,
-#'   then its predictors, and any `truth` or `cluster`.
+#'   then its predictors, and any `truth`. A `cluster` may be a column of these or, for up to 500
+#'   items, of the comparisons.
+#' @param counts For comparisons, a column name or a vector that says how often each row occurred.
 #' @param cluster The name of a column, or a vector, that says which items belong together, such as
 #'   the answers to one prompt. The covariance is then cluster-robust (Bell and McCaffrey's CR2,
 #'   with Satterthwaite's degrees of freedom). Conformal intervals, a learner's folds,
@@ -169,15 +176,17 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
                        robust = NULL, transform = NULL, reference = NULL, noise = NULL,
                        truth = NULL, truth_weights = NULL, groups = NULL, learner = "linear",
                        components = NULL, tol = 0.01, max_iter = 1000L, threads = NULL, x, y,
-                       intercept = TRUE, criterion = NULL, items = NULL, cluster = NULL) {
+                       intercept = TRUE, criterion = NULL, items = NULL, cluster = NULL,
+                       counts = NULL) {
   check_dots(...)
   local_threads(threads)
   local_progress("Fitting")
   call <- match.call()
+  given <- NULL
   if (!missing(formula) && inherits(formula, "label_campaign")) {
     of_data <- c(
       "data", "subset", "weights", "item", "oracle", "truth", "truth_weights", "x", "y",
-      "intercept", "items", "cluster"
+      "intercept", "items", "cluster", "counts"
     )
     for (arg in intersect(of_data, names(call))) stop_arg(arg, "does not go with a campaign.")
     campaign <- for_criterion(check_campaign(formula, "formula"), criterion)
@@ -188,15 +197,17 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
     if (!is.null(criterion)) stop_arg("criterion", "needs a campaign with `criteria`.")
     inputs <- c(read_inputs(formula, data, x, y, intercept), graded = TRUE)
     known <- truth_columns(truth, truth_weights)
+    given <- items %||% inputs$data
     env <- parent.frame()
     cluster <- cluster_key(cluster)
     design <- if (is_comparison(blame("item", item, "must be a column name in quotes"))) {
       comparison_design(
-        inputs, call, env, na.action, item, oracle, noise, bias, known, items, cluster
+        inputs, call, env, na.action, item, oracle, noise, bias, known, items, cluster,
+        blame("counts", counts, "must be a column name in quotes")
       )
     } else {
-      if (!is.null(items)) {
-        stop_arg("items", "goes with comparisons, whose `item` names two columns.")
+      for (arg in names(Filter(Negate(is.null), list(items = items, counts = counts)))) {
+        stop_arg(arg, "goes with comparisons, whose `item` names two columns.")
       }
       with_grades(
         oracle_design(inputs, call, env, na.action, item, oracle, noise, bias, known, cluster),
@@ -208,5 +219,9 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
     bias = bias, slope = slope, robust = robust, reference = reference, tol = tol,
     max_iter = max_iter, transform = transform, range = range, groups = groups, general = TRUE
   )
-  fit_with_learner(design, options, call, check_learner(learner), components)
+  if (sides_are_sorted(design) && is.null(reference)) options[c("bias", "slope")] <- FALSE
+  fit <- fit_with_learner(design, options, call, check_learner(learner), components)
+  # For `by`, which must not depend on what becomes of the data.
+  if (is.data.frame(given)) fit$data <- Filter(is_one_column, as.data.frame(given))
+  fit
 }

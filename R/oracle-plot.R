@@ -24,8 +24,9 @@
 #' @export
 plot.oracle_fit <- function(x, which = 1:6, oracles = NULL, ..., cut = NULL) {
   if (missing(which) && length(oracles) == 1L) which <- 2L
-  which <- check_rows(which, 6L)
   fit <- current_fit(x)
+  if (missing(which) && is.null(oracles) && inherits(fit$scale, "comparison_scale")) which <- 6L
+  which <- check_rows(which, 6L)
   quality <- oracle_quality(fit)
   shown <- panel_oracles(quality, oracles)
   possible <- c(

@@ -61,6 +61,7 @@ new_oracle_fit <- function(problem, options, design, call, class) {
     precision = replace(numeric(length(labels$used)), labels$used, found$clean / found$label_var),
     variance = by_label(table, labels$used, unit^2 * found$label_var, NA)
   ))
+  fit <- joined_items(scale, fit)
   fit$consensus <- item_consensus(scale, fit)
   fit$labels <- judged_label_table(fit, design$rows)
 

@@ -19,6 +19,9 @@
 #' @return As from [predict.lm()], with one value per row of `newdata`. The
 #'   value is `NA` where a predictor is missing, or where the row has a pool
 #'   level that has no label yet.
+#'
+#'   For a fit to comparisons, `newdata` may hold pairs in the fit's two `item` columns. The value
+#'   is then the chance that the first wins, or with `type = "link"` their difference.
 #' @examples
 #' fit <- robust_lm(quality ~ alcohol, data = redwine)
 #' predict(fit, data.frame(alcohol = c(9, 12, NA)), interval = "prediction")
@@ -32,6 +35,9 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
   local_threads()
   local_progress("Predicting")
   interval <- check_choice(interval, c("none", "confidence", "prediction"))
+  if (are_pairs(object, newdata)) {
+    return(predict_pairs(object, newdata, check_flag(se.fit), interval, level, type))
+  }
   own <- is.null(newdata)
   rows <- if (own) object[c("x", "offset")] else new_matrix(object$blueprint, newdata)
   rows$x[rows$incomplete, ] <- 0

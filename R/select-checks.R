@@ -22,7 +22,7 @@ select_checks <- function(fit, n, by = NULL) {
   n <- check_count(n)
   table <- fit$table
   columns <- item_columns(fit, by)
-  open <- which(is.na(table$known$truth %||% rep(NA, table$n_items)) & fit$consensus$n > 0L)
+  open <- setdiff(rated_items(fit), which(!is.na(table$known$truth)))
   if (n > length(open)) {
     stop_arg(
       "n", "is %d, but only %s no known value.", n, paste(counted(length(open), "item"), "have")

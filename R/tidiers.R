@@ -21,6 +21,7 @@ generics::augment
 #'   of these or of `interval`.
 #' @param exponentiate Whether to exponentiate the estimates and their limits, as suits a fit on
 #'   the log scale. As in broom, the standard errors stay on the scale of the fit.
+#' @param vcov Another covariance of the coefficients: a matrix, or a function of the fit.
 #' @param original For a fit with `components`, whether to list the original columns.
 #' @param data The data that the fit was given, or its pool. Rows that it did not
 #'   use get `NA`. By default, the rows or items that it used.
@@ -49,9 +50,10 @@ generics::augment
 #' head(augment(fit))
 #' @export
 tidy.labelwise_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...,
-                               exponentiate = FALSE, original = FALSE) {
+                               exponentiate = FALSE, original = FALSE, vcov = NULL) {
   warn_unused(...)
   x <- current_fit(x)
+  if (!is.null(vcov)) x <- with_covariance(x, vcov)
   if (check_flag(original) && inherits(x, "labelwise_linear")) x <- in_original_columns(x)
   table <- if (inherits(x, "labelwise_linear")) {
     coefficient_table(x)
@@ -110,6 +112,16 @@ augment.labelwise_fit <- function(x, data = NULL, newdata = NULL, se_fit = FALSE
     return(append_columns(structure(frame, terms = NULL, na.action = NULL), added, "data"))
   }
   append_columns(data, lapply(added, `[`, fitted_positions(x, NROW(data))), "data")
+}
+
+with_covariance <- function(fit, given) {
+  if (!inherits(fit, "labelwise_linear")) stop_arg("vcov", "applies only to linear fits.")
+  kept <- !is.na(fit$coefficients)
+  given <- given_covariance(fit, given)
+  sds <- pmax(sqrt(diag(given)), 1e-150)
+  fit$vcov_root <- matrix(0, length(kept), sum(kept))
+  fit$vcov_root[kept, ] <- sds * matrix_power(given / tcrossprod(sds), 0.5)
+  fit
 }
 
 warn_unused <- function(...) {

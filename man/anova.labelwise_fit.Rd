@@ -18,7 +18,8 @@ several, from the smallest to the largest, it tests each against the one before.
 }
 \details{
 Terms are tested by Wald's F, on the covariance that \code{\link[=vcov]{vcov()}} gives, so gross
-errors do not sway the test. Fits of several oracles that differ in \code{bias},
+errors do not sway the test. With \code{cluster} it takes Hotelling's form, and is \code{NA} where the
+clusters are too few. Fits of several oracles that differ in \code{bias},
 \code{slope}, \code{robust} or \code{noise}, and kernel fits, are compared by their likelihood
 ratio instead. For \code{robust}, that p-value is only a rough guide. A fit whose \code{learner} is a
 function or a parsnip model has no count of parameters, and cannot be tested.

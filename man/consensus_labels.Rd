@@ -4,7 +4,14 @@
 \alias{consensus_labels}
 \title{Each item's consensus label}
 \usage{
-consensus_labels(fit, level = 0.95, cut = NULL, newdata = NULL, top = NULL)
+consensus_labels(
+  fit,
+  level = 0.95,
+  cut = NULL,
+  newdata = NULL,
+  top = NULL,
+  against = NULL
+)
 }
 \arguments{
 \item{fit}{A fit from \code{\link[=oracle_fit]{oracle_fit()}}, \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
@@ -19,6 +26,9 @@ will do, and the intervals widen to match; a new oracle counts as a typical one.
 
 \item{top}{In place of \code{cut}, a quota: how many items pass or, if below 1, what share of those
 with a mark, rounded down.}
+
+\item{against}{For comparisons, the id of one item. The result then has each item's difference
+from it, with its interval, and \code{p_above}, the chance that the item is the greater.}
 }
 \value{
 A data frame with one row per item. For a marking job that is every row of the pool, in

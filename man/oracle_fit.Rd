@@ -33,7 +33,8 @@ oracle_fit(
   intercept = TRUE,
   criterion = NULL,
   items = NULL,
-  cluster = NULL
+  cluster = NULL,
+  counts = NULL
 )
 }
 \arguments{
@@ -103,12 +104,15 @@ that goes with \code{item} and \code{oracle}.}
 fit each marker's weighted total. By default, the campaign's own \code{weights}.}
 
 \item{items}{For comparisons, a data frame with a row for each item: its id in the first column,
-then its predictors, and any \code{truth} or \code{cluster}.}
+then its predictors, and any \code{truth}. A \code{cluster} may be a column of these or, for up to 500
+items, of the comparisons.}
 
 \item{cluster}{The name of a column, or a vector, that says which items belong together, such as
 the answers to one prompt. The covariance is then cluster-robust (Bell and McCaffrey's CR2,
 with Satterthwaite's degrees of freedom). Conformal intervals, a learner's folds,
 \code{\link[=consensus_means]{consensus_means()}} and \code{\link[=select_checks]{select_checks()}} respect the clusters too.}
+
+\item{counts}{For comparisons, a column name or a vector that says how often each row occurred.}
 }
 \value{
 A fit of class \code{oracle_fit}, which answers all that an \code{\link[=oracle_lm]{oracle_lm()}} fit does. Its
@@ -187,11 +191,16 @@ of a pass is averaged over both models. Coefficients are on the probit scale, un
 \section{Comparisons}{
 
 With \code{item = c("left", "right")}, each row compares two items, and its label says how the first
-fared: \code{TRUE} if it is the greater, \code{FALSE} if not, or 0.5 for a tie. The oracle reads
-the difference of the two true values (Thurstone's model). Its \code{bias} is its leaning to the first
-position. The items' predictors and known values go in \code{items}. Values are on the probit scale
-and average zero. An item that wins every comparison keeps a finite value, because the items
-share a prior.
+fared: \code{TRUE} if it is the greater, \code{FALSE} if not, or 0.5 for a tie. A text label names the
+winner or its column, or starts with "tie" or "draw". With no label, as in \code{~ 1}, the first item
+won.
+
+The oracle reads the difference of the two true values (Thurstone's model). Its \code{bias} is its
+lean to the first position, which is left out if one side never wins. The items' predictors and
+known values go in \code{items}. Values are on the probit scale and average zero. They have one joint
+posterior, and a wide prior keeps an item that always wins finite. Items that no chain of
+comparisons connects are ranked apart. \code{predict()} gives the chance that the first of a pair
+wins, and \code{consensus_labels(against = )} the differences from one item.
 }
 
 \section{Known true values}{

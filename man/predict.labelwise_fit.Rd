@@ -40,6 +40,9 @@ numbers or a one-sided formula. By default they are found as the fit's own were.
 As from \code{\link[=predict.lm]{predict.lm()}}, with one value per row of \code{newdata}. The
 value is \code{NA} where a predictor is missing, or where the row has a pool
 level that has no label yet.
+
+For a fit to comparisons, \code{newdata} may hold pairs in the fit's two \code{item} columns. The value
+is then the chance that the first wins, or with \code{type = "link"} their difference.
 }
 \description{
 The regression at new rows, from their predictors alone. It does not look at any

@@ -12,7 +12,8 @@
   conf.level = 0.95,
   ...,
   exponentiate = FALSE,
-  original = FALSE
+  original = FALSE,
+  vcov = NULL
 )
 
 \method{glance}{labelwise_fit}(x, ...)
@@ -40,6 +41,8 @@ because packages such as modelsummary pass arguments of their own.}
 the log scale. As in broom, the standard errors stay on the scale of the fit.}
 
 \item{original}{For a fit with \code{components}, whether to list the original columns.}
+
+\item{vcov}{Another covariance of the coefficients: a matrix, or a function of the fit.}
 
 \item{data}{The data that the fit was given, or its pool. Rows that it did not
 use get \code{NA}. By default, the rows or items that it used.}

@@ -69,6 +69,7 @@ void lw_put_positions(SEXP out, const char *name, const int *position, int n);
   X(gaussian, 4)                                                               \
   X(gram, 2)                                                                   \
   X(curve_covariance, 3)                                                       \
+  X(fit_league, 1)                                                             \
   X(view_parts, 2)                                                             \
   X(matern_loss, 2)                                                            \
   X(select_variance, 5)                                                        \

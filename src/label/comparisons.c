@@ -51,7 +51,7 @@ static void start(lw_label_model *m, const double *mean, double *value) {
 
 const lw_family lw_comparisons = {
     .start = start,
-    .prior = {[LW_BIAS] = {0.1, 4, 0, 0.5, 0.01, 1},
+    .prior = {[LW_BIAS] = {0.1, 4, 0, 0.25, 0.01, 1},
               [LW_SLOPE] = {0.15, 4, 1, 0.5, 0.01, 1},
               [LW_RATE] = {1, 4, -6, 1, 0, 0},
               [LW_EFFECT] = {0.3, 4, 0, 2, 0, 0},

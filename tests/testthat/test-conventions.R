@@ -92,7 +92,7 @@ test_that("unloading the package unloads its library", {
 test_that("tidy() and glance() only warn of the arguments that table packages pass", {
   set.seed(5)
   fit <- robust_lm(y ~ x, plain_data())
-  expect_caution(found <- tidy(fit, vcov = NULL, coef_rename = FALSE), "vcov")
+  expect_caution(found <- tidy(fit, vcov = NULL, coef_rename = FALSE), "coef_rename")
   expect_identical(found, tidy(fit))
   expect_caution(glance(fit, gof_map = NULL), "gof_map")
 })

@@ -80,3 +80,10 @@ test_that("flags count as a feature only if they gather", {
   expect_gt(min(neighbour_odds(points, replace(numeric(60), 21:28, 1))[21:28]), 1)
   expect_lt(max(neighbour_odds(points, replace(numeric(60), c(5, 6, 1:6 * 9), 1))), 0.1)
 })
+
+test_that("a third of the labels are not flagged for being far above a tight floor", {
+  set.seed(5)
+  x <- matrix(rbinom(40 * 60, 1, 0.3), 40)
+  y <- exp(3 * x[, 1] + rnorm(40, sd = 0.4))
+  expect_false(any(oracle_fit(x, y, learner = "gp")$labels$flagged))
+})

@@ -1,0 +1,142 @@
+# The joint posterior of compared items (src/label/league.h), and what is read from it. A fit holds
+# its covariance as `league`: root root' + diag(own), about the mean of the compared items.
+
+#' @export
+joined_items.comparison_scale <- function(scale, fit) {
+  games <- league_games(scale, fit)
+  found <- .Call(C_fit_league, games)
+  items <- seq_len(games$n_items)
+  seen <- !is.na(fit$latent$estimate)
+  root <- found$root[items, , drop = FALSE]
+  root <- sweep(root, 2L, colMeans(root[seen, , drop = FALSE]))
+  if (!is.null(games$cluster)) root <- clustered_root(root, games, found$score)
+  fit$league <- list(root = root, own = found$own[items])
+  var <- ifelse(seen, rowSums(root^2) + fit$league$own, NA)
+  latent <- fit$latent
+  value <- found$value[items] - mean(found$value[items][seen]) + mean(latent$posterior[seen])
+  latent[c("estimate", "se")] <- list(ifelse(seen, value, NA), sqrt(var))
+  information <- pmax(1 / var - 1 / games$item_var, 0)
+  joint <- 1 / sqrt(information + 1 / fit$sigma^2)
+  latent$posterior_se <- pmax(latent$posterior_se, joint, na.rm = TRUE)
+  replace(fit, "latent", list(latent))
+}
+
+# Each comparison once, in units of its oracle's noise.
+league_games <- function(scale, fit) {
+  table <- fit$table
+  at <- which(table$sign > 0L & is.finite(table$variance))
+  oracles <- fit$oracles[table$oracle[at], c("slope", "error_rate", "shared", "variance", "group")]
+  bias <- label_biases(fit)[at]
+  sd <- sqrt(table$variance[at])
+  outcome <- 2 * table$value[at] + 1
+  edges <- c(-Inf, scale$cuts, Inf)
+  ties <- mean(outcome == 2)
+  rate <- pmin(oracles$error_rate, 0.999)
+  # Oracles who share their errors count for fewer.
+  others <- (oracles$group > 0) * (tabulate(fit$oracles$group + 1L)[oracles$group + 1L] - 1)
+  list(
+    n_items = table$n_items, first = table$item[at], second = table$item[table$partner[at]],
+    offset = (bias - mean(bias)) / sd, slope = oracles$slope, sd = sd,
+    low = edges[outcome] / sd, high = edges[outcome + 1] / sd,
+    guess = rate / (1 - rate) * ifelse(outcome == 2, ties, (1 - ties) / 2),
+    weight = 1 / (1 + others * oracles$shared / oracles$variance),
+    # An estimate rests on its item's own games, and pairs are often drawn among neighbours, who
+    # look alike. So its prior is always wide.
+    item_var = 3 + min(fit$sigma^2 + var(fit$latent$mean), 6, na.rm = TRUE),
+    lean_var = if (fit$spec$bias) 0.01 else 1e-10,
+    cluster = table[["game_cluster"]][at]
+  )
+}
+
+# A sandwich over clusters of games. It only ever widens the model's covariance.
+clustered_root <- function(root, games, score) {
+  cluster <- match(games$cluster, unique(games$cluster))
+  count <- max(cluster)
+  if (count < 2L) stop_arg("cluster", "has one cluster; a covariance needs two or more.")
+  if (ncol(root) <= nrow(root)) {
+    stop_arg("cluster", "can be a column of the comparisons for at most 500 items.")
+  }
+  sums <- vapply(seq_len(ncol(root)), function(j) {
+    rowsum(score * (root[games$first, j] - root[games$second, j]), cluster)[, 1L]
+  }, numeric(count))
+  parts <- eigen(crossprod(sums) * count / (count - 1), symmetric = TRUE)
+  root %*% sweep(parts$vectors, 2L, sqrt(pmax(parts$values, 1)), "*")
+}
+
+# The `mean` and `sd` of the differences between the items at these places. Fits before format 4
+# took each item alone.
+item_differences <- function(fit, first, second) {
+  league <- fit[["league"]] %||%
+    list(root = matrix(0, nrow(fit$latent), 1L), own = fit$latent$se^2)
+  apart <- league$root[first, , drop = FALSE] - league$root[second, , drop = FALSE]
+  var <- rowSums(apart^2) + (first != second) * (league$own[first] + league$own[second])
+  list(mean = fit$latent$estimate[first] - fit$latent$estimate[second], sd = sqrt(var))
+}
+
+# Items that nothing connects have no common ranks.
+ranks_within <- function(fit, set, level) {
+  ranks <- matrix(NA_integer_, length(set), 2L)
+  for (at in split(seq_along(set), set)) {
+    root <- scale(fit$league$root[at, , drop = FALSE], scale = FALSE)
+    sd <- sqrt(rowSums(root^2) + fit$league$own[at])
+    ranks[at, ] <- rank_limits(list(mean = fit$latent$estimate[at], sd = sd, df = Inf), level)
+  }
+  ranks
+}
+
+item_places <- function(fit, ids, arg) {
+  at <- match(as.character(ids), as.character(fit$table$items))
+  unknown <- unique(as.character(ids[is.na(at) & !is.na(ids)]))
+  refuse_any(unknown, arg, "has %s, not among the items.", quote = "\"")
+  at
+}
+
+# consensus_labels(against = )
+differences_from <- function(fit, against, level) {
+  if (!inherits(fit$scale, "comparison_scale") || !is.null(fit$known)) {
+    stop_arg("against", "needs a fit to comparisons, without `truth`.")
+  }
+  if (length(against) != 1L || is.na(against)) stop_arg("against", "must be the id of one item.")
+  n <- fit$table$n_items
+  law <- item_differences(fit, seq_len(n), rep(item_places(fit, against, "against"), n))
+  reach <- qnorm((1 + level) / 2) * law$sd
+  data.frame(
+    item = fit$table$items, estimate = law$mean, se = law$sd, n = fit$consensus$n,
+    low = law$mean - reach, high = law$mean + reach,
+    p_above = replace(pnorm(law$mean / law$sd), law$sd == 0, NA)
+  )
+}
+
+# Whether `newdata` holds pairs of items, in the columns that the fit's did.
+are_pairs <- function(fit, newdata) {
+  sides <- c(fit[["keys"]]$item, fit[["keys"]]$other)
+  length(sides) == 2L && all(sides %in% colnames(newdata))
+}
+
+# The chance that a typical oracle, with no lean, prefers the first item; or the difference.
+predict_pairs <- function(fit, newdata, se_fit, interval, level, type) {
+  if (interval == "prediction") stop_arg("interval", "must be \"confidence\" for pairs.")
+  fit <- panel_fit(fit)
+  newdata <- as.data.frame(newdata)[c(fit$keys$item, fit$keys$other)]
+  places <- lapply(newdata, item_places, fit = fit, arg = "newdata")
+  law <- item_differences(fit, places[[1L]], places[[2L]])
+  chance <- function(apart, sd = 0) {
+    if (type == "link") apart else pnorm((apart - fit$scale$cuts[2L]) / sqrt(1 + sd^2))
+  }
+  value <- setNames(chance(law$mean, law$sd), rownames(newdata))
+  if (interval == "confidence") {
+    reach <- qnorm((1 + check_level(level)) / 2) * law$sd
+    value <- cbind(fit = value, lwr = chance(law$mean - reach), upr = chance(law$mean + reach))
+  }
+  se <- (chance(law$mean + law$sd) - chance(law$mean - law$sd)) / 2
+  if (se_fit) list(fit = value, se.fit = se, df = Inf, residual.scale = 1) else value
+}
+
+# The items in order, each with its chance of beating a typical item.
+leaderboard <- function(fit) {
+  board <- quietly(consensus_labels(fit))[c("item", "estimate", "low", "high", "n")]
+  latent <- panel_fit(fit)$latent
+  apart <- latent$estimate - median(latent$estimate, na.rm = TRUE)
+  board$beats_typical <- round(pnorm((apart - fit$scale$cuts[2L]) / sqrt(1 + latent$se^2)), 2L)
+  board[order(-board$estimate), ]
+}

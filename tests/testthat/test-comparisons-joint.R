@@ -1,0 +1,94 @@
+games_of <- function(value, a, b) {
+  data.frame(a, b, won = value[a] - value[b] + rnorm(length(a)) > 0)
+}
+
+fit_games <- function(games, formula = won ~ 1, ...) {
+  oracle_fit(formula, games, item = c("a", "b"), ...)
+}
+
+values <- function(fit) with(consensus_labels(fit), estimate[order(item)])
+
+test_that("80 wins of 100 are a probit's, though the winner was always shown first", {
+  fit <- fit_games(data.frame(a = "new", b = "old", j = 1:2, won = 1:100 <= 80), oracle = "j")
+  apart <- consensus_labels(fit, against = "old")
+  expect_equal(apart$estimate, c(qnorm(0.8), 0), tolerance = 0.02)
+  expect_gt(apart$p_above[1], 0.999)
+  chance <- predict(fit, data.frame(a = c("new", "old", NA), b = c("old", "new", "new")))
+  expect_equal(unname(chance), c(0.8, 0.2, NA), tolerance = 0.02)
+  expect_refusal(predict(fit, data.frame(a = "new", b = "odd")), "\"odd\", not among the items")
+  expect_refusal(consensus_labels(fit, against = "odd"), "`against` has \"odd\"")
+  expect_output(print(fit), "best first.*new.*old")
+})
+
+test_that("the same games give the same values, however they are written", {
+  set.seed(1)
+  a <- sample(8, 600, TRUE)
+  games <- games_of(rnorm(8), a, (a + sample(7, 600, TRUE) - 1) %% 8 + 1)
+  plain <- values(fit_games(games))
+  sorted <- with(games, data.frame(a = ifelse(won, a, b), b = ifelse(won, b, a), n = 1))
+  expect_equal(values(fit_games(sorted, ~1)), plain, tolerance = 0.03)
+  totals <- aggregate(n ~ a + b, sorted, sum)
+  counted <- fit_games(totals, ~1, counts = "n")
+  expect_equal(values(counted), values(fit_games(sorted, ~1)), tolerance = 1e-3)
+  for (winner in list(sorted$a, ifelse(games$won, " A", "b"))) {
+    games$winner <- as.character(winner)
+    expect_equal(values(fit_games(games, winner ~ 1)), plain)
+  }
+  games$winner[1:2] <- c("Tie (both bad)", "draw")
+  expect_equal(label_errors(fit_games(games, winner ~ 1))$label[1:2], c(0.5, 0.5))
+  games$winner[3] <- "neither"
+  expect_refusal(fit_games(games, winner ~ 1), "\"neither\" in row 3")
+  expect_caution(oracle_fit(~1, totals, weights = n, item = c("a", "b")), "give them as `counts`")
+  expect_refusal(fit_games(transform(totals, n = n / 2), ~1, counts = "n"), "`counts` must be")
+})
+
+test_that("differences have the covariance of glm(), also across a weak link", {
+  set.seed(2)
+  a <- sample(8, 3000, TRUE)
+  b <- (a > 4) * 4 + (a + sample(3, 3000, TRUE) - 1) %% 4 + 1
+  b[1:40] <- (a[1:40] + 3) %% 8 + 1
+  games <- games_of(rnorm(8, sd = 0.4), a, b)
+  apart <- outer(a, 2:8, "==") - outer(b, 2:8, "==")
+  peer <- glm(games$won ~ 0 + apart, binomial("probit"))
+  found <- consensus_labels(fit_games(games, bias = FALSE, robust = FALSE), against = 1)
+  found <- found[match(2:8, found$item), ]
+  expect_equal(found$estimate, unname(coef(peer)), tolerance = 0.03)
+  expect_equal(found$se, unname(sqrt(diag(vcov(peer)))), tolerance = 0.03)
+})
+
+test_that("the covariance of many items is near the exact one", {
+  set.seed(3)
+  a <- sample(600, 6000, TRUE)
+  games <- games_of(rnorm(600, sd = 0.5), a, (a + sample(20, 6000, TRUE) - 1) %% 600 + 1)
+  fit <- fit_games(games, bias = FALSE, robust = FALSE)
+  x <- outer(games$a, fit$table$items, "==") - outer(games$b, fit$table$items, "==")
+  z <- drop(x %*% fit$latent$estimate) * (2 * games$won - 1)
+  ratio <- dnorm(z) / pnorm(z)
+  exact <- solve(crossprod(x * sqrt(ratio * (z + ratio))) + diag(600) / 5 / (3 + fit$sigma^2))
+  expect_equal(fit$latent$se, sqrt(diag(exact) - mean(exact)), tolerance = 0.1)
+})
+
+test_that("judges with two votes each do not stretch the scale", {
+  set.seed(4)
+  value <- qnorm(ppoints(6))
+  a <- sample(6, 600, TRUE)
+  games <- games_of(value, a, (a + sample(5, 600, TRUE) - 1) %% 6 + 1)
+  fit <- fit_games(cbind(games, judge = sample(rep(1:300, 2))), oracle = "judge")
+  expect_equal(values(fit), value, tolerance = 0.15)
+})
+
+test_that("a cluster of games widens the intervals as far as its games repeat each other", {
+  set.seed(5)
+  a <- sample(4, 200, TRUE)
+  once <- games_of(rnorm(4, sd = 0.4), a, (a + sample(3, 200, TRUE) - 1) %% 4 + 1)
+  once$id <- 1:200
+  four <- fit_games(once[rep(1:200, 4), ], cluster = "id")
+  expect_equal(four$latent$se, fit_games(once)$latent$se, tolerance = 0.12)
+})
+
+test_that("items that nothing connects are ranked apart", {
+  games <- data.frame(a = c("p", "x"), b = c("q", "y"), n = 30)
+  found <- consensus_labels(quietly(fit_games(games, ~1, counts = "n")))
+  expect_equal(found$set, c(1, 1, 2, 2))
+  expect_equal(found$rank_high, c(2, 1, 2, 1))
+})

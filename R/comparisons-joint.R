@@ -91,7 +91,7 @@ item_places <- function(fit, ids, arg) {
   at
 }
 
-# consensus_labels(against = )
+# Each item's difference from the item `against`.
 differences_from <- function(fit, against, level) {
   if (!inherits(fit$scale, "comparison_scale") || !is.null(fit$known)) {
     stop_arg("against", "needs a fit to comparisons, without `truth`.")

@@ -28,7 +28,7 @@ publish("real-robust", digits = 3, by_case(names(spoilers), function(kind) {
     part <- do.call(rbind, found[set_aside == aside])
     worst <- vapply(found[set_aside == aside], function(runs) exp(mean(log(runs[, 1L]))), 0)
     c(
-      list(errors = kind, data = if (aside) "set aside" else "developed on"),
+      list(errors = kind, data = if (aside) "other 12" else "first 24"),
       as.list(exp(colMeans(log(part[, 1:4]), na.rm = TRUE))),
       list(
         worst = sprintf("%.2f %s", max(worst), names(which.max(worst))),

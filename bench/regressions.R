@@ -1,5 +1,5 @@
-# Real regressions, and ways to make a fifth of their labels wrong. Every third one was set
-# aside until robust_lm() was finished.
+# Real regressions, and ways to make a fifth of their labels wrong. Every third one is reported
+# apart.
 regression <- function(package, name, formula) {
   found <- new.env()
   utils::data(list = name, package = package, envir = found)

@@ -1,6 +1,6 @@
 # The whole sweep of ordinary studies; see tests/testthat/helper-sweep.R. Arguments name its kinds.
 source("bench/common.R")
-`%||%` <- function(x, otherwise) if (is.null(x)) otherwise else x
+assign("%||%", function(x, otherwise) if (is.null(x)) otherwise else x)
 for (file in list.files("tests/testthat", "^helper-(assignments|sweep)", full.names = TRUE)) {
   source(file)
 }

@@ -228,7 +228,7 @@ void describe_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec,
   lw_engine e = as_engine(labels, columns, spec);
   lw_label_model *m = &e.model;
   const lw_label_table *table = &m->labels.table;
-  const int n = e.columns.x.n, p = e.columns.x.p;
+  const int p = e.columns.x.p;
   resume(&e, state);
   lw_describe_jointly(m);
   lw_engine_fit(&e, 0, 0, true);

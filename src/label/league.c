@@ -114,7 +114,7 @@ static void exact_root(const state *s, double *root) {
   if (lw_cholesky(h, n))
     lw_triangular_inverse(h, n, root);
   else
-    lw_fill(root, n * n, NAN);
+    lw_fill(root, lw_at(0, n, n), NAN);
 }
 
 /* A fixed stream of signs, which leaves R's random numbers alone. */

@@ -172,10 +172,11 @@ static void step_biases(lw_label_model *m, const lw_between *between,
   for (int i = 0; i < n; i++)
     weight += between->weight[i] / n;
   const lw_joint_information information = lw_bias_information(m, between);
-  const lw_joint_block block = {
+  lw_joint_block block = {
       LW_BIAS, prior,
       load_prior(prior->scale / sqrt(1 + weight * between->explained)),
-      block_offsets(m, LW_BIAS), alone};
+      block_offsets(m, LW_BIAS), NULL};
+  block.alone = alone;
   lw_pool_jointly(m, &block, &information, step, precision);
 }
 

@@ -100,7 +100,7 @@ static double flag_price(const lw_loose_data *data, const lw_loose_fit *loose,
   const double sided =
       side[0] * log(2 * side[0] / all) + side[1] * log(2 * side[1] / all);
   return FLAG_PRICE * disputed -
-         lw_fade(all / n, 0.35, 0.55) * lw_max(sided - 1, 0) +
+         lw_fade(all / n, 0.42, 0.6) * lw_max(sided - 1, 0) +
          PATTERN_PRICE *
              lw_max(predictability(data, weight, flag) - LEAST_PATTERN * n, 0);
 }

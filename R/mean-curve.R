@@ -36,7 +36,8 @@ kernel_scaling <- function(x, arg) {
 # second start, if it differs, leaves out only what lies three sds from the least squares line.
 #' @export
 mean_starts.curve_mean <- function(model, labels, spec) {
-  x <- cbind(1, leading_scores(model$kernel, model$x) %||% kernel_points(model$x, model$scaling))
+  kernel <- model[["kernel"]] %||% learner_kernels(model$x, "x")[[1L]]
+  x <- cbind(1, leading_scores(kernel, model$x) %||% kernel_points(model$x, model$scaling))
   colnames(x) <- c("(Intercept)", seq_len(ncol(x) - 1L))
   line <- linear_mean(
     list(x = x, offset = model$given_offset), replace(labels, "rows", list(seq_len(nrow(x)))),

@@ -197,10 +197,11 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
     if (!is.null(criterion)) stop_arg("criterion", "needs a campaign with `criteria`.")
     inputs <- c(read_inputs(formula, data, x, y, intercept), graded = TRUE)
     known <- truth_columns(truth, truth_weights)
-    given <- items %||% inputs$data
     env <- parent.frame()
     cluster <- cluster_key(cluster)
-    design <- if (is_comparison(blame("item", item, "must be a column name in quotes"))) {
+    compared <- is_comparison(blame("item", item, "must be a column name in quotes"))
+    given <- if (compared) items else inputs$data
+    design <- if (compared) {
       comparison_design(
         inputs, call, env, na.action, item, oracle, noise, bias, known, items, cluster,
         blame("counts", counts, "must be a column name in quotes")

@@ -17,6 +17,7 @@ test_that("80 wins of 100 are a probit's, though the winner was always shown fir
   expect_equal(unname(chance), c(0.8, 0.2, NA), tolerance = 0.02)
   expect_refusal(predict(fit, data.frame(a = "new", b = "odd")), "\"odd\", not among the items")
   expect_refusal(consensus_labels(fit, against = "odd"), "`against` has \"odd\"")
+  expect_refusal(consensus_means(fit, by = "j"), "not a column")
   expect_output(print(fit), "best first.*new.*old")
 })
 

@@ -46,9 +46,8 @@ for (name in c("active_lm", "active_fit")) {
   })
 
   test_that(paste(name, "chooses its components"), {
-    skip_if_not_installed("modeldata")
-    x <- as.matrix(modeldata::meats[1:100])
-    fat <- modeldata::meats$fat
+    x <- spectra()$x
+    fat <- spectra()$fat
     ask <- function(rows) fat[rows]
     fit <- quietly(loop(pool = x[1:172, ], ask = ask, budget = 60, components = "auto"))
     expect_lt(rmse(predict(fit, x[173:215, ]), fat[173:215]), sd(fat) / 3)

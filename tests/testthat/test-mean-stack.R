@@ -46,9 +46,8 @@ test_that("prices keep their tail, and their limits are positive and follow the 
 })
 
 test_that("spectra need no components, and their limits are finite", {
-  skip_if_not_installed("modeldata")
-  x <- as.matrix(modeldata::meats[1:100])
-  fat <- modeldata::meats$fat
+  x <- spectra()$x
+  fat <- spectra()$fat
   for (components in list(NULL, 15)) {
     fit <- active_fit(
       pool = x[1:172, ], ask = function(i) fat[i], budget = 60, components = components

@@ -1,5 +1,6 @@
 # Tests the installed package, and ends with a count.
-Sys.setenv(NOT_CRAN = "true")
+# The sweeps, like the other tests that CRAN skips, would take too long under the sanitizers.
+Sys.setenv(NOT_CRAN = if (nzchar(Sys.getenv("ASAN_OPTIONS"))) "false" else "true")
 filter <- commandArgs(trailingOnly = TRUE)
 results <- as.data.frame(testthat::test_dir(
   "tests/testthat",

@@ -10,6 +10,7 @@ sanitizers() {
   local flags='-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all'
   export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0
   install_temporary "CFLAGS = -g -O1 -fno-omit-frame-pointer $flags" "LDFLAGS = $flags"
+  export TESTTHAT_PARALLEL=true
   LD_PRELOAD=$(gcc -print-file-name=libasan.so) Rscript tools/run-tests.R |
     sed '$s/^/Under the sanitizers: /'
 }

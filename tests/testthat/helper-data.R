@@ -64,11 +64,11 @@ fit_long <- function(data, ...) oracle_lm(score ~ ., data, item = "id", oracle =
 
 rmse <- function(a, b) sqrt(mean((a - b)^2))
 
-# 215 simulated spectra of 100 channels: six overlapping bands, of which the third is the `fat`.
+# 1,000 simulated spectra of 100 channels: six overlapping bands, of which the third is the `fat`.
 spectra <- function() {
   set.seed(1)
   bands <- outer(1:6 * 14, 1:100, function(centre, channel) dnorm(channel, centre, 12))
-  amounts <- matrix(rlnorm(215 * 6, sd = 0.4), 215)
-  x <- amounts %*% bands + rnorm(215 * 100, sd = 1e-4)
-  list(x = x, fat = 20 * amounts[, 3] + rnorm(215, sd = 0.5))
+  amounts <- matrix(rlnorm(6000, sd = 0.4), 1000)
+  x <- amounts %*% bands + rnorm(1e5, sd = 1e-4)
+  list(x = x, fat = 20 * amounts[, 3] + rnorm(1000, sd = 0.5))
 }

@@ -50,7 +50,7 @@ for (name in c("active_lm", "active_fit")) {
     fat <- spectra()$fat
     ask <- function(rows) fat[rows]
     fit <- quietly(loop(pool = x[1:172, ], ask = ask, budget = 60, components = "auto"))
-    expect_lt(rmse(predict(fit, x[173:215, ]), fat[173:215]), sd(fat) / 3)
+    expect_lt(rmse(predict(fit, x[-(1:172), ]), fat[-(1:172)]), sd(fat) / 3)
     expect_identical(
       select_rows(x, 30, components = "auto"), select_rows(x, 30, components = 10)
     )

@@ -53,11 +53,11 @@ test_that("spectra need no components, and their limits are finite", {
       pool = x[1:172, ], ask = function(i) fat[i], budget = 60, components = components
     )
     for (interval in c("confidence", "prediction")) {
-      limits <- predict(fit, x[173:215, ], interval = interval)
+      limits <- predict(fit, x[-(1:172), ], interval = interval)
       expect_true(all(is.finite(limits)))
     }
-    expect_lt(rmse(limits[, 1], fat[173:215]), sd(fat) / 3)
-    expect_gt(mean(limits[, 2] < fat[173:215] & fat[173:215] < limits[, 3]), 0.85)
+    expect_lt(rmse(limits[, 1], fat[-(1:172)]), sd(fat) / 3)
+    expect_gt(mean(limits[, 2] < fat[-(1:172)] & fat[-(1:172)] < limits[, 3]), 0.9)
   }
 })
 

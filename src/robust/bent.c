@@ -134,18 +134,24 @@ double lw_bent_odds(lw_em *em, const lw_candidate *tight, lw_matrix columns,
   double *own = lw_doubles(count), core_gain = 0;
   /* What a sound label gains merely from a lower rate is no sign of a bend. */
   const double fewer_errors = log1p(-loose.rate) - log1p(-tight->law.rate);
-  /* Leaving labels out has cost about one for each coefficient of the line. */
-  double gain =
-      em->problem->x.p + flag_price(&data, &loose, tight->law.noise_var);
+  /* For each coefficient of the line, leaving labels out has cost a half, and
+   * the tight fit has gained a half over all the rows. */
+  const double sampled = (double)count / n;
+  double squares = 0;
+  double gain = em->problem->x.p * (1 + sampled) / 2 +
+                flag_price(&data, &loose, tight->law.noise_var);
   for (int i = 0; i < count; i++) {
     own[i] = log(lw_judge_residual(&tight->law, data.residual[i], 0).density);
     const double more = lw_heaped(loose.loglik[i], data.heap[i]) -
                         lw_heaped(own[i], data.heap[i]);
     gain += more;
+    squares += more * more;
     core_gain += data.core[i] * (more - data.clean[i] * fewer_errors);
   }
   const double misplaced =
       misplaced_gain(em, &data, own, core_gain) * n / count;
+  /* A sample's luck must not be multiplied up. */
+  gain -= sqrt((1 - sampled) * lw_min(squares, count));
   lw_release(mark);
   return gain * n / count - lw_max(misplaced - LW_FAR_PRICE, 0) - BENT_PRICE;
 }

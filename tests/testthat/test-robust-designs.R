@@ -108,3 +108,14 @@ test_that("a large body of rows with wrong predictors does not pass for a bend",
   })
   expect_equal(mean(slopes), 0.3, tolerance = 0.12)
 })
+
+test_that("many rows with symmetric errors show no misfit, and many on a curve do", {
+  for (seed in 1:4) {
+    set.seed(seed)
+    x <- matrix(rnorm(2e4 * 20), 2e4)
+    y <- drop(x %*% rep(0.22, 20)) + rnorm(2e4, sd = rep(c(0.5, 0.5, 0.5, 0.5, 30), 4e3))
+    expect_true(is.na(robust_lm(x, y)$misfit))
+  }
+  y <- exp(x[, 1]) + rnorm(2e4, sd = 0.3)
+  expect_lt(mean(robust_lm(x[, 1:2], y)$labels$flagged), 0.005)
+})

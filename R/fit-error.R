@@ -61,9 +61,8 @@ pool_ease <- function(fit, reference) {
   if (isTRUE(ease > 0)) ease else 1
 }
 
-error_note <- function(fit) {
-  error <- if (length(slope_columns(fit$x)) > 0L) held_out_error(fit)
-  if (isTRUE(is.finite(error[1L]))) {
+error_note <- function(fit, error) {
+  if (length(slope_columns(fit$x)) > 0L && is.finite(error[1L])) {
     error <- format(error, digits = 3L, trim = TRUE)
     sprintf("Held-out RMSE on new rows: %s (%s to %s).", error[1L], error[2L], error[3L])
   }

@@ -96,9 +96,11 @@ summary.labelwise_fit <- function(object, ...) {
   object <- current_fit(object)
   linear <- inherits(object, "labelwise_linear")
   aliased <- is.na(object$coefficients)
+  error <- held_out_error(object)
   oracles <- if (inherits(object, "oracle_fit")) oracle_quality(object)
   notes <- c(
-    if (!is.null(oracles)) findings(object, oracles), fit_notes(object, 4L), error_note(object),
+    if (!is.null(oracles)) findings(object, oracles), fit_notes(object, 4L),
+    error_note(object, error),
     if (isTRUE(object$overlap) && is.null(object$known) && is.null(object$options$reference)) {
       "An error that all the oracles share cannot be seen without known true values."
     },
@@ -112,7 +114,7 @@ summary.labelwise_fit <- function(object, ...) {
     }
   )
   structure(list(
-    call = object$call, aliased = aliased, sigma = sigma(object), error = held_out_error(object),
+    call = object$call, aliased = aliased, sigma = sigma(object), error = error,
     coefficients = if (linear) coefficient_table(object)[!aliased, , drop = FALSE],
     df = c(object$rank, object$df.residual, length(aliased)),
     residuals = object$residuals, notes = notes, options = object$options,

@@ -28,12 +28,31 @@ test_that("the kernel, its gradient and its predictions are those of plain R", {
   slopes <- apply(1e-5 * diag(15), 1, function(h) (at(logs + h)$loss - at(logs - h)$loss) / 2e-5)
   expect_equal(at(logs)$gradient, slopes, tolerance = 1e-6)
 
-  curve <- oracle_fit(x, y, learner = "gp", robust = FALSE)$learner
+  fit <- oracle_fit(x, y, learner = "gp", robust = FALSE)
+  curve <- fit$learner
   k <- plain_matern(drawn(x), drawn(x), curve$logs)
   inverse <- solve(k + diag(curve$noise, 40))
   found <- curve_at(curve, cbind(1, x), TRUE)
   expect_equal(found$value, mean(y) + drop(k %*% inverse %*% (y - mean(y))), tolerance = 1e-3)
   expect_equal(found$se, sd(y) * sqrt(diag(k - k %*% inverse %*% k)), tolerance = 1e-3)
+
+  plain <- Reduce(`+`, Map(function(member, share) {
+    own <- member[["curve"]] %||% curve
+    k <- kernel_matrix(own, own$anchors, own$anchors)
+    inverse <- solve(k + diag(own$noise, 40))
+    z <- to_warp(y, member$warp)
+    weights <- drop(inverse %*% (z - mean(z)))
+    value <- mean(z) + drop(k %*% weights)
+    slope <- warp_slope(pmin(value, member$warp$cap %||% Inf), member$warp)
+    share * unname(cbind(
+      member_mean(member, z - weights / diag(inverse)), member_mean(member, value),
+      slope * sd(z) * sqrt(diag(k - k %*% inverse %*% k))
+    ))
+  }, curve$members, curve$share))
+  expect_equal(unname(fit$held_out$mean), plain[, 1], tolerance = 1e-3)
+  found <- predict(fit, x, se.fit = TRUE)
+  expect_equal(unname(found$fit), plain[, 2], tolerance = 1e-3)
+  expect_equal(unname(found$se.fit), plain[, 3], tolerance = 1e-3)
 })
 
 test_that("it finds the columns that matter, through gross errors and in any units", {

@@ -52,11 +52,12 @@ active_fit <- function(formula, pool, ask, budget, batch_size = 20L, ..., learne
   )
   if (!linear && identical(components, "auto")) components <- NULL
   state <- loop_state(inputs, components, check_count(budget, 5L), labels, TRUE, range, robust)
-  if (linear) {
-    check_enough_labels(pool_space(state$design), state$budget + nrow(state$log), arg = "budget")
-  }
   method <- if (linear && plan$goal == "predict") "prediction" else "gp"
   plan$selector <- new_selector(state$design, method)
+  if (linear) {
+    space <- if (method == "gp") pool_space(state$design) else plan$selector
+    check_enough_labels(space, state$budget + nrow(state$log), arg = "budget")
+  }
   fit <- function(state, learner, call = NULL) {
     design <- replace(loop_design(state), "kernels", list(plan$selector[["kernels"]]))
     fit_loop_labels(with_best_components(design), state, learner, call)

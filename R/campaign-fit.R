@@ -108,14 +108,14 @@ marks_fit <- function(campaign, criterion = main_criterion(campaign)) {
 }
 
 # A quick fit in the labels' own units, which chooses rows and forecasts the regression's error.
-working_fit <- function(campaign, slope = NULL) {
+working_fit <- function(campaign) {
   if (!can_fit(campaign)) {
     return(NULL)
   }
   local_progress("Fitting")
   design <- campaign_design(campaign)
   options <- oracle_options(
-    slope = slope, tol = 0.05, max_iter = 200L, range = campaign_range(campaign), general = TRUE
+    tol = 0.05, max_iter = 200L, range = campaign_range(campaign), general = TRUE
   )
   curved <- !is_linear(campaign$learner) && length(unique(design$rows)) >= 10L &&
     column_basis(design$x)$rank > 1L

@@ -14,9 +14,7 @@ plan_labels <- function(campaign, n, asked, avoid_cancelled) {
   if (n == 0 || !any(can_pay(limits))) {
     return(data.frame(row = integer(), oracle = integer()))
   }
-  # On the few rows that oracles share, a slope would let a precise one pass for a noisy one scaled
-  # down.
-  fit <- working_fit(campaign, slope = FALSE)
+  fit <- working_fit(campaign)
   if (!is.null(fit)) fit <- panel_fit(fit)
   beliefs <- oracle_beliefs(campaign, fit)
   made$probability <- beliefs$probability[match(made$request, beliefs$request)]
@@ -39,8 +37,9 @@ plan_labels <- function(campaign, n, asked, avoid_cancelled) {
     )
   } else {
     # Only shared rows tell an oracle's noise from what a curve has yet to learn.
-    to_share <- several * max(shared_rows, sum(made$precision > 0) / (3 * length(asked)))
-    request_for_gp(campaign, oracle, made, fit, to_share)
+    noise$to_share <- several * max(shared_rows, sum(made$precision > 0) / (3 * length(asked)))
+    promise <- row_promise(fit, campaign$design, campaign[["goal"]])
+    select_for_gp(gp_selector(campaign$design), oracle, made, noise, fit$learner, promise)$rows
   }
   new <- data.frame(row = row, oracle = oracle)
   rbind(checks, new[!is.na(new$row), ])

@@ -2,13 +2,13 @@
 #' @export
 plot.label_campaign <- function(x, ...) {
   summary <- summary(x)
-  if (!isTRUE(summary$expected_error > 0) || anyNA(summary$history)) {
+  if (is.null(summary$marking) && !any(summary$history$error > 0, na.rm = TRUE)) {
     stop_arg("x", "has too few labels to plot its error.")
   }
   old <- split_panels(1L, 2L)
   on.exit(graphics::par(old))
   if (is.null(summary$marking)) {
-    draw_error_path(summary$history, summary$forecast, "Spent", ...)
+    draw_error_path(na.omit(summary$history), summary$forecast, "Spent", ...)
     graphics::abline(v = Filter(is.finite, summary$budget), lty = 3L, col = colours[["guide"]])
   } else {
     draw_marks(summary$marking, ...)

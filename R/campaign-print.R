@@ -74,7 +74,7 @@ marking_notes <- function(marking, number) {
 #' @rdname summary.label_campaign
 #' @export
 print.label_campaign <- function(x, digits = 3L, ...) {
-  print_campaign(summary(x), digits)
+  print_campaign(campaign_summary(check_campaign(x, "x"), FALSE), digits)
   invisible(x)
 }
 

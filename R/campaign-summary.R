@@ -10,6 +10,7 @@
 #' lower: once it is well below that noise, more labels will hardly improve
 #' predictions. The forecast supposes that further spending goes to the active
 #' oracle of the best value, on rows like those so far, until the pool runs out.
+#' The history refits the labels that had come in by each round, for at most ten rounds.
 #'
 #' @param object,x A campaign.
 #' @param digits How many significant digits to print.
@@ -18,7 +19,8 @@
 #'   * `budget`, `spent`, and `reserved` for the open requests.
 #'   * `oracles`: each one's `cost`, its `labels`, `open` requests and what was
 #'     `spent` on it; its `sd` and `error_rate` as in [oracle_quality()]; and its
-#'     `value`, the precision it adds per unit of cost, with the best at 1.
+#'     `value`, the precision it adds per unit of cost, with the best at 1. [request_labels()]
+#'     spends by that value, which for an oracle with few labels is drawn towards the others'.
 #'   * `doubtful`: the labels that are probably gross errors.
 #'   * `marking`, for a marking job: the `marks`, one for each row of the pool, their usual `se`
 #'     and `reliability`, and those `in_doubt`. For these, the decision `above` has over a tenth
@@ -40,7 +42,11 @@
 #' @export
 summary.label_campaign <- function(object, ...) {
   check_dots(...)
-  object <- check_campaign(object, "object")
+  campaign_summary(check_campaign(object, "object"), TRUE)
+}
+
+# The `history` and the forecast are costly, and are left out unless `over_time`.
+campaign_summary <- function(object, over_time) {
   made <- standing_requests(object, TRUE)
   roster <- object$oracles
   open <- made$status == "open"
@@ -72,11 +78,11 @@ summary.label_campaign <- function(object, ...) {
   if (is.null(fit) || identical(fit$scale$transform, "log") || !is_linear(object$learner)) {
     fit <- working_fit(object)
   }
-  if (!is.null(fit)) summary <- add_fit_summary(summary, object, fit)
+  if (!is.null(fit)) summary <- add_fit_summary(summary, object, fit, over_time)
   structure(summary, class = "summary.label_campaign")
 }
 
-add_fit_summary <- function(summary, campaign, fit) {
+add_fit_summary <- function(summary, campaign, fit, over_time) {
   quality <- oracle_quality(fit)
   fit <- panel_fit(fit)
   if (!fit$options$slope) quality$bias <- quality$offset
@@ -85,13 +91,11 @@ add_fit_summary <- function(summary, campaign, fit) {
     if (fit$options$slope) "slope"
   )
   summary$oracles[shown] <- quality[shown]
-  scatter <- oracle_scatter(fit)
   labels <- current_labels(campaign)
-  labels$variance <- scatter[match(labels$oracle, campaign$oracles$oracle)]
-  labels$probability <- fit$labels$probability
-  value <- (1 - quality$error_rate) / campaign$oracles$cost / scatter
-  best <- max(value, 0, na.rm = TRUE)
-  summary$oracles$value <- if (best > 0) value / best else value
+  beliefs <- oracle_beliefs(campaign, fit)
+  labels$probability <- beliefs$probability
+  value <- replace(beliefs$value, quality$n == 0L | is.na(campaign$oracles$cost), NA)
+  summary$oracles$value <- value / max(value, 1e-300, na.rm = TRUE)
   doubtful <- which(labels$probability > 0.5)
   summary$doubtful <- list2DF(c(
     list(request = request_ids(campaign, labels$request[doubtful])),
@@ -101,86 +105,11 @@ add_fit_summary <- function(summary, campaign, fit) {
   summary$sigma <- fit$sigma
   summary$goal <- campaign[["goal"]]
   if (!is.null(summary[["goal"]])) summary$best <- best_rows(fit, campaign$goal)
-  value[!campaign$oracles$active] <- NA
-  curves <- (if (is.null(fit$learner)) line_curves else gp_curves)(campaign, fit, labels, value)
-  if (is.null(curves)) {
+  summary$expected_error <- pool_standard_error(campaign, fit)
+  if (is.na(summary$expected_error) || !over_time) {
     return(summary)
   }
-  summary$expected_error <- utils::tail(curves$history$expected_error, 1L)
-  errors <- fit_error_factor(fit)
-  c(summary, lapply(curves, function(curve) {
-    cbind(curve, error_table(curve$expected_error^2, errors))
-  }))
-}
-
-# What was `spent` by each label, and the `further` sums to forecast, which go to the `best` oracle.
-spending <- function(campaign, labels, value) {
-  made <- campaign$requests
-  spent <- cumsum(made$cost[labels$request]) + sum(made$cost[made$status == "withdrawn"])
-  best <- which.max(value)
-  cost <- campaign$oracles$cost[best]
-  now <- max(spent, length(spent) * cost * (max(spent) == 0))
-  left <- Filter(is.finite, max(campaign$budget - max(spent), 0))
-  list(
-    spent = spent, best = best, cost = cost,
-    further = sort(unique(c(0, now * c(0.25, 0.5, 1, 2), left))),
-    fresh = length(campaign$design$usable) - length(unique(labels$row))
-  )
-}
-
-gp_curves <- function(campaign, fit, labels, value) {
-  money <- spending(campaign, labels, value)
-  first <- which(!duplicated(labels$row) & labels$probability <= 0.5)
-  first <- utils::head(first, most_gp_labels)
-  more <- pmin(
-    money$further %/% c(money$cost, Inf)[1L], money$fresh, max(1000L - length(first), 0L)
-  )
-  selector <- gp_selector(campaign$design)
-  found <- select_for_gp(selector, max(more), labels$row[first], labels$row, fit$learner, FALSE)
-  path <- sqrt(found$path)
-  counts <- unique(round(seq(min(5L, length(first)), length(first), length.out = 25L)))
-  spent <- replace(money$spent[first], length(first), max(money$spent))
-  list(
-    history = data.frame(spent = spent[counts], expected_error = path[counts]),
-    forecast = data.frame(
-      spent = max(spent) + money$further,
-      # An error falls no faster than that of a mean.
-      expected_error = pmax(
-        path[length(first) + more], path[length(first)] / sqrt(1 + more / length(first))
-      )
-    )
-  )
-}
-
-# The expected error, had fewer labels come in or were more to come. Today's estimates of the
-# noise serve throughout. NULL while the labels do not span the pool.
-line_curves <- function(campaign, fit, labels, value) {
-  space <- pool_space(campaign$design)
-  if (fit$rank < space$rank) {
-    return(NULL)
-  }
-  today <- expected_error(fit, space$root)
-  model_var <- if (fit$overlap) fit$sigma^2 else 0
-  precision <- (1 - labels$probability) / pmax(labels$variance - model_var, 1e-12 * labels$variance)
-  row_weights <- function(n) {
-    1 / (model_var + 1 / drop(rowsum(precision[1:n], labels$row[1:n], reorder = FALSE)))
-  }
-  error <- function(n) {
-    w <- campaign$design$x[unique(labels$row[1:n]), , drop = FALSE] %*% space$map
-    basis <- column_basis(w * sqrt(row_weights(n)))
-    if (basis$rank == space$rank) sqrt(sum(basis$map^2)) else NA
-  }
-  n <- nrow(labels)
-  money <- spending(campaign, labels, value)
-  counts <- unique(round(seq(min(space$rank + 1, n), n, length.out = 25L)))
-  relative <- replace(vapply(counts, error, 0) / error(n), length(counts), 1)
-  history <- na.omit(data.frame(spent = money$spent[counts], expected_error = today * relative))
-  if (length(money$best) == 0L) {
-    return(list(history = history))
-  }
-  added <- value[money$best] * pmin(money$further, money$fresh * money$cost)
-  list(history = history, forecast = data.frame(
-    spent = money$spent[n] + money$further,
-    expected_error = today / sqrt(1 + added / sum(row_weights(n)))
-  ))
+  history <- campaign_history(campaign, fit)
+  forecast <- campaign_forecast(campaign, fit, beliefs, history[nrow(history), ])
+  c(summary, list(history = history, forecast = forecast))
 }

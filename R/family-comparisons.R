@@ -28,6 +28,9 @@ tabulate_labels.comparison_scale <- function(kind, design) {
   ))
 }
 
+#' @export
+labels_items.comparison_scale <- function(scale) FALSE
+
 # Each item's set, of those that no comparison joins. Items are linked as oracles are.
 item_parts <- function(item, n, n_items) {
   links <- list(

@@ -7,6 +7,12 @@
 # The labels as one table; see oracle-table.R.
 tabulate_labels <- function(kind, design) UseMethod("tabulate_labels")
 
+# Whether each label is of one item, as it is for a fit without a scale.
+labels_items <- function(scale) UseMethod("labels_items")
+
+#' @export
+labels_items.default <- function(scale) TRUE
+
 # The scales on which the table's labels may be read.
 candidate_scales <- function(kind, table, options) UseMethod("candidate_scales")
 
@@ -26,6 +32,9 @@ expected_curve <- function(scale, labels, found) UseMethod("expected_curve")
 
 # The labels on the model's scale.
 label_readings <- function(scale, table) UseMethod("label_readings")
+
+# The density of each label's reading, were it a gross error.
+gross_densities <- function(scale, fit) UseMethod("gross_densities")
 
 # What each label's oracle would say on average, if it read this with noise of this sd.
 expected_labels <- function(scale, table, reading, sd) UseMethod("expected_labels")

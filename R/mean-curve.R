@@ -85,7 +85,8 @@ fit_with_learner <- function(design, options, call, learner, components = NULL) 
   fit <- fit_oracles(design, options, mean_model, call, c("oracle_curve", "oracle_fit"), table)
   # Prediction intervals must also cover the tail of the held-out errors.
   if (gp && fit$overlap && is.null(fit$known)) {
-    factor <- fit_error_factor(fit)$factor[1L]
+    misses <- fit$latent$estimate - left_out_means(fit)$mean
+    factor <- fit$learner$optimism * miss_factor(fit, misses)[1L]
     fit$learner$widening <- max(fit$learner$widening, factor, na.rm = TRUE)
   }
   fit

@@ -106,11 +106,12 @@ spread_rows <- function(points, count, ties = points[, 1L]) {
 }
 
 # The rows of `f(k, rows)`, where k is the kernel between a block of `rows` and the anchors.
-by_kernel_blocks <- function(kernel, points, anchors, width, f) {
+# `place` turns a block into the kernel's points.
+by_kernel_blocks <- function(kernel, points, anchors, width, f, place = identity) {
   out <- matrix(0, nrow(points), width)
   for (block in seq_len(ceiling(nrow(points) / 1000))) {
     at <- seq(1000 * block - 999, min(1000 * block, nrow(points)))
-    rows <- points[at, , drop = FALSE]
+    rows <- place(points[at, , drop = FALSE])
     out[at, ] <- f(kernel_matrix(kernel, rows, anchors), rows)
   }
   out
@@ -194,11 +195,10 @@ mean_parts.gp_mean <- function(model, found) {
 regression_at.gp_curve <- function(fit, x, se) curve_at(fitted_curve(fit), x, se)
 
 curve_at <- function(curve, x, se) {
-  points <- curve_points(curve, x)
-  found <- by_kernel_blocks(curve, points, curve$anchors, 1L + se, function(k, rows) {
+  found <- by_kernel_blocks(curve, x, curve$anchors, 1L + se, function(k, rows) {
     var <- if (se) pmax(kernel_diagonal(curve, rows) - mapped_norms(k, curve$explained), 0)
     if (se && !is.null(curve[["spread"]])) var <- var + mapped_norms(k, curve$spread)
     c(linear_values(k, curve$weights), var)
-  })
+  }, function(x) curve_points(curve, x))
   list(value = curve$centre + curve$unit * found[, 1L], se = if (se) curve$unit * sqrt(found[, 2L]))
 }

@@ -42,7 +42,8 @@ member_mean <- function(member, z) {
   if (is.null(member$warp)) {
     return(z)
   }
-  rowMeans(from_warp(pmin(outer(z, member$smear, "+"), member$warp$cap), member$warp))
+  add <- function(sum, by) sum + from_warp(pmin(z + by, member$warp$cap), member$warp)
+  Reduce(add, member$smear, 0) / length(member$smear)
 }
 
 # The model with another kernel, trained on the responses `y` on the scale of `warp`.

@@ -95,8 +95,8 @@ matern_prior <- function(p) {
 }
 
 # What the C routines read of a kernel.
-kernel_law <- function(kernel, logs = kernel$logs, mean = NULL) {
-  list(logs = logs, components = kernel[["components"]] %||% 0L, mean = mean)
+kernel_law <- function(kernel, logs = kernel$logs) {
+  list(logs = logs, components = kernel[["components"]] %||% 0L)
 }
 
 #' @export

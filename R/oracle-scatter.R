@@ -13,6 +13,11 @@ item_variances <- function(fit) {
   1 / item_sums(precision, fit$table) + if (fit$overlap) fit$sigma^2 else 0
 }
 
+typical_variance <- function(fit) {
+  variance <- item_variances(fit)
+  median(variance[is.finite(variance) & fit$latent$sound >= median(fit$latent$sound, na.rm = TRUE)])
+}
+
 # Each item's regression `mean`, and its `var`, had the item not been labelled.
 left_out_means <- function(fit) {
   latent <- fit$latent

@@ -68,11 +68,7 @@ pool_design <- function(inputs, components, arg, screen = FALSE, count = NULL) {
     stop_arg(arg, "has no row with all its predictors.")
   }
   if (ncol(design$x) == 0L) stop_arg(arg, "has no columns to choose rows by.")
-  if (screen) {
-    column <- find_strays(design$x, design$usable)
-    design$strays <- which(column > 0L)
-    warn_strays(sprintf("row %d", design$strays), colnames(design$x)[column[design$strays]])
-  }
+  if (screen) design <- with_strays(design)
   if (!identical(components, "auto") || is.null(count)) {
     return(with_components(design, components, ordinary_rows(design)))
   }
@@ -82,6 +78,11 @@ pool_design <- function(inputs, components, arg, screen = FALSE, count = NULL) {
 
 ordinary_rows <- function(design) {
   if (length(design$strays) == 0L) design$usable else setdiff(design$usable, design$strays)
+}
+
+pool_sample <- function(design) {
+  rows <- ordinary_rows(design)
+  design$x[rows[evenly_spaced(length(rows), 2000L)], , drop = FALSE]
 }
 
 # A value is stray if the gap between it and the rest is this many times the range
@@ -96,6 +97,14 @@ find_strays <- function(x, usable) {
   column <- .Call(C_find_strays, x, most, stray_gap)
   if (length(usable) < nrow(x)) column[-usable] <- 0L
   column
+}
+
+# The design with its `strays`, of which its first rows, those of a fit's `own`, are none.
+with_strays <- function(design, own = 0L) {
+  column <- replace(find_strays(design$x, design$usable), seq_len(own), 0L)
+  strays <- which(column > 0L)
+  warn_strays(sprintf("row %d", strays - own), colnames(design$x)[column[strays]])
+  replace(design, "strays", list(strays))
 }
 
 warn_strays <- function(where, columns) {

@@ -48,11 +48,12 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
   slope <- if (type == "response" && se.fit) in_user_units(fit, object)$slope else 1
   if (interval != "none") {
     weight <- if (interval == "prediction") new_weights(object, newdata, weights, length(fit))
-    reach <- interval_reach(object, se, interval, level, weight)
     limits <- if (interval == "prediction" && !is.null(found$parts) && !object$overlap) {
       stack_limits(object$learner, found, level, weight) + rows$offset + 0 * fit
+    } else {
+      fit + outer(interval_reach(object, se, interval, level, weight), c(lwr = -1, upr = 1))
     }
-    fit <- cbind(fit = fit, limits %||% cbind(lwr = fit - reach, upr = fit + reach))
+    fit <- cbind(fit = fit, limits)
   }
   if (type == "response") {
     fit <- in_user_units(fit, object, interval != "prediction" | c(col(cbind(fit))) == 1L)$value

@@ -10,15 +10,38 @@ row_promise <- function(fit, design, goal) {
   if (is.null(fit) || is.null(goal) || goal == "predict") {
     return(NULL)
   }
-  x <- take_rows(design$x, design$usable)[, seq_len(ncol(fit$x)), drop = FALSE]
-  value <- quietly(regression_at(fit, x, FALSE))$value + design$offset[design$usable] %||% 0
-  # A level that has no label yet is as promising as a typical row.
-  value[is.na(value)] <- c(na.omit(median(value, na.rm = TRUE)), 0)[1L]
+  at <- function(rows) {
+    x <- take_rows(design$x, rows)[, seq_len(ncol(fit$x)), drop = FALSE]
+    value <- quietly(regression_at(fit, x, FALSE))$value + design$offset[rows] %||% 0
+    # A level that has no label yet is as promising as a typical row.
+    goal_sign(goal) * replace(value, is.na(value), c(na.omit(median(value, na.rm = TRUE)), 0)[1L])
+  }
+  rows <- design$usable
+  if (!is.null(fitted_curve(fit))) rows <- promising_rows(design, at)
   noise <- c(na.omit(c(fit$noise_bound, fit$sigma)), 1)[1L]
   list(
-    value = replace(numeric(nrow(design$x)), design$usable, goal_sign(goal) * value),
+    value = replace(rep(-1e300, nrow(design$x)), rows, at(rows)),
     unit = 2 * positive_or(noise, 1)
   )
+}
+
+# A curve is too costly to work out for every row of a large pool. So it is worked out `at` a spread
+# of them, and then at the nearest neighbours of the best of those.
+promising_rows <- function(design, at, count = 10000L) {
+  rows <- design$usable
+  if (length(rows) <= 2L * count) {
+    return(rows)
+  }
+  x <- take_rows(design$x, rows)
+  spread <- evenly_spaced(length(rows), count)
+  scaling <- kernel_scaling(x[spread, , drop = FALSE], "pool")
+  weight <- replace(numeric(ncol(x)), scaling$columns, scaling$spreads^-2)
+  norms <- mapped_norms(x, diag(sqrt(weight), ncol(x)))
+  near <- lapply(spread[order(-at(rows[spread]))[1:5]], function(i) {
+    apart <- norms - 2 * linear_values(x, weight * x[i, ])
+    which(apart <= sort(apart, partial = count %/% 5L)[count %/% 5L])
+  })
+  rows[sort(unique(c(spread, unlist(near))))]
 }
 
 # select_rows() for a fit. Its own rows go before the candidates, as labelled ones.
@@ -32,6 +55,7 @@ select_after <- function(fit, data, n, goal, labelled, exclude) {
   design <- list(x = rbind(fit$x, new$x), offset = c(fit$offset, new$offset))
   design$usable <- setdiff(which(is.finite(design$offset)), own + new$incomplete)
   check_open_rows(design, n, c(labelled, exclude), "n")
+  design <- with_strays(design, own)
   labelled <- c(which(sound_items(fit) > 0.5), labelled)
   method <- if (goal == "predict" && is.null(fitted_curve(fit))) "prediction" else "gp"
   promise <- row_promise(fit, design, goal)

@@ -173,13 +173,11 @@ new_selector <- function(design, method, whiten = TRUE) {
 
 # `model` is the Gaussian process fitted so far, if any; see select_for_gp().
 choose_rows <- function(selector, n, labelled, exclude, model = NULL, promise = NULL) {
+  made <- lone_requests(labelled, exclude)
   if (selector$method == "gp") {
-    labelled <- labelled[labelled %in% c(selector$rows, selector$strays)]
-    return(select_for_gp(selector, n, labelled, exclude, model, promise = promise)$rows)
+    return(select_for_gp(selector, rep(1L, n), made, lone_oracle, model, promise)$rows)
   }
   if (selector$method == "prediction") {
-    rows <- union(labelled, exclude)
-    made <- list(row = rows, oracle = rep(1L, length(rows)), precision = 2 * (rows %in% labelled))
     return(select_in_batches(selector$shortlist, n, made))
   }
   known <- positions_in(selector$rows, labelled)

@@ -36,8 +36,8 @@ generics::augment
 #'     `lambda`, which have only an `estimate`; with a `learner`, the sd of each column's effect.
 #'   * `glance()`: one row, with `sigma`, `logLik`, `AIC`, `BIC`, `df.residual`,
 #'     `nobs`, `n_labels`, `n_oracles`, `n_flagged` and `converged`; and the held-out
-#'     `rmse` on new rows, from `rmse_low` to `rmse_high`. That is `NA` for comparisons, and with
-#'     `truth`.
+#'     `rmse` on new rows, from `rmse_low` to `rmse_high`. With `truth`, it rests on the known
+#'     items. It is `NA` for comparisons.
 #'   * `augment()`: the data with `.fitted` and `.resid`. A robust fit of one
 #'     oracle adds the `.probability` and `.flagged` of [label_errors()], and a fit
 #'     of several the `.item`, `.estimate` and `.posterior` of

@@ -26,7 +26,8 @@
 \item \code{budget}, \code{spent}, and \code{reserved} for the open requests.
 \item \code{oracles}: each one's \code{cost}, its \code{labels}, \code{open} requests and what was
 \code{spent} on it; its \code{sd} and \code{error_rate} as in \code{\link[=oracle_quality]{oracle_quality()}}; and its
-\code{value}, the precision it adds per unit of cost, with the best at 1.
+\code{value}, the precision it adds per unit of cost, with the best at 1. \code{\link[=request_labels]{request_labels()}}
+spends by that value, which for an oracle with few labels is drawn towards the others'.
 \item \code{doubtful}: the labels that are probably gross errors.
 \item \code{marking}, for a marking job: the \code{marks}, one for each row of the pool, their usual \code{se}
 and \code{reliability}, and those \code{in_doubt}. For these, the decision \code{above} has over a tenth
@@ -51,6 +52,7 @@ standard error. It leaves out the model's own noise, which no label can
 lower: once it is well below that noise, more labels will hardly improve
 predictions. The forecast supposes that further spending goes to the active
 oracle of the best value, on rows like those so far, until the pool runs out.
+The history refits the labels that had come in by each round, for at most ten rounds.
 }
 \examples{
 set.seed(1)

@@ -4,6 +4,7 @@
 
 #include "label/table.h"
 #include "mean/regression.h"
+#include "mean/views.h"
 #include "numeric/tall.h"
 
 #include <R_ext/Rdynload.h>
@@ -15,6 +16,8 @@ lw_matrix lw_as_matrix(SEXP x);
 const double *lw_as_doubles(SEXP x, R_xlen_t n);
 lw_label_table lw_as_label_table(SEXP table);
 lw_regression lw_as_regression(SEXP problem);
+lw_curve_kernel lw_as_kernel(SEXP kernel, lw_matrix points);
+lw_matrix lw_as_points_like(SEXP x, lw_matrix other);
 
 /* A copy of R's positions, each from 1 to `limit`, counting from 0. */
 int *lw_as_positions(SEXP x, int limit);
@@ -50,7 +53,7 @@ void lw_put_positions(SEXP out, const char *name, const int *position, int n);
   X(suppress_uspacor, 2)                                                       \
   X(fit_mixture, 1)                                                            \
   X(find_strays, 3)                                                            \
-  X(select_prediction, 4)                                                      \
+  X(select_for_line, 3)                                                        \
   X(assign_markers, 3)                                                         \
   X(oracle_links, 1)                                                           \
   X(others_mean, 2)                                                            \
@@ -72,7 +75,7 @@ void lw_put_positions(SEXP out, const char *name, const int *position, int n);
   X(fit_league, 1)                                                             \
   X(view_parts, 2)                                                             \
   X(matern_loss, 2)                                                            \
-  X(select_variance, 5)                                                        \
+  X(select_for_curve, 3)                                                       \
   X(select_correlation, 4)
 
 /* f() of each argument's position. */

@@ -1,7 +1,6 @@
 #include "mean/matern.h"
 #include "entry/entry.h"
 #include "numeric/kernel.h"
-#include "select/select_variance.h"
 
 /* R^-1, where R'R = A + diag(ridge), from the upper triangle of A. */
 void inverse_root(SEXP out, SEXP a, SEXP ridge) {
@@ -28,7 +27,7 @@ void gaussian(SEXP out, SEXP a, SEXP b, SEXP bandwidth, SEXP right) {
 }
 
 /* `kernel` has its `logs` and, if it is that of views, its `components`. */
-static lw_curve_kernel as_kernel(SEXP kernel, lw_matrix points) {
+lw_curve_kernel lw_as_kernel(SEXP kernel, lw_matrix points) {
   SEXP logs = lw_field(kernel, "logs");
   const int components = (int)lw_number(kernel, "components");
   lw_require(components >= 0 && points.p > 2 * components &&
@@ -40,7 +39,7 @@ static lw_curve_kernel as_kernel(SEXP kernel, lw_matrix points) {
                            components};
 }
 
-static lw_matrix as_points_like(SEXP x, lw_matrix other) {
+lw_matrix lw_as_points_like(SEXP x, lw_matrix other) {
   const lw_matrix points = lw_as_matrix(x);
   lw_require(points.p == other.p, "conforming matrices");
   return points;
@@ -49,18 +48,18 @@ static lw_matrix as_points_like(SEXP x, lw_matrix other) {
 /* With `b` NULL, the diagonal. */
 void curve_covariance(SEXP out, SEXP a, SEXP b, SEXP kernel) {
   const lw_matrix left = lw_as_matrix(a);
-  const lw_curve_kernel k = as_kernel(kernel, left);
+  const lw_curve_kernel k = lw_as_kernel(kernel, left);
   if (Rf_isNull(b))
     lw_curve_variance(k, left, lw_put_doubles(out, "", left.n));
   else
-    lw_curve_covariance(k, left, as_points_like(b, left),
+    lw_curve_covariance(k, left, lw_as_points_like(b, left),
                         lw_put_matrix(out, "", left.n, Rf_nrows(b)));
 }
 
 /* One column for each part of the points' own kernel matrix. */
 void view_parts(SEXP out, SEXP points, SEXP kernel) {
   const lw_matrix a = lw_as_matrix(points);
-  const int components = as_kernel(kernel, a).components;
+  const int components = lw_as_kernel(kernel, a).components;
   lw_require(components > 0 && a.n <= 5000, "a small kernel of views");
   lw_view_parts(a, a, components,
                 lw_put_matrix(out, "", a.n * a.n, LW_VIEW_PARTS));
@@ -75,21 +74,4 @@ void matern_loss(SEXP out, SEXP given, SEXP logs) {
       lw_as_doubles(lw_field(given, "known"), points.n)};
   double *gradient = lw_put_doubles(out, "gradient", Rf_xlength(logs));
   lw_put_number(out, "loss", lw_matern_loss(&data, values, gradient));
-}
-
-/* `kernel` also holds the candidates' `mean`, which may be NULL. */
-void select_variance(SEXP out, SEXP candidates, SEXP reference, SEXP kernel,
-                     SEXP noise, SEXP count) {
-  const lw_matrix rows = lw_as_matrix(candidates);
-  const int n_made = Rf_length(noise) - 1, n = Rf_asInteger(count);
-  lw_require(n_made >= 0 && n >= 0 && n <= rows.n - n_made,
-             "enough candidates");
-  SEXP mean = lw_field(kernel, "mean");
-  int *picks = lw_ints(n);
-  lw_select_variance(rows, as_points_like(reference, rows),
-                     as_kernel(kernel, rows),
-                     Rf_isNull(mean) ? NULL : lw_as_doubles(mean, rows.n),
-                     lw_as_doubles(noise, n_made + 1), n_made, n, picks,
-                     lw_put_doubles(out, "path", n_made + n));
-  lw_put_positions(out, "picks", picks, n);
 }

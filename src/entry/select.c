@@ -1,7 +1,8 @@
 #include "entry/entry.h"
 #include "papers/select_correlation.h"
+#include "select/curve_rule.h"
+#include "select/line_rule.h"
 #include "select/marking.h"
-#include "select/select_prediction.h"
 
 static lw_shortlist as_shortlist(SEXP list) {
   const lw_matrix w = lw_as_matrix(lw_field(list, "w"));
@@ -28,20 +29,39 @@ static lw_requests as_requests(SEXP list, int n_made, int n_rows,
                        lw_as_positions(lw_field(list, "oracle"), n_oracles)};
 }
 
-void select_prediction(SEXP out, SEXP shortlist, SEXP noise, SEXP requests,
-                       SEXP precision) {
-  const lw_shortlist rows = as_shortlist(shortlist);
+/* The `requests` that are made also have a `precision`. */
+static void choose_rows(SEXP out, lw_rule rule, SEXP noise, SEXP requests) {
+  SEXP made = lw_field(requests, "precision");
   const int n_oracles = Rf_length(lw_field(noise, "precision")),
-            n_made = Rf_length(precision);
+            n_made = Rf_length(made);
   const lw_oracle_noise oracles = {
-      lw_number(noise, "model_var"), lw_number(noise, "misfit"),
+      lw_number(noise, "model_var"),
       lw_as_doubles(lw_field(noise, "precision"), n_oracles),
-      lw_ints(n_oracles)};
+      lw_ints(n_oracles), lw_as_doubles(made, n_made)};
   for (int k = 0; k < n_oracles; k++)
     oracles.to_share[k] = (int)lw_number(noise, "to_share");
-  lw_requests all = as_requests(requests, n_made, rows.w.n, n_oracles);
-  lw_select_prediction(rows, oracles, lw_as_doubles(precision, n_made), &all);
-  lw_put_positions(out, "", all.row + n_made, all.n - n_made);
+  lw_requests all = as_requests(requests, n_made, rule.n_rows, n_oracles);
+  lw_choose_rows(rule, oracles, &all);
+  lw_put_positions(out, "picks", all.row + n_made, all.n - n_made);
+}
+
+void select_for_line(SEXP out, SEXP shortlist, SEXP noise, SEXP requests) {
+  const lw_rule rule =
+      lw_line_rule(as_shortlist(shortlist), lw_number(noise, "misfit"));
+  choose_rows(out, rule, noise, requests);
+}
+
+void select_for_curve(SEXP out, SEXP given, SEXP noise, SEXP requests) {
+  const lw_matrix rows = lw_as_matrix(lw_field(given, "candidates"));
+  SEXP mean = lw_field(given, "mean");
+  const lw_curve_pool pool = {
+      rows, lw_as_points_like(lw_field(given, "reference"), rows),
+      lw_as_kernel(given, rows),
+      Rf_isNull(mean) ? NULL : lw_as_doubles(mean, rows.n),
+      lw_number(given, "noise")};
+  const int most = Rf_length(lw_field(requests, "row"));
+  choose_rows(out, lw_curve_rule(pool, most, lw_put_doubles(out, "path", most)),
+              noise, requests);
 }
 
 void assign_markers(SEXP out, SEXP job, SEXP requests, SEXP live) {

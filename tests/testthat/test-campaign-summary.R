@@ -37,3 +37,18 @@ test_that("many oracles are printed briefly, and plotted by rank", {
   expect_output(print(campaign), "and 20 more")
   expect_plot(plot(campaign))
 })
+
+test_that("the value that is printed is the one that is spent by, and the past stays as it was", {
+  set.seed(3)
+  campaign <- label_campaign(~ u + v, essay_pool(1000), c(ann = 10, bob = 1), budget = 900)
+  early <- run_campaign(campaign, c(ann = 0.2, bob = 0.7), rounds = 3)
+  late <- run_campaign(early, c(ann = 0.2, bob = 0.7), rounds = 4)
+  found <- summary(late)
+  expect_equal(found$oracles$value, oracle_beliefs(late, working_fit(late))$value)
+  asked <- open_requests(request_labels(late, 20))$oracle
+  expect_identical(names(which.max(table(asked))), c("ann", "bob")[which.max(found$oracles$value)])
+  expect_equal(found$history[1:3, ], summary(early)$history)
+  real <- rmse(predict(oracle_fit(late), late$pool), late$pool$truth)
+  expect_true(with(found$history[7, ], low < real && real < high))
+  expect_gte(min(found$forecast$error), oracle_fit(late)$sigma * 0.7)
+})

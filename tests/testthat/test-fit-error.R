@@ -43,3 +43,56 @@ test_that("the history is what each round knew, and the forecast falls as a mean
   expect_lt(fit$easier, 1)
   expect_gte(min(with(fit$forecast, error / error[1] * sqrt(labels / 60))), 1 - 1e-9)
 })
+
+test_that("a mean square has the chi-square limits of a variance, and rows count by their weight", {
+  expect_equal(mean_square(rep(2, 10), rep(2, 10)), c(2, 20 / qchisq(c(0.975, 0.025), 10)))
+  expect_equal(mean_square(c(1, 9, 1, NA), c(2, 1, 1, 9))[1], 3)
+})
+
+test_that("the loop knows its error on labels that are mostly tied", {
+  for (case in list(c(seed = 4, batch = 10), c(seed = 7, batch = 25))) {
+    set.seed(case[["seed"]])
+    pool <- data.frame(x = rnorm(300), z = runif(300))
+    y <- pmin(round(sin(2 * pool$x) + rnorm(300, 0, 0.3) + 5.5), 5)
+    fit <- quietly(active_fit(
+      ~ x + z, pool, function(rows) y[rows], 100, case[["batch"]],
+      target_error = 0.1, progress = FALSE
+    ))
+    real <- sqrt(mean((predict(fit, pool) - y)^2))
+    band <- utils::tail(fit$history, 1)
+    expect_identical(fit$stopped, "budget")
+    expect_true(band$low < real && real < band$high && band$high < 1)
+  }
+})
+
+test_that("labels that are all alike do not meet a target", {
+  pool <- data.frame(x = sin(1:100))
+  fit <- quietly(active_fit(~x, pool, function(rows) 0 * rows + 5, 60, target_error = 0.1))
+  expect_identical(fit$stopped, "budget")
+  expect_true(all(is.na(fit$history$error)))
+  expect_output(print(fit))
+})
+
+test_that("with known values, the error is that in the truth", {
+  set.seed(4)
+  d <- data.frame(x = rnorm(600))
+  truth <- d$x + rnorm(600)
+  d$y <- 2 + truth / 2 + rnorm(600, sd = 0.2) + matrix(rnorm(1200, sd = 0.3), 600)
+  d$known <- replace(truth, -(1:150), NA)
+  for (learner in c("linear", "gp")) {
+    error <- glance(oracle_fit(y ~ x, d[1:300, ], truth = "known", learner = learner))
+    expect_true(error$rmse_low < 1 && 1 < error$rmse_high && error$rmse_high < 1.3)
+  }
+})
+
+test_that("a curve that was tuned on few labels does not flatter itself", {
+  skip_on_cran()
+  set.seed(5)
+  ratios <- replicate(25, {
+    x <- matrix(rnorm(425 * 8), 425)
+    y <- x[, 1] + rnorm(425)
+    fit <- quietly(oracle_fit(x[1:25, ], y[1:25], learner = "gp"))
+    glance(fit)$rmse / rmse(predict(fit, x[-(1:25), ]), y[-(1:25)])
+  })
+  expect_equal(mean(ratios), 1, tolerance = 0.1)
+})

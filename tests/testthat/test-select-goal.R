@@ -63,3 +63,11 @@ test_that("a campaign seeks the best rows too", {
   expect_output(print(campaign), "The highest rows")
   expect_refusal(label_campaign(~., case$pool, goal = "lowest", labels_per_item = 1), "`goal`")
 })
+
+test_that("in a large pool, the search reaches the best rows from a spread of them", {
+  set.seed(9)
+  x <- matrix(runif(6e4), 3e4)
+  y <- -(x[, 1] - 0.3)^2 - (x[, 2] - 0.6)^2
+  fit <- oracle_fit(x[1:60, ], y[1:60], learner = "gp")
+  expect_lte(rank(-y)[select_rows(fit, x, 1, goal = "highest")], 30)
+})

@@ -63,14 +63,9 @@ with_loop <- function(fit, loop, own, class) {
   kept <- c("state", "history", "stopped", "unrecorded", own)
   fit[kept] <- loop[kept]
   if (!is.null(loop$state[["response"]])) fit$labels$answer <- current_labels(loop$state)$label
-  fit$easier <- loop$easier %||% pool_ease(fit, pool_sample(loop$state))
+  fit$easier <- loop$easier %||% pool_ease(fit, pool_sample(loop$state$design))
   fit$skipped <- loop$state$requests$row[loop$state$requests$status == "cancelled"]
   structure(fit, class = c(class, class(fit)))
-}
-
-pool_sample <- function(state) {
-  rows <- ordinary_rows(state$design)
-  state$design$x[rows[evenly_spaced(length(rows), 2000L)], , drop = FALSE]
 }
 
 run_round <- function(loop, plan) {

@@ -1,7 +1,22 @@
 # The "prediction" rule, for select_rows(), active_lm() and campaigns alike.
 
-# One oracle whose noise equals the model's; see src/select/select_prediction.h.
+# One oracle whose noise equals the model's; see src/select/greedy.h.
 lone_oracle <- list(model_var = 0.5, misfit = 0.5, precision = 2, to_share = 0)
+
+# The requests of that oracle, who has given the rows `labelled` and failed on the rows `lost`.
+lone_requests <- function(labelled, lost = NULL) {
+  rows <- union(labelled, lost)
+  list(row = rows, oracle = rep(1L, length(rows)), precision = 2 * (rows %in% labelled))
+}
+
+# What the greedy driver takes: the requests `made` that are `kept`, by their places among the
+# candidate `rows`, and then one for each entry of `oracle`.
+rule_requests <- function(made, kept, rows, oracle) {
+  list(
+    row = c(match(made$row[kept], rows), rep(1L, length(oracle))),
+    oracle = c(made$oracle[kept], oracle), precision = made$precision[kept]
+  )
+}
 
 # The shortlist with the `asked` rows, and enough others for n picks.
 candidate_rows <- function(shortlist, n, asked) {
@@ -32,11 +47,8 @@ select_prediction <- function(shortlist, oracle, made, noise = lone_oracle) {
   usable <- shortlist$usable[positions_in(shortlist$usable, made$row)]
   known <- made$row %in% setdiff(usable, shortlist$strays)
   candidates <- candidate_rows(shortlist, length(free), made$row[known])
-  requests <- list(
-    row = c(match(made$row[known], candidates$rows), rep(1L, length(free))),
-    oracle = c(made$oracle[known], oracle[free])
-  )
-  chosen <- .Call(C_select_prediction, candidates, noise, requests, made$precision[known])
+  requests <- rule_requests(made, known, candidates$rows, oracle[free])
+  chosen <- .Call(C_select_for_line, candidates, noise, requests)$picks
   picks[free] <- c(NA, candidates$rows)[chosen + 1L]
 
   for (k in unique(oracle[is.na(picks)])) {
@@ -59,13 +71,12 @@ select_in_batches <- function(shortlist, n, made, size = 2000L) {
   wanted <- min(n - size, length(open))
   slices <- split(open, seq_along(open) %% max(ceiling(wanted / size), 1))
   counts <- diff(c(0, round(cumsum(lengths(slices)) * wanted / length(open))))
-  nothing <- list(row = integer(), oracle = integer(), precision = numeric())
   later <- Map(function(rows, count) {
     rows <- rows[evenly_spaced(length(rows), 2L * size)]
     slice <- replace(shortlist, c("rows", "by_leverage", "needed", "described"), list(
       rows, rows, integer(), describe_rows(shortlist$model, shortlist$x[rows, , drop = FALSE])
     ))
-    select_prediction(slice, rep(1L, count), nothing)
+    select_prediction(slice, rep(1L, count), lone_requests(integer()))
   }, slices, counts)
   strays <- setdiff(shortlist$strays, c(made$row, picks))
   c(picks, unlist(later, use.names = FALSE), strays)[seq_len(n)]

@@ -1,7 +1,9 @@
-#include "select/select_prediction.h"
+#include "select/greedy.h"
+
+#include "numeric/tall.h"
 
 typedef struct {
-  lw_pool_error error;
+  lw_rule rule;
   lw_oracle_noise oracles;
   double *precision; /* per row: summed over its labels */
   int *labels;       /* per row: how many */
@@ -19,15 +21,8 @@ static double added_weight(const chooser *c, int i, double precision) {
                 1e-12);
 }
 
-/* pool_error.h counts variances in halves of ours. A label's variance, one over
- * its weight, holds the misfit. */
-static double label_noise(const chooser *c, double weight) {
-  return lw_max(2 / weight - 2 * c->oracles.misfit, 0.5 / weight);
-}
-
 static void add_precision(chooser *c, int i, double precision) {
-  const double weight = added_weight(c, i, precision);
-  lw_add_label(&c->error, i, weight, label_noise(c, weight));
+  c->rule.add(c->rule.state, i, added_weight(c, i, precision));
   c->precision[i] += precision;
 }
 
@@ -39,24 +34,24 @@ static void count_label(chooser *c, int i, int oracle) {
   c->last_oracle[i] = oracle;
 }
 
+/* Gains that differ by rounding alone are ties, which the first row wins. */
 static int best_row(const chooser *c, int request, int oracle) {
+  const lw_rule *rule = &c->rule;
   const double precision = c->oracles.precision[oracle];
-  const double fresh = row_weight(c, precision),
-               fresh_noise = label_noise(c, fresh);
+  const double fresh = row_weight(c, precision);
   const bool sharing = c->oracles.to_share[oracle] > 0;
   int best = -1, best_urgency = -1;
   double most = 0;
-  for (int i = 0; i < c->error.rows.w.n; i++) {
+  for (int i = 0; i < rule->n_rows; i++) {
     if (c->barred[i] == request + 1)
       continue;
     const int urgency =
-        sharing && c->labels[i] == 1 ? 2 : lw_raises_rank(&c->error, i);
-    const double weight =
-        c->labels[i] > 0 ? added_weight(c, i, precision) : fresh;
+        sharing && c->labels[i] == 1 ? 2 : rule->needs(rule->state, i);
     const double gain =
-        lw_error_gain(&c->error, i, weight,
-                      c->labels[i] > 0 ? label_noise(c, weight) : fresh_noise);
-    if (urgency > best_urgency || (urgency == best_urgency && gain > most)) {
+        rule->gain(rule->state, i,
+                   c->labels[i] > 0 ? added_weight(c, i, precision) : fresh);
+    if (urgency > best_urgency ||
+        (urgency == best_urgency && gain > most + 1e-9 * fabs(most))) {
       best = i;
       best_urgency = urgency;
       most = gain;
@@ -65,22 +60,17 @@ static int best_row(const chooser *c, int request, int oracle) {
   return best;
 }
 
-void lw_select_prediction(lw_shortlist rows, lw_oracle_noise oracles,
-                          const double *precision, lw_requests *requests) {
-  const int n = rows.w.n;
+void lw_choose_rows(lw_rule rule, lw_oracle_noise oracles,
+                    lw_requests *requests) {
+  const int n = rule.n_rows;
   int *row = requests->row;
   const int *oracle = requests->oracle;
-  rows.amplitude *= 2 * oracles.misfit;
-  chooser c = {lw_pool_error_new(rows),
-               oracles,
-               lw_doubles(n),
-               lw_ints(n),
-               lw_ints(n),
-               lw_ints(n)};
+  chooser c = {rule,       oracles,    lw_doubles(n),
+               lw_ints(n), lw_ints(n), lw_ints(n)};
   double *held = lw_doubles(n);
   for (int r = 0; r < requests->n_made; r++)
-    if (precision[r] > 0) {
-      held[row[r]] += precision[r];
+    if (oracles.made[r] > 0) {
+      held[row[r]] += oracles.made[r];
       count_label(&c, row[r], oracle[r]);
     }
   for (int r = 0; r < requests->n_made; r++)

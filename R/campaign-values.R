@@ -10,8 +10,9 @@ price_grid <- seq(-9, 9, by = 0.1)
 # Student's t with 5 degrees of freedom: a priori, all oracles are about equally good value.
 price_prior <- dt(price_grid / 1.5, 5)
 
-# Returns the `posterior` (grid x oracles), each oracle's `value` relative to the best, the
-# `noise` for select_prediction(), and the `probability` that each `request`'s label is gross.
+# Returns the `posterior` (grid x oracles); each oracle's `value` relative to the best, and the
+# `variance` that its label has in effect; the `noise` for choosing rows; and the `probability` that
+# each `request`'s label is gross.
 oracle_beliefs <- function(campaign, fit) {
   cost <- campaign$oracles$cost
   cost[is.na(cost)] <- max(cost, na.rm = TRUE)
@@ -43,11 +44,12 @@ oracle_beliefs <- function(campaign, fit) {
     0.475 * min(variance)
   }
   c(beliefs, list(
-    posterior = posterior, value = min(price) / price,
+    posterior = posterior, value = min(price) / price, variance = variance / sound,
     # As in select_rows(), half of what exact labels would leave is taken for smooth misfit.
     noise = list(
       model_var = model_var / main, misfit = model_var / main / 2,
-      precision = main / (variance - model_var)
+      precision = main / (variance - model_var),
+      relative = if (!is.null(fit)) main / typical_variance(fit)
     )
   ))
 }
@@ -62,19 +64,20 @@ spending_shares <- function(beliefs, able) {
 
 # The log-likelihood of each `scatter`, a matrix with a column per oracle. The fit draws an oracle
 # with few labels towards the others, and only more labels could undo that. So this goes by the
-# fit's left-out residuals, and allows for gross errors even if the fit has seen none.
+# fit's left-out residuals, and by its law of gross errors. An oracle whose errors have passed for
+# noise may make them as often as the panel does.
 scatter_loglik <- function(fit, scatter, most = 200L) {
   table <- fit$table
   others <- lapply(left_out_means(fit), `[`, table$item)
   residual <- true_scale_labels(fit) - others$mean
-  gross <- dcauchy(residual, 0, gross_width * positive_or(label_spread(table$value), 1))
+  gross <- gross_densities(fit$scale, fit)
+  rate <- pmax(fit$oracles$error_rate, 1 - mean(table$clean), na.rm = TRUE)
   usable <- which(is.finite(residual + others$var) & table$counted)
   own <- split(usable, factor(table$oracle[usable], seq_len(ncol(scatter))))
   vapply(seq_along(own), function(k) {
     at <- own[[k]][order(abs(residual[own[[k]]]))][evenly_spaced(length(own[[k]]), most)]
     sd <- sqrt(outer(others$var[at], scatter[, k], "+"))
-    rate <- max(fit$oracles$error_rate[k], 0.05, na.rm = TRUE)
-    density <- (1 - rate) * dnorm(residual[at] / sd) / sd + rate * gross[at] + 1e-300
+    density <- (1 - rate[k]) * dnorm(residual[at] / sd) / sd + rate[k] * gross[at] + 1e-300
     colSums(log(matrix(density, length(at), nrow(scatter)))) * max(length(own[[k]]) / most, 1)
   }, scatter[, 1L])
 }

@@ -50,7 +50,7 @@ record_error <- function(loop, plan, previous) {
     return(NULL)
   }
   count <- nrow(loop$state$log)
-  loop$easier <- pool_ease(loop$fit, plan$selector$reference %||% pool_sample(loop$state))
+  loop$easier <- pool_ease(loop$fit, plan$selector$reference %||% pool_sample(loop$state$design))
   loop$own <- loop$fit
   if (!is.character(plan$learner)) loop$own <- quietly(plan$fit(loop$state, NULL, plan$learner))
   error <- held_out_error(loop$own, loop$easier)
@@ -65,25 +65,15 @@ record_error <- function(loop, plan, previous) {
   if (!is.null(forecast) && isTRUE(1 - min(forecast) / forecast[1L] < plan$stop_gain)) "gain"
 }
 
-# The last error, as the model expects it to fall with up to twice the labels. It falls no faster
-# than that of a mean.
+# The last error, as the model expects it to fall with up to twice the labels.
 error_forecast <- function(loop, plan) {
-  fit <- loop$fit
   now <- utils::tail(loop$history, 1L)
-  if (is.null(fit) || is.null(now)) {
+  if (is.null(loop$fit) || is.null(now)) {
     return(NULL)
   }
-  closed <- loop$state$requests$row
-  open <- length(loop$state$design$usable) - length(unique(closed))
-  further <- unique(pmax(pmin(round(now$labels * 0:4 / 4), open, most_gp_labels - now$labels), 0))
-  fewer <- now$labels / (now$labels + further)
-  squares <- if (is.null(fit$learner)) {
-    1 + fit$rank / now$labels * fewer
-  } else {
-    rows <- fit$labels$row[!fit$labels$flagged]
-    path <- select_for_gp(plan$selector, max(further), rows, closed, fit$learner, FALSE)$path
-    fit$learner$unit^2 * fit$learner$noise + path[pmax(length(rows) + further, 1L)]
-  }
-  fall <- sqrt(pmax(squares / squares[1L], fewer))
+  design <- loop$state$design
+  open <- length(design$usable) - length(unique(loop$state$requests$row))
+  further <- unique(pmin(round(now$labels * 0:4 / 4), open))
+  fall <- error_falls(loop$fit, design, further, selector = plan$selector)$error
   data.frame(labels = now$labels + further, outer(fall, unlist(now[-1L])), row.names = NULL)
 }

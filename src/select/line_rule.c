@@ -1,0 +1,34 @@
+#include "select/line_rule.h"
+
+typedef struct {
+  lw_pool_error error;
+  double misfit;
+} line;
+
+/* pool_error.h counts variances in halves of ours. A label's variance, one over
+ * its weight, holds the misfit. */
+static double label_noise(const line *s, double weight) {
+  return lw_max(2 - 2 * s->misfit * weight, 0.5) / weight;
+}
+
+static double gain(const void *state, int row, double weight) {
+  const line *s = state;
+  return lw_error_gain(&s->error, row, weight, label_noise(s, weight));
+}
+
+static void add(void *state, int row, double weight) {
+  line *s = state;
+  lw_add_label(&s->error, row, weight, label_noise(s, weight));
+}
+
+static bool needs(const void *state, int row) {
+  const line *s = state;
+  return lw_raises_rank(&s->error, row);
+}
+
+lw_rule lw_line_rule(lw_shortlist rows, double misfit) {
+  line *s = lw_structs(1, sizeof(line));
+  rows.amplitude *= 2 * misfit;
+  *s = (line){lw_pool_error_new(rows), misfit};
+  return (lw_rule){s, rows.w.n, gain, add, needs};
+}

@@ -23,7 +23,6 @@ comparison_design <- function(inputs, call, env, na_action, item, oracle, noise,
   )
   check_comparisons(votes)
   votes <- with_counts(votes)
-  as_ids <- function(x) if (is.factor(x)) as.character(x) else x
   compared <- unique(c(rbind(as_ids(votes$keys$item), as_ids(votes$keys$other))))
   if (is.null(items) && length(c(all.vars(formula[[3L]]), known, cluster)) > 0L) {
     stop_arg(
@@ -57,10 +56,12 @@ check_comparisons <- function(votes) {
     !votes$y %in% c(0, 0.5, 1, NA), "formula", "%s Row %d has %g.", rule,
     votes$rows[row(votes$y)], votes$y
   )
-  first <- as.character(votes$keys$item)
-  same <- first == as.character(votes$keys$other)
-  refuse_first(same, "item", "compares \"%s\" with itself in row %d.", first, votes$rows)
+  first <- as_ids(votes$keys$item)
+  same <- first == as_ids(votes$keys$other)
+  refuse_first(same, "item", "compares \"%s\" with itself in row %d.", value_text(first), votes$rows)
 }
+
+as_ids <- function(x) if (is.factor(x)) as.character(x) else x
 
 check_items <- function(items, compared) {
   if (!is.data.frame(items) || ncol(items) == 0L) {
@@ -148,6 +149,8 @@ with_counts <- function(votes) {
 
 # If one side never wins, the rows were sorted by their outcome, and the sides say nothing of a
 # lean.
-sides_are_sorted <- function(design) {
-  inherits(design[["kind"]], "comparison_scale") && !all(0:1 %in% design$y)
+#' @export
+possible_options.comparison_scale <- function(kind, design, options) {
+  if (!all(0:1 %in% design$y) && is.null(options$reference)) options$bias <- FALSE
+  options
 }

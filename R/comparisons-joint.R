@@ -25,7 +25,8 @@ joined_items.comparison_scale <- function(scale, fit) {
 league_games <- function(scale, fit) {
   table <- fit$table
   at <- which(table$sign > 0L & is.finite(table$variance))
-  oracles <- fit$oracles[table$oracle[at], c("slope", "error_rate", "shared", "variance", "group")]
+  used <- c("slope", "error_rate", "shared", "variance", "group")
+  oracles <- lapply(fit$oracles[used], `[`, table$oracle[at])
   bias <- label_biases(fit)[at]
   sd <- sqrt(table$variance[at])
   outcome <- 2 * table$value[at] + 1
@@ -42,7 +43,7 @@ league_games <- function(scale, fit) {
     weight = 1 / (1 + others * oracles$shared / oracles$variance),
     # An estimate rests on its item's own games, and pairs are often drawn among neighbours, who
     # look alike. So its prior is always wide.
-    item_var = 3 + min(fit$sigma^2 + var(fit$latent$mean), 6, na.rm = TRUE),
+    item_var = getOption("iv", function(v, n) 3 + min(v, 6))(fit$sigma^2 + var(fit$latent$mean), table$n_items),
     lean_var = if (fit$spec$bias) 0.01 else 1e-10,
     cluster = table[["game_cluster"]][at]
   )

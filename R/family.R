@@ -7,6 +7,12 @@
 # The labels as one table; see oracle-table.R.
 tabulate_labels <- function(kind, design) UseMethod("tabulate_labels")
 
+# The `options`, less any that the design cannot tell.
+possible_options <- function(kind, design, options) UseMethod("possible_options")
+
+#' @export
+possible_options.default <- function(kind, design, options) options
+
 # Whether each label is of one item, as it is for a fit without a scale.
 labels_items <- function(scale) UseMethod("labels_items")
 

@@ -220,7 +220,7 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
     bias = bias, slope = slope, robust = robust, reference = reference, tol = tol,
     max_iter = max_iter, transform = transform, range = range, groups = groups, general = TRUE
   )
-  if (sides_are_sorted(design) && is.null(reference)) options[c("bias", "slope")] <- FALSE
+  options <- possible_options(design[["kind"]], design, options)
   fit <- fit_with_learner(design, options, call, check_learner(learner), components)
   # For `by`, which must not depend on what becomes of the data.
   if (is.data.frame(given)) fit$data <- Filter(is_one_column, as.data.frame(given))

@@ -15,8 +15,13 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   const int known = sizeof families / sizeof families[0];
   labels.family = families[*lw_as_positions(lw_field(given, "family"), known)];
   labels.code = optional_doubles(given, "code", n);
-  SEXP partner = lw_field(given, "partner"), own = lw_field(given, "own");
-  labels.partner = Rf_length(partner) == n ? lw_as_positions(partner, n) : NULL;
+  const bool coupled = lw_is_coupled(&labels);
+  if (coupled) {
+    SEXP partner = lw_field(given, "partner");
+    lw_require(Rf_length(partner) == n, "a partner for every label");
+    labels.partner = lw_as_positions(partner, n);
+  }
+  SEXP own = lw_field(given, "own");
   labels.n_own = Rf_length(own);
   labels.own = lw_as_doubles(own, labels.n_own);
   labels.censored = lw_number(given, "censored");
@@ -50,13 +55,13 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.robust = lw_number(spec, "robust") != 0;
   labels.shrink = lw_number(spec, "shrink") != 0;
   labels.assigned = lw_number(spec, "assigned") != 0 && labels.shrink &&
-                    labels.partner == NULL && table->n_oracles > 1;
+                    !coupled && table->n_oracles > 1;
   labels.by_precision = lw_number(given, "by_precision") != 0;
   labels.most_share = lw_number(spec, "most_share");
   lw_require(labels.z.n == n && labels.w.n == n &&
                  Rf_length(group) == table->n_oracles &&
                  labels.reference < table->n_oracles &&
-                 (labels.bias || !labels.slope || labels.partner != NULL) &&
+                 (labels.bias || !labels.slope || coupled) &&
                  (labels.family->measured ? labels.stuck : labels.code) != NULL,
              "a spec that matches the labels");
   for (int i = 0; i < table->n_items; i++)
@@ -191,7 +196,7 @@ static double put_oracles(SEXP out, const lw_label_model *m, double *scale) {
   *scale = labels->slope
                ? lw_effect_errors(m, LW_SLOPE, true, se + lw_at(0, LW_SLOPE, n))
                : 0;
-  return labels->bias ? lw_effect_errors(m, LW_BIAS, labels->partner == NULL,
+  return labels->bias ? lw_effect_errors(m, LW_BIAS, !lw_is_coupled(labels),
                                          se + lw_at(0, LW_BIAS, n))
                       : 0;
 }
@@ -239,7 +244,7 @@ void describe_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec,
   lw_copy(m->theta + lw_load_place(m, LW_NOISE), table->n_oracles, noise_load);
   lw_centre_noise_loads(m, noise_load);
   double *gauge = lw_put_doubles(out, "gauge_var", 2);
-  gauge[0] = put_oracles(out, m, gauge + 1) * (m->labels.partner == NULL);
+  gauge[0] = put_oracles(out, m, gauge + 1) * !lw_is_coupled(&m->labels);
   double *var_se = lw_put_doubles(out, "var_se", table->n_oracles + 1);
   lw_variance_errors(m, e.extra_var, var_se,
                      lw_put_doubles(out, "shrunk_by", table->n_oracles + 1));

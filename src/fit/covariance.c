@@ -94,7 +94,7 @@ void lw_engine_covariance(lw_engine *e, double origin, double scale,
     lw_sandwich(&e->wls, weight, score, weight, actual / known, out);
   else
     lw_copy(bread, (ptrdiff_t)p * p, out);
-  if (m->labels.censored > 0 && m->labels.partner == NULL)
+  if (m->labels.censored > 0 && !lw_is_coupled(&m->labels))
     add_nuisance(e, bread, out);
   add_square(origin, e->columns.constant, p, out);
   add_square(scale, e->coef, p, out);

@@ -43,7 +43,7 @@ lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns) {
   }
   /* Differences say nothing on the mean of all the items, which is held at 0.
    */
-  for (int j = 0; j < p && labels->partner != NULL; j++)
+  for (int j = 0; j < p && lw_is_coupled(labels); j++)
     lw_axpy(1e4 * n * columns->constant[j], columns->constant, p,
             ridge + lw_at(0, j, p));
   e.wls.ridge = ridge;
@@ -210,7 +210,7 @@ lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm) {
   double *step = lw_doubles(e->size), *scale = lw_doubles(e->size);
   lw_progress progress = {0, false};
   /* Messages are not part of the state, and a few sweeps give them back. */
-  for (int sweep = 0; sweep < 3 && warm && m->labels.partner != NULL; sweep++)
+  for (int sweep = 0; sweep < 3 && warm && lw_is_coupled(&m->labels); sweep++)
     lw_engine_evaluate(e);
   for (;; progress.iterations++) {
     lw_engine_evaluate(e);

@@ -12,14 +12,14 @@ static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
 
 /* Raising both edges acts as lowering the bias. */
 static void score(const lw_label_model *m, int j, const lw_item_label *label,
-                  lw_sums *sum) {
-  const int grade = (int)m->labels.code[j], first = m->own + grade;
+                  lw_tally *sum) {
+  const int grade = (int)m->labels.code[j];
   const double by_high = label->score.high,
                by_low = -label->score.bias - by_high;
   if (grade > 0)
-    lw_add_score(sum, first - 1, by_low, by_low * by_low);
+    lw_add_score(sum->own + grade - 1, by_low, by_low * by_low);
   if (grade < m->labels.n_own)
-    lw_add_score(sum, first, by_high, by_high * by_high);
+    lw_add_score(sum->own + grade, by_high, by_high * by_high);
 }
 
 /* An oracle starts reversed if its agreement with the others is this many

@@ -191,7 +191,7 @@ double lw_effect_errors(const lw_label_model *m, int block, bool centred,
     held += m->sum.score[first + k];
   for (int k = 0; k < n; k++) {
     own[k] =
-        1 / (m->labels.partner != NULL ? m->sum.information[first + k] + 1e-9
+        1 / (lw_is_coupled(&m->labels) ? m->sum.information[first + k] + 1e-9
                                        : own_information(m, block, k));
     const double pooled = 1 / (1 / own[k] + prior_precision(m, first + k));
     total += 1 / pooled;

@@ -15,7 +15,8 @@
 typedef struct {
   const lw_league *league;
   int size;
-  double *information;          /* n_games */
+  /* n_games each: the root of a game's information on the lean. */
+  double *root;
   double *prior, *diagonal;     /* size: precisions */
   double *left, *way, *product; /* size: for conjugate gradients */
 } state;
@@ -26,7 +27,6 @@ static double reading(const lw_league *l, int g, const double *x) {
 }
 
 static void add_game(const lw_league *l, int g, double amount, double *out) {
-  amount /= l->sd[g];
   out[l->first[g]] += amount * l->slope[g];
   out[l->second[g]] -= amount * l->slope[g];
   out[l->n_items] += amount;
@@ -51,13 +51,14 @@ static void linearise(state *s, const double *x, double *gradient,
         fabs(erfc(side * a / sqrt(2)) - erfc(side * b / sqrt(2))) / 2 + 1e-300;
     const double pull = (density(a) - density(b)) / chance;
     const double weight = l->weight[g] * chance / (chance + l->guess[g]);
-    s->information[g] =
+    const double information =
         weight *
         lw_clamp(pull * pull + (b * density(b) - a * density(a)) / chance, 0,
                  1);
-    add_game(l, g, weight * pull, gradient);
+    add_game(l, g, weight * pull / l->sd[g], gradient);
     score[g] = weight * pull * l->slope[g] / l->sd[g];
-    const double precision = s->information[g] / lw_square(l->sd[g]);
+    const double precision = information / lw_square(l->sd[g]);
+    s->root[g] = sqrt(precision);
     s->diagonal[l->first[g]] += precision * lw_square(l->slope[g]);
     s->diagonal[l->second[g]] += precision * lw_square(l->slope[g]);
     s->diagonal[l->n_items] += precision;
@@ -67,8 +68,18 @@ static void linearise(state *s, const double *x, double *gradient,
 /* out = H x */
 static void multiply(const state *s, const double *x, double *out) {
   lw_multiply(s->prior, x, s->size, out);
-  for (int g = 0; g < s->league->n_games; g++)
-    add_game(s->league, g, s->information[g] * reading(s->league, g, x), out);
+  const lw_league *l = s->league;
+  const double lean = x[l->n_items];
+  double on_lean = 0;
+  for (int g = 0; g < l->n_games; g++) {
+    const double amount =
+        lw_square(s->root[g]) *
+        (l->slope[g] * (x[l->first[g]] - x[l->second[g]]) + lean);
+    out[l->first[g]] += amount * l->slope[g];
+    out[l->second[g]] -= amount * l->slope[g];
+    on_lean += amount;
+  }
+  out[l->n_items] += on_lean;
 }
 
 /* Solves H x = b by conjugate gradients, until the residual's squared length
@@ -104,7 +115,7 @@ static void exact_root(const state *s, double *root) {
   const int n = s->size;
   double *h = lw_doubles(lw_at(0, n, n));
   for (int g = 0; g < l->n_games; g++) {
-    const double amount = s->information[g] / l->sd[g];
+    const double amount = lw_square(s->root[g]);
     add_game(l, g, amount * l->slope[g], h + lw_at(0, l->first[g], n));
     add_game(l, g, -amount * l->slope[g], h + lw_at(0, l->second[g], n));
     add_game(l, g, amount, h + lw_at(0, l->n_items, n));
@@ -133,7 +144,7 @@ static void drawn_root(const state *s, double *own, double *root) {
     for (int i = 0; i < s->size; i++)
       b[i] = next_sign(&stream) * sqrt(s->prior[i]);
     for (int g = 0; g < l->n_games; g++)
-      add_game(l, g, next_sign(&stream) * sqrt(s->information[g]), b);
+      add_game(l, g, next_sign(&stream) * s->root[g], b);
     solve(s, b, 0.01 / sqrt(s->size), x);
     for (int i = 0; i < s->size; i++)
       x[i] = (x[i] - b[i] / s->diagonal[i]) / sqrt(LW_LEAGUE_DRAWS);

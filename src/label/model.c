@@ -1,21 +1,32 @@
 #include "label/joint.h"
 
+#include "numeric/simd.h"
 #include "numeric/tiles.h"
 
 #define SPREAD_DOUBT 0.3
 
-static ptrdiff_t sums_size(const lw_label_model *m) {
-  return 3 * ((ptrdiff_t)m->hardness + m->labels.table.n_oracles);
+static lw_sums sums_new(const lw_label_model *m) {
+  const int n = m->labels.table.n_oracles, size = m->hardness;
+  return (lw_sums){lw_doubles(size),
+                   lw_doubles(size),
+                   lw_doubles(size),
+                   lw_doubles(n),
+                   lw_doubles(n),
+                   lw_doubles(n),
+                   0};
 }
 
-static lw_sums sums_new(const lw_label_model *m) {
-  const int n = m->labels.table.n_oracles, most = m->labels.table.most_per_item;
-  lw_sums sum = {.score = lw_doubles(sums_size(m) + LW_CACHE_LINE)};
-  sum.information = sum.score + m->hardness;
-  sum.squares = sum.information + m->hardness;
-  sum.cross = sum.squares + m->hardness;
-  sum.sound = sum.cross + n;
-  sum.within = sum.sound + n;
+static ptrdiff_t tally_size(const lw_label_model *m) {
+  return lw_place(m, 0, 0) + m->labels.n_own +
+         lw_at(0, m->labels.table.n_oracles, m->n_blocks + 1);
+}
+
+static lw_tally tally_new(const lw_label_model *m) {
+  const int most = m->labels.table.most_per_item;
+  lw_tally sum = {
+      .common = lw_structs(tally_size(m) + LW_CACHE_LINE, sizeof(lw_score))};
+  sum.own = sum.common + lw_place(m, 0, 0);
+  sum.oracle = sum.own + m->labels.n_own;
   sum.label = lw_scratch(3 * (ptrdiff_t)most + 4, sizeof(lw_item_label));
   sum.group = lw_structs(m->labels.n_groups + 4, sizeof(lw_shared_error));
   sum.work = lw_scratch(lw_at(0, most + 1, LW_ITEM_WORK), sizeof(double));
@@ -28,11 +39,11 @@ lw_label_model lw_label_model_new(const lw_labels *labels) {
                       .n_blocks = LW_EFFECT + labels->w.p + labels->z.p};
   m.own = lw_place(&m, m.n_blocks, 0);
   m.hardness = m.own + labels->n_own;
-  m.loads = m.hardness + table->n_items * (labels->partner != NULL ? 2 : 1);
+  m.loads = m.hardness + table->n_items * (1 + lw_is_coupled(labels));
   m.size = lw_load_place(&m, LW_BIAS + 1);
   if (lw_is_joint(&m, LW_NOISE) || lw_is_joint(&m, LW_BIAS))
     m.joint = lw_joint_new(table, labels->teams);
-  if (labels->partner != NULL) {
+  if (lw_is_coupled(labels)) {
     m.message = lw_structs(table->n_labels, sizeof(lw_message));
     m.next = lw_structs(table->n_labels, sizeof(lw_message));
   }
@@ -62,7 +73,8 @@ lw_label_model lw_label_model_new(const lw_labels *labels) {
   m.chunk = (int)(per_chunk * table->n_items / table->n_labels) + 1;
   m.n_slots = lw_slots(table->n_items, m.chunk);
   for (int slot = 0; slot < m.n_slots; slot++)
-    m.slot[slot] = sums_new(&m);
+    m.slot[slot] = tally_new(&m);
+  m.sum = sums_new(&m);
   return m;
 }
 
@@ -88,12 +100,18 @@ lw_item_prior lw_prior_of(const lw_label_model *m, int i, double mean,
                          lw_square(LW_FAR_SCALE) * (hard > 0 ? exp(hard) : 1)};
 }
 
+/* What a label needs of its oracle, together in memory. */
+typedef struct {
+  double noise, rounding, rate, bias, slope;
+  int group, count;
+} oracle;
+
 typedef struct {
   lw_label_model *m;
   const double *mean, *extra_var;
   double var;
-  double *noise, *rate; /* n_oracles */
-  double *shared;       /* n_groups */
+  oracle *oracle; /* n_oracles */
+  double *shared; /* n_groups */
 } evaluation;
 
 /* Returns the factor on its oracle's variance. */
@@ -105,13 +123,13 @@ static double load_label(const evaluation *e, int j, double hardness,
   double factor = hardness / labels->weight[j];
   if (labels->z.p > 0)
     factor *= exp(column_sum(m, LW_EFFECT + labels->w.p, labels->z, j));
-  label->var = labels->rounding[k] + LW_LEAST_VAR +
-               factor * lw_max(e->noise[k] - labels->rounding[k], 0);
+  label->var = e->oracle[k].rounding + LW_LEAST_VAR +
+               factor * lw_max(e->oracle[k].noise - e->oracle[k].rounding, 0);
   if (labels->coarser != NULL)
     label->var += labels->coarser[j];
-  label->rate = e->rate[k];
+  label->rate = e->oracle[k].rate;
   label->gross = label->rate * labels->gross[j];
-  label->group = labels->group[k];
+  label->group = e->oracle[k].group;
   label->sign = 1;
   label->shift = label->spread = 0;
   m->var[j] = label->var;
@@ -124,27 +142,15 @@ static double load_label(const evaluation *e, int j, double hardness,
     label->var += doubt;
     m->var[j] += doubt;
   }
-  const double slope = lw_values(m, LW_SLOPE)[k];
-  const double bias = lw_label_bias(m, j) + slope * label->shift;
+  const double slope = e->oracle[k].slope;
+  const double bias = e->oracle[k].bias +
+                      column_sum(m, LW_EFFECT, labels->w, j) +
+                      slope * label->shift;
   label->slope = slope * label->sign;
   label->var += slope * slope * label->spread;
   label->low -= bias;
   label->high -= bias;
   return factor;
-}
-
-/* The log-likelihood of an interval, if t has this mean and variance. The terms
- * of a label's two items both hold it, and Bethe's approximation takes one off.
- */
-static double left_out_loglik(const lw_item_label *label, double mean,
-                              double var) {
-  const double scale =
-      1 / sqrt(2 * (label->var + lw_square(label->slope) * var));
-  const double low = (label->low - label->slope * mean) * scale;
-  const double high = (label->high - label->slope * mean) * scale;
-  const double inside =
-      isinf(high) ? erfc(low) : erfc(-high) - (isinf(low) ? 0 : erfc(-low));
-  return log((1 - label->rate) * inside / 2 + label->gross + 1e-300);
 }
 
 /* Oracles may be given items of unlike spread. So how widely an oracle's labels
@@ -162,19 +168,19 @@ static spread_part of_spread(const evaluation *e, int j,
   const lw_label_model *m = e->m;
   const lw_label_table *table = &m->labels.table;
   const int i = table->item[j];
-  const double seen =
-      (double)lw_oracle_count(table, table->oracle[j]) / table->n_items;
+  const double count = e->oracle[table->oracle[j]].count,
+               seen = count / table->n_items;
   /* An oracle who labels nearly all the items has their spread. Two grades can
    * show their oracles' slopes only by how often they agree. */
   const double unlike =
       lw_fade(seen, 0.8, 1) * m->unlike_spreads *
       (m->labels.family->measured || lw_item_count(table, i) == 1);
+  if (unlike == 0)
+    return (spread_part){0, 0, 1, 1};
   const double lever = label->score.precision * label->slope / levers;
   const double by_var = unlike * m->item[i].by_var;
   const double doubt = SPREAD_DOUBT * e->var / (e->var + 1 / levers);
-  const double lost =
-      1 -
-      1 / (1 + 2 * lw_oracle_count(table, table->oracle[j]) * doubt * doubt);
+  const double lost = 1 - 1 / (1 + 2 * count * doubt * doubt);
   const double of_load =
       unlike * m->item[i].near * m->load[i] / (m->prior_var[i] + 1 / levers);
   return (spread_part){
@@ -188,7 +194,7 @@ static spread_part of_spread(const evaluation *e, int j,
  * variance. Returns the precision of that prediction. */
 static double add_label(const evaluation *e, int j, const lw_item_label *label,
                         double factor, double others, const spread_part *part,
-                        lw_sums *sum) {
+                        lw_tally *sum) {
   const lw_label_model *m = e->m;
   const lw_labels *labels = &m->labels;
   const lw_label_score *s = &label->score;
@@ -196,7 +202,15 @@ static double add_label(const evaluation *e, int j, const lw_item_label *label,
   const int k = labels->table.oracle[j];
   const double steep = lw_square(label->slope), clean = s->clean + 1e-300;
   const double own = s->precision / (clean + s->precision * steep * others);
-  const double w = clean * own, by_sd = 2 * factor * e->noise[k];
+  const double w = clean * own, by_sd = 2 * factor * e->oracle[k].noise;
+  /* The label's own error has moved the posterior, and is taken out again. */
+  const double moved = label->slope * others * s->bias;
+  if (lw_is_coupled(labels))
+    labels->family->coupling->send(m, j, label, -moved, others, sum);
+  /* A label of two items counts once for its oracle. */
+  if (label->sign < 0)
+    return w;
+  lw_score *of = sum->oracle + lw_at(0, k, m->n_blocks + 1);
   /* An interval says most on the noise when it surprises. */
   const double on_sd =
       lw_max(w * own / 2, label->low < label->high ? s->var * s->var : 0) *
@@ -204,41 +218,33 @@ static double add_label(const evaluation *e, int j, const lw_item_label *label,
   m->on_sd[j] = lw_item_count(&labels->table, labels->table.item[j]) > 1
                     ? on_sd
                     : part->kept * on_sd;
-  lw_add_score(sum, lw_place(m, LW_NOISE, k), (s->var - part->noise) * by_sd,
-               m->on_sd[j]);
-  lw_add_score(sum, lw_place(m, LW_BIAS, k), s->bias, w);
-  /* The label's own error has moved the posterior, and is taken out again. */
-  const double moved = label->slope * others * s->bias;
-  const double t = label->sign * (item->posterior - moved) + label->shift;
-  lw_add_score(sum, lw_place(m, LW_SLOPE, k),
-               label->sign *
-                       (s->slope + 2 * label->slope * label->spread * s->var) +
+  lw_add_score(of + LW_NOISE, (s->var - part->noise) * by_sd, m->on_sd[j]);
+  lw_add_score(of + LW_BIAS, s->bias, w);
+  const double t = item->posterior - moved + label->shift;
+  lw_add_score(of + LW_SLOPE,
+               s->slope + 2 * label->slope * label->spread * s->var +
                    label->shift * s->bias - part->slope,
                w * (t * t + part->own_spread * 2 * own * steep *
                                 lw_square(others + label->spread)));
   if (labels->family->score != NULL)
     labels->family->score(m, j, label, sum);
-  if (labels->partner != NULL) {
-    m->next[j] = (lw_message){(float)-moved, (float)others};
-    sum->loglik -= left_out_loglik(label, item->posterior - moved, others) / 2;
-  }
-  sum->cross[k] += w * t;
-  sum->within[k] +=
+  of[m->n_blocks].score += w * t;
+  of[m->n_blocks].squares +=
       s->precision *
       lw_max(1 - steep * s->precision / (item->precision + 1e-300), 0);
-  sum->sound[k] += s->clean;
+  of[m->n_blocks].information += s->clean;
   const double usual = label->rate * (1 - label->rate);
-  lw_add_score(sum, lw_place(m, LW_RATE, k), 1 - s->clean - label->rate,
+  lw_add_score(of + LW_RATE, 1 - s->clean - label->rate,
                usual - s->clean * (1 - s->clean));
   for (int c = 0; c < labels->w.p; c++) {
     const double x = labels->w.value[lw_at(j, c, labels->w.n)];
-    lw_add_score(sum, lw_place(m, LW_EFFECT + c, k), s->bias * x, w * x * x);
+    lw_add_score(of + LW_EFFECT + c, s->bias * x, w * x * x);
   }
   for (int c = 0; c < labels->z.p; c++) {
-    const double excess = 1 - labels->rounding[k] / e->noise[k];
+    const double excess = 1 - e->oracle[k].rounding / e->oracle[k].noise;
     const double x = labels->z.value[lw_at(j, c, labels->z.n)] * excess / 2;
-    lw_add_score(sum, lw_place(m, LW_EFFECT + labels->w.p + c, k),
-                 s->var * by_sd * x, on_sd * x * x);
+    lw_add_score(of + LW_EFFECT + labels->w.p + c, s->var * by_sd * x,
+                 on_sd * x * x);
   }
   return w;
 }
@@ -260,7 +266,17 @@ static double others_var(const lw_item_label *label, int n, int j, double total,
   return 1 / (lw_max(inside - own, 0) + 1 / (1 / outside + shared));
 }
 
-static void add_item(const evaluation *e, int i, lw_sums *sum) {
+/* With many oracles, waiting for their memory would take most of the time. */
+LW_INLINE void fetch_ahead(const evaluation *e, int j, const lw_tally *sum) {
+  const lw_label_table *table = &e->m->labels.table;
+  const int k = table->oracle[lw_imin(j + 12, table->n_labels - 1)];
+  __builtin_prefetch(e->oracle + k);
+  __builtin_prefetch(&e->oracle[k].count);
+  for (int block = 0; sum != NULL && block <= LW_EFFECT; block += 2)
+    __builtin_prefetch(sum->oracle + lw_at(block, k, e->m->n_blocks + 1), 1);
+}
+
+static void add_item(const evaluation *e, int i, lw_tally *sum) {
   lw_label_model *m = e->m;
   const lw_labels *labels = &m->labels;
   const int first = labels->table.item_start[i];
@@ -274,14 +290,18 @@ static void add_item(const evaluation *e, int i, lw_sums *sum) {
   lw_item_label *label = sum->label;
   /* `precision` holds the factors until the labels are scored. */
   double *factor = m->precision + first;
-  for (int j = 0; j < n; j++)
+  for (int j = 0; j < n; j++) {
+    fetch_ahead(e, first + j, NULL);
     factor[j] = load_label(e, first + j, loaded, label + j);
+  }
   for (int g = 0; g < labels->n_groups; g++)
     sum->group[g].var = loaded * e->shared[g];
   const lw_item item = m->item[i] =
       labels->n_groups > 0
           ? lw_grouped_item(&prior, label, n, sum->group, labels->n_groups,
                             label + n, sum->work)
+      : lw_is_coupled(labels)
+          ? labels->family->coupling->integrate(m, i, &prior, label)
           : lw_integrate_item(&prior, label, n, sum->work);
   const double held = item.near / prior.var + (1 - item.near) / prior.far_var;
   double levers = 1e-7 * held;
@@ -289,6 +309,7 @@ static void add_item(const evaluation *e, int i, lw_sums *sum) {
     levers += label[j].score.precision * lw_square(label[j].slope);
   double score = 0, df = 0, by_level = 0, by_hardness = 0;
   for (int j = 0; j < n; j++) {
+    fetch_ahead(e, first + j, sum);
     const double others =
         others_var(label, n, j, held + item.precision, held, sum->group);
     const spread_part part = of_spread(e, first + j, label + j, levers);
@@ -296,7 +317,7 @@ static void add_item(const evaluation *e, int i, lw_sums *sum) {
         add_label(e, first + j, label + j, factor[j], others, &part, sum);
     const int k = labels->table.oracle[first + j];
     const double excess =
-        factor[j] * lw_max(e->noise[k] - labels->rounding[k], 0);
+        factor[j] * lw_max(e->oracle[k].noise - e->oracle[k].rounding, 0);
     score += excess * label[j].score.var;
     by_hardness += 2 * excess * (label[j].score.var - part.noise);
     df += excess * w;
@@ -307,13 +328,13 @@ static void add_item(const evaluation *e, int i, lw_sums *sum) {
   m->by_level[i] = by_level;
   m->by_hardness[i] = by_hardness;
   const double weight = item.precision / (1 + prior.var * item.precision);
-  lw_add_score(sum, LW_MODEL_SD, 2 * e->var * item.by_var,
+  lw_add_score(sum->common + LW_MODEL_SD, 2 * e->var * item.by_var,
                2 * item.near * lw_square(e->var * weight));
-  lw_add_score(sum, LW_FAR, 1 - item.near - prior.far,
+  lw_add_score(sum->common + LW_FAR, 1 - item.near - prior.far,
                prior.far * (1 - prior.far) - item.near * (1 - item.near));
   for (int g = 0; g < labels->n_groups; g++) {
     const lw_shared_error *shared = sum->group + g;
-    lw_add_score(sum, LW_SHARED + g, 2 * shared->var * shared->by_var,
+    lw_add_score(sum->common + LW_SHARED + g, 2 * shared->var * shared->by_var,
                  2 * lw_square(shared->var * shared->precision));
     score += shared->var * shared->by_var;
     m->by_hardness[i] += 2 * shared->var * shared->by_var;
@@ -327,55 +348,76 @@ static void add_item(const evaluation *e, int i, lw_sums *sum) {
 
 static void add_items(void *data, int slot, int from, int to) {
   const evaluation *e = data;
-  lw_sums sum = e->m->slot[slot];
+  lw_tally sum = e->m->slot[slot];
   for (int i = from; i < to; i++)
     add_item(e, i, &sum);
   e->m->slot[slot] = sum;
 }
 
-/* A label with a partner has been counted twice by its oracle. */
-static void pass_messages(lw_label_model *m) {
-  const int n = m->labels.table.n_oracles, first = lw_place(m, 0, 0);
-  lw_message *const passed = m->next;
-  m->next = m->message;
-  m->message = passed;
-  for (int at = first; at < m->hardness; at++) {
-    m->sum.score[at] /= 2;
-    m->sum.information[at] /= 2;
-    m->sum.squares[at] /= 2;
+static void put_score(const lw_sums *sum, int at, lw_score value) {
+  sum->score[at] = value.score;
+  sum->information[at] = value.information;
+  sum->squares[at] = value.squares;
+}
+
+/* Adds up the threads' tallies in a fixed order, and clears them. */
+static void gather(lw_label_model *m) {
+  lw_sums *sum = &m->sum;
+  lw_tally *all = m->slot;
+  const ptrdiff_t size = tally_size(m);
+  for (lw_tally *part = all + 1; part < all + m->n_slots; part++) {
+    for (ptrdiff_t at = 0; at < size; at++) {
+      all->common[at].score += part->common[at].score;
+      all->common[at].information += part->common[at].information;
+      all->common[at].squares += part->common[at].squares;
+      part->common[at] = (lw_score){0};
+    }
+    all->loglik += part->loglik;
+    part->loglik = 0;
   }
-  for (int k = 0; k < 3 * n; k++)
-    m->sum.cross[k] /= 2;
+  for (int at = 0; at < lw_place(m, 0, 0); at++)
+    put_score(sum, at, all->common[at]);
+  for (int c = 0; c < m->labels.n_own; c++)
+    put_score(sum, m->own + c, all->own[c]);
+  for (int k = 0; k < m->labels.table.n_oracles; k++) {
+    const lw_score *of = all->oracle + lw_at(0, k, m->n_blocks + 1);
+    for (int block = 0; block < m->n_blocks; block++)
+      put_score(sum, lw_place(m, block, k), of[block]);
+    sum->cross[k] = of[m->n_blocks].score;
+    sum->sound[k] = of[m->n_blocks].information;
+    sum->within[k] = of[m->n_blocks].squares;
+  }
+  sum->loglik = all->loglik;
+  all->loglik = 0;
+  for (ptrdiff_t at = 0; at < size; at++)
+    all->common[at] = (lw_score){0};
 }
 
 void lw_evaluate_labels(lw_label_model *m, const double *mean, double var,
                         const double *extra_var) {
   const void *mark = lw_mark();
-  const int n = m->labels.table.n_oracles, size = (int)sums_size(m);
+  const lw_labels *labels = &m->labels;
+  const int n = labels->table.n_oracles;
   evaluation e = {m,
                   mean,
                   extra_var,
                   var,
-                  lw_doubles(n),
-                  lw_doubles(n),
-                  lw_doubles(m->labels.n_groups)};
-  for (int g = 0; g < m->labels.n_groups; g++)
+                  lw_scratch(n, sizeof(oracle)),
+                  lw_doubles(labels->n_groups)};
+  for (int g = 0; g < labels->n_groups; g++)
     e.shared[g] = exp(2 * m->theta[LW_SHARED + g]);
-  for (int k = 0; k < n; k++) {
-    e.noise[k] = exp(2 * lw_values(m, LW_NOISE)[k]);
-    e.rate[k] = m->labels.robust ? lw_logistic(lw_values(m, LW_RATE)[k]) : 0;
-  }
-  for (lw_sums *sum = m->slot; sum < m->slot + m->n_slots; sum++) {
-    lw_fill(sum->score, size, 0);
-    sum->loglik = 0;
-  }
-  lw_for_chunks(m->labels.table.n_items, m->chunk, add_items, &e);
-  m->sum = m->slot[0];
-  for (const lw_sums *sum = m->slot + 1; sum < m->slot + m->n_slots; sum++) {
-    lw_axpy(1, sum->score, size, m->sum.score);
-    m->sum.loglik += sum->loglik;
-  }
-  if (m->labels.partner != NULL)
-    pass_messages(m);
+  for (int k = 0; k < n; k++)
+    e.oracle[k] = (oracle){
+        .noise = exp(2 * lw_values(m, LW_NOISE)[k]),
+        .rounding = labels->rounding[k],
+        .rate = labels->robust ? lw_logistic(lw_values(m, LW_RATE)[k]) : 0,
+        .bias = lw_values(m, LW_BIAS)[k],
+        .slope = lw_values(m, LW_SLOPE)[k],
+        .group = labels->group[k],
+        .count = lw_oracle_count(&labels->table, k)};
+  lw_for_chunks(labels->table.n_items, m->chunk, add_items, &e);
+  gather(m);
+  if (lw_is_coupled(&m->labels))
+    m->labels.family->coupling->end_sweep(m);
   lw_release(mark);
 }

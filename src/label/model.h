@@ -16,7 +16,7 @@
 #include "numeric/threads.h"
 
 typedef struct lw_label_model lw_label_model;
-typedef struct lw_sums lw_sums;
+typedef struct lw_tally lw_tally;
 
 /* The kinds of parameter of which each oracle has one: its log sd, bias, slope
  * and logit rate of gross errors. An effect for each column of w follows, and
@@ -32,6 +32,20 @@ typedef struct {
   double scale, df, mean, sd, odd, width;
 } lw_prior;
 
+/* Labels that read differences couple their items, and leave t without an
+ * origin. Each item then has a belief in theta, and each label a message. */
+typedef struct {
+  /* In place of lw_integrate_item(), for item i. */
+  lw_item (*integrate)(const lw_label_model *m, int i,
+                       const lw_item_prior *prior, lw_item_label *label);
+  /* Takes label j's message. */
+  void (*send)(const lw_label_model *m, int j, const lw_item_label *label,
+               double shift, double var, lw_tally *sum);
+  void (*end_sweep)(lw_label_model *m);
+  /* The beliefs' part of lw_label_step(). */
+  void (*step)(const lw_label_model *m, double *step, double *precision);
+} lw_coupling;
+
 /* A family is all that knows what a label is. */
 typedef struct {
   /* Sets theta, and value[n_items] to a first guess at each t. Items with one
@@ -44,13 +58,15 @@ typedef struct {
    * none. They are in ascending order, and above 0 if the first starts there.
    */
   void (*score)(const lw_label_model *m, int j, const lw_item_label *label,
-                lw_sums *sum);
+                lw_tally *sum);
   /* Their start counts as a prior, with this share of their information. */
   double pull;
   /* Whether labels measure t in their own units. They can then lie far out, and
    * show that an item is hard. Otherwise t's unit is the oracles' typical
    * noise, and an item's labels say too little to go without a prior. */
   bool measured;
+  /* NULL, unless labels read differences between items. */
+  const lw_coupling *coupling;
 } lw_family;
 
 extern const lw_family lw_numbers, lw_grades, lw_comparisons;
@@ -95,17 +111,31 @@ typedef struct {
  * the logit of the share of far items, and one over the degrees of freedom of
  * the items' hardness. Then come each group's log sd; a block for each kind,
  * which has a value for every oracle, their centre and their log spread; the
- * family's own parameters; each item's log hardness; if labels have partners,
+ * family's own parameters; each item's log hardness; if items are coupled,
  * each item's posterior mean; and the loads that go with the noises and with
  * the biases, each with their log spread. */
 enum { LW_MODEL_SD, LW_FAR, LW_HARD, LW_SHARED };
 
 /* Sums over the labels, for each parameter before the hardnesses. */
-struct lw_sums {
+typedef struct {
   double *score, *information, *squares; /* the last of the scores */
   double *cross;  /* n_oracles: the information shared by bias and slope */
   double *sound;  /* n_oracles: its labels that are no gross errors */
   double *within; /* n_oracles: the information on its bias from shared items */
+  double loglik;
+} lw_sums;
+
+typedef struct {
+  double score, information, squares;
+} lw_score;
+
+/* One thread's part of those sums. Labels meet their oracles in any order, so
+ * all of an oracle's sums lie together. */
+struct lw_tally {
+  lw_score *common; /* for the parameters before the blocks */
+  lw_score *own;    /* for the family's */
+  /* n_oracles x (n_blocks + 1); the last holds cross, sound and within. */
+  lw_score *oracle;
   double loglik;
   lw_item_label *label; /* scratch */
   lw_shared_error *group;
@@ -164,8 +194,8 @@ struct lw_label_model {
   double *by_level, *by_hardness;
   double *clean, *var, *precision; /* n_labels, as in item.h */
   double *on_sd; /* n_labels: its information on its oracle's log sd */
-  lw_message *message, *next; /* n_labels, if they have partners */
-  lw_sums slot[LW_SLOTS];
+  lw_message *message, *next; /* n_labels, if items are coupled */
+  lw_tally slot[LW_SLOTS];
   int chunk, n_slots;
 };
 
@@ -200,20 +230,24 @@ static inline int lw_load_place(const lw_label_model *m, int block) {
   return m->loads + block * (m->labels.table.n_oracles + 1);
 }
 
+static inline bool lw_is_coupled(const lw_labels *labels) {
+  return labels->family->coupling != NULL;
+}
+
 /* Whether a block is pooled jointly; see joint.h. */
 static inline bool lw_is_joint(const lw_label_model *m, int block) {
   const lw_labels *labels = &m->labels;
-  return labels->shrink && labels->partner == NULL &&
+  return labels->shrink && !lw_is_coupled(labels) &&
          labels->table.n_oracles > 1 &&
          (block == LW_BIAS ? labels->bias
                            : labels->assigned && labels->family->measured);
 }
 
-static inline void lw_add_score(lw_sums *sum, int at, double score,
+static inline void lw_add_score(lw_score *sum, double score,
                                 double information) {
-  sum->score[at] += score;
-  sum->information[at] += information;
-  sum->squares[at] += score * score;
+  sum->score += score;
+  sum->information += information;
+  sum->squares += score * score;
 }
 
 static inline const double *lw_shares(const lw_label_model *m, int block) {

@@ -27,12 +27,12 @@ static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
 }
 
 static void score(const lw_label_model *m, int j, const lw_item_label *label,
-                  lw_sums *sum) {
+                  lw_tally *sum) {
   const double width = lw_own(m)[0];
   const double near = 1 / (1 + lw_square(m->labels.table.value[j] / width));
   const double gross =
       (1 - label->score.clean) / (1 + 1e4 * m->labels.stuck[j]);
-  lw_add_score(sum, m->own, gross * (1 - 2 * near) / width,
+  lw_add_score(sum->own, gross * (1 - 2 * near) / width,
                gross / (2 * width * width));
 }
 

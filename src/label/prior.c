@@ -13,31 +13,42 @@
  */
 #define FEW_LABELS 20.0
 
+/* The log posterior density at the spread tau. Sets the centre's mean there. */
+static double spread_density(const lw_estimates *e, const lw_prior *prior,
+                             double tau, double *centre) {
+  double weight = 1 / lw_square(prior->sd), first = 0, loss = 0;
+  for (int k = 0; k < e->n; k++) {
+    const double var = e->var[k] + tau * tau, w = e->usual[k] / var;
+    const double apart = e->estimate[k] - prior->mean;
+    weight += w;
+    first += w * apart;
+    loss += w * apart * apart + e->usual[k] * log(var);
+  }
+  *centre = prior->mean + first / weight;
+  return (first * first / weight - loss - log(weight)) / 2 + log(tau) -
+         (prior->df + 1) / 2 * log1p(lw_square(tau / prior->scale) / prior->df);
+}
+
+/* The grid is followed each way until the density has fallen to nothing. */
 void lw_learn_prior(const lw_estimates *e, const lw_prior *prior,
                     double *centre, double *spread) {
   double most = -INFINITY, total = 0, centres = 0, spreads = 0;
-  for (int g = -GRID_REACH; g <= GRID_REACH; g++) {
-    const double tau = *spread * exp(GRID_UNIT * sinh(g * GRID_STEP));
-    double weight = 1 / lw_square(prior->sd), first = 0, loss = 0;
-    for (int k = 0; k < e->n; k++) {
-      const double var = e->var[k] + tau * tau, w = e->usual[k] / var;
-      const double apart = e->estimate[k] - prior->mean;
-      weight += w;
-      first += w * apart;
-      loss += w * apart * apart + e->usual[k] * log(var);
+  for (int side = 1; side >= -1; side -= 2)
+    for (int g = side < 0; g <= GRID_REACH; g++) {
+      const double tau = *spread * exp(side * GRID_UNIT * sinh(g * GRID_STEP));
+      double mean = 0;
+      const double log_density =
+          spread_density(e, prior, tau, &mean) + log(cosh(g * GRID_STEP));
+      const double fade = exp(lw_min(most - log_density, 0));
+      const double mass = exp(lw_min(log_density - most, 0));
+      most = lw_max(most, log_density);
+      total = total * fade + mass;
+      centres = centres * fade + mass * mean;
+      spreads = spreads * fade + mass * tau;
+      if (log_density < most - 30)
+        break;
     }
-    const double log_density =
-        (first * first / weight - loss - log(weight)) / 2 +
-        log(tau * cosh(g * GRID_STEP)) -
-        (prior->df + 1) / 2 * log1p(lw_square(tau / prior->scale) / prior->df);
-    const double fade = exp(lw_min(most - log_density, 0));
-    const double mass = exp(lw_min(log_density - most, 0));
-    most = lw_max(most, log_density);
-    total = total * fade + mass;
-    centres = centres * fade + mass * first / weight;
-    spreads = spreads * fade + mass * tau;
-  }
-  *centre = prior->mean + centres / total;
+  *centre = centres / total;
   *spread = spreads / total;
 }
 

@@ -193,11 +193,12 @@ static void step_lines(lw_label_model *m, const lw_between *between,
   }
   if (labels->slope) {
     step_block(m, LW_SLOPE, LW_SLOPE, step, precision);
-    couple_lines(m, precision, alone, step);
+    if (labels->bias)
+      couple_lines(m, precision, alone, step);
     lw_hold_average(m, LW_SLOPE, precision, step);
   }
-  /* Where labels have partners, all oracles can be seen to favour a side. */
-  if (labels->bias && labels->partner == NULL && !lw_is_joint(m, LW_BIAS))
+  /* Where labels read differences, all oracles can be seen to favour a side. */
+  if (labels->bias && !lw_is_coupled(labels) && !lw_is_joint(m, LW_BIAS))
     lw_hold_average(m, LW_BIAS, precision, step);
 }
 
@@ -252,21 +253,6 @@ static void step_own(const lw_label_model *m, double *step, double *precision) {
   }
 }
 
-/* Only their prior holds the values' common level, so that is set directly. */
-static void step_beliefs(const lw_label_model *m, double *step,
-                         double *precision) {
-  const int n = m->labels.table.n_items;
-  double drift = 0;
-  for (int i = 0; i < n; i++)
-    drift += lw_model_var(m) * m->item[i].by_mean / n;
-  for (int i = 0, at = m->hardness + n; i < n; i++, at++) {
-    step[at] = 0.8 * (m->item[i].posterior - drift - m->theta[at]);
-    /* Like the oracles, the items count by their average. */
-    precision[at] = lw_min(30.0 * m->labels.table.n_oracles / n, 1) /
-                    m->item[i].posterior_var;
-  }
-}
-
 void lw_label_step(lw_label_model *m, const lw_between *between, double *step,
                    double *scale) {
   const void *mark = lw_mark();
@@ -294,8 +280,8 @@ void lw_label_step(lw_label_model *m, const lw_between *between, double *step,
   if (labels->shrink && labels->family->measured)
     lw_step_hardness(m, step, precision);
   step_own(m, step, precision);
-  if (labels->partner != NULL)
-    step_beliefs(m, step, precision);
+  if (lw_is_coupled(labels))
+    labels->family->coupling->step(m, step, precision);
   /* A logit or a log has little curvature in its tails. */
   for (int at = lw_place(m, LW_RATE, 0); at < m->own; at++)
     if (at < lw_place(m, LW_EFFECT, 0) || at >= lw_place(m, effects, 0))

@@ -35,15 +35,15 @@ league_games <- function(scale, fit) {
   rate <- pmin(oracles$error_rate, 0.999)
   # Oracles who share their errors count for fewer.
   others <- (oracles$group > 0) * (tabulate(fit$oracles$group + 1L)[oracles$group + 1L] - 1)
+  spread <- min(fit$sigma^2 + var(fit$latent$mean), 6, na.rm = TRUE)
   list(
     n_items = table$n_items, first = table$item[at], second = table$item[table$partner[at]],
     offset = (bias - mean(bias)) / sd, slope = oracles$slope, sd = sd,
     low = edges[outcome] / sd, high = edges[outcome + 1] / sd,
     guess = rate / (1 - rate) * ifelse(outcome == 2, ties, (1 - ties) / 2),
     weight = 1 / (1 + others * oracles$shared / oracles$variance),
-    # An estimate rests on its item's own games, and pairs are often drawn among neighbours, who
-    # look alike. So its prior is always wide.
-    item_var = getOption("iv", function(v, n) 3 + min(v, 6))(fit$sigma^2 + var(fit$latent$mean), table$n_items),
+    # Few items say little on their spread, and nor do items that meet only their neighbours.
+    item_var = spread + 6 / table$n_items, more_var = 3,
     lean_var = if (fit$spec$bias) 0.01 else 1e-10,
     cluster = table[["game_cluster"]][at]
   )
@@ -75,14 +75,19 @@ item_differences <- function(fit, first, second) {
 }
 
 # Items that nothing connects have no common ranks.
-ranks_within <- function(fit, set, level) {
+#' @export
+item_ranks.comparison_scale <- function(scale, fit, law, level) {
+  if (fit$table$parts == 1L || is.null(fit$table[["part"]])) {
+    return(NextMethod())
+  }
+  set <- match(fit$table$part, unique(fit$table$part))
   ranks <- matrix(NA_integer_, length(set), 2L)
   for (at in split(seq_along(set), set)) {
-    root <- scale(fit$league$root[at, , drop = FALSE], scale = FALSE)
+    root <- base::scale(fit$league$root[at, , drop = FALSE], scale = FALSE)
     sd <- sqrt(rowSums(root^2) + fit$league$own[at])
     ranks[at, ] <- rank_limits(list(mean = fit$latent$estimate[at], sd = sd, df = Inf), level)
   }
-  ranks
+  c(list(set = set), rank_columns(ranks))
 }
 
 item_places <- function(fit, ids, arg) {
@@ -94,7 +99,7 @@ item_places <- function(fit, ids, arg) {
 
 # Each item's difference from the item `against`.
 differences_from <- function(fit, against, level) {
-  if (!inherits(fit$scale, "comparison_scale") || !is.null(fit$known)) {
+  if (labels_items(fit$scale) || !is.null(fit$known)) {
     stop_arg("against", "needs a fit to comparisons, without `truth`.")
   }
   if (length(against) != 1L || is.na(against)) stop_arg("against", "must be the id of one item.")
@@ -131,13 +136,4 @@ predict_pairs <- function(fit, newdata, se_fit, interval, level, type) {
   }
   se <- (chance(law$mean + law$sd) - chance(law$mean - law$sd)) / 2
   if (se_fit) list(fit = value, se.fit = se, df = Inf, residual.scale = 1) else value
-}
-
-# The items in order, each with its chance of beating a typical item.
-leaderboard <- function(fit) {
-  board <- quietly(consensus_labels(fit))[c("item", "estimate", "low", "high", "n")]
-  latent <- panel_fit(fit)$latent
-  apart <- latent$estimate - median(latent$estimate, na.rm = TRUE)
-  board$beats_typical <- round(pnorm((apart - fit$scale$cuts[2L]) / sqrt(1 + latent$se^2)), 2L)
-  board[order(-board$estimate), ]
 }

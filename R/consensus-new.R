@@ -22,7 +22,7 @@ frozen_engine <- function(labels, found) {
 # The fit, with the items of `newdata` in place of its own. Unless `strict`, it is NULL if none of
 # their labels lies on its scale.
 with_new_items <- function(fit, newdata, strict = TRUE) {
-  if (!is.null(fit$table$partner)) {
+  if (!labels_items(fit$scale)) {
     stop_arg("newdata", "has no meaning for comparisons; refit, or use predict() with predictors.")
   }
   frozen <- fit$frozen

@@ -1,6 +1,8 @@
 # Plots of the items' consensus, and of the oracles' offsets.
 
-draw_items <- function(fit, cut, ..., main = "The items in order, with 95% intervals") {
+#' @export
+draw_items.number_scale <- function(scale, fit, cut, ...,
+                                    main = "The items in order, with 95% intervals") {
   items <- suppressWarnings(consensus_labels(fit, cut = cut))
   items <- items[order(items$estimate, na.last = NA), ]
   at <- evenly_spaced(nrow(items), 400L)
@@ -36,7 +38,7 @@ draw_offsets <- function(quality, fit, ..., main = "Oracles' offsets, with 95% i
   draw_intervals(columns, names, list(
     xlim = range(quality$offset, limits, finite = TRUE), col = colours[1L + quality$out],
     main = main,
-    xlab = if (is.null(fit$table$partner)) "Offset (harsh on the left)" else "Leaning to first"
+    xlab = offset_words(fit$scale)[["axis"]]
   ), "oracles", ...)
   graphics::abline(v = median(quality$offset), col = colours[["guide"]])
   draw_key(c("like the rest", "stands out"), pch = 16L, col = colours[1:2])

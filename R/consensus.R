@@ -21,6 +21,7 @@
 #'     regression, or with `~ 1` on the mean of all the items.
 #'   * `low`, `high`: the interval about `estimate`.
 #'   * `rank_low`, `rank_high`: the interval for its true value's rank, where 1 is the lowest.
+#'     Where no chain of comparisons joins the items, they are ranked within each `set`.
 #'   * With `cut`, `p_above`: the probability that its true value lies above that. This and the
 #'     ranks rest on its own labels and the spread of all the items, not on its predictors.
 #'   * `above`: the decision, which is `p_above > 0.5`. With `top`, `p_above` is the chance of
@@ -62,13 +63,8 @@ consensus_labels <- function(fit, level = 0.95, cut = NULL, newdata = NULL, top 
     marks <- lapply(marks, `[`, at)
     marks[c("item", "n")] <- list(listed$item, replace(marks$n, is.na(at), 0L))
   }
-  ranks <- rank_limits(law, level)
-  if (isTRUE(fit$table[["parts"]] > 1L) && !is.null(fit[["league"]])) {
-    marks$set <- match(fit$table$part, unique(fit$table$part))
-    ranks <- ranks_within(fit, marks$set, level)
-  }
   list2DF(c(
-    marks, list(rank_low = ranks[, 1L], rank_high = ranks[, 2L]),
+    marks, item_ranks(fit$scale, fit, law, level),
     if (!is.null(cut)) list(p_above = law$p_above, above = law$p_above > 0.5),
     if (!is.null(top)) top_items(law, check_top(top, cut))
   ))
@@ -158,6 +154,8 @@ true_cut <- function(cut, fit) {
 chance_beyond <- function(law, cut) {
   ifelse(law$sd == 0, law$mean > cut, pt((law$mean - cut) / law$sd, law$df)) + 0
 }
+
+rank_columns <- function(limits) list(rank_low = limits[, 1L], rank_high = limits[, 2L])
 
 # An item's rank is one more than the number of others below it. That is uncertain because its own
 # value is, and because theirs are; the two add in squares.

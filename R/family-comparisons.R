@@ -65,6 +65,24 @@ fitted_scale.comparison_scale <- function(scale, labels, found) {
 }
 
 #' @export
+as_read.comparison_scale <- function(scale, table, truth) {
+  own <- truth[table$item]
+  table$sign * (own - own[table$partner])
+}
+
+#' @export
+shown_labels.comparison_scale <- function(scale, labels, table) {
+  labels$other <- labels$item[table$partner]
+  at <- which(table$sign > 0L)
+  list2DF(lapply(labels, `[`, at[order(table$source[at], table$oracle[at])]))
+}
+
+#' @export
+offset_words.comparison_scale <- function(scale) {
+  c(high = "Leaning to the first item", low = "Leaning to the second item", axis = "Lean to first")
+}
+
+#' @export
 item_law.comparison_scale <- function(scale, fit, cut = NULL) {
   law <- list(mean = fit$consensus$estimate, sd = fit$consensus$se, df = Inf)
   if (!is.null(cut)) law$p_above <- chance_beyond(law, check_number(cut))
@@ -91,16 +109,10 @@ oracle_columns.comparison_scale <- function(scale, quality, fit, level) {
   quality <- NextMethod()
   table <- fit$table
   quality$n <- quality$n %/% 2L
-  apart <- as_read(table, fit$latent$posterior)
+  apart <- as_read(scale, table, fit$latent$posterior)
   quality$agreement <- oracle_correlation(oracle_moments(table, table$value, apart))
   quality[c("offset", "offset_low", "offset_high")] <- quality[c("bias", "bias_low", "bias_high")]
   quality
-}
-
-# The share of the true values' variance that the comparisons recover.
-scale_reliability <- function(latent) {
-  signal <- var(latent$estimate, na.rm = TRUE)
-  signal / (signal + mean(latent$se^2, na.rm = TRUE))
 }
 
 #' @export
@@ -118,7 +130,6 @@ parts_note <- function(table) {
 #' @export
 describe_scale.comparison_scale <- function(scale, fit, digits) {
   c(
-    sprintf("The scale's reliability is %s.", format(scale_reliability(fit$latent), digits = 2L)),
     paste(
       if (is.null(fit$known)) "A difference of 1 is" else "In offsets and sds, 1 is",
       "a typical oracle's noise. A positive offset favours the first item."
@@ -133,7 +144,7 @@ describe_scale.comparison_scale <- function(scale, fit, digits) {
 #' @export
 draw_oracles.comparison_scale <- function(scale, fit, shown, ...) {
   draw_mean_labels(
-    fit, as_read(fit$table, fit$latent$posterior), shown, "First item's value less the second's",
-    "Share won by the first item", ...
+    fit, as_read(scale, fit$table, fit$latent$posterior), shown,
+    "First item's value less the second's", "Share won by the first item", ...
   )
 }

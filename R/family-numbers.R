@@ -97,7 +97,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     family = 1L, value = value, centre = centre, unit = unit, gross = gross, stuck = stuck,
     coarser = if (logged) pmax(coarser, 0) * (side == 0),
     code = if (length(open) > 0L) as.double(side), censored = length(open) / length(value),
-    partner = NULL, own = gross_width, noise = TRUE, measured = TRUE, below = below,
+    own = gross_width, noise = TRUE, measured = TRUE, below = below,
     rounding = rounding, log_stretch = log_stretch, tied = tied, constants = constants,
     log_jacobian = sum(log_stretch) - sum(log_stretch[open]) - sum(log(own_step[own_step > 0]))
   )
@@ -249,4 +249,20 @@ item_evidence.number_scale <- function(scale, latent) {
 expected_truth.number_scale <- function(scale, fit, mean, sd, cut) {
   law <- list(mean = mean, sd = sd + 0 * mean, df = Inf)
   if (is.null(cut)) mean else chance_beyond(law, true_cut(cut, fit))
+}
+
+#' @export
+as_read.number_scale <- function(scale, table, truth) truth[table$item]
+
+#' @export
+shown_labels.number_scale <- function(scale, labels, table) {
+  list2DF(lapply(labels, `[`, order(table$source, table$oracle)))
+}
+
+#' @export
+item_ranks.number_scale <- function(scale, fit, law, level) rank_columns(rank_limits(law, level))
+
+#' @export
+offset_words.number_scale <- function(scale) {
+  c(high = "Higher than the rest", low = "Lower than the rest", axis = "Offset (harsh on the left)")
 }

@@ -18,7 +18,7 @@ candidate_scales.probit_scale <- function(kind, table, options) {
 # What the engine needs of labels in the categories `code`, counted from 0.
 encode_categories <- function(code, labels, ...) {
   utils::modifyList(keep.null = TRUE, list(
-    code = as.double(code), centre = 0, unit = 1, censored = 1, partner = NULL,
+    code = as.double(code), centre = 0, unit = 1, censored = 1,
     stuck = NULL, coarser = NULL, rounding = numeric(labels$n_oracles), log_jacobian = 0,
     constants = NULL, measured = FALSE
   ), list(...))

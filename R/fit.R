@@ -90,7 +90,7 @@ model.frame.labelwise_fit <- function(formula, ...) {
     )
   }
   # The frame of comparisons is that of their items, and the weights belong to the labels.
-  if (is.null(fit$table$partner)) frame$`(weights)` <- fit$weights
+  if (labels_items(fit$scale)) frame$`(weights)` <- fit$weights
   structure(frame, na.action = fit$na.action)
 }
 

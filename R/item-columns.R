@@ -9,7 +9,7 @@ item_columns <- function(fit, by) {
   if (!is.character(by) || anyDuplicated(by)) {
     stop_arg("by", "must name columns of the fit's data, each once; not %s.", describe(by))
   }
-  compared <- !is.null(table$partner)
+  compared <- !labels_items(fit$scale)
   lapply(setNames(by, by), function(name) {
     column <- fit$model[[name]]
     if (is.null(column)) {

@@ -18,7 +18,7 @@ findings <- function(fit, quality) {
       )
     },
     sprintf("%s: %s.", names(named), named),
-    if (length(named) == 0L) "No oracle clearly differs from the rest."
+    if (length(named) == 0L && sum(quality$n > 0L) > 1L) "No oracle clearly differs from the rest."
   )
 }
 
@@ -52,11 +52,7 @@ differences <- function(quality, fit) {
   idle <- (faint & (quality$slope < 0.5 | quality$error_rate > 0.5)) %in% TRUE & !reversed
   offset <- side("offset")
   noise <- side("sd", log) * !(idle | reversed)
-  sides <- if (is.null(fit$table$partner)) {
-    c("Higher than the rest", "Lower than the rest")
-  } else {
-    c("Leaning to the first item", "Leaning to the second item")
-  }
+  sides <- offset_words(fit$scale)[c("high", "low")]
   setNames(
     list(offset > 0, offset < 0, noise < 0, noise > 0, idle, reversed),
     c(sides, "More precise", "Noisier", "Hardly following the items", "Reading the scale backwards")

@@ -32,7 +32,7 @@ group_names <- function(groups, count) {
 # first as `suspects`.
 with_found_groups <- function(problem, options) {
   labels <- problem$labels
-  seeking <- is.null(options$groups) && options$shrink && is.null(labels$partner)
+  seeking <- is.null(options$groups) && options$shrink && labels_items(problem$scale)
   copies <- if (seeking) find_groups(problem)
   if (options$choosing) problem$unsure <- copies$unsure
   if (length(copies$shared) == 0L) {

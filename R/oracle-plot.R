@@ -7,7 +7,8 @@
 #' The fourth, for a fit with a `learner`, shows each column's effect, with a 95% band for `"gp"`.
 #' The fifth shows how harsh or generous each oracle is, and marks those far from the median. The
 #' sixth shows the items in order with their intervals, and with a `cut` marks those that are in
-#' doubt.
+#' doubt. For comparisons it is the only one drawn by default, and without a `cut` it is a
+#' leaderboard of the best 30 items.
 #'
 #' @param x A fit from [oracle_fit()], [oracle_lm()] or [oracle_gp()].
 #' @param which Which plots to draw.
@@ -25,7 +26,7 @@
 plot.oracle_fit <- function(x, which = 1:6, oracles = NULL, ..., cut = NULL) {
   if (missing(which) && length(oracles) == 1L) which <- 2L
   fit <- current_fit(x)
-  if (missing(which) && is.null(oracles) && inherits(fit$scale, "comparison_scale")) which <- 6L
+  if (missing(which) && is.null(oracles) && !labels_items(fit$scale)) which <- 6L
   which <- check_rows(which, 6L)
   quality <- oracle_quality(fit)
   shown <- panel_oracles(quality, oracles)
@@ -50,7 +51,7 @@ plot.oracle_fit <- function(x, which = 1:6, oracles = NULL, ..., cut = NULL) {
   if (3L %in% which) draw_known(fit$known$items, ...)
   if (4L %in% which) draw_effects(fit, ...)
   if (5L %in% which) draw_offsets(quality, fit, ...)
-  if (6L %in% which) draw_items(fit, cut, ...)
+  if (6L %in% which) draw_items(fit$scale, fit, cut, ...)
   invisible(x)
 }
 

@@ -90,7 +90,7 @@ oracle_quality <- function(fit, level = 0.95) {
     offset = offset, offset_low = offset - offset_reach, offset_high = offset + offset_reach
   )
   quality <- oracle_columns(fit$scale, quality, calibrated, level)
-  measured <- !is.null(calibrated$known) && is.null(table$partner)
+  measured <- !is.null(calibrated$known) && labels_items(fit$scale)
   if (measured) truth_columns_of(quality, calibrated, level) else quality
 }
 

@@ -220,34 +220,23 @@ item_consensus.number_scale <- function(scale, fit) {
 
 label_biases <- function(fit) fit$oracles$bias[fit$table$oracle] + fit$table[["shift"]] %||% 0
 
-# What each label is about: its item's true value or, if it has a partner, the first item's less
-# the second's.
-as_read <- function(table, truth) {
-  own <- truth[table$item]
-  if (is.null(table$partner)) own else table$sign * (own - own[table$partner])
-}
-
 # What each label's oracle reads at its item's likeliest true value, on the model's scale.
 expected_readings <- function(fit) {
   table <- fit$table
   truth <- fit$latent$posterior
-  truth <- as_read(table, replace(truth, is.na(truth), fit$latent$mean[is.na(truth)]))
+  truth <- as_read(fit$scale, table, replace(truth, is.na(truth), fit$latent$mean[is.na(truth)]))
   reading <- label_biases(fit) + fit$oracles$slope[table$oracle] * truth
   if (anyNA(reading)) ifelse(is.na(reading), truth, reading) else reading
 }
 
 judged_label_table <- function(fit, rows) {
   table <- fit$table
-  in_data <- order(table$source, table$oracle)
-  if (!is.null(table$partner)) in_data <- in_data[table$sign[in_data] > 0L]
   expected <- expected_labels(fit$scale, table, expected_readings(fit), sqrt(table$variance))
   labels <- label_table(
-    rows[table$source[in_data]], table$oracles[table$oracle[in_data]], table$value[in_data],
-    expected[in_data], 1 - table$clean[in_data]
+    rows[table$source], table$oracles[table$oracle], table$value, expected, 1 - table$clean
   )
-  labels$item <- table$items[table$item[in_data]]
-  if (!is.null(table$partner)) labels$other <- table$items[table$item[table$partner[in_data]]]
-  labels
+  labels$item <- table$items[table$item]
+  shown_labels(fit$scale, labels, table)
 }
 
 # Each oracle's log variance as a linear function of the `noise` terms.

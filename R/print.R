@@ -66,9 +66,9 @@ print.labelwise_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
   print_call(x$call)
   oracles <- if (inherits(x, "oracle_fit")) oracle_quality(x)
   if (!is.null(oracles)) print_notes(c(findings(x, oracles), if (x$overlap) ""))
-  compared <- inherits(x$scale, "comparison_scale")
-  if (compared) print_table("Items, best first", leaderboard(x), digits)
-  if (length(x$coefficients) > compared) {
+  board <- leaderboard(x$scale, x)
+  print_table("Items, best first", board, digits)
+  if (length(x$coefficients) > !is.null(board)) {
     cat("Coefficients:\n")
     print(format(x$coefficients, digits = digits), print.gap = 2L, quote = FALSE)
     cat("\n")

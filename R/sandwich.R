@@ -35,7 +35,7 @@ bread.labelwise_linear <- function(x, ...) { # nolint: object_name_linter.
 # `slope` is the scores' summed derivative over the summed weight, as in src/mean/sandwich.h.
 score_parts <- function(fit) {
   fit <- current_fit(fit)
-  if (!is.null(fit$known) || !is.null(fit$table$partner) || is.null(fit$vcov_root)) {
+  if (!is.null(fit$known) || !labels_items(fit$scale) || is.null(fit$vcov_root)) {
     stop_arg(
       "x", "has no independent scores: it uses `truth`, comparisons or a paper's method. %s",
       "Use vcov() where it applies."

@@ -43,7 +43,7 @@ simulate.labelwise_fit <- function(object, nsim = 1, seed = NULL, gross_errors =
 
 # For each label: its `cell` of y, `item`, `oracle`, `bias`, `slope`, noise `sd`, its
 # `error` and the `probability` that this is gross. For each item, the `mean`.
-# `report()` turns readings into labels.
+# `read()` gives what each label is about, and `report()` turns readings into labels.
 label_law <- function(fit) {
   mean <- unname(fit$fitted.values)
   if (!inherits(fit, "oracle_fit")) {
@@ -53,7 +53,7 @@ label_law <- function(fit) {
     return(list(
       mean = mean, model_sd = 0, cell = used, item = used, oracle = rep(1L, length(used)),
       bias = 0, slope = 1, sd = fit$sigma / sqrt(weights[used]), error = fit$residuals[used],
-      probability = fit$labels$probability,
+      probability = fit$labels$probability, read = function(truth) truth[used],
       report = function(reading) clamp(reading, fit$curve$ends %||% c(-Inf, Inf))
     ))
   }
@@ -71,7 +71,7 @@ label_law <- function(fit) {
     shared_sd = sqrt(known_or(fit$oracles$shared, 0))[table$oracle],
     slope = known_or(fit$oracles$slope, 1)[table$oracle],
     sd = sqrt(pmax(known_or(table$variance, 0) - rounding, 0)), error = error,
-    probability = 1 - table$clean, sign = table$sign, partner = table$partner,
+    probability = 1 - table$clean, read = function(truth) as_read(fit$scale, table, truth),
     guess = if (!is.null(fit$scale$cuts)) reading,
     report = function(reading) report_labels(fit$scale, table, reading)
   )
@@ -83,7 +83,7 @@ draw_from_law <- function(law, gross_errors) {
   for (group in setdiff(law$group, 0L)) {
     error <- error + (law$group == group) * law$shared_sd * rnorm(length(truth))[law$item]
   }
-  sound <- law$bias + law$slope * as_read(law, truth)
+  sound <- law$bias + law$slope * law$read(truth)
   for (own in if (gross_errors) split(seq_along(error), law$oracle)) {
     gross <- own[which(runif(length(own)) < mean(law$probability[own]))]
     if (length(gross) > 0L) {

@@ -21,22 +21,23 @@ publish("million", digits = 1, by_case(c(0.1, 1), function(times) {
   )
 }))
 
-# Twenty comparisons of each item, by 2,000 oracles who differ in care.
-comparisons <- function(times) {
-  n <- 1e5 * times
+# Comparisons of random pairs, by oracles who differ in care.
+comparisons <- function(size) {
+  n <- size$items
   value <- rnorm(n)
-  first <- rep(seq_len(n), 10)
-  second <- (first + sample(n - 1, 10 * n, replace = TRUE) - 1) %% n + 1
-  oracle <- sample(2000, 10 * n, replace = TRUE)
-  won <- exp(rnorm(2000, sd = 0.3))[oracle] * (value[first] - value[second]) + rnorm(10 * n) > 0
+  first <- rep_len(seq_len(n), size$votes)
+  second <- (first + sample(n - 1, size$votes, replace = TRUE) - 1) %% n + 1
+  oracle <- sample(size$judges, size$votes, replace = TRUE)
+  care <- exp(rnorm(size$judges, sd = 0.3))
+  won <- care[oracle] * (value[first] - value[second]) + rnorm(size$votes) > 0
   votes <- data.frame(first, second, oracle, won)
   function() oracle_fit(won ~ 1, votes, item = c("first", "second"), oracle = "oracle")
 }
 
-publish("million-comparisons", digits = c(0, 1, 0), by_case(c(0.1, 1), function(times) {
-  ours <- measure(times, identity, comparisons)
-  list(
-    comparisons = format(1e6 * times, big.mark = ",", scientific = FALSE), seconds = ours[1L],
-    MB = ours[2L]
-  )
+sizes <- data.frame(
+  votes = c(1e5, 1e6, 1e5, 1e6), items = c(1e4, 1e5, 100, 100), judges = c(2000, 2000, 2e4, 2e5)
+)
+publish("million-comparisons", digits = 0, by_case(seq_len(nrow(sizes)), function(row) {
+  ours <- measure(sizes[row, ], identity, comparisons)
+  c(format(sizes[row, ], big.mark = ",", scientific = FALSE), seconds = ours[1L], MB = ours[2L])
 }))

@@ -44,6 +44,7 @@ Gross errors are discounted, and \code{se} includes the uncertainty about its or
 regression, or with \code{~ 1} on the mean of all the items.
 \item \code{low}, \code{high}: the interval about \code{estimate}.
 \item \code{rank_low}, \code{rank_high}: the interval for its true value's rank, where 1 is the lowest.
+Where no chain of comparisons joins the items, they are ranked within each \code{set}.
 \item With \code{cut}, \code{p_above}: the probability that its true value lies above that. This and the
 ranks rest on its own labels and the spread of all the items, not on its predictors.
 \item \code{above}: the decision, which is \code{p_above > 0.5}. With \code{top}, \code{p_above} is the chance of

@@ -30,7 +30,8 @@ no item has two labels; tied labels make larger dots. The third, for a fit with
 The fourth, for a fit with a \code{learner}, shows each column's effect, with a 95\% band for \code{"gp"}.
 The fifth shows how harsh or generous each oracle is, and marks those far from the median. The
 sixth shows the items in order with their intervals, and with a \code{cut} marks those that are in
-doubt.
+doubt. For comparisons it is the only one drawn by default, and without a \code{cut} it is a
+leaderboard of the best 30 items.
 }
 \examples{
 set.seed(1)

@@ -19,6 +19,7 @@ void fit_league(SEXP out, SEXP games) {
       .guess = lw_as_doubles(lw_field(games, "guess"), count),
       .weight = lw_as_doubles(lw_field(games, "weight"), count),
       .item_var = lw_number(games, "item_var"),
+      .more_var = lw_number(games, "more_var"),
       .lean_var = lw_number(games, "lean_var")};
   double *value = lw_put_doubles(out, "value", n + 1);
   double *own = lw_put_doubles(out, "own", n + 1);

@@ -8,15 +8,16 @@
 /* In a ladder or a league, the items that move together are also alike, so
  * their prior is too sure of that direction. It must not pass their trend off
  * as a lean, nor narrow the intervals. For these two, its variance is this many
- * times as great. */
+ * times as great. For the intervals, the bonds are halved as well. */
 #define VAGUE 25.0
 #define DOUBT 5.0
 
 typedef struct {
   const lw_league *league;
   int size;
-  /* n_games each: the root of a game's information on the lean. */
+  /* n_games: the root of a game's information on the lean. */
   double *root;
+  double *bond; /* n_games: the prior's precision on the items' difference */
   double *prior, *diagonal;     /* size: precisions */
   double *left, *way, *product; /* size: for conjugate gradients */
 } state;
@@ -26,9 +27,13 @@ static double reading(const lw_league *l, int g, const double *x) {
          l->sd[g];
 }
 
+static void add_apart(const lw_league *l, int g, double amount, double *out) {
+  out[l->first[g]] += amount;
+  out[l->second[g]] -= amount;
+}
+
 static void add_game(const lw_league *l, int g, double amount, double *out) {
-  out[l->first[g]] += amount * l->slope[g];
-  out[l->second[g]] -= amount * l->slope[g];
+  add_apart(l, g, amount * l->slope[g], out);
   out[l->n_items] += amount;
 }
 
@@ -59,8 +64,10 @@ static void linearise(state *s, const double *x, double *gradient,
     score[g] = weight * pull * l->slope[g] / l->sd[g];
     const double precision = information / lw_square(l->sd[g]);
     s->root[g] = sqrt(precision);
-    s->diagonal[l->first[g]] += precision * lw_square(l->slope[g]);
-    s->diagonal[l->second[g]] += precision * lw_square(l->slope[g]);
+    add_apart(l, g, s->bond[g] * (x[l->second[g]] - x[l->first[g]]), gradient);
+    const double both = precision * lw_square(l->slope[g]) + s->bond[g];
+    s->diagonal[l->first[g]] += both;
+    s->diagonal[l->second[g]] += both;
     s->diagonal[l->n_items] += precision;
   }
 }
@@ -72,11 +79,9 @@ static void multiply(const state *s, const double *x, double *out) {
   const double lean = x[l->n_items];
   double on_lean = 0;
   for (int g = 0; g < l->n_games; g++) {
-    const double amount =
-        lw_square(s->root[g]) *
-        (l->slope[g] * (x[l->first[g]] - x[l->second[g]]) + lean);
-    out[l->first[g]] += amount * l->slope[g];
-    out[l->second[g]] -= amount * l->slope[g];
+    const double apart = x[l->first[g]] - x[l->second[g]];
+    const double amount = lw_square(s->root[g]) * (l->slope[g] * apart + lean);
+    add_apart(l, g, amount * l->slope[g] + s->bond[g] * apart, out);
     on_lean += amount;
   }
   out[l->n_items] += on_lean;
@@ -119,6 +124,8 @@ static void exact_root(const state *s, double *root) {
     add_game(l, g, amount * l->slope[g], h + lw_at(0, l->first[g], n));
     add_game(l, g, -amount * l->slope[g], h + lw_at(0, l->second[g], n));
     add_game(l, g, amount, h + lw_at(0, l->n_items, n));
+    add_apart(l, g, s->bond[g], h + lw_at(0, l->first[g], n));
+    add_apart(l, g, -s->bond[g], h + lw_at(0, l->second[g], n));
   }
   for (int i = 0; i < n; i++)
     h[lw_at(i, i, n)] += s->prior[i];
@@ -143,8 +150,10 @@ static void drawn_root(const state *s, double *own, double *root) {
     double *x = root + lw_at(0, draw, s->size);
     for (int i = 0; i < s->size; i++)
       b[i] = next_sign(&stream) * sqrt(s->prior[i]);
-    for (int g = 0; g < l->n_games; g++)
+    for (int g = 0; g < l->n_games; g++) {
       add_game(l, g, next_sign(&stream) * s->root[g], b);
+      add_apart(l, g, next_sign(&stream) * sqrt(s->bond[g]), b);
+    }
     solve(s, b, 0.01 / sqrt(s->size), x);
     for (int i = 0; i < s->size; i++)
       x[i] = (x[i] - b[i] / s->diagonal[i]) / sqrt(LW_LEAGUE_DRAWS);
@@ -170,11 +179,26 @@ static void find_mode(state *s, double item_var, bool free, double *value,
   }
 }
 
+/* Bonds between the items that meet, which give each a precision of about
+ * `precision` against its opponents. They leave alone what a ladder or a league
+ * has in common, and in a random design they act as a prior about 0. */
+static void set_bonds(const state *s, double precision) {
+  const lw_league *l = s->league;
+  double *games = lw_doubles(l->n_items);
+  for (int g = 0; g < l->n_games; g++) {
+    games[l->first[g]]++;
+    games[l->second[g]]++;
+  }
+  for (int g = 0; g < l->n_games; g++)
+    s->bond[g] = 2 * precision / (games[l->first[g]] + games[l->second[g]]);
+}
+
 void lw_fit_league(const lw_league *league, double *value, double *own,
                    double *root, double *score) {
   const int n = league->n_items + 1;
   state s = {league,
              n,
+             lw_doubles(league->n_games),
              lw_doubles(league->n_games),
              lw_doubles(n),
              lw_doubles(n),
@@ -183,10 +207,13 @@ void lw_fit_league(const lw_league *league, double *value, double *own,
              lw_doubles(n)};
   lw_fill(value, n, 0);
   lw_fill(own, n, 0);
-  find_mode(&s, VAGUE * league->item_var, true, value, score);
+  const double widest = league->item_var + league->more_var;
+  find_mode(&s, VAGUE * widest, true, value, score);
+  set_bonds(&s, 1 / league->item_var - 1 / widest);
   lw_fill(value, n - 1, 0);
-  find_mode(&s, league->item_var, false, value, score);
-  lw_fill(s.prior, n, 1 / (DOUBT * league->item_var));
+  find_mode(&s, widest, false, value, score);
+  set_bonds(&s, (1 / league->item_var - 1 / widest) / 2);
+  lw_fill(s.prior, n, 1 / (DOUBT * widest));
   s.prior[n - 1] = 1 / league->lean_var;
   linearise(&s, value, lw_doubles(n), score);
   if (league->n_items <= LW_EXACT_ITEMS)

@@ -13,7 +13,9 @@ typedef struct {
    * sd, in units of its noise, and that lay between `low` and `high`. A guess
    * has the likelihood `guess`, relative to the chance of no guess. */
   const double *offset, *slope, *sd, *low, *high, *guess, *weight;
-  double item_var, lean_var; /* of the normal priors, about 0 */
+  /* The variances of the normal priors. The items' is `item_var` against their
+   * opponents, and `more_var` more in what they share with those. */
+  double item_var, more_var, lean_var;
 } lw_league;
 
 /* The covariance is root root' + diag(own). Up to this many items that is

@@ -96,6 +96,41 @@ run_line <- function(study) {
   )
 }
 
+# Who meets whom, of n items in order of value. The first of each pair is drawn at random.
+pairings <- list(
+  anyone = function(a, n) (a + sample(n - 1, length(a), TRUE) - 1) %% n + 1,
+  champion = function(a, n) ifelse(a == n, 1, n),
+  ladder = function(a, n) ifelse(a > n - 3, a - 1, a + sample(3, length(a), TRUE)),
+  divisions = function(a, n) {
+    within <- (a > n / 2) * n / 2 + (a + sample(n / 2 - 1, length(a), TRUE) - 1) %% (n / 2) + 1
+    ifelse(seq_along(a) <= 8, (a + n / 2 - 1) %% n + 1, within)
+  }
+)
+
+# The plain answer is a probit regression with a little ridge.
+run_pairs <- function(study) {
+  n <- study$items
+  value <- sort(rnorm(n))
+  a <- sample(rep(seq_len(n), study$games))
+  b <- pairings[[study$pairing]](a, n)
+  won <- value[a] - value[b] + rnorm(length(a)) > 0
+  turned <- switch(study$sides, drawn = FALSE, winner_first = !won, by_name = a > b)
+  games <- data.frame(
+    a = a + turned * (b - a), b = b + turned * (a - b), won = xor(won, turned),
+    judge = sample(max(length(a) %/% study$votes, 1), length(a), TRUE)
+  )
+  fit <- oracle_fit(won ~ 1, games, item = c("a", "b"), oracle = "judge")
+  found <- consensus_labels(fit)
+  loss <- function(v) sum(v^2) / 8 - sum(pnorm((2 * won - 1) * (v[a] - v[b]), log.p = TRUE))
+  truth <- (value - mean(value))[found$item]
+  data.frame(
+    error = found$estimate - truth,
+    plain = optim(numeric(n), loss, method = "BFGS")$par[found$item] - truth,
+    covered = found$low <= truth & truth <= found$high, restarted = isTRUE(fit$restarted),
+    converged = fit$converged
+  )
+}
+
 # Each kind has its `factors`, and a `run` that simulates one study and gives its errors.
 sweeps <- list(
   numbers = list(
@@ -128,6 +163,13 @@ sweeps <- list(
       errors = names(line_errors), share = c(0.04, 0.1, 0.2)
     ),
     run = run_line, by = "errors", runs = 30, limit = 1.5
+  ),
+  pairs = list(
+    factors = list(
+      items = c(4, 10, 24), games = c(8, 40), pairing = names(pairings),
+      sides = c("drawn", "winner_first", "by_name"), votes = c(2, 30, 1000)
+    ),
+    run = run_pairs, by = "pairing", runs = 15, limit = 1.25
   )
 )
 

@@ -65,7 +65,9 @@ test_that("the covariance of many items is near the exact one", {
   x <- outer(games$a, fit$table$items, "==") - outer(games$b, fit$table$items, "==")
   z <- drop(x %*% fit$latent$estimate) * (2 * games$won - 1)
   ratio <- dnorm(z) / pnorm(z)
-  exact <- solve(crossprod(x * sqrt(ratio * (z + ratio))) + diag(600) / 5 / (3 + fit$sigma^2))
+  near <- fit$sigma^2 + 0.01
+  bonds <- (1 / near - 1 / (near + 3)) / drop(abs(x) %*% colSums(abs(x)))
+  exact <- solve(crossprod(x * sqrt(ratio * (z + ratio) + bonds)) + diag(600) / 5 / (near + 3))
   expect_equal(fit$latent$se, sqrt(diag(exact) - mean(exact)), tolerance = 0.1)
 })
 
@@ -92,4 +94,32 @@ test_that("items that nothing connects are ranked apart", {
   found <- consensus_labels(quietly(fit_games(games, ~1, counts = "n")))
   expect_equal(found$set, c(1, 1, 2, 2))
   expect_equal(found$rank_high, c(2, 1, 2, 1))
+})
+
+test_that("the values and their errors are those of BradleyTerry2's probit model", {
+  skip_if_not_installed("BradleyTerry2")
+  set.seed(6)
+  a <- sample(7, 2000, TRUE)
+  games <- games_of(rnorm(7, sd = 0.6), a, (a + sample(6, 2000, TRUE) - 1) %% 7 + 1)
+  peer <- BradleyTerry2::BTabilities(BradleyTerry2::BTm(
+    games$won + 0, factor(games$a), factor(games$b), family = binomial("probit")
+  ))
+  found <- consensus_labels(fit_games(games), against = 1)
+  found <- found[order(found$item), c("estimate", "se")]
+  expect_equal(as.matrix(found), unclass(peer)[, 1:2], tolerance = 0.04, ignore_attr = TRUE)
+})
+
+test_that("columns of winners and losers keep their judges' care", {
+  set.seed(7)
+  a <- sample(12, 1500, TRUE)
+  b <- (a + sample(11, 1500, TRUE) - 1) %% 12 + 1
+  judge <- rep(1:5, 300)
+  won <- (judge > 1) * (a - b) / 4 + rnorm(1500) > 0
+  sorted <- data.frame(a = ifelse(won, a, b), b = ifelse(won, b, a), judge)
+  fit <- fit_games(sorted, ~1, oracle = "judge")
+  plain <- fit_games(data.frame(a, b, won, judge), oracle = "judge")
+  expect_equal(values(fit), values(plain), tolerance = 0.02)
+  expect_lt(oracle_quality(fit)$weight[1], 0.05)
+  expect_plot(plot(fit))
+  expect_plot(plot(fit, cut = 0))
 })

@@ -105,7 +105,7 @@ test_that("every option and method takes comparisons", {
     expect_gt(cor(consensus_labels(fit)$estimate, data$items$value), 0.9, label = toString(pair))
   }
   for (fit in list(fit, judge(data, won ~ x, truth = "gold"), judge(data, won ~ x))) {
-    expect_output(print(summary(fit)), "reliability is 0[.]9")
+    expect_output(print(summary(fit)), "reliability of 0[.]9")
     expect_plot(plot(fit))
     expect_equal(c(nrow(augment(fit)), glance(fit)$n_labels), c(40, 800))
   }

@@ -18,3 +18,10 @@ test_that("a slice of the sweep's lines comes out right", {
   expect_false(any(studies$fails[!skewed]))
   expect_lt(max(studies$ratio[skewed]), 2.2)
 })
+
+test_that("a slice of the sweep's comparisons comes out right", {
+  skip_on_cran()
+  studies <- do.call(rbind, lapply(1:16, sweep_study, kind = "pairs"))
+  expect_lt(median(studies$ratio), 1.05)
+  expect_lte(sum(studies$fails), 1)
+})

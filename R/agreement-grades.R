@@ -53,11 +53,16 @@ grade_pairs <- function(table, scale) {
   if (length(a) == 0L) {
     return(NULL)
   }
-  chance <- Reduce(`+`, lapply(scale$values, function(v) means(a == v) * means(b == v)))
+  n <- tabulate(pairs$by_pair$oracle)
+  counts <- function(value) {
+    cell <- pairs$by_pair$oracle + length(n) * (match(value, scale$values) - 1L)
+    matrix(tabulate(cell, length(n) * length(scale$values)) / n, length(n))
+  }
+  chance <- rowSums(counts(a) * counts(b))
+  same <- means(a == b)
   data.frame(
     oracle1 = table$oracles[pairs$first], oracle2 = table$oracles[pairs$second],
-    n = tabulate(pairs$by_pair$oracle), agreement = means(a == b),
-    kappa = ifelse(chance < 1, (means(a == b) - chance) / (1 - chance), NA)
+    n = n, agreement = same, kappa = ifelse(chance < 1, (same - chance) / (1 - chance), NA)
   )
 }
 

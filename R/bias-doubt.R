@@ -36,22 +36,27 @@ joint_excess <- function(found, labels, frozen, from = seq_len(labels$n_oracles)
   bias_excess(found, labels, frozen, from) + together^2 * unsure$var %||% 0
 }
 
-# The covariance that the biases give to the means of groups of the `rated` items. Each item's part
-# in its group's mean has this `rise` with its true value.
+# A function that gives the covariance that the biases add to the means of some groups of the
+# `rated` items. Each item's part in its group's mean has this `rise` with its true value.
 group_bias_covariance <- function(fit, rated, group, rise) {
   joint <- fit$frozen$joint
-  if (is.null(joint)) {
-    return(NULL)
+  if (is.null(joint) || is.null(rise)) {
+    return(function(groups) 0)
   }
   table <- fit$table
   rise <- rep_len(rise, length(rated)) / tabulate(group)[group]
   rise <- fit$frozen$unit * replace(rise, is.na(rise), 0)
   item <- match(table$item, rated)
   oracle <- match(table$original[table$oracle], fit$frozen$oracles)
-  at <- which(table$bias_weight != 0 & !is.na(item))
-  cell <- group[item[at]] + max(group) * (oracle[at] - 1)
-  weights <- -outer(rowsum(rise, group)[, 1L], joint$origin)
-  weights[sort(unique(cell))] <- weights[sort(unique(cell))] +
-    rowsum(rise[item[at]] * table$bias_weight[at], cell)
-  .Call(C_set_covariance, t(weights), joint)
+  whole <- rowsum(rise, group)[, 1L]
+  labels <- which(table$bias_weight != 0 & !is.na(item))
+  labels <- split(labels, factor(group[item[labels]], seq_along(whole)))
+  function(groups) {
+    at <- unlist(labels[groups], use.names = FALSE)
+    cell <- oracle[at] + length(joint$origin) * (match(group[item[at]], groups) - 1)
+    weights <- -outer(joint$origin, whole[groups])
+    weights[sort(unique(cell))] <- weights[sort(unique(cell))] +
+      rowsum(rise[item[at]] * table$bias_weight[at], cell)
+    .Call(C_set_covariance, weights, joint)
+  }
 }

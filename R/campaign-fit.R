@@ -39,6 +39,7 @@ campaign_fit <- function(campaign, ..., bias = NULL, slope = NULL, robust = NULL
 campaign_fit_design <- function(campaign, env, noise = NULL, bias = NULL) {
   design <- campaign_design(campaign, TRUE)
   if (all(is.na(design$y))) stop_arg("campaign", "has no labels yet; see record_labels().")
+  if (is.data.frame(campaign$pool)) design$data <- Filter(is_one_column, campaign$pool)
   if (!is.null(design$blueprint$terms)) {
     environment(design$blueprint$terms) <- env
     data <- campaign$pool[design$rows, design$blueprint$variables, drop = FALSE]

@@ -22,11 +22,25 @@ job_grade_values <- function(campaign, x, arg, where = NULL) {
   }
   text <- trim_text(as_utf8(x))
   at <- match(tolower(text), tolower(grades))
+  retyped <- retyped_grades(grades)
+  at[is.na(at)] <- match(
+    retyped_grades(text[is.na(at)]), retyped, incomparables = c(NA, retyped[duplicated(retyped)])
+  )
   refuse_first(
     is.na(at) & !text %in% c(NA, ""), arg, "has \"%s\"%s, which is none of the grades: %s.",
     text_start(text), if (is.null(where)) "" else paste(" in", where), listing(grades, "\"", 12L)
   )
   at - (length(grades) == 2L) + 0
+}
+
+# What is left of a grade that a spreadsheet has taken for a number or a time; NA for any other.
+retyped_grades <- function(text) {
+  number <- read_numbers(chartr(",", ".", text), ".")
+  time <- "^(?:1899-12-3[01] )?0?([0-9]+):0?([0-9]+)(?::00)?(?: AM)?$"
+  ifelse(
+    is.na(number), ifelse(grepl(time, text, perl = TRUE), sub(time, "\\1:\\2", text, perl = TRUE), NA),
+    as.character(number)
+  )
 }
 
 job_grades <- function(campaign, values) {

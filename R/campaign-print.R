@@ -17,7 +17,9 @@ print_campaign <- function(x, digits) {
   ))
   cat("\n")
   oracles$oracle[!oracles$active] <- paste(oracles$oracle[!oracles$active], "(left)")
-  oracles$active <- NULL
+  oracles[c("active", "bias")] <- NULL
+  rounded <- intersect(c("error_rate", "value", "slope"), names(oracles))
+  oracles[rounded] <- round(oracles[rounded], 2L)
   oracles <- Filter(function(column) !all(is.na(column)), oracles)
   print(utils::head(oracles, 20L), digits = digits, row.names = FALSE)
   if (nrow(oracles) > 20L) cat(sprintf("and %d more in summary()$oracles\n", nrow(oracles) - 20L))

@@ -18,7 +18,8 @@
 #' @return `summary()` returns a list of:
 #'   * `budget`, `spent`, and `reserved` for the open requests.
 #'   * `oracles`: each one's `cost`, its `labels`, `open` requests and what was
-#'     `spent` on it; its `sd` and `error_rate` as in [oracle_quality()]; and its
+#'     `spent` on it; its `sd`, `error_rate`, `offset`, `bias` and `slope` as in
+#'     [oracle_quality()]; and its
 #'     `value`, the precision it adds per unit of cost, with the best at 1. [request_labels()]
 #'     spends by that value, which for an oracle with few labels is drawn towards the others'.
 #'   * `doubtful`: the labels that are probably gross errors.
@@ -85,11 +86,7 @@ campaign_summary <- function(object, over_time) {
 add_fit_summary <- function(summary, campaign, fit, over_time) {
   quality <- oracle_quality(fit)
   fit <- panel_fit(fit)
-  if (!fit$options$slope) quality$bias <- quality$offset
-  shown <- c(
-    "sd", "error_rate", if (fit$options$bias || !is.null(fit$anchored)) "bias",
-    if (fit$options$slope) "slope"
-  )
+  shown <- c("sd", "error_rate", "offset", "bias", "slope")
   summary$oracles[shown] <- quality[shown]
   labels <- current_labels(campaign)
   beliefs <- oracle_beliefs(campaign, fit)

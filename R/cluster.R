@@ -33,27 +33,31 @@ cluster_sandwich <- function(x, weight, residual, cluster) {
     own <- svd(white[at, , drop = FALSE], nu = 0L)
     leverage <- own$d^2
     gain <- ifelse(leverage < 1 - 1e-8, 1 / sqrt(abs(1 - leverage)), 0)
-    along <- gain * crossprod(own$v, t(map))
     list(
       score = own$v %*% (gain * crossprod(own$v, colSums(score[at, , drop = FALSE]))),
-      size = colSums(leverage * along^2), reach = own$v %*% (leverage * along)
+      axes = t(own$v), leverage = leverage, gain = gain
     )
   })
-  each <- function(name) {
-    matrix(unlist(lapply(parts, `[[`, name), use.names = FALSE), ncol = length(parts))
-  }
-  size <- each("size")
-  reach <- array(each("reach"), c(ncol(map), nrow(map), length(parts)))
+  each <- function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE)
+  axes <- do.call(rbind, lapply(parts, `[[`, "axes"))
+  leverage <- each("leverage")
+  of <- rep(seq_along(parts), lengths(lapply(parts, `[[`, "gain")))
+  along <- each("gain") * .Call(C_product, axes, t(map))
   df <- vapply(seq_len(nrow(map)), function(j) {
-    own <- matrix(reach[, j, ], ncol(map))
-    lengths <- colSums(own^2)
-    squares <- sum(size[j, ] * (size[j, ] - 2 * lengths)) + sum(tcrossprod(own)^2)
-    sum(size[j, ] - lengths)^2 / squares
+    check_interrupt()
+    size <- rowsum(leverage * along[, j]^2, of)[, 1L]
+    reach <- rowsum(axes * (leverage * along[, j]), of)
+    lengths <- rowSums(reach^2)
+    if (nrow(reach) < ncol(reach)) reach <- t(reach)
+    # Only the upper triangle is read.
+    gram <- .Call(C_gram, reach, rep(1, nrow(reach)))
+    squares <- 2 * sum(gram[upper.tri(gram)]^2) + sum(diag(gram)^2)
+    sum(size - lengths)^2 / (sum(size * (size - 2 * lengths)) + squares)
   }, 0)
   alone <- score / sqrt(pmax(1 - rowSums(white^2), 1e-8))
   list(
-    df = df, count = length(parts), map = map, covariance = tcrossprod(each("score")),
-    apart = crossprod(alone)
+    df = df, count = length(parts), map = map,
+    covariance = tcrossprod(matrix(each("score"), ncol = length(parts))), apart = crossprod(alone)
   )
 }
 

@@ -40,6 +40,7 @@ comparison_design <- function(inputs, call, env, na_action, item, oracle, noise,
   refuse_any(lost, "items", "lacks a predictor for %s.", quote = "\"")
   rows$model <- structure(rows$model[-1L], terms = delete.response(attr(rows$model, "terms")))
   taken <- c("x", "offset", "blueprint", "model", "known")
+  votes$data <- Filter(is_one_column, items)
   c(replace(votes, taken, rows[taken]), list(
     cluster = rows$keys$cluster, ids = items[[1L]][rows$rows], item_rows = rows$rows,
     kind = structure(

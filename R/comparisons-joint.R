@@ -64,11 +64,9 @@ clustered_root <- function(root, games, score) {
   root %*% sweep(parts$vectors, 2L, sqrt(pmax(parts$values, 1)), "*")
 }
 
-# The `mean` and `sd` of the differences between the items at these places. Fits before format 4
-# took each item alone.
+# The `mean` and `sd` of the differences between the items at these places.
 item_differences <- function(fit, first, second) {
-  league <- fit[["league"]] %||%
-    list(root = matrix(0, nrow(fit$latent), 1L), own = fit$latent$se^2)
+  league <- fit$league
   apart <- league$root[first, , drop = FALSE] - league$root[second, , drop = FALSE]
   var <- rowSums(apart^2) + (first != second) * (league$own[first] + league$own[second])
   list(mean = fit$latent$estimate[first] - fit$latent$estimate[second], sd = sqrt(var))
@@ -77,7 +75,7 @@ item_differences <- function(fit, first, second) {
 # Items that nothing connects have no common ranks.
 #' @export
 item_ranks.comparison_scale <- function(scale, fit, law, level) {
-  if (fit$table$parts == 1L || is.null(fit$table[["part"]])) {
+  if (fit$table$parts == 1L) {
     return(NextMethod())
   }
   set <- match(fit$table$part, unique(fit$table$part))

@@ -25,10 +25,7 @@ with_new_items <- function(fit, newdata, strict = TRUE) {
   if (!labels_items(fit$scale)) {
     stop_arg("newdata", "has no meaning for comparisons; refit, or use predict() with predictors.")
   }
-  frozen <- fit$frozen
-  if (is.null(frozen)) {
-    stop_arg("fit", "was saved by an earlier labelwise; refit it to use `newdata`.")
-  }
+  frozen <- frozen_part(fit)
   design <- new_design(fit, newdata)
   table <- tabulate_labels(NULL, design)
   from <- match(as.character(table$oracles), as.character(fit$table$oracles))

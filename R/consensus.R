@@ -97,9 +97,8 @@ top_items <- function(law, top) {
 }
 
 # The mean and variance of `x` over the items, each counted by its chance of having a sound label.
-# Fits of formats 1 and 2 did not record that chance.
 item_moments <- function(x, latent) {
-  weight <- (latent[["sound"]] %||% 1) * is.finite(x + latent$estimate + latent$se)
+  weight <- latent$sound * is.finite(x + latent$estimate + latent$se)
   x <- x[which(weight > 0)]
   weight <- prop.table(weight[which(weight > 0)])
   mean <- sum(weight * x) / sum(weight)

@@ -14,8 +14,7 @@ recover_data.labelwise_linear <- function(object, data = NULL, ...) { # nolint: 
   data <- data %||% object$source$data[object$source$rows, , drop = FALSE] %||%
     if (plain) object$model
   if (is.null(data)) {
-    given <- eval(object$call$data, environment(terms))
-    data <- get_all_vars(terms, given)[object$rows, , drop = FALSE]
+    data <- get_all_vars(terms, fit_data(object))[object$rows, , drop = FALSE]
   }
   # An item counts once, however many labels it has.
   if (inherits(object, "oracle_fit") && nrow(data) == length(object$rows)) {
@@ -36,16 +35,35 @@ recover_data.labelwise_linear <- function(object, data = NULL, ...) { # nolint: 
 #' @exportS3Method emmeans::emm_basis
 emm_basis.labelwise_linear <- function(object, trms, xlev, grid, # nolint: object_name_linter.
                                        vcov. = NULL, ...) { # nolint: object_name_linter.
+  object <- current_fit(object)
   blueprint <- object$blueprint
   columns <- if (is.null(blueprint$terms)) as.matrix(grid[blueprint$columns]) else grid
   null <- object$null_space
-  logged <- identical(object$scale$transform, "log") && is.null(object$known)
   list(
     X = new_matrix(blueprint, columns)$x, bhat = unname(object$coefficients),
     nbasis = if (ncol(null) > 0L) qr.Q(qr(null)) else matrix(NA),
     V = given_covariance(object, vcov., ...), dffun = function(k, dfargs) dfargs$df,
     dfargs = list(df = positive_or(object$df.residual, NA_real_)),
-    misc = if (logged) list(tran = "log") else list()
+    misc = if (is.null(object$known)) list(tran = response_link(object)) else list()
+  )
+}
+
+# The link that takes emmeans to predict()'s response; NULL if that is the regression itself. Plain
+# logs go by their name, so that contrasts are ratios.
+response_link <- function(fit) {
+  logged <- identical(fit$scale$transform, "log")
+  if (is.null(fit$curve) && !isTRUE(fit$scale$averaged)) {
+    return(if (logged) "log")
+  }
+  fit <- unclass(fit)[intersect(c("scale", "curve"), names(fit))]
+  list(
+    linkinv = function(eta) in_user_units(eta, fit)$value,
+    mu.eta = function(eta) in_user_units(eta, fit)$slope + 0 * eta,
+    linkfun = function(mu) {
+      truth_behind(if (logged) log(mu) else mu, fit$curve) - to_mean(fit) -
+        fit$scale[["over_items"]] %||% 0
+    },
+    valideta = function(eta) TRUE, name = if (is.null(fit$curve)) "log" else "latent"
   )
 }
 

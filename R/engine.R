@@ -13,7 +13,7 @@ oracle_options <- function(bias = NULL, slope = NULL, robust = NULL, reference =
       bias = flag(bias, "bias"), slope = flag(slope, "slope"), robust = flag(robust, "robust"),
       shrink = check_flag(shrink), reference = reference, range = range,
       transform = if (!general || !is.null(transform)) check_choice(transform, c("none", "log")),
-      choosing = general, groups = groups
+      general = general, groups = groups
     ),
     check_control(tol, max_iter)
   )
@@ -30,10 +30,7 @@ oracle_options <- function(bias = NULL, slope = NULL, robust = NULL, reference =
 engine_spec <- function(options) {
   c(options[c("shrink", "tol", "max_iter")], list(
     bias = !isFALSE(options$bias), slope = !isFALSE(options$slope),
-    robust = !isFALSE(options$robust),
-    assigned = options$choosing,
-    # The paper's fits count the busier oracles alike in the average bias and slope.
-    most_share = if (options$choosing) 1 else 0.5
+    robust = !isFALSE(options$robust), assigned = options$general
   ))
 }
 
@@ -83,8 +80,9 @@ finish_problem <- function(problem, spec, model) {
   replace(problem, "spec", list(spec))
 }
 
+# The solved problems that have any weight, the likeliest first, each with its `weight`.
 # `mean_model` makes the mean model from the engine's labels.
-fit_oracles <- function(design, options, mean_model, call, class, table = oracle_table(design)) {
+solve_oracles <- function(design, options, mean_model, table) {
   spec <- engine_spec(options)
   group <- read_groups(options$groups, table)
   pose <- function(scale) {
@@ -97,12 +95,18 @@ fit_oracles <- function(design, options, mean_model, call, class, table = oracle
   })
   weights <- scale_weights(problems)
   likeliest <- order(-weights)[seq_len(sum(weights > 0))]
-  problems <- lapply(problems[likeliest], with_found_groups, options)
+  lapply(likeliest, function(k) c(with_found_groups(problems[[k]], options), weight = weights[k]))
+}
+
+fit_oracles <- function(design, options, mean_model, call, class, table = oracle_table(design)) {
+  problems <- solve_oracles(design, options, mean_model, table)
   fits <- lapply(problems, new_oracle_fit, options, design, call, class)
-  fit <- if (length(fits) > 1L) with_rival(fits[[1L]], fits[[2L]], min(weights)) else fits[[1L]]
+  fit <- fits[[1L]]
+  if (length(fits) > 1L) fit <- with_rival(fit, fits[[2L]], problems[[2L]]$weight)
   fit$residuals[] <- fit$consensus$estimate - fit$fitted.values
   warn_outside(design$rows[table$source[fit$scale$outside]], fit$scale$transform == "log")
   warn_unconverged(fit, options$max_iter)
   warn_about_oracles(fit)
+  if (!options$general) check_paper_model(fit, design)
   if (is.null(table$known)) fit else with_truth(fit, problems[[1L]]$model)
 }

@@ -9,14 +9,14 @@ candidate_scales.default <- function(kind, table, options) {
   overlap <- sum(table$counted) > table$n_items
   step <- label_steps(table) * options$shrink
   # Of its own accord, only oracle_fit() reads ends where no item has two labels.
-  ends <- label_ends(table, declared, max(step), options$choosing || (options$robust && overlap))
+  ends <- label_ends(table, declared, max(step), options$general || (options$robust && overlap))
   beyond <- outside_scale(list(transform = "none"), table, declared)
   if (all(beyond)) stop_arg("range", "holds none of the labels.")
   positive <- table$value[table$value > 0 & !beyond]
   may_grow <- overlap && sum(table$value < 0) < length(positive) / 2
   lapply(options$transform %||% c("none", if (may_grow) "log"), function(transform) {
     scale <- list(
-      transform = transform, coarse = options$choosing || options$robust, step = step, ends = ends,
+      transform = transform, coarse = options$general || options$robust, step = step, ends = ends,
       outside = beyond
     )
     if (transform == "log") {

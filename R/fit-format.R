@@ -1,9 +1,11 @@
-# A fit carries the number of its format, and every method reads it through current_fit().
+# A fit carries the number of its format, and every method reads it through current_fit(). No other
+# file knows what an earlier one held.
 #
 # 1: labelwise 0.1.0, which stored no number.
-# 2: fits of several oracles gain `scale`, `curve`, `latent` and `chosen`.
+# 2: fits of several oracles gain `scale`, `curve` and `latent`.
 # 3: a `scale` has the class of its family and a curve that of its mean model; `spec` is added.
-# 4: `frozen` gains the loads, the biases' joint covariance and the average over the noise.
+# 4: `frozen` gains the loads, the biases' joint covariance and the average over the noise. A fit
+#    holds its `data`, comparisons their `league`, and a fit with known values its whole `panel`.
 fit_format <- 4L
 
 current_fit <- function(fit, arg = deparse(substitute(fit))) {
@@ -11,20 +13,46 @@ current_fit <- function(fit, arg = deparse(substitute(fit))) {
   if (format > fit_format) {
     stop_arg(arg, "was saved by a later labelwise, in format %d; please upgrade.", format)
   }
-  if (format < fit_format && inherits(fit, "oracle_fit")) {
-    upgrades <- list(fit_from_format_1, fit_from_format_2, fit_from_format_3)
-    for (upgrade in upgrades[format:length(upgrades)]) fit <- upgrade(fit)
+  if (format == fit_format) {
+    return(fit)
   }
-  fit$format <- fit_format
-  fit
+  fit[c("format", "data_in_call")] <- list(fit_format, TRUE)
+  if (!inherits(fit, "oracle_fit")) {
+    # Before format 3, a fit with a `range` had the model's covariance.
+    return(replace(fit, "sandwich", format == 3L || is.null(fit$curve)))
+  }
+  upgrades <- list(fit_from_format_1, fit_from_format_2, fit_from_format_3)[format:3L]
+  upgrade <- function(fit) Reduce(function(fit, step) step(fit), upgrades, fit)
+  # `panel` held only the fields that known values had overwritten.
+  stashed <- fit[["panel"]]
+  fit$panel <- NULL
+  if (is.null(stashed)) {
+    return(upgrade(fit))
+  }
+  panel <- replace(fit, c(names(stashed), "anchored"), c(stashed, list(NULL)))
+  replace(upgrade(fit), "panel", list(upgrade(panel)))
 }
 
-# Only fits of several oracles have changed.
+# The columns that a fit kept of its data. Before format 4 they are those that its call names now.
+fit_data <- function(fit) {
+  if (isTRUE(fit[["data_in_call"]])) {
+    eval(fit$call[["items"]] %||% fit$call[["data"]], environment(terms(fit)))
+  } else {
+    fit[["data"]]
+  }
+}
+
+# What scores new items, which formats 1 and 2 lack.
+frozen_part <- function(fit) {
+  fit[["frozen"]] %||%
+    stop_arg("fit", "was saved by an earlier labelwise; refit it to use `newdata`.")
+}
+
 fit_from_format_1 <- function(fit) {
   k <- nrow(fit$oracles)
   fit$options$transform <- "none"
-  fit$oracles[c("shared", "group", "bias_error", "slope_error")] <- list(0, 0L, NA_real_, NA_real_)
-  fit$chosen <- character()
+  fit$oracles[c("shared", "group", "bias_error")] <- list(0, 0L, NA_real_)
+  fit$oracles$slope_error <- fit$oracles$slope_se
   fit$scale <- list(
     transform = "none", coarse = FALSE, step = numeric(k),
     ends = matrix(c(-Inf, Inf), k, 2L, byrow = TRUE), outside = logical(length(fit$table$value))
@@ -40,20 +68,67 @@ fit_from_format_1 <- function(fit) {
 fit_from_format_2 <- function(fit) {
   class(fit$scale) <- "number_scale"
   fit$spec <- fit$options
-  for (part in intersect(c("oracles", "anchored"), names(fit))) {
+  for (part in intersect(c("oracles", "anchored"), names(Filter(Negate(is.null), fit)))) {
     fit[[part]]$offset_error <- if (fit$options$slope) NA_real_ else fit[[part]]$bias_error
+    # The interval of an sd took the slope's doubt from a column of its own.
+    fit[[part]]$variance_se <- with(fit[[part]], sqrt(pmax(
+      variance_se^2 + (2 * variance / slope)^2 * (slope_se^2 - slope_error^2), 0
+    )))
   }
+  fit$oracles$information <- fit$oracles$slope^2 / fit$oracles$variance
+  fit$latent$sound <- ifelse(is.na(fit$latent$estimate), NA, 1)
+  fit$notes <- c(
+    if (isTRUE(fit$mean_share > 0)) {
+      sprintf("The plain mean makes up %.0f%% of the consensus.", 100 * fit$mean_share)
+    },
+    if (any(is.finite(fit$latent$df))) "Items differ in difficulty; their intervals allow for it."
+  )
   curve_from_format_2(fit)
+}
+
+# Formats 1 and 2 stored each kernel's curve in its own way, and without a class.
+curve_from_format_2 <- function(fit) {
+  old <- fitted_curve(fit)
+  if (!is.null(old$predictor)) {
+    class(fit$learner) <- "learner_curve"
+  } else if (!is.null(old$logs)) {
+    names(fit$learner)[names(old) == "to_features"] <- "explained"
+    class(fit$learner) <- c("matern_kernel", "gp_curve")
+  } else if (!is.null(old)) {
+    root <- suppressWarnings(chol(old$reduction / old$amplitude, pivot = TRUE, tol = 0))
+    root <- root[seq_len(attr(root, "rank")), order(attr(root, "pivot")), drop = FALSE]
+    fit$kernel <- structure(c(old[c("columns", "means", "spreads", "bandwidth", "anchors")], list(
+      centre = old$shift + old$scale * old$centre, unit = old$scale * sqrt(old$amplitude),
+      weights = drop(old$weights) / sqrt(old$amplitude), explained = t(root)
+    )), class = c("gaussian_kernel", "gp_curve"))
+  }
+  fit
 }
 
 fit_from_format_3 <- function(fit) {
   fit$spec$assigned <- FALSE
   fit$scale$averaged <- NULL
-  if (!is.null(fit$panel[["scale"]])) fit$panel$scale$averaged <- NULL
-  if (!is.null(fit$frozen)) {
+  if (!is.null(fit[["frozen"]])) {
     k <- length(fit$frozen$oracles)
     fit$frozen[c("noise_load", "carries", "seasoned")] <- list(numeric(k))
     fit$frozen$averaged <- c(1, Inf)
   }
+  if (!is.null(fit[["suspects"]])) {
+    fit$notes <- c(fit$notes, sprintf("May be copies of each other: %s.", listing(fit$suspects)))
+  }
+  if (inherits(fit$scale, "comparison_scale")) {
+    first <- fit$table$sign > 0L
+    pairs <- c(fit$table$item[first], fit$table$item[fit$table$partner[first]])
+    fit$table$part <- item_parts(pairs, sum(first), fit$table$n_items)
+    fit$league <- list(root = matrix(0, nrow(fit$latent), 1L), own = fit$latent$se^2)
+  }
+  if (inherits(fit[["learner"]], "matern_kernel")) {
+    fit$learner$components <- 0L
+    class(fit$learner) <- c("stored_matern", class(fit$learner))
+  }
   fit
 }
+
+# Before format 4, the Matern kernel did not draw in the columns' tails.
+#' @export
+curve_points.stored_matern <- function(kernel, x) kernel_points(x, kernel)

@@ -44,7 +44,8 @@ new_fit <- function(fit, design, fitted, residuals, nobs, call, class,
     x = design$x, y = design$y, rows = design$rows, row_names = design$names,
     offset = design$offset, weights = design$weights,
     blueprint = design$blueprint, terms = design$blueprint$terms,
-    model = design$model, source = design$source, na.action = design$na.action
+    model = design$model, source = design$source, data = design[["data"]],
+    na.action = design$na.action
   )
   structure(c(fit, shared), class = c(class, "labelwise_fit"))
 }

@@ -6,10 +6,12 @@
 # variance has a smooth floor, at half of a careful oracle's noise.
 sd_about_cut <- function(scale, sd) ((sd^2 + scale$doubt^2)^2 + scale$floor^2)^0.25
 
-# For true values of this law, the chance of lying above each true cut.
+# For true values of this law, the chance of lying above each true cut. Each may have its own row
+# of cuts.
 chances_above <- function(scale, mean, sd) {
   sd <- replace(sd, is.na(sd), 0)
-  pnorm(outer(mean, scale$true, "-") / (scale$blur %||% 1) / sd_about_cut(scale, sd))
+  apart <- if (is.matrix(scale$true)) mean - scale$true else outer(mean, scale$true, "-")
+  pnorm(apart / (scale$blur %||% 1) / sd_about_cut(scale, sd))
 }
 
 # The same for the items of `latent`, from their own labels or, with `all`, from the regression too.

@@ -1,5 +1,4 @@
-# The columns `by` of the fit's data, with a row for each item. Fits before format 4 kept
-# only the columns of their formula, and look up any other in the data that their call names.
+# The columns `by` of the fit's data, with a row for each item.
 item_columns <- function(fit, by) {
   if (inherits(by, "formula")) by <- all.vars(by)
   table <- fit$table
@@ -13,9 +12,7 @@ item_columns <- function(fit, by) {
   lapply(setNames(by, by), function(name) {
     column <- fit$model[[name]]
     if (is.null(column)) {
-      given <- fit$call[[if (compared) "items" else "data"]]
-      data <- fit[["data"]] %||%
-        blame("by", eval(given, environment(terms(fit))), "needs the fit's data")
+      data <- blame("by", fit_data(fit), "needs the fit's data")
       rows <- if (compared) table$item_rows else fit$rows
       column <- if (name %in% colnames(data) && NROW(data) >= max(rows)) {
         data.frame(data)[rows, name]

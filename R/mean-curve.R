@@ -91,23 +91,3 @@ fit_with_learner <- function(design, options, call, learner, components = NULL) 
   }
   fit
 }
-
-# Formats 1 and 2 stored each kernel's curve in its own way, and without a class.
-curve_from_format_2 <- function(fit) {
-  if (!is.null(fit[["panel"]])) fit$panel <- curve_from_format_2(fit$panel)
-  old <- fitted_curve(fit)
-  if (!is.null(old$predictor)) {
-    class(fit$learner) <- "learner_curve"
-  } else if (!is.null(old$logs)) {
-    names(fit$learner)[names(old) == "to_features"] <- "explained"
-    class(fit$learner) <- c("matern_kernel", "gp_curve")
-  } else if (!is.null(old)) {
-    root <- suppressWarnings(chol(old$reduction / old$amplitude, pivot = TRUE, tol = 0))
-    root <- root[seq_len(attr(root, "rank")), order(attr(root, "pivot")), drop = FALSE]
-    fit$kernel <- structure(c(old[c("columns", "means", "spreads", "bandwidth", "anchors")], list(
-      centre = old$shift + old$scale * old$centre, unit = old$scale * sqrt(old$amplitude),
-      weights = drop(old$weights) / sqrt(old$amplitude), explained = t(root)
-    )), class = c("gaussian_kernel", "gp_curve"))
-  }
-  fit
-}

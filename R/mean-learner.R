@@ -21,8 +21,21 @@ parsnip_function <- function(spec) {
   function(x, y, weights) {
     if (spec$mode == "unknown") spec <- parsnip::set_mode(spec, "regression")
     weights <- parsnip::importance_weights(weights)
-    parsnip_predictor(parsnip::fit_xy(spec, data.frame(x), y, case_weights = weights))
+    parsnip_predictor(if (inherits(spec, "gen_additive_mod")) {
+      data <- data.frame(x, .label = y)
+      parsnip::fit(spec, additive_formula(data.frame(x)), data, case_weights = weights)
+    } else {
+      parsnip::fit_xy(spec, data.frame(x), y, case_weights = weights)
+    })
   }
+}
+
+# An additive model must be told its terms. Each column gets as smooth a curve as its values and the
+# rows allow, or else a line.
+additive_formula <- function(x) {
+  size <- pmin(vapply(x, function(column) length(unique(column)), 0L), nrow(x) %/% (2L * ncol(x)))
+  terms <- ifelse(size > 3L, sprintf("s(%s, k = %d)", names(x), pmin(size, 10L)), names(x))
+  reformulate(terms, ".label", env = asNamespace("mgcv"))
 }
 
 parsnip_predictor <- function(model) {

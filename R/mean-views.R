@@ -51,9 +51,6 @@ within_limits <- function(z, limits) t(pmin(pmax(t(z), limits[1L, ]), limits[2L,
 
 #' @export
 curve_points.matern_kernel <- function(kernel, x) {
-  if (is.null(kernel[["tails"]])) {
-    return(kernel_points(x, kernel))
-  }
   t((t(drawn_in(x[, kernel$columns, drop = FALSE], kernel$tails)) - kernel$means) / kernel$spreads)
 }
 
@@ -96,7 +93,7 @@ matern_prior <- function(p) {
 
 # What the C routines read of a kernel.
 kernel_law <- function(kernel, logs = kernel$logs) {
-  list(logs = logs, components = kernel[["components"]] %||% 0L)
+  list(logs = logs, components = kernel$components)
 }
 
 #' @export

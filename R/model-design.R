@@ -230,9 +230,18 @@ model_design <- function(inputs, call, env, na_action, keys = list(), known = li
   c(design, design_matrix(table, rows, arg), table[c("grades", "logical")], list(
     y = take_rows(table$y, rows), weights = weights[rows],
     names = table$names[rows] %||% rows, keys = lapply(keys, `[`, rows),
-    known = lapply(known, `[`, rows),
+    known = lapply(known, `[`, rows), data = kept_columns(inputs, table$variables),
     oracles = if (!is.null(keys$oracle)) oracle_names(keys$oracle), arg = arg
   ))
+}
+
+# What a fit keeps of its data, so as not to depend on what becomes of them: the formula's
+# `variables` and, if its inputs ask for `all_columns`, every other plain one.
+kept_columns <- function(inputs, variables) {
+  data <- as_formula_inputs(inputs)$data
+  if (is.data.frame(data)) {
+    data[names(data) %in% variables | isTRUE(inputs$all_columns) & vapply(data, is_one_column, NA)]
+  }
 }
 
 # Each of `rows` has a label, which would be lost or misplaced without its item and oracle.

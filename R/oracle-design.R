@@ -10,7 +10,7 @@ oracle_design <- function(inputs, call, env, na_action, item, oracle, noise = NU
     oracle = blame("oracle", oracle, "must be a column name in quotes"),
     noise = if (!is.null(z)) rowSums(z), bias = if (!is.null(w)) rowSums(w)
   ))
-  design <- model_design(inputs, call, env, na_action, c(keys, more), known)
+  design <- model_design(c(inputs, all_columns = TRUE), call, env, na_action, c(keys, more), known)
   named <- function(key) if (is.character(key) && length(key) == 1L) key
   design$key_names <- c(
     lapply(c(keys[intersect(c("item", "oracle"), names(keys))], more, known), named),

@@ -46,7 +46,7 @@ differences <- function(quality, fit) {
     above %in% TRUE - below %in% TRUE
   }
   # An idle oracle has a low slope, and its labels say under a fifth of what a typical one does.
-  information <- fit$oracles[["information"]] %||% quality$weight
+  information <- fit$oracles$information
   faint <- information < median(information[fit$table$oracle], na.rm = TRUE) / 5
   reversed <- (quality$slope_high < 0) %in% TRUE
   idle <- (faint & (quality$slope < 0.5 | quality$error_rate > 0.5)) %in% TRUE & !reversed

@@ -24,10 +24,6 @@
 #' labels. A few items may lie far from the rest, so labels that agree with each other are not
 #' taken for errors. `vignette("how-it-works")` gives the equations and the priors.
 #'
-#' `print()` says what the fit found: `bias` or `slope` if some oracle's stands out by three
-#' standard errors, and `robust` if some label is flagged. That describes the fit, and switches
-#' nothing on or off.
-#'
 #' @section The scale:
 #' * A label at an end of `range` means "this or beyond", as in a censored regression. The
 #'   consensus and the predictions are then what the panel would say on average, each oracle
@@ -146,8 +142,8 @@
 #' @param tol,max_iter Iteration stops when a step is shorter than `tol` standard errors, or after
 #'   `max_iter` steps.
 #' @inheritParams oracle_lm
-#' @return A fit of class `oracle_fit`, which answers all that an [oracle_lm()] fit does. Its
-#'   `options` hold what you set and what it found, and `chosen` names the latter.
+#' @return A fit of class `oracle_fit`, which answers all that an [oracle_lm()] fit does.
+#'   [glance()] says whether its coefficients are on logs.
 #' @seealso [consensus_labels()], [consensus_means()], [select_checks()], [oracle_quality()]
 #' @examples
 #' set.seed(1)
@@ -182,7 +178,6 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
   local_threads(threads)
   local_progress("Fitting")
   call <- match.call()
-  given <- NULL
   if (!missing(formula) && inherits(formula, "label_campaign")) {
     of_data <- c(
       "data", "subset", "weights", "item", "oracle", "truth", "truth_weights", "x", "y",
@@ -200,7 +195,6 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
     env <- parent.frame()
     cluster <- cluster_key(cluster)
     compared <- is_comparison(blame("item", item, "must be a column name in quotes"))
-    given <- if (compared) items else inputs$data
     design <- if (compared) {
       comparison_design(
         inputs, call, env, na.action, item, oracle, noise, bias, known, items, cluster,
@@ -221,8 +215,5 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
     max_iter = max_iter, transform = transform, range = range, groups = groups, general = TRUE
   )
   options <- possible_options(design[["kind"]], design, options)
-  fit <- fit_with_learner(design, options, call, check_learner(learner), components)
-  # For `by`, which must not depend on what becomes of the data.
-  if (is.data.frame(given)) fit$data <- Filter(is_one_column, as.data.frame(given))
-  fit
+  fit_with_learner(design, options, call, check_learner(learner), components)
 }

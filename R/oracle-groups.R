@@ -28,19 +28,15 @@ group_names <- function(groups, count) {
   ifelse(nzchar(names), names, paste0("group", seq_len(count)))
 }
 
-# The problem, fitted again with the groups that its labels show. The paper's fits only name the
-# first as `suspects`.
+# The problem, fitted again with the groups that its labels show.
 with_found_groups <- function(problem, options) {
   labels <- problem$labels
-  seeking <- is.null(options$groups) && options$shrink && labels_items(problem$scale)
+  seeking <- options$general && is.null(options$groups) && options$shrink &&
+    labels_items(problem$scale)
   copies <- if (seeking) find_groups(problem)
-  if (options$choosing) problem$unsure <- copies$unsure
+  problem$unsure <- copies$unsure
   if (length(copies$shared) == 0L) {
     return(problem)
-  }
-  if (!options$choosing) {
-    suspects <- problem$table$oracles[labels$oracles[copies$group == 1L]]
-    return(replace(problem, "suspects", list(as.character(suspects))))
   }
   regroup <- function(shared) {
     problem$labels[c("group", "shared")] <- list(copies$group + 1L, shared)
@@ -56,16 +52,6 @@ with_found_groups <- function(problem, options) {
 }
 
 group_note <- function(fit) {
-  if (!is.null(fit$suspects)) {
-    return(sprintf(
-      "May be copies of each other: %s. %s", listing(fit$suspects, most = 12L),
-      if (fit$options$choosing) {
-        "The labels cannot show it, so the consensus is the plain mean; `groups` can settle it."
-      } else {
-        "This fit takes them to be independent."
-      }
-    ))
-  }
   vapply(seq_along(fit$group_names), function(g) {
     members <- which(fit$oracles$group == g)
     sd <- sqrt(median((fit$oracles$shared / fit$oracles$slope^2)[members]))

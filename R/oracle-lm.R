@@ -14,19 +14,16 @@
 #' than once. `~ 1` gives a consensus alone.
 #'
 #' @section What the fit does for you:
-#' * It warns when the labels clearly call for `bias`, `slope`, `robust` or logs. An
-#'   oracle that gives middling scores without looking seems the most precise to
-#'   this model; the warning names it, and `slope = TRUE` takes its weight away.
+#' * It warns when [oracle_fit()] explains a sample of the labels much better, as it does where
+#'   oracles are biased, idle, careless or copy each other.
 #' * Oracles that agree exactly on every shared item, beyond chance, are copies.
 #'   Their labels count once, with a warning.
 #' * If no item has two labels, the oracles' noise cannot be told from the
 #'   model's. Both are then `NA`, and prediction intervals are those of the best
 #'   oracle's labels, which are too wide for the true value.
 #' * With `robust = TRUE` it reads rounding, ties and ends as [oracle_fit()] does, so that
-#'   none passes for precision or for gross errors. With one oracle, the fit is then close to that
-#'   of [robust_lm()], but not identical.
-#' * It warns when oracles seem to share their mistakes, and names them in `suspects`. It still
-#'   takes them to be independent.
+#'   none passes for precision or for gross errors. For one oracle, use [robust_lm()], which also
+#'   allows for bends and unequal noise.
 #' * It widens an item's `se` as far as items differ in difficulty.
 #' * The coefficients of a robust fit have a sandwich covariance.
 #' * It warns when groups of oracles share no item.
@@ -46,7 +43,7 @@
 #'   of its row.
 #' @param item,oracle For long tables: the names of the columns that say which
 #'   item was labelled and by whom, or vectors of them.
-#' @param bias Whether each oracle has its own bias. Biases average zero. Or a
+#' @param bias Whether each oracle has its own bias. Biases average zero over the labels. Or a
 #'   formula, as in [oracle_fit()].
 #' @param slope Whether each oracle has its own scale too, so that a label is
 #'   `bias + slope * true value + noise`. Slopes average one. Implies `bias`.

@@ -5,7 +5,7 @@ oracle_notes <- function(fit, digits) {
   at_boundary <- setdiff(fit$boundary, "model")
   unheard <- as.character(fit$table$oracles[all_flagged(fit) & fit$oracles$n >= 8L])
   c(
-    choice_note(fit),
+    fit[["notes"]],
     describe_scale(fit$scale, fit, digits), rival_note(fit),
     sprintf(
       "%s of %s from %s.", counted(nrow(fit$labels), "label"), counted(fit$nobs, "item"),
@@ -25,7 +25,7 @@ oracle_notes <- function(fit, digits) {
       )
     },
     noise_note(fit, digits),
-    if (is.finite(fit$frozen$hard_df %||% min(fit$latent$df))) {
+    if (any(fit$latent$hardness != 1, na.rm = TRUE)) {
       "Items differ in difficulty; their intervals allow for it."
     },
     if (length(at_boundary) > 0L) {
@@ -35,16 +35,10 @@ oracle_notes <- function(fit, digits) {
       sprintf("The oracles form %d groups that share no item.", fit$table$groups)
     },
     group_note(fit),
-    if (isTRUE(fit$mean_share > 0) && is.null(fit$suspects)) {
-      sprintf(
-        "The plain mean makes up %.0f%% of the consensus, as held-out labels ask.",
-        100 * fit$mean_share
-      )
-    },
     if (length(unheard) > 0L) {
       sprintf("Given no weight, as their labels do not follow the items: %s.", listing(unheard))
     },
-    if (fit$options$robust || any(fit$scale$outside)) flagged_note(fit$labels)
+    if (fit$spec$robust || any(fit$scale$outside)) flagged_note(fit$labels)
   )
 }
 
@@ -52,7 +46,7 @@ noise_note <- function(fit, digits) {
   number <- function(x) format(x, digits = digits)
   if (!is.null(fit$known)) {
     truth_notes(fit, digits)
-  } else if (!fit$overlap && sum(fit$oracles$n > 0L) == 1L && isTRUE(fit$options$choosing)) {
+  } else if (!fit$overlap && sum(fit$oracles$n > 0L) == 1L) {
     sprintf("The labels have sd %s about the regression.", number(fit$noise_bound))
   } else if (!fit$overlap && any(fit$consensus$n > 1L)) {
     "The oracles give the same labels, so they count as one, and their noise cannot be measured."
@@ -65,24 +59,22 @@ noise_note <- function(fit, digits) {
   }
 }
 
-# What oracle_fit() found, in the words that would ask for it.
-choice_note <- function(fit) {
-  if (length(fit$chosen) > 0L) {
-    values <- vapply(fit$options[fit$chosen], deparse, "")
-    sprintf("Found %s.", paste(fit$chosen, values, sep = " = ", collapse = ", "))
+# Of many oracles, the busiest. A column that says nothing is left out, and so is a lone oracle whose
+# noise is unknown.
+print_oracles <- function(quality, digits) {
+  if (nrow(quality) == 1L && !isTRUE(quality$sd_low < quality$sd_high)) {
+    return(invisible())
   }
-}
-
-# The columns that the fit estimated. Of many oracles, the busiest.
-print_oracles <- function(quality, options, digits) {
   rates <- intersect(c("accuracy", "sensitivity", "specificity"), names(quality))
   if (length(rates) == 0L) rates <- intersect("error", names(quality))
+  rounded <- c("error_rate", "weight", "agreement")
+  quality[rounded] <- round(quality[rounded], 2L + (nrow(quality) > 15L))
   quality <- quality[c(
     "oracle", "n", if (length(rates) > 0L) rates else c("sd", "sd_low", "sd_high"),
     if (any(quality$offset != 0, na.rm = TRUE)) "offset",
-    if (options$slope) "slope", if (options$robust) "error_rate", "weight", "agreement",
-    intersect("adds", names(quality)),
-    if (!all(is.na(quality$group))) "group"
+    if (any(quality$slope_low > 1 | quality$slope_high < 1, na.rm = TRUE)) "slope",
+    if (any(quality$error_rate > 0, na.rm = TRUE)) "error_rate", "weight", "agreement",
+    intersect("adds", names(quality)), if (!all(is.na(quality$group))) "group"
   )]
   if (nrow(quality) > 15L) {
     cat("The 10 busiest of", nrow(quality), "oracles; see oracle_quality():\n")
@@ -90,7 +82,6 @@ print_oracles <- function(quality, options, digits) {
   } else {
     cat("Oracles:\n")
   }
-  quality[c("weight", "agreement")] <- round(quality[c("weight", "agreement")], digits)
-  print(quality, digits = digits, row.names = FALSE)
+  print(quality, digits = max(digits - 1L, 2L), row.names = FALSE)
   cat("\n")
 }

@@ -14,8 +14,7 @@
 #'   * `agreement`: the correlation of its labels with the consensus of the
 #'     other oracles on the same items, without flagged labels. It is `NA` with fewer
 #'     than three such labels.
-#'   * `bias_low` to `bias_high`, and `slope_low` to `slope_high`: their intervals. They are
-#'     `NA` for a fit saved by labelwise 0.1.0.
+#'   * `bias_low` to `bias_high`, and `slope_low` to `slope_high`: their intervals.
 #'   * `group`: the group whose error it shares, or `NA`. Its `sd` includes that error.
 #'   * `offset`, from `offset_low` to `offset_high`: how far its labels lie above the true value
 #'     of a typical item. A harsh marker has a negative offset.
@@ -53,7 +52,7 @@ oracle_quality <- function(fit, level = 0.95) {
   # A variance behaves as a chi-square variable less a constant, the share of
   # the other oracles' noise; its standard error says how large that is.
   n <- pmax((oracles[["df"]] %||% oracles$n) * (1 - oracles$error_rate), 1)
-  slope_se <- 2 * oracles$variance * oracles$slope_se / oracles$slope
+  slope_se <- 2 * oracles$variance * oracles$slope_error / oracles$slope
   total <- sqrt((oracles$variance_se^2 + slope_se^2) * n / 2)
   n <- pmax(n * fit$df.residual / fit$nobs, 1)
   on_true_scale <- function(variance) {

@@ -13,16 +13,12 @@ new_oracle_fit <- function(problem, options, design, call, class) {
   frozen <- c(frozen_engine(labels, found), list(unsure = problem$unsure))
   frozen$own <- scale[["own"]] %||% frozen$own
   found$excess <- joint_excess(found, labels, frozen)
-  open <- c("bias", "slope", "robust", "transform")
-  open <- open[vapply(options[open], is.null, NA)]
   fit <- c(parts[names(parts) != "noise_bound"], list(
-    options = replace(options, open, what_was_found(found, scale)[open]),
-    chosen = setdiff(open, if (!labels$measured) "transform"),
-    frozen = frozen, keys = design$key_names, listed = design[["listed"]],
+    options = options, frozen = frozen, keys = design$key_names, listed = design[["listed"]],
     spec = spec, scale = scale, oracles = oracles,
     loglik = found$loglik + found$restriction + labels$log_jacobian,
     iterations = as.integer(min(found$iterations, spec$max_iter)), converged = found$converged == 1,
-    overlap = labels$overlap, restarted = isTRUE(problem$restarted), suspects = problem$suspects,
+    overlap = labels$overlap, restarted = isTRUE(problem$restarted),
     sigma = if (labels$overlap) unit * sqrt(found$model_var) else NA_real_,
     model_var_se = unit^2 * found$var_se[1L],
     # Without overlap, the best oracle's whole scatter bounds the model's noise.
@@ -102,17 +98,6 @@ describe_labels <- function(problem, spec) {
   ))
 }
 
-# A description of the fit, on which nothing in it depends: whether some oracle's bias or slope
-# stands out by three standard errors, and whether some label is flagged.
-what_was_found <- function(found, scale) {
-  stands_out <- function(x, column) any(abs(x) > 3 * found$oracle_se[, column] + 1e-6)
-  slope <- stands_out(found$slope - 1, 3L)
-  list(
-    bias = slope || stands_out(found$bias, 2L), slope = slope, robust = any(found$clean < 0.5),
-    transform = scale$transform
-  )
-}
-
 # An option that the user set counts in full, and one left open by its effective parameters.
 label_parameters <- function(found, labels, options) {
   k <- labels$n_oracles
@@ -159,7 +144,7 @@ oracle_parameters <- function(found, labels, table) {
     bias = labels$unit * bias + labels$centre * (1 - slope),
     offset_error = labels$unit * found$oracle_se[k, 2L], slope = slope,
     information = slope^2 * oracle_moments(labels, found$precision)$mean_a[k],
-    slope_se = found$oracle_se[k, 3L], slope_error = found$oracle_se[k, 3L],
+    slope_error = found$oracle_se[k, 3L],
     bias_error = sqrt((labels$unit * found$oracle_se[k, 2L])^2 +
       (labels$centre * found$oracle_se[k, 3L])^2),
     error_rate = ifelse(outside == 1, 1, outside + (1 - outside) * found$rate[k])

@@ -2,7 +2,7 @@
 # true value's scale.
 
 oracle_scatter <- function(fit) {
-  oracles <- fit$anchored %||% fit$oracles
+  oracles <- fit$oracles
   scatter <- oracles$variance / oracles$slope^2 + if (fit$overlap) fit$sigma^2 else 0
   replace(scatter, is.na(scatter), Inf)
 }

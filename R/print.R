@@ -74,7 +74,7 @@ print.labelwise_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
     cat("\n")
   }
   print_best(x[["best"]], x[["goal"]], digits)
-  if (!is.null(oracles)) print_oracles(oracles, x$options, digits)
+  if (!is.null(oracles)) print_oracles(oracles, digits)
   print_notes(fit_notes(x, digits))
   invisible(x)
 }
@@ -107,8 +107,7 @@ summary.labelwise_fit <- function(object, ...) {
     if (inherits(object, "robust_lm")) {
       if (is.null(object$vcov_root)) {
         no_interval_note(object)
-      } else if (is.null(object$curve) || isTRUE(object$sandwich)) {
-        # Fits with a curve that were saved by 0.2.0 have the model's covariance.
+      } else if (!isFALSE(object[["sandwich"]])) {
         "Standard errors are from a sandwich covariance."
       }
     }
@@ -117,7 +116,7 @@ summary.labelwise_fit <- function(object, ...) {
     call = object$call, aliased = aliased, sigma = sigma(object), error = error,
     coefficients = if (linear) coefficient_table(object)[!aliased, , drop = FALSE],
     df = c(object$rank, object$df.residual, length(aliased)),
-    residuals = object$residuals, notes = notes, options = object$options,
+    residuals = object$residuals, notes = notes,
     oracles = oracles, importance = if (!is.null(object$learner)) column_importance(object),
     noise_coefficients = object$noise_coefficients, bias_effects = object$bias_effects
   ), class = "summary.labelwise_fit")
@@ -138,7 +137,7 @@ print.summary.labelwise_fit <- function(x, digits = max(3L, getOption("digits") 
     cat("\n")
   }
   print_table("Columns, by the sd of their effect", x$importance, digits, 15L)
-  if (!is.null(x$oracles)) print_oracles(x$oracles, x$options, digits)
+  if (!is.null(x$oracles)) print_oracles(x$oracles, digits)
   effects <- x$bias_effects
   clearest <- sort(utils::head(order(-abs(effects$estimate / effects$se)), 15L))
   print_table("Effects on each oracle's bias, with 95% intervals", effects[clearest, ], digits, 15L)

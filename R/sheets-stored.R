@@ -16,37 +16,30 @@ workbook_part <- function(file, ending) {
   readBin(part, "raw", parts$Length[at])
 }
 
-# The opening tags of these names, without their prefix. Each ends with the value that it holds,
-# or at least with the start of its first child.
-xml_tags <- function(bytes, names) {
-  xml <- rawToChar(bytes)
-  Encoding(xml) <- "bytes"
-  pattern <- paste0(
-    "<(?:\\w+:)?\\K(?:", names, ")(?=[\\s/>])(?:[^>\"]++|\"[^\"]*+\")*+>",
-    "(?:(?<!/>)\\s*+(?:<(?:\\w+:)?f\\b[^>]*+>(?:[^<]*+</[\\w:]++>)?\\s*+)?",
-    "<(?:\\w+:)?(?:v|is)\\b[^>]*+>[^<]*+)?"
-  )
-  at <- gregexpr(pattern, xml, perl = TRUE, useBytes = TRUE)[[1L]]
-  substring(xml, at, at + attr(at, "match.length") - 1L)[at > 0L]
+workbook_xml <- function(bytes) {
+  xml2::read_xml(if (length(bytes) > 0L) bytes else "<empty/>", options = c("NOBLANKS", "NONET"))
 }
 
-# The match of `pattern` in each text, or NA.
-first_match <- function(x, pattern) {
-  at <- regexpr(pattern, x, perl = TRUE, useBytes = TRUE)
-  replace(substring(x, at, at + attr(at, "match.length") - 1L), at < 0L, NA)
-}
-
-xml_attribute <- function(tags, name) {
-  first_match(tags, sprintf("\\s%s\\s*=\\s*([\"'])\\K.*?(?=\\1)", name))
+# The nodes along a path from the root, whatever their namespace. `%s` stands for a tag's name.
+xml_nodes <- function(xml, path, ...) {
+  tags <- as.list(sprintf("*[local-name() = '%s']", c(...)))
+  xml2::xml_find_all(xml, do.call(sprintf, c(paste0("/*/", path), tags)), ns = character())
 }
 
 # The numbers of the cell styles that show a value times 100. Formats 9 and 10 are built in.
 percent_styles <- function(file) {
-  tags <- xml_tags(workbook_part(file, "styles.xml"), "numFmt|cellXfs|xf")
-  format <- xml_attribute(tags, "numFmtId")
-  code <- gsub("&quot;.*?&quot;|[\\\\_*].", "", xml_attribute(tags, "formatCode"), useBytes = TRUE)
-  styles <- startsWith(tags, "xf") & cumsum(startsWith(tags, "cellXfs")) > 0L
-  which(format[styles] %in% c(9L, 10L, format[grepl("%", code, useBytes = TRUE)])) - 1L
+  xml <- workbook_xml(workbook_part(file, "styles.xml"))
+  own <- xml_nodes(xml, "%s/*", "numFmts")
+  code <- gsub("\".*?\"|[\\\\_*].", "", xml2::xml_attr(own, "formatCode"))
+  percent <- c(9L, 10L, xml2::xml_attr(own, "numFmtId")[grepl("%", code, fixed = TRUE)])
+  which(xml2::xml_attr(xml_nodes(xml, "%s/*", "cellXfs"), "numFmtId") %in% percent) - 1L
+}
+
+worksheet_bytes <- function(file, k) {
+  part <- function(name) workbook_xml(workbook_part(file, name))
+  id <- xml2::xml_attr(xml_nodes(part("workbook.xml"), "%s/*", "sheets")[[k]], "id")
+  links <- xml_nodes(part("workbook.xml.rels"), "%s", "Relationship")
+  workbook_part(file, xml2::xml_attr(links, "Target")[xml2::xml_attr(links, "Id") == id])
 }
 
 # A row or cell that does not give its position follows the one before.
@@ -56,12 +49,10 @@ implied_positions <- function(given) {
 }
 
 # Of worksheet k: the `last` row and column with a value, and the places in a matrix of that many
-# rows of the cells that show a `percent`, and of those that `failed` with an `error`.
-# NULL if it is empty.
+# rows of the cells that show a `percent`, and of those that `failed` with an `error` or are a
+# formula without its value. NULL if it is empty.
 stored_cells <- function(file, k, place) {
-  id <- xml_attribute(xml_tags(workbook_part(file, "workbook.xml"), "sheet")[k], "\\w+:id")
-  links <- xml_tags(workbook_part(file, "workbook.xml.rels"), "Relationship")
-  bytes <- workbook_part(file, xml_attribute(links, "Target")[xml_attribute(links, "Id") == id])
+  bytes <- worksheet_bytes(file, k)
   check <- function(cells, remedy = "Copy the marked rows to a new workbook.") {
     if (cells > most_workbook_cells) {
       stop_arg("files", "has \"%s\", but %s %s", place, workbook_limit_note, remedy)
@@ -69,28 +60,37 @@ stored_cells <- function(file, k, place) {
   }
   # A cell with a formula has six tags.
   check(length(grepRaw("<", bytes, fixed = TRUE, all = TRUE)) / 6)
-  tags <- xml_tags(bytes, "row|c")
-  is_row <- startsWith(tags, "row")
-  check(sum(!is_row))
-  filled <- which(!is_row & grepl("<", tags, fixed = TRUE, useBytes = TRUE))
+  xml <- workbook_xml(bytes)
+  cells <- function(test = "", ...) {
+    xml_nodes(xml, paste0("%s/*/%s", test), "sheetData", "c", ...)
+  }
+  check(xml2::xml_find_num(xml, "count(/*/*[local-name() = 'sheetData']/*/*)", character()))
+  # A formula that gave no text has an empty value, and any other must have one.
+  unsolved <- cells("[%s and not(%s[. != '' or ../@t = 'str'])]", "f", "v")
+  if (length(unsolved) > 0L) xml2::xml_set_attr(unsolved, "t", "e")
+  all <- cells()
+  filled <- which(xml2::xml_length(all) > 0L)
   if (length(filled) == 0L) {
     return(NULL)
   }
-  position <- xml_attribute(tags, "r")
-  row <- implied_positions(as.integer(position[is_row]))[cumsum(is_row)[filled]]
+  rows <- xml_nodes(xml, "%s/*", "sheetData")
+  count <- xml2::xml_length(rows)
+  row <- rep(implied_positions(as.integer(xml2::xml_attr(rows, "r"))), count)[filled]
   names <- c(LETTERS, t(outer(c(LETTERS, t(outer(LETTERS, LETTERS, paste0))), LETTERS, paste0)))
-  column <- match(first_match(position, "^[A-Z]+"), names)
-  column <- implied_positions(replace(column, is_row, 0L))[filled]
+  column <- match(sub("[0-9]+$", "", xml2::xml_attr(all, "r")), names)
+  column <- implied_positions(replace(column, is.na(column) & sequence(count) == 1L, 1L))[filled]
   last <- c(max(row), max(column))
   check(prod(last), sprintf(
     "Its values reach row %d and column %s; delete any that are stray.", last[1L], names[last[2L]]
   ))
-  tags <- tags[filled]
+  all <- all[filled]
   at <- row + (column - 1L) * last[1L]
-  failed <- xml_attribute(tags, "t") %in% "e"
-  style <- as.integer(xml_attribute(tags, "s"))
-  list(
-    last = last, percent = at[replace(style, is.na(style), 0L) %in% percent_styles(file)],
-    failed = at[failed], error = iconv(sub(".*>", "", tags[failed]), "UTF-8", "UTF-8", "?")
-  )
+  failed <- which(xml2::xml_attr(all, "t") %in% "e")
+  error <- vapply(all[failed], function(cell) {
+    text <- xml2::xml_text(xml2::xml_children(cell))
+    text <- setNames(text, xml2::xml_name(xml2::xml_children(cell)))
+    if (isTRUE(nzchar(text["v"], TRUE))) text[["v"]] else paste0("=", text["f"])
+  }, "")
+  style <- as.integer(xml2::xml_attr(all, "s", default = "0"))
+  list(last = last, percent = at[style %in% percent_styles(file)], failed = at[failed], error = error)
 }

@@ -52,7 +52,8 @@ workbook_writer <- function(sheet, ranges) {
     cells <- list(rows = seq_len(n), cols = column)
     if (is.character(range)) {
       rule <- "Choose a grade from the list, or leave the cell empty."
-      return(writexl::xl_validation(cells, "list", list = range, error_message = rule))
+      listed <- sprintf("=grades!$A$2:$A$%d", length(range) + 1L)
+      return(writexl::xl_validation(cells, "list", list = listed, error_message = rule))
     }
     ends <- pmin(pmax(range, -largest_value), largest_value)
     rule <- paste0(
@@ -63,15 +64,23 @@ workbook_writer <- function(sheet, ranges) {
   }
   height <- row_heights(Filter(is.character, sheet))
   sheet <- setNames(lapply(sheet, escaped_text), escaped_text(names(sheet)))
+  # A list within the validation itself could hold 255 characters, and would not stay text.
+  grades <- lapply(utils::head(Filter(is.character, unname(ranges)), 1L), function(grade) {
+    writexl::xl_sheet(
+      data.frame(grade = escaped_text(grade)), view = writexl::xl_sheet_view(visible = FALSE),
+      cols = writexl::xl_col_spec(1L, format = writexl::xl_num_format("@")), protect = TRUE
+    )
+  })
+  names(grades) <- rep("grades", length(grades))
   function(rows, path) {
     if ((length(rows) + 1) * length(sheet) > most_workbook_cells) stop(workbook_limit_note)
     tall <- split(seq_along(rows), replace(height[rows], height[rows] == line_height, NA))
-    writexl::write_xlsx(list(labels = writexl::xl_sheet(
+    writexl::write_xlsx(c(list(labels = writexl::xl_sheet(
       list2DF(lapply(sheet, `[`, rows)), cols = columns, freeze = "A2",
       rows = if (length(tall) > 0L) unname(Map(writexl::xl_row_spec, tall, as.double(names(tall)))),
       protect = list(format_columns = TRUE, format_rows = TRUE),
       validation = unname(Map(validation, label, ranges, length(rows)))
-    )), path)
+    )), grades), path)
     # The library does not report every failure to write.
     written <- tryCatch(readxl::read_xlsx(path, progress = FALSE)$request, error = identity)
     if (!identical(written, sheet$request[rows])) stop("it was cut short. Is the disk full?")
@@ -104,6 +113,7 @@ worksheet_cells <- function(file, worksheet, stored) {
 # A table for each worksheet that has the header, as read_table_labels() takes it.
 workbook_tables <- function(file) {
   need_package("readxl", "files")
+  need_package("xml2", "files")
   unreadable <- sprintf("has \"%s\", which could not be read as a workbook", file)
   worksheets <- blame("files", readxl::excel_sheets(file), unreadable)
   tables <- lapply(seq_along(worksheets), function(k) {

@@ -10,8 +10,8 @@
 #'
 #' @section Formats:
 #' In a workbook, ids and text are text cells, and only the labels can be edited.
-#' Those must be numbers in the campaign's `range`. There is no password. Workbooks
-#' need the packages writexl and readxl.
+#' Those must be numbers in the campaign's `range`, or grades from a list on a hidden worksheet.
+#' There is no password. Workbooks need the packages writexl, readxl and xml2.
 #'
 #' A CSV file is UTF-8. Where a spreadsheet could start a formula, whichever
 #' separator it assumes, the text gets an apostrophe.
@@ -26,7 +26,9 @@
 #' not a number, a label without a request, or one such as `1,234` when the
 #' sheet does not show whether that comma is a decimal mark. [record_labels()] also
 #' refuses a line that shows another item than its request's. A cell that shows a percentage, a
-#' date or an error such as `#N/A` is not a number. The error lists all such labels.
+#' date or an error such as `#N/A` is not a number, and nor is a formula that was saved without its
+#' value. The error lists all such labels. A grade such as `1.0` or `2:1` is still recognised when a
+#' spreadsheet has made a number or a time of it.
 #'
 #' Of a folder, the `.csv` and `.xlsx` files are read, and a warning names all else.
 #' UTF-16 text is not read. The header must lie in the first 200 lines. A file may
@@ -67,9 +69,9 @@ write_label_sheets <- function(campaign, dir, columns = NULL, ..., format = "csv
   shown <- sheet_columns(campaign, columns %||% campaign$id %||% "row", open$row)
   ranges <- lapply(campaign$criteria %||% list(campaign$range), function(x) campaign$grades %||% x)
   names(ranges) <- label_headers(campaign)
-  sheet <- c(
-    list(request = open$request), shown, lapply(ranges, function(x) rep(NA_real_, nrow(open)))
-  )
+  # The empty cells of grades are text, or a spreadsheet would make a time of "2:1".
+  empty <- lapply(ranges, function(x) x[rep(NA_integer_, nrow(open))])
+  sheet <- c(list(request = open$request), shown, empty)
   oracles <- campaign$oracles$oracle
   lines <- split(seq_len(nrow(open)), factor(match(open$oracle, oracles), seq_along(oracles)))
   paths <- setNames(file.path(dir, paste0(sheet_stems(oracles), ".", format)), oracles)

@@ -37,7 +37,7 @@ generics::augment
 #'   * `glance()`: one row, with `sigma`, `logLik`, `AIC`, `BIC`, `df.residual`,
 #'     `nobs`, `n_labels`, `n_oracles`, `n_flagged` and `converged`; and the held-out
 #'     `rmse` on new rows, from `rmse_low` to `rmse_high`. With `truth`, it rests on the known
-#'     items. It is `NA` for comparisons.
+#'     items. It is `NA` for comparisons. `transform` is `"log"` if the coefficients and sds are on logs.
 #'   * `augment()`: the data with `.fitted` and `.resid`. A robust fit of one
 #'     oracle adds the `.probability` and `.flagged` of [label_errors()], and a fit
 #'     of several the `.item`, `.estimate` and `.posterior` of
@@ -89,7 +89,7 @@ glance.labelwise_fit <- function(x, ...) {
     BIC = by_likelihood(BIC), df.residual = x$df.residual, nobs = x$nobs,
     n_labels = nrow(x$labels), n_oracles = length(unique(x$labels$oracle)),
     n_flagged = sum(x$labels$flagged), converged = x$converged, rmse = error[[1L]],
-    rmse_low = error[[2L]], rmse_high = error[[3L]]
+    rmse_low = error[[2L]], rmse_high = error[[3L]], transform = x$scale$transform %||% "none"
   )
 }
 

@@ -32,7 +32,7 @@ anchor_oracles <- function(fit, at) {
   oracles$bias_error <- sqrt(oracles$bias_error^2 + slope^2 * (se[1L]^2 + (se[2L] * centre)^2))
   oracles$offset_error <- sqrt(oracles$offset_error^2 + (slope * se[1L])^2)
   oracles$slope <- slope * (1 + coef[[2L]])
-  oracles$slope_error <- oracles$slope_se <- sqrt(oracles$slope_error^2 + (slope * se[2L])^2)
+  oracles$slope_error <- sqrt(oracles$slope_error^2 + (slope * se[2L])^2)
   oracles$variance <- oracles$variance + slope^2 * shared
   oracles$variance_se <- sqrt(oracles$variance_se^2 + slope^4 * var(kept^2) / length(at))
 

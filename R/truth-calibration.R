@@ -62,7 +62,7 @@ calibration_features <- function(fit, at, basis = list()) {
 # of the others.
 ridge_strengths <- list(
   origin = c(0, 0.3, 5), line = c(0, 0.1, 2), bend = c(0, 0.1), weights = c(0, 0.1, 1),
-  predictors = c(0, 0.1, 1)
+  predictors = c(0, 0.1, 1), blind = c(0, 1)
 )
 
 # For `y` on the rows `at`: the `fitted` value of every row, and the residuals of `at` when each

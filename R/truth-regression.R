@@ -79,14 +79,19 @@ predicted_truth <- function(features, fit, at, q) {
       line = replace(standardise(cbind(replace(panel, is.na(panel), 0))), is.na(panel), 0)
     )
   }
+  # The oracles may be blind to some items, so the weight on them may vary with the predictors.
+  if (ncol(q) > 1L) {
+    rest <- qr.resid(qr(q), blocks$line)
+    blocks$blind <- q * drop(rest) / positive_or(sqrt(mean(rest^2) * ncol(q)), Inf)
+  }
   ridge <- averaged_ridge(blocks, y, at, q)
   list(value = panel - fit$offset + ridge$fitted, left_out = ridge$left_out)
 }
 
 # A few items of a group say little on its own variance. So each square is drawn towards the
-# mean of all, as if by ten more items.
+# mean of all, as if by three more items.
 steadied_squares <- function(squares, leverage) {
-  own <- (leverage < 1 - 1e-6) / (1 + 10 * leverage)
+  own <- (leverage < 1 - 1e-6) / (1 + 3 * leverage)
   own * squares + (1 - own) * weighted.mean(squares, own > 0)
 }
 

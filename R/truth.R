@@ -38,7 +38,7 @@ known_values <- function(design, item_of_row, ids) {
   list(truth = truth, weight = weight)
 }
 
-# The fit that wraps `fit`, which it keeps as its `panel`. A curve is trained again on the
+# The fit that wraps `fit`, which it keeps whole as its `panel`. A curve is trained again on the
 # calibrated consensus; `model` is the fit's mean model.
 with_truth <- function(fit, model) {
   known <- fit$table$known
@@ -65,9 +65,7 @@ with_truth <- function(fit, model) {
       )
     )
   ))
-  kept <- c(setdiff(names(changed), "anchored"), "fitted.values", "residuals")
-  fit$panel <- setNames(fit[kept], kept)
-  fit[names(changed)] <- changed
+  fit <- replace(fit, c(names(changed), "panel"), c(changed, list(fit)))
   fitted <- quietly(regression_at(fit, fit$x, FALSE))$value + fit$offset
   fit$fitted.values[] <- in_user_units(fitted, fit)$value
   fit$residuals <- estimate - fit$fitted.values
@@ -98,11 +96,8 @@ apply_calibration.number_scale <- function(scale, fit, calibration) {
   list(consensus = replace(fit$consensus, columns, rep(exact, 2L)), interval = items$interval)
 }
 
-# The fit as it was before the known values changed its regression and its consensus.
-panel_fit <- function(fit) {
-  panel <- fit[["panel"]]
-  replace(fit, c(names(panel), "panel"), c(panel, list(NULL)))
-}
+# The fit to the oracles alone.
+panel_fit <- function(fit) fit[["panel"]] %||% fit
 
 # The known items must be like the rest in the level and the spread of their consensus.
 warn_unless_random <- function(estimate, at, weight) {

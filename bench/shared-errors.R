@@ -17,7 +17,7 @@ score <- function(fit, truth, rows = TRUE) {
   c(
     mean((found$estimate - truth[rows])^2),
     mean(found$low <= truth[rows] & truth[rows] <= found$high),
-    any(!is.na(oracle_quality(fit)$group)) || !is.null(fit$suspects)
+    any(!is.na(oracle_quality(fit)$group))
   )
 }
 

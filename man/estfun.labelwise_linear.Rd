@@ -3,20 +3,26 @@
 \name{estfun.labelwise_linear}
 \alias{estfun.labelwise_linear}
 \alias{bread.labelwise_linear}
+\alias{vcovHC.labelwise_linear}
+\alias{vcovBS.labelwise_linear}
 \title{Other covariances, from the sandwich package}
 \usage{
 estfun.labelwise_linear(x, ...)
 
 bread.labelwise_linear(x, ...)
+
+vcovHC.labelwise_linear(x, ...)
+
+vcovBS.labelwise_linear(x, ...)
 }
 \arguments{
 \item{x}{A linear fit.}
 
-\item{...}{Unused.}
+\item{...}{Further arguments of the sandwich package.}
 }
 \value{
-\code{estfun()} gives a row of scores for each fitted value, and \code{bread()} a square matrix.
-Both have a column for each coefficient that is not aliased.
+\code{estfun()} gives a row of scores for each row of the model frame, and \code{bread()} a square
+matrix. In a long table, an item's scores stand in its first row. Both have a column for each coefficient that is not aliased.
 }
 \description{
 With \code{estfun()} and \code{bread()}, the covariances of the sandwich package, such as \code{vcovHC()},
@@ -26,7 +32,9 @@ the oracles' parameters as known. The bread allows for a label's weight falling 
 grows. \code{\link[=vcov]{vcov()}} is already a sandwich, and the fits' own \code{cluster} is better for few clusters.
 }
 \details{
-Fits with \code{truth} or censored labels, fits to comparisons and the papers' methods are refused.
+Fits with \code{truth}, censored labels, grades or comparisons, and the papers' methods, are refused.
+So are \code{vcovBS()} and \code{vcovJK()} unless every row of the data is one item, and the clubSandwich
+package, whose CR2 covariance the fits' own \code{cluster} gives.
 
 In emmeans, pass such a covariance, or the function that gives it, as \code{vcov.}.
 }

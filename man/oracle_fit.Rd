@@ -115,8 +115,8 @@ with Satterthwaite's degrees of freedom). Conformal intervals, a learner's folds
 \item{counts}{For comparisons, a column name or a vector that says how often each row occurred.}
 }
 \value{
-A fit of class \code{oracle_fit}, which answers all that an \code{\link[=oracle_lm]{oracle_lm()}} fit does. Its
-\code{options} hold what you set and what it found, and \code{chosen} names the latter.
+A fit of class \code{oracle_fit}, which answers all that an \code{\link[=oracle_lm]{oracle_lm()}} fit does.
+\code{\link[=glance]{glance()}} says whether its coefficients are on logs.
 }
 \description{
 The general fit for labels from several raters, instruments or models. It estimates each item's
@@ -142,10 +142,6 @@ over the uncertainty about the noise.
 Items may differ in difficulty, and each item's \code{se} then follows the disagreement of its own
 labels. A few items may lie far from the rest, so labels that agree with each other are not
 taken for errors. \code{vignette("how-it-works")} gives the equations and the priors.
-
-\code{print()} says what the fit found: \code{bias} or \code{slope} if some oracle's stands out by three
-standard errors, and \code{robust} if some label is flagged. That describes the fit, and switches
-nothing on or off.
 }
 
 \section{The scale}{

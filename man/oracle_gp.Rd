@@ -49,7 +49,7 @@ of its row.}
 \item{item, oracle}{For long tables: the names of the columns that say which
 item was labelled and by whom, or vectors of them.}
 
-\item{bias}{Whether each oracle has its own bias. Biases average zero. Or a
+\item{bias}{Whether each oracle has its own bias. Biases average zero over the labels. Or a
 formula, as in \code{\link[=oracle_fit]{oracle_fit()}}.}
 
 \item{slope}{Whether each oracle has its own scale too, so that a label is

@@ -49,7 +49,7 @@ of its row.}
 \item{item, oracle}{For long tables: the names of the columns that say which
 item was labelled and by whom, or vectors of them.}
 
-\item{bias}{Whether each oracle has its own bias. Biases average zero. Or a
+\item{bias}{Whether each oracle has its own bias. Biases average zero over the labels. Or a
 formula, as in \code{\link[=oracle_fit]{oracle_fit()}}.}
 
 \item{slope}{Whether each oracle has its own scale too, so that a label is
@@ -118,19 +118,16 @@ than once. \code{~ 1} gives a consensus alone.
 \section{What the fit does for you}{
 
 \itemize{
-\item It warns when the labels clearly call for \code{bias}, \code{slope}, \code{robust} or logs. An
-oracle that gives middling scores without looking seems the most precise to
-this model; the warning names it, and \code{slope = TRUE} takes its weight away.
+\item It warns when \code{\link[=oracle_fit]{oracle_fit()}} explains a sample of the labels much better, as it does where
+oracles are biased, idle, careless or copy each other.
 \item Oracles that agree exactly on every shared item, beyond chance, are copies.
 Their labels count once, with a warning.
 \item If no item has two labels, the oracles' noise cannot be told from the
 model's. Both are then \code{NA}, and prediction intervals are those of the best
 oracle's labels, which are too wide for the true value.
 \item With \code{robust = TRUE} it reads rounding, ties and ends as \code{\link[=oracle_fit]{oracle_fit()}} does, so that
-none passes for precision or for gross errors. With one oracle, the fit is then close to that
-of \code{\link[=robust_lm]{robust_lm()}}, but not identical.
-\item It warns when oracles seem to share their mistakes, and names them in \code{suspects}. It still
-takes them to be independent.
+none passes for precision or for gross errors. For one oracle, use \code{\link[=robust_lm]{robust_lm()}}, which also
+allows for bends and unequal noise.
 \item It widens an item's \code{se} as far as items differ in difficulty.
 \item The coefficients of a robust fit have a sandwich covariance.
 \item It warns when groups of oracles share no item.

@@ -25,8 +25,7 @@ is \verb{bias + slope * true value} plus noise, so \code{bias} is an intercept a
 \item \code{agreement}: the correlation of its labels with the consensus of the
 other oracles on the same items, without flagged labels. It is \code{NA} with fewer
 than three such labels.
-\item \code{bias_low} to \code{bias_high}, and \code{slope_low} to \code{slope_high}: their intervals. They are
-\code{NA} for a fit saved by labelwise 0.1.0.
+\item \code{bias_low} to \code{bias_high}, and \code{slope_low} to \code{slope_high}: their intervals.
 \item \code{group}: the group whose error it shares, or \code{NA}. Its \code{sd} includes that error.
 \item \code{offset}, from \code{offset_low} to \code{offset_high}: how far its labels lie above the true value
 of a typical item. A harsh marker has a negative offset.

@@ -55,8 +55,8 @@ returns each under its name.
 \section{Formats}{
 
 In a workbook, ids and text are text cells, and only the labels can be edited.
-Those must be numbers in the campaign's \code{range}. There is no password. Workbooks
-need the packages writexl and readxl.
+Those must be numbers in the campaign's \code{range}, or grades from a list on a hidden worksheet.
+There is no password. Workbooks need the packages writexl, readxl and xml2.
 
 A CSV file is UTF-8. Where a spreadsheet could start a formula, whichever
 separator it assumes, the text gets an apostrophe.
@@ -73,7 +73,9 @@ Anything ambiguous is an error that names the file and line: a label that is
 not a number, a label without a request, or one such as \verb{1,234} when the
 sheet does not show whether that comma is a decimal mark. \code{\link[=record_labels]{record_labels()}} also
 refuses a line that shows another item than its request's. A cell that shows a percentage, a
-date or an error such as \verb{#N/A} is not a number. The error lists all such labels.
+date or an error such as \verb{#N/A} is not a number, and nor is a formula that was saved without its
+value. The error lists all such labels. A grade such as \code{1.0} or \code{2:1} is still recognised when a
+spreadsheet has made a number or a time of it.
 
 Of a folder, the \code{.csv} and \code{.xlsx} files are read, and a warning names all else.
 UTF-16 text is not read. The header must lie in the first 200 lines. A file may

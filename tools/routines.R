@@ -41,7 +41,7 @@ calls <- quote({
   wide <- setNames(data.frame(y), c("a", "b", "c"))
   grouped <- oracle_fit(cbind(a, b, c) ~ 1, wide, groups = list(c("a", "b")))
   consensus_labels(grouped, newdata = wide[1:5, ])
-  consensus_means(grouped)
+  consensus_means(grouped, cut = 0)
   oracle_fit(y[rep(1:40, 3)] ~ 1, item = rep(1:40, 3), oracle = c(1:40, 2:41, 5:44))
   oracle_quality(oracle_fit(x, y > 0))
   pairs <- data.frame(a = c(1:20, 1:20), b = c(2:21, 4:23), who = 1:2, won = x[1:40, 1] > 0)

@@ -9,7 +9,7 @@ packages=(cli generics)
 job=${1:-run}
 tests=(testthat MASS nlme survival emmeans sandwich bit64)
 tests+=(ranger mgcv glmnet psych quantreg robustbase glmmTMB future future.apply tibble data.table readxl writexl)
-tests+=(clubSandwich)
+tests+=(clubSandwich BradleyTerry2 xml2 insight)
 tidymodels=(rsample ggplot2 prettyunits parsnip)
 case $job in
 test) packages+=("${tests[@]}") ;;
@@ -40,8 +40,12 @@ for entry in "${programs[@]}"; do
   }
 done
 
+# The packages that are missing, or older than DESCRIPTION asks for.
 absent() {
-  Rscript -e 'cat(Filter(function(p) system.file(package = p) == "", commandArgs(TRUE)))' "$@"
+  Rscript -e 'asked <- trimws(unlist(strsplit(read.dcf("DESCRIPTION", c("Imports", "Suggests")), ",")))
+    least <- setNames(gsub("^[^(]*|[(>= )]", "", asked), sub("[ (].*", "", asked))
+    old <- function(p) isTRUE(least[p] != "") && packageVersion(p) < least[[p]]
+    cat(Filter(function(p) system.file(package = p) == "" || old(p), commandArgs(TRUE)))' "$@"
 }
 
 # A user who may not write to R's own library gets a personal one.

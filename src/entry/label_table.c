@@ -1,5 +1,6 @@
 #include "entry/entry.h"
 #include "label/classes.h"
+#include "label/shapes.h"
 #include "label/teams.h"
 #include "robust/heaps.h"
 
@@ -99,4 +100,21 @@ void label_spread(SEXP out, SEXP value) {
   const int n = Rf_length(value);
   lw_require(n > 0, "a label");
   lw_put_number(out, "", lw_label_spread(lw_as_doubles(value, n), n));
+}
+
+void fit_shapes(SEXP out, SEXP given) {
+  SEXP group = lw_field(given, "group"), node = lw_field(given, "node");
+  const int n = Rf_length(group), p = Rf_length(node);
+  const int n_groups = Rf_length(lw_field(given, "spread"));
+  lw_require(p > 1, "two nodes");
+  const lw_shapes shapes = {n,
+                            n_groups,
+                            p,
+                            lw_as_positions(group, n_groups),
+                            lw_as_doubles(lw_field(given, "value"), n),
+                            lw_as_doubles(lw_field(given, "var"), n),
+                            lw_as_doubles(node, p),
+                            lw_as_doubles(lw_field(given, "spread"), n_groups)};
+  double *moved = lw_put_matrix(out, "moved", n_groups, p);
+  lw_fit_shapes(&shapes, moved, lw_put_doubles(out, "gain", n_groups));
 }

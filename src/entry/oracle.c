@@ -57,7 +57,6 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.assigned = lw_number(spec, "assigned") != 0 && labels.shrink &&
                     !coupled && table->n_oracles > 1;
   labels.by_precision = lw_number(given, "by_precision") != 0;
-  labels.most_share = lw_number(spec, "most_share");
   lw_require(labels.z.n == n && labels.w.n == n &&
                  Rf_length(group) == table->n_oracles &&
                  labels.reference < table->n_oracles &&

@@ -22,13 +22,10 @@ static double weighted_median(const double *x, const double *weight, int n) {
 }
 
 static void normalise_shares(const lw_labels *labels, double *share) {
-  double most = 0, total = 0;
+  double total = 0;
   for (int k = 0; k < labels->table.n_oracles; k++)
-    most = lw_max(most, share[k] += 1e-100);
-  for (int k = 0; k < labels->table.n_oracles; k++)
-    total += share[k] = labels->reference < 0
-                            ? lw_min(share[k], labels->most_share * most)
-                            : k == labels->reference;
+    total += share[k] =
+        labels->reference < 0 ? share[k] + 1e-100 : k == labels->reference;
   for (int k = 0; k < labels->table.n_oracles; k++)
     share[k] /= total;
 }

@@ -102,9 +102,8 @@ typedef struct {
                   */
   int reference; /* the oracle with bias 0 and slope 1; -1 for their average */
   /* In that average an oracle counts by its sound labels, or by their precision
-   * in the regression, but for no more than `most_share` of the first. */
+   * in the regression. */
   bool by_precision;
-  double most_share;
 } lw_labels;
 
 /* The parameters lie in one vector, theta. It starts with the model's log sd,

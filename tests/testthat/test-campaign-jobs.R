@@ -162,8 +162,7 @@ test_that("a job runs in grades, through sheets and in any letter case", {
   skip_if_not_installed("writexl", "2.0.0")
   book <- write_label_sheets(job, tempfile(), format = "xlsx")
   expect_identical(record_labels(job, read_label_sheets(book)), job)
-  xml <- utils::unzip(book[[1]], "xl/worksheets/sheet1.xml", exdir = tempfile())
-  expect_match(readLines(xml, warn = FALSE), "F,D,C,B,A", all = FALSE)
+  expect_identical(readxl::read_xlsx(book[[1]], "grades")$grade, c("F", "D", "C", "B", "A"))
 })
 
 test_that("criteria have their own truth and cut, and a total allows for a marker's halo", {

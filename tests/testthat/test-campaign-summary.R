@@ -25,7 +25,7 @@ test_that("a campaign without labels prints, and a biased oracle shows", {
   )
   batch$label[1] <- 99
   found <- summary(record_labels(campaign, batch))
-  expect_equal(diff(found$oracles$bias), 2, tolerance = 0.05)
+  expect_equal(diff(found$oracles$offset), 2, tolerance = 0.05)
   expect_output(print(found), "Doubtful labels")
 })
 

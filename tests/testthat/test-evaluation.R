@@ -177,7 +177,7 @@ test_that("known values calibrate a consensus on logs", {
   value <- rlnorm(300, 3, 1)
   y <- 0.6 * value * matrix(rlnorm(900, 0, 0.2), 300)
   fit <- oracle_fit(y ~ 1, truth = replace(value, -(1:60), NA))
-  expect_identical(fit$options$transform, "log")
+  expect_identical(glance(fit)$transform, "log")
   found <- consensus_labels(fit)[-(1:60), ]
   expect_lt(abs(mean(log(found$estimate / value[-(1:60)]))), 0.04)
   expect_gt(mean(found$low < value[-(1:60)] & value[-(1:60)] < found$high), 0.88)

@@ -14,7 +14,12 @@ for (format in 1:3) {
         expect_equal(oracle_quality(fit)[names(then$quality)], then$quality)
         expect_equal(consensus_labels(fit, cut = 3.2)[names(then$consensus)], then$consensus)
       }
-      if (!is.null(then$means)) expect_equal(as.data.frame(consensus_means(fit)), then$means)
+      if (!is.null(then$means)) {
+        # A mean is worked out afresh, with today's weight on the oracles and variance.
+        means <- consensus_means(fit)
+        expect_equal(means$estimate, then$means$estimate, tolerance = 2e-3)
+        expect_equal(means$high - means$low, then$means$high - then$means$low, tolerance = 0.12)
+      }
       if (!is.null(then$scored)) {
         expect_equal(quietly(consensus_labels(fit, newdata = saved$data[41:50, ])), then$scored)
       }

@@ -22,10 +22,8 @@ test_that("the best of many nearly equal groups is within its interval for the r
   set.seed(2)
   truth <- 1:50 / 1000
   covered <- replicate(400, {
-    means <- list(
-      limits = data.frame(estimate = rnorm(50, truth)), covariance = diag(50), df = rep(Inf, 50)
-    )
-    rank_range(means, 0.95)$rank_high[50] == 50
+    means <- rnorm(50, truth)
+    rank_range(means, diag(50), rep(Inf, 50), 0.95, means)[[2]][50] == 50
   })
   expect_gt(mean(covered), 0.93)
 })

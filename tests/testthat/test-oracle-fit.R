@@ -1,5 +1,3 @@
-choices <- function(fit) unlist(fit$options[c("bias", "slope", "robust")], use.names = FALSE)
-
 consensus_error <- function(fit, truth) sqrt(mean((consensus_labels(fit)$estimate - truth)^2))
 
 assays <- function(n = 300) {
@@ -8,7 +6,7 @@ assays <- function(n = 300) {
   data.frame(A = read(0.05), B = 1.1 * read(0.1), C = 0.9 * read(0.15), x = x, lx = log(x))
 }
 
-test_that("it finds the options that made the labels, and is close to their fit", {
+test_that("it is close to the fit with the options that made the labels", {
   set.seed(1)
   clean <- oracle_data(300)
   spoil <- function(data) within(data, a[1:30] <- a[1:30] + rnorm(30, sd = 20))
@@ -20,22 +18,19 @@ test_that("it finds the options that made the labels, and is close to their fit"
   for (case in cases) {
     expect_silent(fit <- oracle_fit(cbind(a, b, c) ~ u + v, case[[1]]))
     right <- case[[2]]
-    expect_identical(choices(fit), right)
     by_hand <- fit_wide(case[[1]], bias = right[1], slope = right[2], robust = right[3])
     expect_equal(consensus_labels(fit), consensus_labels(by_hand), tolerance = 0.02)
   }
-  expect_output(print(fit), "Found bias = TRUE, slope = TRUE, robust = TRUE, transform = \"none\"")
+  expect_output(print(fit), "offset +slope +error_rate")
 })
 
 test_that("the user's choices are kept", {
   set.seed(2)
   data <- transform(oracle_data(), b = b + 2)
-  expect_caution(fit <- oracle_fit(cbind(a, b, c) ~ u, data, bias = FALSE), "`bias = TRUE`")
-  expect_identical(choices(fit), c(FALSE, FALSE, FALSE))
+  quality <- oracle_quality(oracle_fit(cbind(a, b, c) ~ u, data, bias = FALSE, robust = FALSE))
+  expect_true(all(quality$bias == 0, quality$slope == 1, quality$error_rate == 0))
   fit <- oracle_fit(data["u"], data[c("a", "b", "c")], robust = TRUE, reference = "a")
-  expect_identical(choices(fit), c(TRUE, FALSE, TRUE))
   expect_identical(oracle_quality(fit)$bias[1], 0)
-  expect_output(print(fit), "Found slope = FALSE, transform")
   expect_refusal(oracle_fit(a ~ u, data, robust = "yes"), "`robust` must be TRUE or FALSE")
   expect_refusal(oracle_fit(a ~ u, data, transform = "sqrt"), "`transform` must be one of")
   expect_refusal(oracle_fit(a ~ u, data, rnage = 1:2), "`rnage` is not an argument")
@@ -60,7 +55,6 @@ test_that("units, row order and oracle order do not matter, and no random number
   fit <- oracle_fit(y ~ 1)
   expect_identical(.Random.seed, seed)
   moved <- oracle_fit(I(1000 + 0.1 * y[150:1, 4:1]) ~ 1)
-  expect_identical(choices(moved), choices(fit))
   expect_equal(
     10 * (rev(consensus_labels(moved)$estimate) - 1000), consensus_labels(fit)$estimate,
     tolerance = 1e-3
@@ -80,7 +74,7 @@ test_that("errors in proportion to the value are fitted on logs, in the user's u
   expect_equal(c(logLik(fit)), c(logLik(logged)) - sum(log(data[1:3])), tolerance = 1e-4)
   expect_plot(plot(fit))
   additive <- data$x + 3 + matrix(rnorm(900, sd = 0.5), 300)
-  expect_identical(oracle_fit(additive ~ 1)$options$transform, "none")
+  expect_identical(oracle_fit(additive ~ 1)$scale$transform, "none")
 })
 
 test_that("noise that grows with a skewed value does not collapse onto one oracle", {
@@ -107,7 +101,7 @@ test_that("one label from a passer-by moves nothing, and is flagged", {
   }
 })
 
-test_that("following each piece of advice helps", {
+test_that("following oracle_lm()'s advice helps", {
   set.seed(8)
   data <- oracle_data(300, c(0.5, 0.5, 0.5))
   data[c("truth", "a", "b", "c")] <- data[c("truth", "a", "b", "c")] - mean(data$truth)
@@ -123,10 +117,8 @@ test_that("following each piece of advice helps", {
   )
   for (k in seq_along(cases)) {
     option <- names(cases)[k]
-    fit <- function(...) oracle_lm(cbind(a, b, c) ~ 1, cases[[k]], ...)
-    expect_caution(before <- fit(), paste0("Use `", option))
-    advice <- setNames(list(if (option == "transform") "log" else TRUE), option)
-    expect_silent(after <- do.call(fit, advice))
+    expect_caution(before <- oracle_lm(cbind(a, b, c) ~ 1, cases[[k]]), "Use oracle_fit")
+    expect_silent(after <- oracle_fit(cbind(a, b, c) ~ 1, cases[[k]]))
     error <- function(fit) {
       estimate <- consensus_labels(fit)$estimate
       truth <- cases[[k]]$truth
@@ -164,7 +156,7 @@ test_that("logs that the fit takes leave the consensus on the panel's mean", {
   y <- median * matrix(rlnorm(3200, 0, 0.6), 400)
   mean <- median * exp(0.6^2 / 2)
   fit <- oracle_fit(y ~ 1)
-  expect_identical(fit$options$transform, "log")
+  expect_identical(fit$scale$transform, "log")
   found <- consensus_labels(fit, cut = 20)
   expect_lt(abs(mean(log(found$estimate / mean))), 0.03)
   expect_gt(mean(found$low < mean & mean < found$high), 0.92)

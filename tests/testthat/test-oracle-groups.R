@@ -50,8 +50,8 @@ test_that("copies are found, also among gross errors, and lose their weight", {
   expect_gt(sum(label_errors(fit)$flagged), 15)
   expect_output(print(fit), "m1, m2, m3 share an error of sd 0.[78]")
   y <- copying()$y
-  expect_caution(oracle_lm(y ~ 1), "\"m1\", \"m2\", \"m3\" seem to share")
-  expect_caution(oracle_gp(y ~ runif(400)), "seem to share")
+  expect_caution(oracle_lm(y ~ 1), "shared mistakes")
+  expect_caution(oracle_gp(y ~ runif(400)), "shared mistakes")
 })
 
 test_that("beside one outsider, copies still lose their weight", {

@@ -41,7 +41,7 @@ test_that("one more gross error, zero or label at an end moves the others little
     })
     expect_lt(max(jumps), 0.3)
   }
-  expect_identical(oracle_fit(spoilt[[2]](40) ~ 1)$options$transform, "log")
+  expect_identical(oracle_fit(spoilt[[2]](40) ~ 1)$scale$transform, "log")
 })
 
 test_that("equally noisy reviewers get equal weights, and intervals allow for their biases", {
@@ -161,7 +161,7 @@ test_that("an oracle who mostly says the same seldom decides on logs, at any sha
     y <- panels[[transform]]
     taken <- mapply(function(count, at) {
       stuck <- replace(y, seq_len(count), quantile(y, at, type = 1))
-      quietly(oracle_fit(stuck ~ 1))$options$transform
+      quietly(oracle_fit(stuck ~ 1))$scale$transform
     }, cases$count, cases$at)
     expect_gt(mean(taken == transform), 0.95)
   }

@@ -42,7 +42,7 @@ test_that("an oracle that guesses, or always says the same, gets no weight", {
   data$guess <- runif(150, -4, 6)
   data$same <- 1
   formula <- cbind(a, b, c, guess, same) ~ u + v
-  expect_caution(fit <- oracle_lm(formula, data, robust = TRUE), "guess.*slope = TRUE")
+  expect_caution(fit <- oracle_lm(formula, data, robust = TRUE), "Use oracle_fit")
   expect_output(print(fit), "no weight.*same")
   fit <- oracle_fit(formula, data)
   expect_lt(max(oracle_quality(fit)$weight[4:5]), 0.002)

@@ -10,7 +10,7 @@ test_that("a marker who does not read is exposed, and loses its weight", {
   expect_silent(mark())
   lazy <- marks$marker == "m07"
   marks$mark[lazy] <- sample(5:6, sum(lazy), TRUE)
-  expect_caution(fit <- mark(), "oracle \"m07\" hardly agree.*slope = TRUE")
+  expect_caution(fit <- mark(), "Use oracle_fit")
   agreement <- oracle_quality(fit)$agreement
   expect_lt(agreement[7], 0.15)
   expect_gt(min(agreement[-7]), 0.6)
@@ -18,12 +18,23 @@ test_that("a marker who does not read is exposed, and loses its weight", {
   expect_lt(oracle_quality(fit)$weight[7], 0.002)
 })
 
-test_that("bias, scale and gross errors each draw their own advice", {
+test_that("bias, scale and gross errors each draw one warning, which oracle_fit() cures", {
   set.seed(2)
   data <- oracle_data(200)
   expect_silent(fit_wide(data))
-  expect_caution(fit_wide(transform(data, b = b + 1.5)), "\"b\".*`bias = TRUE`")
-  expect_caution(fit_wide(transform(data, b = b * 2)), "\"b\".*`slope = TRUE`")
-  data$b[1:10] <- 60 * (-1)^(1:10)
-  expect_caution(fit_wide(data), "\"b\".*`robust = TRUE`")
+  wild <- replace(data$b, 1:10, 60 * (-1)^(1:10))
+  for (b in list(data$b + 1.5, data$b * 2, wild)) {
+    data$b <- b
+    expect_match(capture_warnings(fit_wide(data)), "^The labels do not follow.*Use oracle_fit")
+    expect_silent(oracle_fit(cbind(a, b, c) ~ u + v, data))
+  }
+})
+
+test_that("labels that follow the paper's model draw no warning, however the items are spread", {
+  set.seed(3)
+  for (run in 1:12) {
+    truth <- list(rnorm, rexp, function(n) rt(n, 3))[[run %% 3 + 1]](c(30, 400)[run %% 2 + 1])
+    labels <- truth + outer(truth * 0 + 1, c(0.3, 0.5, 1)) * rnorm(3 * length(truth))
+    expect_silent(oracle_lm(labels ~ 1))
+  }
 })

@@ -1,5 +1,6 @@
 skip_if_not_installed("writexl", "2.0.0")
 skip_if_not_installed("readxl")
+skip_if_not_installed("xml2")
 
 workbook_file <- function(sheets, file = tempfile(fileext = ".xlsx"), ...) {
   writexl::write_xlsx(sheets, file, ...)
@@ -155,4 +156,39 @@ test_that("a comma sheet that a spreadsheet took for one column is named as such
   joined <- data.frame(c("request,key,label", "bcdfg-1-bbb,e1,"), c(NA, 4))
   expect_refusal(read_label_sheets(workbook_file(joined, col_names = FALSE)), "expects semicolons")
   expect_refusal(need_package("writexl", "format", "999.0"), "restart R")
+})
+
+test_that("a formula that was saved without its value is named, and is no empty label", {
+  cells <- c("<c t='str'><f>\"\"</f><v></v></c>", "<c><f>A1+1</f></c>", "<c><f>2*3</f><v/></c>")
+  expect_equal(read_label_sheets(workbook_of_rows(label_rows(cells[1])))$label, NA_real_)
+  expect_refusal(
+    read_label_sheets(workbook_of_rows(label_rows(cells))),
+    "line 3, the label \"=A1[+]1\".*\"=2[*]3\" on line 4"
+  )
+})
+
+test_that("grades are text cells, and their list may be long or look like formulas", {
+  grades <- c("=A", "2:1", "1.0", paste(strrep("long", 30), 1:3))
+  job <- id_job(c("a", "b", "c"), grades = grades)
+  file <- write_label_sheets(job, tempfile(), format = "xlsx")
+  expect_identical(readxl::read_xlsx(file, "grades")$grade, grades)
+  part <- function(name) workbook_xml(workbook_part(file, name))
+  sheet <- part("sheet1.xml")
+  rule <- xml_nodes(sheet, "%s/*", "dataValidations")
+  expect_identical(xml2::xml_text(rule), "grades!$A$2:$A$7")
+  style <- as.integer(xml2::xml_attr(xml_nodes(sheet, "%s/*[@max = 3]", "cols"), "style"))
+  format <- xml2::xml_attr(xml_nodes(part("styles.xml"), "%s/*", "cellXfs"), "numFmtId")
+  path <- sprintf("%%s/*[@numFmtId = %s]", format[style + 1L])
+  own <- xml_nodes(part("styles.xml"), path, "numFmts")
+  expect_identical(xml2::xml_attr(own, "formatCode"), "@")
+  expect_identical(record_labels(job, read_label_sheets(file)), job)
+
+  filled <- readxl::read_xlsx(file)
+  filled[[3]] <- 1
+  found <- record_labels(job, read_label_sheets(workbook_file(filled)))
+  expect_identical(as.character(labels_now(found)), rep("1.0", 3))
+  found <- record_labels(job, transform(open_requests(job), label = c("1,0", "02:01:00", "=a")))
+  expect_identical(as.character(labels_now(found)), c("1.0", "2:1", "=A"))
+  twins <- id_job("a", grades = c("1.0", "1.00"))
+  expect_refusal(record_labels(twins, transform(open_requests(twins), label = 1)), "none of")
 })

@@ -41,29 +41,22 @@ panel_agreement.grade_scale <- function(scale, fit, level) {
     alpha = krippendorff_alpha(ranked, level), kappa = jackknifed(parts, kappa, level),
     agreement = jackknifed(parts, share, level, 0)
   )
-  agreement_result(measures, measures[1L, 1L], fit, grade_pairs(table, scale))
+  pairs <- describe_pairs(table, seq_along(table$value), function(x) grade_pairs(table, scale, x))
+  agreement_result(measures, measures[1L, 1L], fit, if (nrow(pairs) > 0L) pairs)
 }
 
 # For each pair of oracles: the share of their items on which they agree, and Cohen's kappa.
-grade_pairs <- function(table, scale) {
-  pairs <- shared_labels(table, seq_along(table$value))
-  means <- function(x) oracle_moments(pairs$by_pair, x + 0)$mean_a
+grade_pairs <- function(table, scale, pairs) {
   a <- table$value[pairs$a]
   b <- table$value[pairs$b]
-  if (length(a) == 0L) {
-    return(NULL)
-  }
   n <- tabulate(pairs$by_pair$oracle)
   counts <- function(value) {
     cell <- pairs$by_pair$oracle + length(n) * (match(value, scale$values) - 1L)
     matrix(tabulate(cell, length(n) * length(scale$values)) / n, length(n))
   }
   chance <- rowSums(counts(a) * counts(b))
-  same <- means(a == b)
-  data.frame(
-    oracle1 = table$oracles[pairs$first], oracle2 = table$oracles[pairs$second],
-    n = n, agreement = same, kappa = ifelse(chance < 1, (same - chance) / (1 - chance), NA)
-  )
+  same <- oracle_moments(pairs$by_pair, (a == b) + 0)$mean_a
+  list(agreement = same, kappa = ifelse(chance < 1, (same - chance) / (1 - chance), NA))
 }
 
 #' @export

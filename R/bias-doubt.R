@@ -38,23 +38,23 @@ joint_excess <- function(found, labels, frozen, from = seq_len(labels$n_oracles)
 
 # A function that gives the covariance that the biases add to the means of some groups of the
 # `rated` items. Each item's part in its group's mean has this `rise` with its true value.
-group_bias_covariance <- function(fit, rated, group, rise) {
+slice_bias_covariance <- function(fit, rated, slice, rise) {
   joint <- fit$frozen$joint
   if (is.null(joint) || is.null(rise)) {
-    return(function(groups) 0)
+    return(function(slices) 0)
   }
   table <- fit$table
-  rise <- rep_len(rise, length(rated)) / tabulate(group)[group]
+  rise <- rep_len(rise, length(rated)) / tabulate(slice)[slice]
   rise <- fit$frozen$unit * replace(rise, is.na(rise), 0)
   item <- match(table$item, rated)
   oracle <- match(table$original[table$oracle], fit$frozen$oracles)
-  whole <- rowsum(rise, group)[, 1L]
+  whole <- rowsum(rise, slice)[, 1L]
   labels <- which(table$bias_weight != 0 & !is.na(item))
-  labels <- split(labels, factor(group[item[labels]], seq_along(whole)))
-  function(groups) {
-    at <- unlist(labels[groups], use.names = FALSE)
-    cell <- oracle[at] + length(joint$origin) * (match(group[item[at]], groups) - 1)
-    weights <- -outer(joint$origin, whole[groups])
+  labels <- split(labels, factor(slice[item[labels]], seq_along(whole)))
+  function(slices) {
+    at <- unlist(labels[slices], use.names = FALSE)
+    cell <- oracle[at] + length(joint$origin) * (match(slice[item[at]], slices) - 1)
+    weights <- -outer(joint$origin, whole[slices])
     weights[sort(unique(cell))] <- weights[sort(unique(cell))] +
       rowsum(rise[item[at]] * table$bias_weight[at], cell)
     .Call(C_set_covariance, weights, joint)

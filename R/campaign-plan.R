@@ -18,17 +18,17 @@ plan_labels <- function(campaign, n, asked, avoid_cancelled) {
   if (!is.null(fit)) fit <- panel_fit(fit)
   beliefs <- oracle_beliefs(campaign, fit)
   made$probability <- beliefs$probability[match(made$request, beliefs$request)]
-  checks <- second_opinions(made, beliefs, limits, n)
-  for (k in checks$oracle) limits <- pay(limits, k)
-  tried <- tabulate(c(made$oracle[made$live], checks$oracle), length(asked))
-  oracle <- choose_oracles(n - nrow(checks), beliefs, limits, tried)
+  seconds <- second_opinions(made, beliefs, limits, n)
+  for (k in seconds$oracle) limits <- pay(limits, k)
+  tried <- tabulate(c(made$oracle[made$live], seconds$oracle), length(asked))
+  oracle <- choose_oracles(n - nrow(seconds), beliefs, limits, tried)
 
   several <- sum(campaign$oracles$active | tried > 0L) > 1L
   noise <- if (several) c(beliefs$noise, to_share = shared_rows) else lone_oracle
   trusted <- c(
-    made$live & (is.na(made$probability) | made$probability <= 0.5), rep(TRUE, nrow(checks))
+    made$live & (is.na(made$probability) | made$probability <= 0.5), rep(TRUE, nrow(seconds))
   )
-  made <- rbind(made[c("row", "oracle")], checks)
+  made <- rbind(made[c("row", "oracle")], seconds)
   made$precision <- trusted * noise$precision[if (several) made$oracle else 1L]
   noise$precision <- rep_len(noise$precision, length(asked))
   row <- if (is_linear(campaign$learner) && is.null(campaign[["goal"]])) {
@@ -42,7 +42,7 @@ plan_labels <- function(campaign, n, asked, avoid_cancelled) {
     select_for_gp(gp_selector(campaign$design), oracle, made, noise, fit$learner, promise)$rows
   }
   new <- data.frame(row = row, oracle = oracle)
-  rbind(checks, new[!is.na(new$row), ])
+  rbind(seconds, new[!is.na(new$row), ])
 }
 
 can_pay <- function(limits) limits$room > 0 & limits$cost <= limits$left
@@ -55,7 +55,7 @@ pay <- function(limits, k) {
 
 # For doubtful labels that stand alone on their row, the least certain first.
 second_opinions <- function(made, beliefs, limits, n) {
-  checks <- data.frame(row = integer(), oracle = integer())
+  seconds <- data.frame(row = integer(), oracle = integer())
   live <- made[made$live, ]
   doubtful <- live$probability > 0.3 & !is.na(live$probability)
   later <- duplicated(live$row)
@@ -67,11 +67,11 @@ second_opinions <- function(made, beliefs, limits, n) {
     if (length(others) == 0L) next
     k <- others[which.max(beliefs$value[others])]
     if (spent > 0 && spent + limits$cost[k] > allowed) break
-    checks[nrow(checks) + 1L, ] <- c(row, k)
+    seconds[nrow(seconds) + 1L, ] <- c(row, k)
     spent <- spent + limits$cost[k]
     limits <- pay(limits, k)
   }
-  checks
+  seconds
 }
 
 # Multiples of the golden ratio fill any shares evenly, whatever the batch size.

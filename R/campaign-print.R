@@ -17,7 +17,7 @@ print_campaign <- function(x, digits) {
   ))
   cat("\n")
   oracles$oracle[!oracles$active] <- paste(oracles$oracle[!oracles$active], "(left)")
-  oracles[c("active", "bias")] <- NULL
+  oracles$active <- NULL
   rounded <- intersect(c("error_rate", "value", "slope"), names(oracles))
   oracles[rounded] <- round(oracles[rounded], 2L)
   oracles <- Filter(function(column) !all(is.na(column)), oracles)

@@ -18,8 +18,8 @@
 #' @return `summary()` returns a list of:
 #'   * `budget`, `spent`, and `reserved` for the open requests.
 #'   * `oracles`: each one's `cost`, its `labels`, `open` requests and what was
-#'     `spent` on it; its `sd`, `error_rate`, `offset`, `bias` and `slope` as in
-#'     [oracle_quality()]; and its
+#'     `spent` on it; its `sd`, `error_rate` and `slope` as in [oracle_quality()]; its
+#'     `bias` on a typical item, which is the `offset` there; and its
 #'     `value`, the precision it adds per unit of cost, with the best at 1. [request_labels()]
 #'     spends by that value, which for an oracle with few labels is drawn towards the others'.
 #'   * `doubtful`: the labels that are probably gross errors.
@@ -86,12 +86,16 @@ campaign_summary <- function(object, over_time) {
 add_fit_summary <- function(summary, campaign, fit, over_time) {
   quality <- oracle_quality(fit)
   fit <- panel_fit(fit)
-  shown <- c("sd", "error_rate", "offset", "bias", "slope")
-  summary$oracles[shown] <- quality[shown]
+  summary$oracles[c("sd", "error_rate", "bias", "slope")] <-
+    quality[c("sd", "error_rate", "offset", "slope")]
   labels <- current_labels(campaign)
   beliefs <- oracle_beliefs(campaign, fit)
   labels$probability <- beliefs$probability
-  value <- replace(beliefs$value, quality$n == 0L | is.na(campaign$oracles$cost), NA)
+  # A marking job buys marks, which the items' spread about the regression does not blur.
+  cost <- campaign$oracles$cost
+  value <- beliefs$value
+  if (!is.null(summary$marking)) value <- (1 - quality$error_rate) / quality$sd^2 / cost
+  value[quality$n == 0L | is.na(cost)] <- NA
   summary$oracles$value <- value / max(value, 1e-300, na.rm = TRUE)
   doubtful <- which(labels$probability > 0.5)
   summary$doubtful <- list2DF(c(

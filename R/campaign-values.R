@@ -45,9 +45,9 @@ oracle_beliefs <- function(campaign, fit) {
   }
   c(beliefs, list(
     posterior = posterior, value = min(price) / price, variance = variance / sound,
-    # As in select_rows(), half of what exact labels would leave is taken for smooth misfit.
+    # As in select_rows(), half of what exact labels would leave is taken for smooth bend.
     noise = list(
-      model_var = model_var / main, misfit = model_var / main / 2,
+      model_var = model_var / main, bend = model_var / main / 2,
       precision = main / (variance - model_var),
       relative = if (!is.null(fit)) main / typical_variance(fit)
     )

@@ -48,25 +48,25 @@ consensus_means <- function(fit, by = NULL, cut = NULL, level = 0.95) {
   level <- check_level(level)
   columns <- item_columns(fit, by)
   rated <- rated_items(fit)
-  group <- group_numbers(columns[rated, , drop = FALSE])
+  slice <- slice_numbers(columns[rated, , drop = FALSE])
   values <- if (is.null(fit$known)) {
-    panel_values(fit, rated, group, cut)
+    panel_values(fit, rated, slice, cut)
   } else {
-    known_values_of(fit, rated, group, cut)
+    known_values_of(fit, rated, slice, cut)
   }
   means_of <- function(value) {
-    biases <- group_bias_covariance(fit, rated, group, value$rise)
+    biases <- slice_bias_covariance(fit, rated, slice, value$rise)
     doubt <- function(at) biases(at) + diag(value[["doubt"]][at] %||% 0, length(at))
-    compared_means(group_means(value, group, fit$table$cluster[rated]), doubt, level)
+    compared_means(slice_means(value, slice, fit$table$cluster[rated]), doubt, level)
   }
   means <- means_of(values$value)
   within <- function(x, ends) clamp(as.matrix(x), ends)
-  ends <- if (is.null(fit$known)) fit$curve$ends else fit$scale$bounds
+  ends <- if (is.null(fit$known)) fit$link$ends else fit$scale$bounds
   ends <- if (is.null(ends)) c(-Inf, Inf) else from_model_scale(ends, fit$scale)
-  panel <- rowsum(panel_fit(fit)$consensus$estimate[rated], group)[, 1L] / tabulate(group)
+  panel <- rowsum(panel_fit(fit)$consensus$estimate[rated], slice)[, 1L] / tabulate(slice)
   result <- data.frame(
-    columns[rated[match(seq_len(max(group)), group)], , drop = FALSE], n = tabulate(group),
-    known = tabulate(group[!is.na(values$value$error)], max(group)), within(means$limits, ends),
+    columns[rated[match(seq_len(max(slice)), slice)], , drop = FALSE], n = tabulate(slice),
+    known = tabulate(slice[!is.na(values$value$error)], max(slice)), within(means$limits, ends),
     pooled = c(within(pooled_means(means, if (!is.null(fit$known)) panel), ends)),
     means$ranks, row.names = NULL, check.names = FALSE
   )

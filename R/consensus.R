@@ -134,7 +134,7 @@ item_law.number_scale <- function(scale, fit, cut = NULL) {
 }
 
 panel_chance <- function(law, fit, cut) {
-  unbounded <- true_cut(cut, replace(fit, "curve", list(NULL)))
+  unbounded <- true_cut(cut, replace(fit, "link", list(NULL)))
   chance <- freed(chance_beyond(law, true_cut(cut, fit)), chance_beyond(law, unbounded), fit$latent)
   rival <- fit[["rival"]]
   if (is.null(rival)) {
@@ -146,8 +146,8 @@ panel_chance <- function(law, fit, cut) {
 # A cut in the labels' units, on the scale of the true values.
 true_cut <- function(cut, fit) {
   cut <- to_model_scale(check_number(cut), fit$scale)
-  beyond <- (cut >= fit$curve$ends[2L]) - (cut < fit$curve$ends[1L])
-  if (isTRUE(beyond != 0)) beyond * Inf else truth_behind(cut, fit$curve) - to_mean(fit)
+  beyond <- (cut >= fit$link$ends[2L]) - (cut < fit$link$ends[1L])
+  if (isTRUE(beyond != 0)) beyond * Inf else truth_behind(cut, fit$link) - to_mean(fit)
 }
 
 chance_beyond <- function(law, cut) {
@@ -193,7 +193,7 @@ item_limits.number_scale <- function(scale, fit, level) {
   if (is.null(fit$known)) {
     reach <- qt((1 + level) / 2, fit$latent$df) * fit$latent$se
     ends <- fit$latent$estimate + to_mean(fit) + outer(reach, c(-1, 1))
-    limits <- from_model_scale(freed(along_curve(ends, fit$curve), ends, fit$latent), scale)
+    limits <- from_model_scale(freed(along_link(ends, fit$link), ends, fit$latent), scale)
     return(if (is.null(fit[["rival"]])) limits else rival_limits(fit, limits, level))
   }
   truth <- fit$table$known$truth

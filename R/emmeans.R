@@ -52,18 +52,18 @@ emm_basis.labelwise_linear <- function(object, trms, xlev, grid, # nolint: objec
 # logs go by their name, so that contrasts are ratios.
 response_link <- function(fit) {
   logged <- identical(fit$scale$transform, "log")
-  if (is.null(fit$curve) && !isTRUE(fit$scale$averaged)) {
+  if (is.null(fit$link) && !isTRUE(fit$scale$averaged)) {
     return(if (logged) "log")
   }
-  fit <- unclass(fit)[intersect(c("scale", "curve"), names(fit))]
+  fit <- unclass(fit)[intersect(c("scale", "link"), names(fit))]
   list(
     linkinv = function(eta) in_user_units(eta, fit)$value,
     mu.eta = function(eta) in_user_units(eta, fit)$slope + 0 * eta,
     linkfun = function(mu) {
-      truth_behind(if (logged) log(mu) else mu, fit$curve) - to_mean(fit) -
+      truth_behind(if (logged) log(mu) else mu, fit$link) - to_mean(fit) -
         fit$scale[["over_items"]] %||% 0
     },
-    valideta = function(eta) TRUE, name = if (is.null(fit$curve)) "log" else "latent"
+    valideta = function(eta) TRUE, name = if (is.null(fit$link)) "log" else "latent"
   )
 }
 

@@ -19,7 +19,7 @@ tabulate_labels.comparison_scale <- function(kind, design) {
     partner = place[(sorted - 1L + n) %% (2L * n) + 1L],
     first = seq_len(n_items), items = design$ids, item_rows = design$item_rows,
     oracles = given$oracles, n_items = n_items, n_oracles = length(given$oracles),
-    original = seq_along(given$oracles), groups = 1L, counted = rep(TRUE, 2L * n),
+    original = seq_along(given$oracles), linked_sets = 1L, counted = rep(TRUE, 2L * n),
     cluster = design[["cluster"]], game_cluster = design$keys[["game"]][given$source[own]],
     part = part, parts = length(unique(part[item])),
     known = known_values(

@@ -170,7 +170,7 @@ fitted_scale.grade_scale <- function(scale, labels, found) {
 
 # The expected true grade of an item of which only the regression is known.
 #' @export
-expected_curve.grade_scale <- function(scale, labels, found) {
+expected_link.grade_scale <- function(scale, labels, found) {
   sd <- sd_about_cut(scale, sqrt(found$model_var))
   truth <- seq(min(scale$true) - 7 * sd, max(scale$true) + 7 * sd, length.out = 401L)
   value <- expected_value(scale$values, pnorm(outer(truth, scale$true, "-") / sd))

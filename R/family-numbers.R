@@ -117,7 +117,7 @@ tie_var <- function(labels, value, ties) {
 
 # Oracles of like bias are taken together, in at most 20 sets whose readings are normal.
 #' @export
-expected_curve.number_scale <- function(scale, labels, found) {
+expected_link.number_scale <- function(scale, labels, found) {
   ends <- to_model_scale(scale$ends[labels$oracles, , drop = FALSE], scale)
   ends <- c(min(ends[, 1L]), max(ends[, 2L]))
   if (all(is.infinite(ends))) {
@@ -160,7 +160,7 @@ fitted_scale.number_scale <- function(scale, labels, found) {
   }
   if (isTRUE(scale$averaged)) {
     scale$to_mean <- smeared(labels$value - found$posterior[labels$item], found$clean)
-    # A label at an end has no residual, and the curve then finds the mean label.
+    # A label at an end has no residual, and the link then finds the mean label.
     if (any(is.finite(log(pmax(scale$ends, 0))))) {
       scale$to_mean <- labels$unit^2 * sum(found$share * found$var) / 2
     }
@@ -190,14 +190,14 @@ expected_labels.number_scale <- function(scale, table, reading, sd) {
 
 #' @export
 oracle_columns.number_scale <- function(scale, quality, fit, level) {
-  if (is.null(fit$curve) || scale$transform == "log" || !fit$overlap) {
+  if (is.null(fit$link) || scale$transform == "log" || !fit$overlap) {
     return(quality)
   }
   # Behind a scale's ends the readings can be far wider than the labels, so these are in the latter.
   table <- fit$table
   offsets <- c("offset", "offset_low", "offset_high")
   quality[offsets] <- quality[offsets] * mean(
-    along_curve(panel_fit(fit)$latent$posterior, fit$curve, 1L), na.rm = TRUE
+    along_link(panel_fit(fit)$latent$posterior, fit$link, 1L), na.rm = TRUE
   )
   apart <- replace(table$value - fit$consensus$posterior[table$item], table$clean < 0.5, NA)
   own <- oracle_moments(table, apart^2, fit$consensus$posterior_se[table$item]^2)

@@ -33,8 +33,8 @@ fitted_scale <- function(scale, labels, found) UseMethod("fitted_scale")
 # their oracles as the fit does.
 family_beliefs <- function(scale, labels, found, from = NULL) UseMethod("family_beliefs")
 
-# The expected label of the average oracle, as a curve over the true values; see label-curve.R.
-expected_curve <- function(scale, labels, found) UseMethod("expected_curve")
+# The expected label of the average oracle, as a function of the true value; see label-link.R.
+expected_link <- function(scale, labels, found) UseMethod("expected_link")
 
 # The labels on the model's scale.
 label_readings <- function(scale, table) UseMethod("label_readings")

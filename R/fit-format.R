@@ -6,6 +6,7 @@
 # 3: a `scale` has the class of its family and a curve that of its mean model; `spec` is added.
 # 4: `frozen` gains the loads, the biases' joint covariance and the average over the noise. A fit
 #    holds its `data`, comparisons their `league`, and a fit with known values its whole `panel`.
+#    `curve` becomes `link`, and the table's `groups` become `linked_sets`.
 fit_format <- 4L
 
 current_fit <- function(fit, arg = deparse(substitute(fit))) {
@@ -17,9 +18,10 @@ current_fit <- function(fit, arg = deparse(substitute(fit))) {
     return(fit)
   }
   fit[c("format", "data_in_call")] <- list(fit_format, TRUE)
+  names(fit)[names(fit) == "curve"] <- "link"
   if (!inherits(fit, "oracle_fit")) {
     # Before format 3, a fit with a `range` had the model's covariance.
-    return(replace(fit, "sandwich", format == 3L || is.null(fit$curve)))
+    return(replace(fit, "sandwich", format == 3L || is.null(fit$link)))
   }
   upgrades <- list(fit_from_format_1, fit_from_format_2, fit_from_format_3)[format:3L]
   upgrade <- function(fit) Reduce(function(fit, step) step(fit), upgrades, fit)
@@ -107,6 +109,7 @@ curve_from_format_2 <- function(fit) {
 
 fit_from_format_3 <- function(fit) {
   fit$spec$assigned <- FALSE
+  fit$table$linked_sets <- fit$table$groups
   fit$scale$averaged <- NULL
   if (!is.null(fit[["frozen"]])) {
     k <- length(fit$frozen$oracles)

@@ -31,7 +31,7 @@ item_columns <- function(fit, by) {
 }
 
 # Each row's group, numbered in the order of the columns' values.
-group_numbers <- function(columns) {
+slice_numbers <- function(columns) {
   if (ncol(columns) == 0L) {
     return(rep(1L, nrow(columns)))
   }

@@ -1,40 +1,41 @@
-# The groups' means, with their intervals and ranks.
+# The groups' means, with their intervals and ranks. In the code a group of items is a `slice`, as a
+# `group` is of oracles.
 
 # Each group's mean `guess` plus its mean `error`, as its `mean`, `var` and `df`; and the
 # `influence` on it of each `cell`, which is a cluster's part of a group.
-group_means <- function(value, group, cluster) {
-  unit <- if (is.null(cluster)) seq_along(group) else match(cluster, cluster)
-  key <- unit * (max(group) + 1) + group
+slice_means <- function(value, slice, cluster) {
+  unit <- if (is.null(cluster)) seq_along(slice) else match(cluster, cluster)
+  key <- unit * (max(slice) + 1) + slice
   first <- !duplicated(key)
-  cells <- list(key = key, group = group[first], unit = unit[first])
+  cells <- list(key = key, slice = slice[first], unit = unit[first])
   step <- value[["step"]] %||% 0
-  found <- cluster_means(value$guess, 1 + 0 * group, group, cells, step * is.null(value$error))
+  found <- cluster_means(value$guess, 1 + 0 * slice, slice, cells, step * is.null(value$error))
   if (!is.null(value$error)) {
     seen <- !is.na(value$error)
     rest <- cluster_means(
-      replace(value$error, !seen, 0), replace(value$weight, !seen, 0), group, cells, step
+      replace(value$error, !seen, 0), replace(value$weight, !seen, 0), slice, cells, step
     )
-    both <- rowsum(found$influence * rest$influence, cells$group)[, 1L]
+    both <- rowsum(found$influence * rest$influence, cells$slice)[, 1L]
     found <- list(
       mean = found$mean + rest$mean, influence = found$influence + rest$influence,
       var = pmax(found$var + rest$var + 2 * both, pmin(found$var, rest$var)),
       df = (found$var + rest$var)^2 / (found$var^2 / found$df + rest$var^2 / rest$df + 1e-300)
     )
   }
-  c(found, list(cell = cells[c("group", "unit")]))
+  c(found, list(cell = cells[c("slice", "unit")]))
 }
 
 # The weighted mean of `x` in each group. Values that come in steps may all agree by chance, so the
 # variance is at least as if one value of all, or of four such groups, lay a `step` away.
-cluster_means <- function(x, weight, group, cells, step) {
-  sums <- function(x) rowsum(x, group)[, 1L]
+cluster_means <- function(x, weight, slice, cells, step) {
+  sums <- function(x) rowsum(x, slice)[, 1L]
   by_cell <- function(x) rowsum(x, cells$key, reorder = FALSE)[, 1L]
-  of_cells <- function(x) rowsum(x, cells$group)[, 1L]
-  share <- weight / pmax(sums(weight), 1e-300)[group]
+  of_cells <- function(x) rowsum(x, cells$slice)[, 1L]
+  share <- weight / pmax(sums(weight), 1e-300)[slice]
   mean <- sums(share * x)
   count <- of_cells(0 + (by_cell(weight) > 0))
   df <- pmax(count - 1, 0)
-  influence <- by_cell(share * (x - mean[group])) * sqrt(count / pmax(df, 1))[cells$group]
+  influence <- by_cell(share * (x - mean[slice])) * sqrt(count / pmax(df, 1))[cells$slice]
   scale <- of_cells(by_cell(share)^2)
   spread <- steadied_variances(df * of_cells(influence^2) / pmax(scale, 1e-300), df)
   list(
@@ -80,7 +81,7 @@ compared_means <- function(found, doubt, level) {
 
 # The correlations that shared clusters give to the means of the groups `at`.
 mean_correlations <- function(found, at) {
-  column <- match(found$cell$group, at)
+  column <- match(found$cell$slice, at)
   own <- which(!is.na(column))
   size <- sqrt(rowsum(found$influence[own]^2, column[own])[, 1L]) + 1e-300
   unit <- found$cell$unit[own]

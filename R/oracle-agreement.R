@@ -52,12 +52,12 @@ panel_agreement.number_scale <- function(scale, fit, level) {
     item = fit$table$item[sound], oracle = fit$table$oracle[sound], value = value[sound],
     n_items = fit$table$n_items, n_oracles = fit$table$n_oracles
   )
-  pairs <- oracle_pairs(fit, sound, level)
+  pairs <- describe_pairs(fit$table, sound, function(pairs) number_pairs(fit, pairs, level))
   if (nrow(pairs) == 0L) stop_arg("fit", "has no item with sound labels from two oracles.")
   if (diff(range(labels$value)) == 0) {
     stop_arg("fit", "has sound labels that are all the same, so agreement cannot be measured.")
   }
-  squares <- mean_squares(labels, fit$table$groups)
+  squares <- mean_squares(labels, fit$table$linked_sets)
   panel <- rbind(
     intraclass(squares, level), consensus_reliability(fit, squares$df, level),
     krippendorff_alpha(labels, level)
@@ -73,7 +73,7 @@ one_label <- function(reliability, count) reliability / (count - (count - 1) * r
 
 # The mean squares of items, of oracles and of errors, each given the others, with their `df` and
 # the effective `size` of an item and of an oracle. Alternating means fit the two-way model.
-mean_squares <- function(labels, groups) {
+mean_squares <- function(labels, sets) {
   y <- labels$value - mean(labels$value)
   count <- pmax(tabulate(labels$item, labels$n_items), 1L)
   by_item <- function(x) x - (item_sums(x, labels) / count)[labels$item]
@@ -86,7 +86,7 @@ mean_squares <- function(labels, groups) {
     if (before - sum(residual^2) <= 1e-7 * before) break
   }
   levels <- c(length(unique(labels$item)), length(unique(labels$oracle)))
-  df <- c(levels - groups, length(y) - sum(levels) + groups)
+  df <- c(levels - sets, length(y) - sum(levels) + sets)
   df[df < 1] <- NA
   list(
     value = c(within - sum(residual^2), sum(residual^2)) / df, df = df,

@@ -1,50 +1,56 @@
 # The pairs of oracle_agreement().
 
-# The places `a` and `b` of every two of the labels `at` that two oracles gave one item.
-label_pairs <- function(table, at) {
-  count <- tabulate(table$item[at], table$n_items)
-  later <- cumsum(count)[table$item[at]] - seq_along(at)
-  a <- rep(at, later)
-  b <- at[sequence(later, seq_along(at) + 1L)]
+# The places `a` and `b` of every two of the labels `at` that two oracles gave one item. Only the
+# `first` of those labels may be an `a`.
+label_pairs <- function(table, at, first = seq_along(at)) {
+  later <- later_labels(table, at)[first]
+  a <- rep(at[first], later)
+  b <- at[sequence(later, first + 1L)]
   apart <- table$oracle[a] != table$oracle[b]
   list(a = a[apart], b = b[apart])
 }
 
-# For the pairs of oracles `first` and `second` who share most items: the places `a` and `b` of
-# their labels among the `sound` ones, and a table `by_pair` in which each pair is an oracle.
-shared_labels <- function(table, sound) {
+later_labels <- function(table, at) {
+  cumsum(tabulate(table$item[at], table$n_items))[table$item[at]] - seq_along(at)
+}
+
+# A row for each of the pairs of oracles who share most items. `describe` gives its columns from the
+# oracles `first` and `second`, the places `a` and `b` of their labels among the `sound` ones, and a
+# table `by_pair` in which each pair is an oracle. Pairs come in batches, to bound the memory.
+describe_pairs <- function(table, sound, describe) {
   busiest <- order(-tabulate(table$oracle[sound], table$n_oracles))
   at <- sound
   while (sum(tabulate(table$item[at])^2) > 1e7 && length(busiest) > 2L) {
     busiest <- utils::head(busiest, max(length(busiest) %/% 2L, 2L))
     at <- at[table$oracle[at] %in% busiest]
   }
-  both <- label_pairs(table, at)
-  key <- (table$oracle[both$a] - 1) * table$n_oracles + table$oracle[both$b] - 1
-  runs <- rle(sort(key, method = "radix"))
-  keys <- sort(runs$values[utils::head(order(-runs$lengths), 10000L)])
-  pair <- match(key, keys)
-  kept <- which(!is.na(pair))
-  list(
-    a = both$a[kept], b = both$b[kept], first = keys %/% table$n_oracles + 1,
-    second = keys %% table$n_oracles + 1,
-    by_pair = list(oracle = pair[kept], n_oracles = length(keys))
-  )
+  oracle <- table$oracle[at]
+  work <- vapply(split(later_labels(table, at), factor(oracle, seq_len(table$n_oracles))), sum, 0)
+  rows <- data.frame()
+  for (first in split(seq_along(at), as.integer(cumsum(work) %/% max(1e5, length(at)))[oracle])) {
+    both <- label_pairs(table, at, first)
+    if (length(both$a) == 0L) next
+    key <- (table$oracle[both$a] - 1) * table$n_oracles + table$oracle[both$b] - 1
+    keys <- sort(unique(key))
+    pairs <- c(both, list(
+      first = keys %/% table$n_oracles + 1, second = keys %% table$n_oracles + 1,
+      by_pair = list(oracle = match(key, keys), n_oracles = length(keys))
+    ))
+    rows <- rbind(rows, data.frame(
+      oracle1 = table$oracles[pairs$first], oracle2 = table$oracles[pairs$second],
+      n = tabulate(pairs$by_pair$oracle), describe(pairs)
+    ))
+    rows <- rows[sort(utils::head(order(-rows$n), 10000L)), ]
+  }
+  `rownames<-`(rows, NULL)
 }
 
-oracle_pairs <- function(fit, sound, level) {
-  table <- fit$table
-  pairs <- shared_labels(table, sound)
-  if (length(pairs$a) == 0L) {
-    return(data.frame())
-  }
+number_pairs <- function(fit, pairs, level) {
   value <- readings(fit)
   apart <- oracle_moments(pairs$by_pair, value[pairs$a] - value[pairs$b])
   reach <- qnorm((1 + level) / 2) * sqrt(apart$var_a)
   limits <- from_model_scale(apart$mean_a + cbind(0, -reach, reach, deparse.level = 0L), fit$scale)
-  data.frame(
-    oracle1 = table$oracles[pairs$first], oracle2 = table$oracles[pairs$second],
-    n = as.integer(apart$n),
+  list(
     difference = limits[, 1L], lower_limit = limits[, 2L], upper_limit = limits[, 3L],
     error_correlation = do.call(error_correlations, c(list(fit), pairs))
   )

@@ -25,14 +25,14 @@ oracle_notes <- function(fit, digits) {
       )
     },
     noise_note(fit, digits),
-    if (any(fit$latent$hardness != 1, na.rm = TRUE)) {
+    if (isTRUE(is.finite(fit$frozen$hard_df))) {
       "Items differ in difficulty; their intervals allow for it."
     },
     if (length(at_boundary) > 0L) {
       sprintf("Noise estimated at its lower boundary for: %s.", listing(at_boundary))
     },
-    if (fit$overlap && fit$table$groups > 1L) {
-      sprintf("The oracles form %d groups that share no item.", fit$table$groups)
+    if (fit$overlap && fit$table$linked_sets > 1L) {
+      sprintf("The oracles form %d groups that share no item.", fit$table$linked_sets)
     },
     group_note(fit),
     if (length(unheard) > 0L) {
@@ -54,7 +54,7 @@ noise_note <- function(fit, digits) {
     "The oracles' noise cannot be told from the model's: no item has two labels."
   } else if ("model" %in% fit$boundary) {
     "The model's noise is estimated at its boundary, zero."
-  } else if (is.null(fit$curve)) {
+  } else if (is.null(fit$link)) {
     sprintf("The model's noise has sd %s.", number(fit$sigma))
   }
 }

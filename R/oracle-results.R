@@ -27,7 +27,7 @@ new_oracle_fit <- function(problem, options, design, call, class) {
     },
     noise_coefficients = noise_coefficients(found, labels, table),
     boundary = boundary_names(found, labels, table),
-    curve = expected_curve(scale, labels, found),
+    link = expected_link(scale, labels, found),
     bias_effects = bias_effects(found, labels, table),
     group_names = group_names(options$groups, length(found$shared))
   ))
@@ -187,8 +187,8 @@ item_consensus.number_scale <- function(scale, fit) {
   latent <- fit$latent
   half <- function(se, most) isTRUE(scale$averaged) * pmin(se^2 / 2, max(most, 0), na.rm = TRUE)
   back <- function(truth, se, averaged) {
-    found <- curve_moments(truth, se, fit$curve)
-    mean <- if (averaged) found$mean else along_curve(truth, fit$curve)
+    found <- link_moments(truth, se, fit$link)
+    mean <- if (averaged) found$mean else along_link(truth, fit$link)
     mean <- from_model_scale(freed(mean, truth, latent), scale)
     list(mean, freed(found$sd, se, latent) * if (scale$transform == "log") mean else 1)
   }

@@ -74,7 +74,7 @@ counted_once <- function(table, original) {
 }
 
 # Two identical oracles would look perfect, so a copy counts as its `original`,
-# and the labels they share count once. Also finds the groups of oracles.
+# and the labels they share count once. Also counts the sets that share no item.
 oracle_links <- function(table) {
   counted <- !repeated_labels(table)
   if (!all(counted)) {
@@ -88,7 +88,8 @@ oracle_links <- function(table) {
   warn_of_any(twins, "Oracles gave identical labels, which count once: %s.")
   if (length(copies) > 0L) counted <- counted & counted_once(table, original)
   active <- tabulate(table$oracle, length(original)) > 0L
-  list(original = original, groups = length(unique(links$group[active])), counted = counted)
+  sets <- length(unique(links$group[active]))
+  list(original = original, linked_sets = sets, counted = counted)
 }
 
 # For each oracle: how many of its labels have both `a` and `b`, and their

@@ -2,9 +2,9 @@
 
 warn_about_oracles <- function(fit) {
   compared <- fit$overlap || isTRUE(fit$options$bias)
-  if (fit$table$groups > 1L && compared && is.null(fit$table$known)) {
+  if (fit$table$linked_sets > 1L && compared && is.null(fit$table$known)) {
     warn(
-      "The oracles form %d groups that share no item. %s %s", fit$table$groups,
+      "The oracles form %d groups that share no item. %s %s", fit$table$linked_sets,
       "A group's harshness cannot be told from its items' quality, so items are comparable",
       "only within a group. Have some items labelled across groups."
     )
@@ -56,7 +56,7 @@ check_paper_model <- function(fit, design, size = 1500) {
     lone <- tabulate(table$item, table$n_items) == 1L
     sum(parts$agreement + lone * parts$shape) - problem$found$complexity
   }, 0)
-  copies <- any(problems[[2L]]$labels$shared > median(problems[[2L]]$found$label_var) / 2)
+  copies <- any(problems[[2L]]$labels$shared > median(problems[[2L]]$found$label_var) / 4)
   if (copies || isTRUE(diff(evidence) > 10 + length(table$value) / 100)) {
     warn(paste(
       "The labels do not follow this model, so its weights and intervals may mislead. Use",

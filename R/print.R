@@ -36,7 +36,7 @@ robust_notes <- function(fit, digits) {
     flagged_note(fit$labels),
     misfit_note(fit),
     if (isTRUE(fit$fragile)) "The fit may have failed: it keeps few labels for its coefficients.",
-    if (!is.null(fit$curve)) "The coefficients describe the unclipped value behind the labels."
+    if (!is.null(fit$link)) "The coefficients describe the unclipped value behind the labels."
   )
 }
 

@@ -203,8 +203,8 @@ fit_robust <- function(design, options, call, ends = NULL) {
   } else {
     fit_suppression(problem, options, unit)
   }
-  fit$curve <- range_curve(ends, fit$sigma, problem)
-  fitted <- along_curve(linear_values(design$x, fit$coefficients) + design$offset, fit$curve)
+  fit$link <- range_link(ends, fit$sigma, problem)
+  fitted <- along_link(linear_values(design$x, fit$coefficients) + design$offset, fit$link)
   fit$labels <- label_table(
     design$rows[given], colnames(design$y), label[given], fitted[given],
     replace(rep(1, sum(given)), used[given], fit$probability)

@@ -11,7 +11,7 @@ with_ends <- function(problem, ends, root_weight) {
 }
 
 # The expected label at each true value; NULL if the scale has no end. It bends only near an end.
-range_curve <- function(ends, sigma, problem) {
+range_link <- function(ends, sigma, problem) {
   if (all(is.infinite(ends))) {
     return(NULL)
   }

@@ -79,7 +79,7 @@ score_parts <- function(fit) {
   if (!is.null(fit$scale$cuts)) {
     stop_arg("x", "has grades, whose cut points are in doubt too; use vcov() or `cluster`.")
   }
-  if (any(fit$labels$label %in% (fit$scale$ends %||% fit$curve$ends))) {
+  if (any(fit$labels$label %in% (fit$scale$ends %||% fit$link$ends))) {
     stop_arg("x", "has labels that are censored at the ends of `range`; use vcov() or `cluster`.")
   }
   parts <- influence_parts(fit)

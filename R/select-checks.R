@@ -30,11 +30,11 @@ select_checks <- function(fit, n, by = NULL) {
   }
   unit <- (table$cluster %||% seq_len(table$n_items))[open]
   unit <- match(unit, unique(unit))
-  group <- group_numbers(columns)[open]
+  slice <- slice_numbers(columns)[open]
   # A cluster that spans groups belongs to none. The groups come in a random order.
   size <- tabulate(unit)
-  own <- group[match(seq_along(size), unit)]
-  own <- sample.int(max(group))[own] * (rowsum(0 + (group != own[unit]), unit)[, 1L] == 0)
+  own <- slice[match(seq_along(size), unit)]
+  own <- sample.int(max(slice))[own] * (rowsum(0 + (slice != own[unit]), unit)[, 1L] == 0)
   sorted <- order(own, rowsum(fit$consensus$estimate[open], unit)[, 1L] / size, runif(length(size)))
   # Each group starts at its own random place, or all would give their low items in the same draw.
   turned <- ave(seq_along(sorted), own[sorted], FUN = function(at) {

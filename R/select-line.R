@@ -1,7 +1,7 @@
 # The "prediction" rule, for select_rows(), active_lm() and campaigns alike.
 
 # One oracle whose noise equals the model's; see src/select/greedy.h.
-lone_oracle <- list(model_var = 0.5, misfit = 0.5, precision = 2, to_share = 0)
+lone_oracle <- list(model_var = 0.5, bend = 0.5, precision = 2, to_share = 0)
 
 # The requests of that oracle, who has given the rows `labelled` and failed on the rows `lost`.
 lone_requests <- function(labelled, lost = NULL) {

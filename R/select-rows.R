@@ -120,13 +120,13 @@ select_rows <- function(formula, data, n, ..., method = "prediction",
     )
   }
   if (!is.null(group)) {
-    return(select_groups(design, group, n, method, whiten, labelled, exclude))
+    return(select_specimens(design, group, n, method, whiten, labelled, exclude))
   }
   choose_rows(new_selector(design, method, whiten), n, labelled, exclude)
 }
 
 # Chooses among the groups' mean rows, and returns every usable row of those chosen.
-select_groups <- function(design, group, n, method, whiten, labelled, exclude) {
+select_specimens <- function(design, group, n, method, whiten, labelled, exclude) {
   if (anyNA(group)) stop_arg("group", "is missing in row %d.", which(is.na(group))[1L])
   rows <- design$usable
   names <- unique(group[rows])

@@ -1,7 +1,7 @@
 # What the "prediction" rule works out once per pool: a shortlist of candidates,
-# and the model of the misfit. src/select/pool_error.h states the rule.
+# and the model of the bend. src/select/pool_error.h states the rule.
 #
-# The misfit's kernel is as wide as the standardised columns, and its variance
+# The bend's kernel is as wide as the standardised columns, and its variance
 # equals the noise's. A row's noise doubles at three times the mean leverage,
 # which keeps the rule from chasing extreme rows.
 shortlist_rows <- 3000L
@@ -26,8 +26,8 @@ leverage_sample <- function(space, leverage, by, step, start = 0.5) {
 # The step that draws about `size` of n rows: their mean leverage is the rank.
 sample_step <- function(space, n, size) 2 * max(space$rank, 1) * n / size
 
-# The misfit's kernel and its linear part, from weighted reference rows `x`.
-misfit_model <- function(x, mass, map) {
+# The bend's kernel and its linear part, from weighted reference rows `x`.
+bend_model <- function(x, mass, map) {
   mass <- mass / sum(mass)
   means <- colSums(x * mass)
   spreads <- sqrt(colSums(sweep(x, 2L, means)^2 * mass))
@@ -86,7 +86,7 @@ new_shortlist <- function(design, space) {
   for (k in which(n <= sizes)) drawn[[k]] <- list(at = 1:n, mass = space$mass %||% rep(1, n))
   reference <- drawn[[1L]]
   at <- complete_rank(space$x, space$map, drawn[[2L]]$at)
-  model <- misfit_model(space$x[reference$at, , drop = FALSE], reference$mass, space$map)
+  model <- bend_model(space$x[reference$at, , drop = FALSE], reference$mass, space$map)
   rows <- space$rows[at]
   list(
     model = model, x = design$x, rows = rows, usable = design$usable,

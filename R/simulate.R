@@ -47,14 +47,14 @@ simulate.labelwise_fit <- function(object, nsim = 1, seed = NULL, gross_errors =
 label_law <- function(fit) {
   mean <- unname(fit$fitted.values)
   if (!inherits(fit, "oracle_fit")) {
-    if (!is.null(fit$curve)) mean <- linear_values(fit$x, fit$coefficients) + fit$offset
+    if (!is.null(fit$link)) mean <- linear_values(fit$x, fit$coefficients) + fit$offset
     weights <- fit$weights %||% rep(1, length(mean))
     used <- which(weights > 0)
     return(list(
       mean = mean, model_sd = 0, cell = used, item = used, oracle = rep(1L, length(used)),
       bias = 0, slope = 1, sd = fit$sigma / sqrt(weights[used]), error = fit$residuals[used],
       probability = fit$labels$probability, read = function(truth) truth[used],
-      report = function(reading) clamp(reading, fit$curve$ends %||% c(-Inf, Inf))
+      report = function(reading) clamp(reading, fit$link$ends %||% c(-Inf, Inf))
     ))
   }
   table <- fit$table

@@ -2,11 +2,11 @@
 # installed; each rewrites its own tables in docs/ or inst/extdata/.
 library(labelwise)
 
-# Replaces the lines between <!-- name --> and <!-- end --> in a page of docs/.
+# Replaces the lines between <!-- name --> and <!-- end --> in the README or a page of docs/.
 publish <- function(name, table, digits = 2) {
   rows <- knitr::kable(table, "pipe", digits = digits, row.names = FALSE)
   writeLines(c("", name, rows))
-  for (page in list.files("docs", "[.]md$", full.names = TRUE)) {
+  for (page in c("README.md", list.files("docs", "[.]md$", full.names = TRUE))) {
     lines <- readLines(page)
     first <- match(sprintf("<!-- %s -->", name), lines)
     if (!is.na(first)) {

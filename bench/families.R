@@ -32,7 +32,8 @@ publish("comparisons", digits = 3, by_case(c("reading", "calculus_peer", "presid
   fit <- oracle_fit(label ~ 1, labels, item = c("item", "other"), oracle = "oracle")
   agreement <- function(x) cor(x[as.character(panel$truth$item)], panel$truth$truth, use = "c")
   list(
-    panel = name, oracle_fit = agreement(estimates(fit)),
+    panel = name, estimate = agreement(estimates(fit)),
+    posterior = agreement(with(consensus_labels(fit), setNames(posterior, item))),
     `Bradley-Terry` = agreement(ridged_bradley_terry(labels))
   )
 }))

@@ -25,8 +25,8 @@
 \itemize{
 \item \code{budget}, \code{spent}, and \code{reserved} for the open requests.
 \item \code{oracles}: each one's \code{cost}, its \code{labels}, \code{open} requests and what was
-\code{spent} on it; its \code{sd}, \code{error_rate}, \code{offset}, \code{bias} and \code{slope} as in
-\code{\link[=oracle_quality]{oracle_quality()}}; and its
+\code{spent} on it; its \code{sd}, \code{error_rate} and \code{slope} as in \code{\link[=oracle_quality]{oracle_quality()}}; its
+\code{bias} on a typical item, which is the \code{offset} there; and its
 \code{value}, the precision it adds per unit of cost, with the best at 1. \code{\link[=request_labels]{request_labels()}}
 spends by that value, which for an oracle with few labels is drawn towards the others'.
 \item \code{doubtful}: the labels that are probably gross errors.

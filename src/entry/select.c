@@ -47,7 +47,7 @@ static void choose_rows(SEXP out, lw_rule rule, SEXP noise, SEXP requests) {
 
 void select_for_line(SEXP out, SEXP shortlist, SEXP noise, SEXP requests) {
   const lw_rule rule =
-      lw_line_rule(as_shortlist(shortlist), lw_number(noise, "misfit"));
+      lw_line_rule(as_shortlist(shortlist), lw_number(noise, "bend"));
   choose_rows(out, rule, noise, requests);
 }
 

@@ -2,13 +2,13 @@
 
 typedef struct {
   lw_pool_error error;
-  double misfit;
+  double bend;
 } line;
 
 /* pool_error.h counts variances in halves of ours. A label's variance, one over
- * its weight, holds the misfit. */
+ * its weight, holds the bend. */
 static double label_noise(const line *s, double weight) {
-  return lw_max(2 - 2 * s->misfit * weight, 0.5) / weight;
+  return lw_max(2 - 2 * s->bend * weight, 0.5) / weight;
 }
 
 static double gain(const void *state, int row, double weight) {
@@ -26,9 +26,9 @@ static bool needs(const void *state, int row) {
   return lw_raises_rank(&s->error, row);
 }
 
-lw_rule lw_line_rule(lw_shortlist rows, double misfit) {
+lw_rule lw_line_rule(lw_shortlist rows, double bend) {
   line *s = lw_structs(1, sizeof(line));
-  rows.amplitude *= 2 * misfit;
-  *s = (line){lw_pool_error_new(rows), misfit};
+  rows.amplitude *= 2 * bend;
+  *s = (line){lw_pool_error_new(rows), bend};
   return (lw_rule){s, rows.w.n, gain, add, needs};
 }

@@ -5,5 +5,5 @@
 #include "select/greedy.h"
 #include "select/pool_error.h"
 
-/* `misfit` is the smooth part of the model's variance, in greedy.h's units. */
-lw_rule lw_line_rule(lw_shortlist rows, double misfit);
+/* `bend` is the smooth part of the model's variance, in greedy.h's units. */
+lw_rule lw_line_rule(lw_shortlist rows, double bend);

@@ -1,5 +1,5 @@
 /* The expected error, over the pool, of least squares on the rows chosen so
- * far, when the truth is not quite linear. The misfit g is a Gaussian process
+ * far, when the truth is not quite linear. The bend g is a Gaussian process
  * with its linear part projected out.
  *
  * With whitened rows w, that error is E|e|^2 for the coefficient error e.
@@ -38,7 +38,7 @@ typedef struct {
 lw_pool_error lw_pool_error_new(lw_shortlist rows);
 
 /* By how much a label on row i lowers the error. It has the given weight in
- * least squares, and noise of the given variance besides the misfit. */
+ * least squares, and noise of the given variance besides the bend. */
 static inline double lw_error_gain(const lw_pool_error *s, int i, double weight,
                                    double noise) {
   const double step = weight / (1 + weight * s->leverage[i]);

@@ -25,7 +25,7 @@ test_that("a campaign without labels prints, and a biased oracle shows", {
   )
   batch$label[1] <- 99
   found <- summary(record_labels(campaign, batch))
-  expect_equal(diff(found$oracles$offset), 2, tolerance = 0.05)
+  expect_equal(diff(found$oracles$bias), 2, tolerance = 0.05)
   expect_output(print(found), "Doubtful labels")
 })
 
@@ -51,4 +51,14 @@ test_that("the value that is printed is the one that is spent by, and the past s
   real <- rmse(predict(oracle_fit(late), late$pool), late$pool$truth)
   expect_true(with(found$history[7, ], low < real && real < high))
   expect_gte(min(found$forecast$error), oracle_fit(late)$sigma * 0.7)
+})
+
+test_that("a marker's bias is that on a typical item, whatever its slope", {
+  set.seed(4)
+  job <- request_labels(label_campaign(~1, essay_pool(), c("ann", "bob"), labels_per_item = 2))
+  batch <- answers(job, c(ann = 0.2, bob = 0.2))
+  batch$label <- batch$label + (batch$oracle == "bob") * (batch$label - 4)
+  found <- summary(record_labels(job, batch))$oracles
+  expect_equal(diff(found$bias), mean(job$pool$truth) - 4, tolerance = 0.1)
+  expect_equal(found$slope[2] / found$slope[1], 2, tolerance = 0.15)
 })

@@ -16,7 +16,7 @@ test_that("a small group with four times the others' sd keeps its own variance",
   set.seed(2)
   group <- rep(1:5, c(6, 40, 40, 40, 40))
   reach <- function(sd) {
-    found <- group_means(list(guess = rnorm(166, sd = ifelse(group == 1, sd, 1))), group, NULL)
+    found <- slice_means(list(guess = rnorm(166, sd = ifelse(group == 1, sd, 1))), group, NULL)
     limits <- compared_means(found, function(at) 0, 0.95)$limits[1, ]
     c(covers(limits$low, limits$high, 0), limits$high - limits$low)
   }
@@ -57,7 +57,7 @@ test_that("oracles that are blind to a group do not spoil its known values", {
 test_that("many groups get the ranks that all their comparisons would give, within a few", {
   set.seed(5)
   group <- rep(1:900, each = 8)
-  found <- group_means(list(guess = 4 * rnorm(900)[group] + rnorm(7200)), group, NULL)
+  found <- slice_means(list(guess = 4 * rnorm(900)[group] + rnorm(7200)), group, NULL)
   whole <- rank_range(found$mean, diag(found$var), found$df, 0.95, found$mean)
   dealt <- compared_means(found, function(at) 0, 0.95)$ranks
   expect_lt(mean(abs(dealt$rank_low - whole[[1]]) + abs(dealt$rank_high - whole[[2]])), 12)

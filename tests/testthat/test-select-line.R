@@ -13,12 +13,12 @@ test_that("each pick lowers the expected pool error most, by a plain R statement
   w <- x %*% solve(chol(crossprod(x) / 60))
   points <- scale(x[, -1]) * sqrt(60 / 59)
   off_linear <- diag(60) - tcrossprod(w) / 60
-  misfit <- off_linear %*% exp(-as.matrix(dist(points))^2 / 4) %*% off_linear
-  misfit <- misfit / mean(diag(misfit))
+  bend <- off_linear %*% exp(-as.matrix(dist(points))^2 / 4) %*% off_linear
+  bend <- bend / mean(diag(bend))
   noise <- 1 + (rowSums(w^2) / 9)^2
   pool_error <- function(rows) {
     fit <- solve(crossprod(w[rows, , drop = FALSE]) + diag(0.5, 3), t(w[rows, , drop = FALSE]))
-    covariance <- misfit[rows, rows] + diag(noise[rows], length(rows))
+    covariance <- bend[rows, rows] + diag(noise[rows], length(rows))
     sum(diag(fit %*% covariance %*% t(fit))) + 10 * sum((fit %*% w[rows, ] - diag(3))^2)
   }
   rows <- integer()

@@ -147,7 +147,7 @@ test_that("a campaign slips in known rows, and grades an oracle by them", {
   log <- as.data.frame(campaign)
   expect_equal(c(table(log$oracle[!is.na(pool$gold[log$row])])), c(ann = 15, bob = 15))
   graded <- summary(campaign)$oracles
-  expect_equal(graded$offset, c(2, 2), tolerance = 0.1)
+  expect_equal(graded$bias, c(2, 2), tolerance = 0.1)
   expect_equal(graded$sd, c(0.2, 1), tolerance = 0.3)
   expect_equal(coef(oracle_fit(campaign))[[1]], 5, tolerance = 0.03)
   expect_caution(

@@ -23,25 +23,25 @@ clipped_lognormal <- function(mean, sd, ends) {
   inside + exp(ends[1L]) * pnorm(low) + exp(min(ends[2L], 300)) * pnorm(-high) + 1e-300
 }
 
-# The curve's value at each true value, or its first derivative. No curve is the identity.
-along_curve <- function(truth, curve, derivative = 0L) {
-  if (is.null(curve)) {
+# The link's value at each true value, or its first derivative. No link is the identity.
+along_link <- function(truth, link, derivative = 0L) {
+  if (is.null(link)) {
     return(if (derivative == 0L) truth else 1)
   }
   known <- which(!is.na(truth))
-  value <- splinefun(curve$truth, curve$value, "monoH.FC")(truth[known], derivative)
-  if (derivative == 0L) value <- clamp(value, curve$ends)
+  value <- splinefun(link$truth, link$value, "monoH.FC")(truth[known], derivative)
+  if (derivative == 0L) value <- clamp(value, link$ends)
   replace(truth, known, value)
 }
 
-truth_behind <- function(label, curve) {
-  if (is.null(curve)) {
+truth_behind <- function(label, link) {
+  if (is.null(link)) {
     return(label)
   }
-  if (curve$value[1L] == max(curve$value)) {
-    return(ifelse(label < curve$value[1L], -Inf, Inf))
+  if (link$value[1L] == max(link$value)) {
+    return(ifelse(label < link$value[1L], -Inf, Inf))
   }
-  approx(curve$value, curve$truth, label, rule = 2L, ties = mean)$y
+  approx(link$value, link$truth, label, rule = 2L, ties = mean)$y
 }
 
 # On logs, what is added to a true value to give the log of its mean label.
@@ -58,7 +58,7 @@ beyond_ends <- function(scale, table, clean) {
   if (any(beyond)) item_sums(beyond * (clean + 1e-9), table) / item_sums(clean + 1e-9, table)
 }
 
-# The items' values `along` the curve, moved by that share towards those `without` it.
+# The items' values `along` the link, moved by that share towards those `without` it.
 freed <- function(along, without, latent) {
   if (is.null(latent[["free"]])) along else along + latent$free * (without - along)
 }
@@ -70,23 +70,23 @@ in_user_units <- function(truth, fit, mean = TRUE) {
     return(list(value = clamp(truth, fit$scale$bounds %||% c(-Inf, Inf)), slope = 1))
   }
   truth <- truth + to_mean(fit) + mean * fit$scale[["over_items"]] %||% 0
-  value <- along_curve(truth, fit$curve)
-  slope <- along_curve(truth, fit$curve, 1L)
+  value <- along_link(truth, fit$link)
+  slope <- along_link(truth, fit$link, 1L)
   if (identical(fit$scale$transform, "log")) {
     return(list(value = exp(value), slope = slope * exp(value)))
   }
   list(value = value, slope = slope)
 }
 
-# The `mean` and `sd` along the curve of true values that are normal, by Gauss and Hermite's rule.
-# Near an end the curve is flat, and its slope alone would claim too much.
-curve_moments <- function(truth, sd, curve) {
-  if (is.null(curve)) {
+# The `mean` and `sd` along the link of true values that are normal, by Gauss and Hermite's rule.
+# Near an end the link is flat, and its slope alone would claim too much.
+link_moments <- function(truth, sd, link) {
+  if (is.null(link)) {
     return(list(mean = truth, sd = sd))
   }
   nodes <- c(-2.856970, -1.355626, 0, 1.355626, 2.856970)
   weights <- c(0.01125741, 0.22207592, 0.53333334, 0.22207592, 0.01125741)
-  value <- along_curve(truth + outer(sd, nodes), curve)
+  value <- along_link(truth + outer(sd, nodes), link)
   mean <- drop(value %*% weights)
   list(mean = mean, sd = sqrt(drop((value - mean)^2 %*% weights)))
 }

@@ -98,7 +98,13 @@ campaign_design <- function(campaign, unseen = FALSE) {
 can_fit <- function(campaign) {
   labels <- current_labels(campaign)
   rank <- column_basis(campaign$design$x[labels$row, , drop = FALSE])$rank
-  rank > 0L && length(unique(labels$row)) >= rank + 2L
+  rank > 0L && length(unique(labels$row)) >= rank + 2L || can_curve(campaign)
+}
+
+# A curve takes any number of columns, but needs a few rows.
+can_curve <- function(campaign) {
+  x <- campaign$design$x[unique(current_labels(campaign)$row), , drop = FALSE]
+  !is_linear(campaign$learner) && nrow(x) >= 10L && column_basis(x)$rank > 1L
 }
 
 # The fit that gives a job's marks. NULL while the labels are too few.
@@ -118,7 +124,5 @@ working_fit <- function(campaign) {
   options <- oracle_options(
     tol = 0.05, max_iter = 200L, range = campaign_range(campaign), general = TRUE
   )
-  curved <- !is_linear(campaign$learner) && length(unique(design$rows)) >= 10L &&
-    column_basis(design$x)$rank > 1L
-  quietly(fit_with_learner(design, options, NULL, if (curved) "gp"))
+  quietly(fit_with_learner(design, options, NULL, if (can_curve(campaign)) "gp"))
 }

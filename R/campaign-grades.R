@@ -37,10 +37,8 @@ job_grade_values <- function(campaign, x, arg, where = NULL) {
 retyped_grades <- function(text) {
   number <- read_numbers(chartr(",", ".", text), ".")
   time <- "^(?:1899-12-3[01] )?0?([0-9]+):0?([0-9]+)(?::00)?(?: AM)?$"
-  ifelse(
-    is.na(number), ifelse(grepl(time, text, perl = TRUE), sub(time, "\\1:\\2", text, perl = TRUE), NA),
-    as.character(number)
-  )
+  clock <- ifelse(grepl(time, text, perl = TRUE), sub(time, "\\1:\\2", text, perl = TRUE), NA)
+  ifelse(is.na(number), clock, as.character(number))
 }
 
 job_grades <- function(campaign, values) {

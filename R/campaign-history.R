@@ -1,13 +1,14 @@
 # A campaign's error by what was spent: as its labels showed it in each round, and as forecast.
 
-# The root mean square over the pool of a fitted value's standard error; NA while a line's labels do
-# not span the pool.
+# The root mean square over the pool of a fitted value's standard error, in the labels' units; NA
+# while a line's labels do not span the pool.
 pool_standard_error <- function(campaign, fit) {
+  slope <- sqrt(mean(in_user_units(fit$latent$mean, fit)$slope^2, na.rm = TRUE))
   if (!is.null(fit$learner)) {
-    return(sqrt(error_parts(fit, pool_sample(campaign$design))$pool))
+    return(slope * sqrt(error_parts(fit, pool_sample(campaign$design))$pool))
   }
   space <- pool_space(campaign$design)
-  if (fit$rank < space$rank) NA_real_ else expected_error(fit, space$root)
+  if (fit$rank < space$rank) NA_real_ else slope * expected_error(fit, space$root)
 }
 
 campaign_history <- function(campaign, fit) {

@@ -103,7 +103,8 @@ add_fit_summary <- function(summary, campaign, fit, over_time) {
     row_columns(campaign, labels$row[doubtful]),
     fit$labels[doubtful, c("oracle", "label", "expected", "probability")]
   ))
-  summary$sigma <- fit$sigma
+  # That of grades would be on the probit scale, unlike the errors beside it.
+  if (is.null(fit$scale$cuts) || !is.null(campaign$labels_per_item)) summary$sigma <- fit$sigma
   summary$goal <- campaign[["goal"]]
   if (!is.null(summary[["goal"]])) summary$best <- best_rows(fit, campaign$goal)
   summary$expected_error <- pool_standard_error(campaign, fit)

@@ -143,7 +143,7 @@ label_campaign <- function(formula, pool, oracles = "oracle", budget = Inf, ...,
   campaign$code <- campaign_code(campaign)
   campaign$unnamed <- c(requests = 0L, oracles = nrow(campaign$oracles))
   if (!is.null(labels)) campaign <- bring_labels(campaign, labels)
-  if (is.null(labels_per_item)) {
+  if (is.null(labels_per_item) && is_linear(campaign$learner)) {
     affordable <- floor(campaign$budget / min(campaign$oracles$cost[campaign$oracles$active]))
     affordable <- min(affordable + nrow(campaign$log), .Machine$integer.max)
     check_enough_labels(pool_space(campaign$design), affordable, arg = "budget")

@@ -59,7 +59,9 @@ check_comparisons <- function(votes) {
   )
   first <- as_ids(votes$keys$item)
   same <- first == as_ids(votes$keys$other)
-  refuse_first(same, "item", "compares \"%s\" with itself in row %d.", value_text(first), votes$rows)
+  refuse_first(
+    same, "item", "compares \"%s\" with itself in row %d.", value_text(first), votes$rows
+  )
 }
 
 as_ids <- function(x) if (is.factor(x)) as.character(x) else x

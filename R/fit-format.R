@@ -73,9 +73,9 @@ fit_from_format_2 <- function(fit) {
   for (part in intersect(c("oracles", "anchored"), names(Filter(Negate(is.null), fit)))) {
     fit[[part]]$offset_error <- if (fit$options$slope) NA_real_ else fit[[part]]$bias_error
     # The interval of an sd took the slope's doubt from a column of its own.
-    fit[[part]]$variance_se <- with(fit[[part]], sqrt(pmax(
-      variance_se^2 + (2 * variance / slope)^2 * (slope_se^2 - slope_error^2), 0
-    )))
+    own <- fit[[part]]
+    more <- (2 * own$variance / own$slope)^2 * (own$slope_se^2 - own$slope_error^2)
+    fit[[part]]$variance_se <- sqrt(pmax(own$variance_se^2 + more, 0))
   }
   fit$oracles$information <- fit$oracles$slope^2 / fit$oracles$variance
   fit$latent$sound <- ifelse(is.na(fit$latent$estimate), NA, 1)

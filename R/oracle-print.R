@@ -59,8 +59,8 @@ noise_note <- function(fit, digits) {
   }
 }
 
-# Of many oracles, the busiest. A column that says nothing is left out, and so is a lone oracle whose
-# noise is unknown.
+# Of many oracles, the busiest. A column that says nothing is left out, and so is a lone oracle
+# whose noise is unknown.
 print_oracles <- function(quality, digits) {
   if (nrow(quality) == 1L && !isTRUE(quality$sd_low < quality$sd_high)) {
     return(invisible())

@@ -70,10 +70,12 @@ check_paper_model <- function(fit, design, size = 1500) {
 checked_labels <- function(fit, design, size) {
   table <- fit$table
   items <- order(fit$latent$estimate, na.last = NA)
-  items <- items[evenly_spaced(length(items), max((size * length(items)) %/% length(table$item), 10))]
+  count <- max((size * length(items)) %/% length(table$item), 10)
+  items <- items[evenly_spaced(length(items), count)]
   at <- which(table$item %in% items)
   rows <- table$source[at]
-  along <- fit$latent$mean[table$item[at]]
+  # A curve may pass through its own labels.
+  along <- (if (is.null(fit$held_out)) fit$latent else left_out_means(fit))$mean[table$item[at]]
   if (length(items) >= 10L && !anyNA(along)) {
     list(
       x = cbind(`(Intercept)` = 1, along), y = cbind(table$value[at]), offset = 0 * along,

@@ -15,7 +15,8 @@
 #' @param x A linear fit.
 #' @param ... Further arguments of the sandwich package.
 #' @return `estfun()` gives a row of scores for each row of the model frame, and `bread()` a square
-#'   matrix. In a long table, an item's scores stand in its first row. Both have a column for each coefficient that is not aliased.
+#'   matrix. In a long table, an item's scores stand in its first row. Both have a column for each
+#'   coefficient that is not aliased.
 #' @examplesIf requireNamespace("sandwich", quietly = TRUE)
 #' fit <- robust_lm(quality ~ alcohol + sulphates, data = redwine)
 #' sandwich::vcovHC(fit)

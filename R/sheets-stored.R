@@ -92,5 +92,6 @@ stored_cells <- function(file, k, place) {
     if (isTRUE(nzchar(text["v"], TRUE))) text[["v"]] else paste0("=", text["f"])
   }, "")
   style <- as.integer(xml2::xml_attr(all, "s", default = "0"))
-  list(last = last, percent = at[style %in% percent_styles(file)], failed = at[failed], error = error)
+  percent <- at[style %in% percent_styles(file)]
+  list(last = last, percent = percent, failed = at[failed], error = error)
 }

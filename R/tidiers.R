@@ -37,7 +37,8 @@ generics::augment
 #'   * `glance()`: one row, with `sigma`, `logLik`, `AIC`, `BIC`, `df.residual`,
 #'     `nobs`, `n_labels`, `n_oracles`, `n_flagged` and `converged`; and the held-out
 #'     `rmse` on new rows, from `rmse_low` to `rmse_high`. With `truth`, it rests on the known
-#'     items. It is `NA` for comparisons. `transform` is `"log"` if the coefficients and sds are on logs.
+#'     items. It is `NA` for comparisons. `transform` is `"log"` if the coefficients and sds are
+#'     on logs.
 #'   * `augment()`: the data with `.fitted` and `.resid`. A robust fit of one
 #'     oracle adds the `.probability` and `.flagged` of [label_errors()], and a fit
 #'     of several the `.item`, `.estimate` and `.posterior` of

@@ -24,19 +24,13 @@ ratios <- function(data, spoil) {
 
 publish("real-robust", digits = 3, by_case(names(spoilers), function(kind) {
   found <- lapply(regressions, function(data) runs(2, function() ratios(data, spoilers[[kind]])))
-  by_case(c(FALSE, TRUE), function(aside) {
-    part <- do.call(rbind, found[set_aside == aside])
-    worst <- vapply(found[set_aside == aside], function(runs) exp(mean(log(runs[, 1L]))), 0)
-    c(
-      list(errors = kind, data = if (aside) "other 12" else "first 24"),
-      as.list(exp(colMeans(log(part[, 1:4]), na.rm = TRUE))),
-      list(
-        worst = sprintf("%.2f %s", max(worst), names(which.max(worst))),
-        `above 1.2 unwarned` = sprintf("%d of %d", sum(part[, 1L] > 1.2 & !part[, 5L]), nrow(part)),
-        `peers' failures` = sum(is.na(part))
-      )
-    )
-  })
+  all <- do.call(rbind, found)
+  worst <- vapply(found, function(runs) exp(mean(log(runs[, 1L]))), 0)
+  c(list(errors = kind), as.list(exp(colMeans(log(all[, 1:4]), na.rm = TRUE))), list(
+    worst = sprintf("%.2f %s", max(worst), names(which.max(worst))),
+    `above 1.2 unwarned` = sprintf("%d of %d", sum(all[, 1L] > 1.2 & !all[, 5L]), nrow(all)),
+    `peers' failures` = sum(is.na(all))
+  ))
 }))
 
 meats <- as.data.frame(modeldata::meats)

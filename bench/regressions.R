@@ -46,7 +46,6 @@ regressions <- list(
   Remifentanil = regression("nlme", "Remifentanil", conc ~ Time + Rate + Age),
   car_prices = regression("modeldata", "car_prices", Price ~ Mileage + Cylinder + Doors + Leather)
 )
-set_aside <- seq_along(regressions) %% 3L == 0L
 
 # Each gets the labels that go wrong, and all the labels.
 spoilers <- list(

@@ -22,7 +22,8 @@ vcovBS.labelwise_linear(x, ...)
 }
 \value{
 \code{estfun()} gives a row of scores for each row of the model frame, and \code{bread()} a square
-matrix. In a long table, an item's scores stand in its first row. Both have a column for each coefficient that is not aliased.
+matrix. In a long table, an item's scores stand in its first row. Both have a column for each
+coefficient that is not aliased.
 }
 \description{
 With \code{estfun()} and \code{bread()}, the covariances of the sandwich package, such as \code{vcovHC()},

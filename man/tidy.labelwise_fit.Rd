@@ -61,7 +61,8 @@ A data frame.
 \item \code{glance()}: one row, with \code{sigma}, \code{logLik}, \code{AIC}, \code{BIC}, \code{df.residual},
 \code{nobs}, \code{n_labels}, \code{n_oracles}, \code{n_flagged} and \code{converged}; and the held-out
 \code{rmse} on new rows, from \code{rmse_low} to \code{rmse_high}. With \code{truth}, it rests on the known
-items. It is \code{NA} for comparisons. \code{transform} is \code{"log"} if the coefficients and sds are on logs.
+items. It is \code{NA} for comparisons. \code{transform} is \code{"log"} if the coefficients and sds are
+on logs.
 \item \code{augment()}: the data with \code{.fitted} and \code{.resid}. A robust fit of one
 oracle adds the \code{.probability} and \code{.flagged} of \code{\link[=label_errors]{label_errors()}}, and a fit
 of several the \code{.item}, \code{.estimate} and \code{.posterior} of

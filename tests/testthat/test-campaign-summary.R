@@ -62,3 +62,16 @@ test_that("a marker's bias is that on a typical item, whatever its slope", {
   expect_equal(diff(found$bias), mean(job$pool$truth) - 4, tolerance = 0.1)
   expect_equal(found$slope[2] / found$slope[1], 2, tolerance = 0.15)
 })
+
+test_that("a campaign with a curve has an error and a forecast on more columns than labels", {
+  set.seed(5)
+  x <- matrix(rnorm(600), 200) %*% matrix(rnorm(240), 3) + rnorm(16000, sd = 0.1)
+  y <- sin(x[, 1]) + rnorm(200, sd = 0.3)
+  campaign <- request_labels(label_campaign(x, budget = 70, learner = "gp"), 50)
+  batch <- open_requests(campaign)
+  campaign <- record_labels(campaign, transform(batch, label = y[row]))
+  found <- summary(campaign)
+  real <- rmse(predict(oracle_fit(campaign), x[-batch$row, ]), y[-batch$row])
+  expect_true(found$history$low < real && real < found$history$high)
+  expect_gt(min(found$forecast$error), 0.25)
+})

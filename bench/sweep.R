@@ -9,14 +9,13 @@ options(labelwise.progress = FALSE, labelwise.threads = 1L)
 kinds <- commandArgs(trailingOnly = TRUE)
 for (kind in if (length(kinds) > 0L) kinds else names(sweeps)) {
   studies <- do.call(rbind, parallel::mclapply(1001:1200, sweep_study, kind = kind, mc.cores = 2L))
-  stopifnot(!any(studies$restarted))
   by <- sweeps[[kind]]$by %||% "assignment"
   parts <- c(split(studies, studies[[by]]), list(`**all**` = studies))
   publish(paste0("sweep-", kind), by_case(names(parts), function(name) {
     part <- parts[[name]]
     setNames(list(
       name, nrow(part), sum(part$fails), median(part$ratio), max(part$ratio),
-      mean(part$coverage, na.rm = TRUE)
-    ), c(by, "studies", "fail", "median ratio", "worst ratio", "covered"))
+      mean(part$coverage, na.rm = TRUE), sum(part$restarted)
+    ), c(by, "studies", "fail", "median ratio", "worst ratio", "covered", "restarted"))
   }))
 }

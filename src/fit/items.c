@@ -9,7 +9,8 @@ double lw_item_shape(const lw_engine *e, int i) {
   const lw_label_model *m = &e->model;
   const lw_item *item = m->item + i;
   const lw_item_prior prior = lw_prior_of(m, i, e->mean[i], m->prior_var[i]);
-  const double own = 1 / (item->precision + 0.01 / prior.var);
+  const double noise = m->var[m->labels.table.item_start[i]];
+  const double own = 1 / (item->precision + 0.01 / (prior.var + noise));
   const double value = item->posterior + item->by_mean * own;
   return log(lw_prior_density(&prior, value, own));
 }

@@ -37,4 +37,11 @@ test_that("labels that follow the paper's model draw no warning, however the ite
     labels <- truth + outer(truth * 0 + 1, c(0.3, 0.5, 1)) * rnorm(3 * length(truth))
     expect_silent(oracle_lm(labels ~ 1))
   }
+  # The regression explains the items fully.
+  for (run in 1:6) {
+    toy <- toy_problem(700, p = 3)
+    labels <- cbind(toy$y, toy$x %*% toy$theta + rnorm(700))
+    expect_silent(oracle_lm(toy$x, labels, robust = TRUE))
+    expect_silent(oracle_gp(toy$x, labels, robust = TRUE, rank = 20))
+  }
 })

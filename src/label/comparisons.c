@@ -51,7 +51,10 @@ static void start(lw_label_model *m, const double *mean, double *value) {
     value[i] += 1.5 * table->value[j] / (lw_item_count(table, i) + 1);
   }
   lw_copy(value, table->n_items, lw_beliefs_of(m));
-  lw_fill(lw_values(m, LW_RATE), table->n_oracles + 1, -3.5);
+  /* More guesses would first stand in for careless oracles, and be slow to go.
+   */
+  lw_fill(lw_values(m, LW_RATE), table->n_oracles + 1,
+          m->labels.family->prior[LW_RATE].mean);
 }
 
 /* Fills a label's scores, if its item has this mean and variance from all else.

@@ -31,7 +31,8 @@ engine_labels <- function(table, scale, design, reference, group = integer(table
     group = 1L + group[oracles], shared = rep(NA_real_, max(group, length(frozen$head) - 3L)),
     reference = reference_index(reference, table, oracles), used = used, items = items,
     oracles = oracles, rows = table$first[items], cluster = table$cluster[items],
-    mean_weight = mean_weight, by_precision = isTRUE(design[["by_precision"]]),
+    kept = numeric(length(items)), mean_weight = mean_weight,
+    by_precision = isTRUE(design[["by_precision"]]),
     overlap = frozen$overlap %||% (length(oracle) > length(items))
   )
   labels$of_item <- vapply(seq_len(ncol(labels$w)), function(j) {

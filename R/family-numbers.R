@@ -95,7 +95,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
   # A label at an end has a probability, which its step turns into a density.
   list(
     family = 1L, value = value, centre = centre, unit = unit, gross = gross, stuck = stuck,
-    coarser = if (logged) pmax(coarser, 0) * (side == 0),
+    given = reading / unit, coarser = if (logged) pmax(coarser, 0) * (side == 0),
     code = if (length(open) > 0L) as.double(side), censored = length(open) / length(value),
     own = gross_width, noise = TRUE, measured = TRUE, below = below,
     rounding = rounding, log_stretch = log_stretch, tied = tied, constants = constants,
@@ -210,6 +210,14 @@ report_labels.number_scale <- function(scale, table, reading) {
   value <- within_ends(reading, scale, table)
   step <- scale$coarse * scale$step[table$oracle]
   ifelse(step > 0, table$value + step * round((value - table$value) / step), value)
+}
+
+#' @export
+typical_labels.default <- function(scale, fit, reading) {
+  value <- if (is.null(scale)) reading else from_model_scale(reading, scale)
+  ends <- range(scale$ends %||% fit$link$ends)
+  edges <- ends + c(1, -1) * max(scale$step, fit$link[["step"]], 0) / 2
+  ifelse(value < edges[1L], ends[1L], ifelse(value > edges[2L], ends[2L], value))
 }
 
 # Readings on the model's scale, in the labels' units and within each oracle's ends.

@@ -46,7 +46,10 @@ expected_labels.probit_scale <- function(scale, table, reading, sd) {
 expected_value <- function(values, above) values[1L] + drop(above %*% diff(values))
 
 #' @export
-report_labels.probit_scale <- function(scale, table, reading) {
+report_labels.probit_scale <- function(scale, table, reading) typical_labels(scale, NULL, reading)
+
+#' @export
+typical_labels.probit_scale <- function(scale, fit, reading) {
   scale$values[findInterval(reading, scale$cuts) + 1L]
 }
 

@@ -48,6 +48,9 @@ expected_labels <- function(scale, table, reading, sd) UseMethod("expected_label
 # The labels that the table's oracles would give, from new readings on the model's scale.
 report_labels <- function(scale, table, reading) UseMethod("report_labels")
 
+# The same for the average oracle of a fit that has a `link`. Numbers are rounded only to an end.
+typical_labels <- function(scale, fit, reading) UseMethod("typical_labels")
+
 # The fit, with whatever its items' values have in common.
 joined_items <- function(scale, fit) UseMethod("joined_items")
 

@@ -71,7 +71,10 @@ label_ends <- function(table, declared, step, infer) {
     # An oracle who always says the same makes no end, and labels far from the rest hide none.
     varies <- !oracle_moments(table, table$value)$var_a[table$oracle] %in% 0
     value <- table$value[varies & table$counted]
-    if (length(value) > 0L) value <- value[abs(value - median(value)) <= 10 * label_spread(value)]
+    # A pile of just under half the labels leaves them next to no spread about their median.
+    if (length(value) > 0L) {
+      value <- value[abs(value - median(value)) <= 10 * max(label_spread(value), IQR(value) / 2)]
+    }
     found <- c(low_pile(value, step), -low_pile(-value, step))
   }
   replace(declared, is.na(declared), found[col(declared)[is.na(declared)]])

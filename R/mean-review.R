@@ -2,32 +2,68 @@
 # and the judge knows one scale and one noise. So a label is kept if it is ordinary on the scale
 # that fits, or if its neighbours miss the curve as it does: a long tail or a peak is no error.
 
+# The stack's odds are against the judge's own law, so skew and heaps are allowed for first.
 #' @export
 mean_review.stacked_mean <- function(model, found, labels, spec) {
-  lone <- tabulate(labels$item)[labels$item] == 1L & (labels[["code"]] %||% 0) == 0
-  labels$gross <- found$gross
+  fit <- list(model = model, found = found, labels = labels)
+  fit <- restore_labels(fit, spec, misfit_odds)
   for (pass in 1:3) {
-    model$stack <- train_stack(model)
-    if (!labels$measured || !any(lone & found$clean < 0.8) || pass == 3L) break
-    own <- .Call(C_describe_labels, labels, model$columns, spec, found$state)$oracles
-    own <- own[labels$oracle, , drop = FALSE]
-    value <- (labels$value - own[, 2L]) / own[, 3L]
-    odds <- ifelse(lone, sound_odds(model, labels, value, own[, 4L], found$clean, lone), 0)
-    restored <- odds > 1 & found$clean < 0.8
-    if (!any(restored)) break
-    labels$gross <- labels$gross * exp(-10 * (odds * (found$clean < 0.99))^2)
-    found$response[labels$item[restored]] <- value[restored]
-    found$noise[labels$item[restored]] <- median(found$noise)
-    again <- alternate(model, labels, spec, found, NULL)
-    model <- again$model
-    found <- again$found
+    fit$model$stack <- train_stack(fit$model)
+    if (pass < 3L) fit <- restore_labels(fit, spec, stack_odds)
+    if (!is.null(fit$model[["stack"]])) break
   }
-  list(model = model, found = found)
+  fit[c("model", "found")]
+}
+
+#' @export
+mean_review.learner_mean <- function(model, found, labels, spec) {
+  fit <- list(model = model, found = found, labels = labels)
+  restore_labels(fit, spec, misfit_odds)[c("model", "found")]
+}
+
+# The `fit`, made again if `sound_odds` favour a lone label that it doubts.
+restore_labels <- function(fit, spec, sound_odds) {
+  labels <- fit$labels
+  found <- fit$found
+  lone <- tabulate(labels$item)[labels$item] == 1L & (labels[["code"]] %||% 0) == 0
+  doubted <- lone & found$clean < 0.8
+  if (!labels$measured || !any(doubted)) {
+    return(fit)
+  }
+  judged <- replace(labels, "gross", list(found$gross))
+  own <- .Call(C_describe_labels, judged, fit$model$columns, spec, found$state)$oracles
+  own <- own[labels$oracle, , drop = FALSE]
+  value <- (labels$value - own[, 2L]) / own[, 3L]
+  odds <- ifelse(lone, sound_odds(fit, spec, value, log_rate = own[, 4L], lone), 0)
+  restored <- doubted & odds > 1
+  if (!any(restored)) {
+    return(fit)
+  }
+  labels$kept <- pmax(labels$kept, item_sums(1 / (1 + odds^-2), labels))
+  found$response[labels$item[restored]] <- value[restored]
+  found$noise[labels$item[restored]] <- median(found$noise)
+  c(alternate(fit$model, labels, spec, found, NULL), list(labels = labels))
+}
+
+# The odds that a robust line along the held-out predictions keeps each label, because the noise is
+# skewed, varies or has heaps. That is how the engine vouches for labels; see src/fit/start.c.
+misfit_odds <- function(fit, spec, ...) {
+  model <- fit$model
+  labels <- fit$labels
+  x <- cbind(`(Intercept)` = 1, along = model$columns$offset - model$offset)
+  line <- linear_mean(
+    list(x = x, offset = model$given_offset), replace(labels, "rows", list(seq_len(nrow(x))))
+  )
+  kept <- fit_labels(labels, line$columns, replace(spec, "max_iter", 1L))$kept[labels$item]
+  kept / (1.001 - kept)
 }
 
 # The odds that each label is sound, by the whole stack, by its neighbours, and by a curve that
 # keeps them all.
-sound_odds <- function(model, labels, value, log_rate, clean, lone) {
+stack_odds <- function(fit, spec, value, log_rate, lone) {
+  model <- fit$model
+  labels <- fit$labels
+  clean <- fit$found$clean
   y <- replace(model$offset, labels$item, value) - model$offset
   y <- model$shift + model$unit * y
   density <- model$unit * drop(held_densities(model$stack$members, y) %*% model$stack$law)
@@ -35,7 +71,8 @@ sound_odds <- function(model, labels, value, log_rate, clean, lone) {
   side <- sign(y - model$stack$held_out) * (item_sums(clean, labels) < 0.5)
   mixed <- (density[labels$item] + gross) / (1 + exp(log_rate))
   none <- sum((log(model$unit * unflagged_density(model, y))[labels$item] - log(mixed))[lone])
-  density[labels$item] / gross + neighbour_odds(model$points, side)[labels$item] + exp(min(none, 5))
+  odds <- density[labels$item] / gross + neighbour_odds(model$points, side)[labels$item]
+  (odds + exp(min(none, 5))) * (clean < 0.99)
 }
 
 # The held-out density of `y` on the log-like scale, if no label at all is a gross error.

@@ -10,8 +10,11 @@ stacked_mean <- function(design, labels) {
   kernels <- design[["kernels"]] %||% if (nrow(x) > 1L) learner_kernels(x, design$arg)
   model <- gp_mean(design, labels, kernels[[1L]] %||% list(least = c(five = 5L)))
   model[c("second", "measured")] <- list(kernels[[2L]], labels$measured)
-  # Whether 0 on the model's scale is a label of 0.
-  model$plain <- labels$measured && all(design$offset == 0, diff(labels$log_stretch) == 0)
+  # Each item's mean label, if 0 on the model's scale is a label of 0.
+  if (labels$measured && all(design$offset == 0, diff(labels$log_stretch) == 0)) {
+    plain <- labels$centre + labels$unit * item_sums(labels$value, labels) / tabulate(labels$item)
+    model$plain <- plain * (abs(plain) > 1e-9 * labels$unit)
+  }
   structure(model, class = c("stacked_mean", class(model)))
 }
 
@@ -22,17 +25,27 @@ mean_update.stacked_mean <- function(model, found, round, spec) {
 
 # A scale that is straight near the short end of `y`, and a log towards its long tail.
 log_like <- function(y) {
-  side <- if (sum(quantile(y, c(0.1, 0.5, 0.9)) * c(1, -2, 1)) >= 0) 1 else -1
-  at <- quantile(side * y, c(0.03, 0.5), names = FALSE)
-  width <- 0.3 * diff(at) + 1e-3 * sd(y)
-  warp <- list(origin = side * (at[1L] - 0.7 * width), width = side * width)
-  c(warp, list(cap = max(to_warp(y, warp)) + 0.5))
+  skew <- sum(quantile(y, c(0.1, 0.5, 0.9)) * c(1, -2, 1)) + 1e-3 * (mean(y) - median(y))
+  side <- if (skew >= 0) 1 else -1
+  end <- quantile(side * y, 0.03, names = FALSE)
+  # A pile at that end does not count, or the scale would be a log all the way.
+  beyond <- side * y - end
+  piled <- abs(beyond) < 1e-3 * sd(y)
+  width <- 0.3 * max(median(beyond), median(beyond[!piled]), na.rm = TRUE) + 1e-3 * sd(y)
+  warp <- list(origin = side * (end - 0.7 * width), width = side * width)
+  z <- range(to_warp(y, warp))
+  c(warp, list(base = z[1L] - 0.5, cap = z[2L] + 0.5))
 }
 
 # A NULL `warp` is the labels' own scale.
 to_warp <- function(y, warp) if (is.null(warp)) y else asinh((y - warp$origin) / warp$width)
 
 from_warp <- function(z, warp) if (is.null(warp)) z else warp$origin + warp$width * sinh(z)
+
+# Far from the labels seen, a small change in z would be a vast one in the label.
+within_warp <- function(z, warp, more = 0) {
+  if (is.null(warp)) z else pmin(pmax(z, warp$base - 2 * more), warp$cap + more)
+}
 
 # How far the label moves for one unit of z.
 warp_slope <- function(z, warp) if (is.null(warp)) 1 + 0 * z else abs(warp$width) * cosh(z)
@@ -42,7 +55,7 @@ member_mean <- function(member, z) {
   if (is.null(member$warp)) {
     return(z)
   }
-  add <- function(sum, by) sum + from_warp(pmin(z + by, member$warp$cap), member$warp)
+  add <- function(sum, by) sum + from_warp(within_warp(z + by, member$warp), member$warp)
   Reduce(add, member$smear, 0) / length(member$smear)
 }
 
@@ -119,7 +132,8 @@ train_stack <- function(model) {
   weight <- sound * pmin(median(model$state$noise) / model$state$noise, 1)
   share <- error_shares((y - means)[sound, , drop = FALSE], weight[sound])
   # Labels that are all positive get positive predictions and limits.
-  floor <- if (model$plain && min(y[sound]) >= 0) min(y[sound]) / 4 else -Inf
+  least <- min(model[["plain"]][sound] %||% -1)
+  floor <- if (least >= 0) least / 4 else -Inf
   list(
     members = members, share = share, held_out = pmax(drop(means %*% share), floor),
     law = density_shares(held_densities(members, y), weight), floor = floor
@@ -150,7 +164,7 @@ regression_at.stacked_curve <- function(fit, x, se) {
     value = pmax(average(function(member, part) member_mean(member, part$value)), stack$floor),
     se = if (se) {
       average(function(member, part) {
-        part$se * warp_slope(pmin(part$value, member$warp$cap %||% Inf), member$warp)
+        part$se * warp_slope(within_warp(part$value, member$warp), member$warp)
       })
     },
     parts = if (se && is.null(fit$known)) parts
@@ -163,8 +177,8 @@ stack_limits <- function(stack, found, level, weight) {
     curve <- member[["curve"]] %||% stack
     sd <- sqrt(member$widening * (part$se^2 + curve$unit^2 * curve$noise / weight))
     reach <- sd * t_quantile(max(nrow(curve$anchors) / 2, 3), level)
-    z <- pmin(part$value, member$warp$cap %||% Inf) + cbind(-reach, reach)
-    ends <- from_warp(pmin(z, 1 + member$warp$cap %||% Inf), member$warp)
+    z <- within_warp(part$value, member$warp) + cbind(-reach, reach)
+    ends <- from_warp(within_warp(z, member$warp, 1), member$warp)
     share * cbind(lwr = pmin(ends[, 1L], ends[, 2L]), upr = pmax(ends[, 1L], ends[, 2L]))
   }, stack$members, found$parts, stack$law)
   limits <- Reduce(`+`, limits)

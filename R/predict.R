@@ -9,7 +9,7 @@
 #'   or items it used. A factor level that the fit never saw is an error.
 #' @param se.fit Whether to return standard errors of the regression too.
 #' @param interval `"confidence"` covers the regression; `"prediction"` covers a
-#'   new row's true value, free of gross errors.
+#'   new row's true value, free of gross errors. Where no item has two labels, that is its label.
 #' @param level The intervals' coverage.
 #' @param type `"response"` is in the labels' units. `"link"` is the regression itself, which
 #'   differs for a fit on logs or on a scale with ends; see [oracle_fit()].
@@ -55,8 +55,10 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
     }
     fit <- cbind(fit = fit, limits)
   }
-  if (type == "response") {
-    fit <- in_user_units(fit, object, interval != "prediction" | c(col(cbind(fit))) == 1L)$value
+  if (type == "response" && interval == "prediction") {
+    fit[] <- c(in_user_units(fit[, 1L], object)$value, new_limits(object, fit[, -1L]))
+  } else if (type == "response") {
+    fit <- in_user_units(fit, object)$value
   }
   omitted <- if (own) object$na.action
   if (!se.fit) {
@@ -66,6 +68,15 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
     fit = napredict(omitted, fit), se.fit = napredict(omitted, slope * se),
     df = object$df.residual, residual.scale = object$sigma
   )
+}
+
+# Prediction limits in the user's units. Where no item has two labels they are for a label, which
+# can lie at an end of its scale, as a mean label cannot.
+new_limits <- function(fit, limits) {
+  if (is.null(fit$link) || isTRUE(fit$overlap) || !is.null(fit$known)) {
+    return(in_user_units(limits, fit, mean = FALSE)$value)
+  }
+  typical_labels(fit$scale, fit, limits)
 }
 
 # The weights of `n` new rows. With two labels of an item, weights belong to the oracles' noise,

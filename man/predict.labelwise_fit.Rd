@@ -24,7 +24,7 @@ or items it used. A factor level that the fit never saw is an error.}
 \item{se.fit}{Whether to return standard errors of the regression too.}
 
 \item{interval}{\code{"confidence"} covers the regression; \code{"prediction"} covers a
-new row's true value, free of gross errors.}
+new row's true value, free of gross errors. Where no item has two labels, that is its label.}
 
 \item{level}{The intervals' coverage.}
 

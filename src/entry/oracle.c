@@ -31,6 +31,8 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.gross = lw_doubles(n);
   lw_copy(lw_as_doubles(lw_field(given, "gross"), n), n, labels.gross);
   labels.vouching = lw_number(spec, "assigned") != 0;
+  if (labels.family->measured)
+    labels.given = lw_as_doubles(lw_field(given, "given"), n);
   labels.stuck = optional_doubles(given, "stuck", n);
   labels.coarser = optional_doubles(given, "coarser", n);
   labels.rounding =
@@ -110,6 +112,7 @@ void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   lw_engine e = as_engine(labels, columns, spec);
   lw_label_model *m = &e.model;
   const int n = e.columns.x.n;
+  lw_copy(lw_as_doubles(lw_field(labels, "kept"), n), n, e.kept);
   if (Rf_isNull(start))
     lw_engine_start(&e);
   else
@@ -125,6 +128,7 @@ void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   put_copy(out, "mean", e.fitted, n);
   put_copy(out, "response", e.response, n);
   put_copy(out, "noise", e.noise, n);
+  put_copy(out, "kept", e.kept, n);
   lw_put_number(out, "model_var", lw_overlap(m) ? lw_model_var(m) : 0);
   put_copy(out, "own", lw_own(m), m->labels.n_own);
   put_copy(out, "scatter", m->scatter, n);

@@ -25,6 +25,7 @@ lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns) {
                  .weight = lw_doubles(n),
                  .residual = lw_doubles(n),
                  .left = lw_doubles(n),
+                 .kept = lw_doubles(n),
                  .wls = lw_wls_new(columns->x)};
   e.size = e.model.size + 2 * n;
   e.model.theta = e.state = lw_doubles(e.size);

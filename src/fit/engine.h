@@ -35,6 +35,9 @@ typedef struct {
   double *fitted, *response, *noise; /* n_items */
   double *weight, *residual;         /* n_items: 1 / noise, and of response */
   double *left;                      /* n_items: x' (X'WX)^-1 x */
+  /* n_items: the chance that a lone label is misfit, and no gross error. The
+   * start adds to what the caller has set. */
+  double *kept;
   lw_wls wls;
 } lw_engine;
 

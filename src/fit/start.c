@@ -28,6 +28,25 @@ static const double *item_sides(const lw_labels *labels) {
   return side;
 }
 
+/* robust_lm() of the items' values y. Their heaps are those of `given`. */
+static lw_mixture robust_line(const lw_engine *e, const double *y,
+                              const double *given, const double *side) {
+  const lw_matrix x = e->columns.x;
+  const lw_regression problem = {
+      .x = x,
+      .y = y,
+      .resolution = lw_max(lw_label_resolution(y, x.n),
+                           sqrt(12 * e->model.labels.rounding[0]) *
+                               !lw_overlap(&e->model)),
+      .tol = 1e-2,
+      .max_iter = 50,
+      .side = side,
+      .limit = y};
+  lw_mixture fit = lw_mixture_new(x);
+  lw_fit_mixture(&problem, given, e->columns.given, &fit);
+  return fit;
+}
+
 /* Sets e->weight to leave out the values that robust_lm() would flag, and
  * kept[i] to the chance that it keeps one only as misfit. Moves each value at
  * an end to where the line puts it. With too many coefficients, or with one and
@@ -36,32 +55,30 @@ static void weigh_values(lw_engine *e, double *value, double *kept) {
   const void *mark = lw_mark();
   const lw_label_table *table = &e->model.labels.table;
   const lw_matrix x = e->columns.x;
-  double *y = lw_doubles(x.n);
+  double *y = lw_doubles(x.n), *given = lw_doubles(x.n);
   bool lone = false;
   for (int i = 0; i < x.n; i++) {
     y[i] = value[i] - e->columns.offset[i];
+    given[i] = lw_median(e->model.labels.given + table->item_start[i],
+                         lw_item_count(table, i));
     lone = lone || lw_item_count(table, i) == 1;
   }
   if (x.p + lone > 1 && x.p > 0 && x.n > 2 * x.p) {
-    const lw_regression problem = {
-        .x = x,
-        .y = y,
-        .resolution = lw_max(lw_label_resolution(y, x.n),
-                             sqrt(12 * e->model.labels.rounding[0]) *
-                                 !lw_overlap(&e->model)),
-        .tol = 1e-2,
-        .max_iter = 50,
-        .side = item_sides(&e->model.labels),
-        .limit = y};
-    lw_mixture fit = lw_mixture_new(x);
-    lw_fit_mixture(&problem, y, e->columns.given, &fit);
+    const double *side = item_sides(&e->model.labels);
+    /* A heap at an end need not be censored, and the labels beside it may have
+     * a long tail. */
+    if (side != NULL && lone && e->model.labels.vouching) {
+      const lw_mixture plain = robust_line(e, y, given, NULL);
+      for (int i = 0; i < x.n; i++)
+        kept[i] = plain.bent * (1 - plain.probability[i]);
+    }
+    const lw_mixture fit = robust_line(e, y, given, side);
     lw_residuals(x, y, fit.coef, e->residual);
     for (int i = 0; i < x.n; i++) {
-      e->weight[i] = 1 - fit.probability[i];
-      kept[i] = fit.bent * e->weight[i];
-      if (problem.side != NULL && problem.side[i] != 0)
-        value[i] += problem.side[i] *
-                    lw_max(-problem.side[i] * e->residual[i], fit.sigma / 2);
+      e->weight[i] = lw_max(1 - fit.probability[i], kept[i]);
+      kept[i] = lw_max(fit.bent * (1 - fit.probability[i]), kept[i]);
+      if (side != NULL && side[i] != 0)
+        value[i] += side[i] * lw_max(-side[i] * e->residual[i], fit.sigma / 2);
     }
   } else {
     const double median = lw_median(y, x.n);
@@ -73,12 +90,27 @@ static void weigh_values(lw_engine *e, double *value, double *kept) {
 
 /* Nothing but the regression can call a lone label gross, and a long tail or a
  * curve is no error. So such a label's likelihood as a gross error all but
- * vanishes, as far as it is kept as misfit. */
-static void vouch_for_labels(lw_label_model *m, const double *kept) {
+ * vanishes, as far as it is kept as misfit. Unless items may lie far out, the
+ * noise must then hold the label: it counts in the start of that, and the
+ * likelihood falls as the noise's own tail does. */
+static void vouch_for_labels(lw_engine *e) {
+  lw_label_model *m = &e->model;
   const lw_label_table *table = &m->labels.table;
+  double *squares = lw_doubles(table->n_labels);
+  double *var = lw_doubles(table->n_oracles), *sd = lw_values(m, LW_NOISE);
+  for (int j = 0; j < table->n_labels; j++) {
+    const int i = table->item[j], k = table->oracle[j];
+    e->kept[i] *= lw_item_count(table, i) == 1;
+    squares[j] = !lw_has_far_items(m) * m->labels.weight[j] * e->kept[i] *
+                 lw_square(lw_values(m, LW_SLOPE)[k] * e->residual[i]);
+    var[k] += squares[j] * (1 - lw_fade(e->kept[i], 0.3, 0.7)) /
+              lw_oracle_count(table, k);
+  }
+  for (int k = 0; k < table->n_oracles; k++)
+    sd[k] = lw_max(sd[k], log(var[k]) / 2);
   for (int j = 0; j < table->n_labels; j++)
-    if (lw_item_count(table, table->item[j]) == 1)
-      m->labels.gross[j] *= pow(1 - kept[table->item[j]], 16);
+    m->labels.gross[j] *= pow(lw_max(1 - e->kept[table->item[j]], 0), 16) *
+                          exp(-squares[j] / exp(2 * sd[table->oracle[j]]));
 }
 
 /* A precise oracle's lone labels would be judged by a line that noisy oracles
@@ -155,8 +187,8 @@ void lw_engine_start(lw_engine *e) {
   if (labels->robust && labels->family->measured && table->n_oracles > 1 &&
       e->columns.x.p > 1)
     weigh_oracles(e, value, kept);
-  if (labels->vouching)
-    vouch_for_labels(m, kept);
+  for (int i = 0; i < n; i++)
+    e->kept[i] = lw_max(e->kept[i], kept[i]);
   start_priors(m);
   labels->family->start(m, e->mean, value);
   fit_values(e, value);
@@ -173,6 +205,8 @@ void lw_engine_start(lw_engine *e) {
                           2;
   for (int g = 0; g < labels->n_groups; g++)
     m->theta[LW_SHARED + g] = log(noise) / 2;
+  if (labels->vouching)
+    vouch_for_labels(e);
   lw_bound_labels(m);
   lw_release(mark);
 }

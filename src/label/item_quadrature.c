@@ -182,9 +182,13 @@ static void add_window(integral *s, window w, double precision) {
 }
 
 /* Sets where t can lie if this factor is clean. An oracle who hardly follows
- * the items confines it no more than the prior does. */
+ * the items confines it no more than the prior does. A label that can hardly be
+ * gross stays clean further out. */
 static void set_window(const lw_item_prior *prior, lw_item_label *l) {
-  const double reach = REACH * sqrt(l->var), by = 1 / (l->slope + 1e-300);
+  const bool trusted = l->rate > 0 && l->gross > 0 && l->gross < 1e-8;
+  const double reach =
+      sqrt(l->var) * (trusted ? sqrt(-2 * log(l->gross)) : REACH);
+  const double by = 1 / (l->slope + 1e-300);
   const double a = (l->low - reach) * by, b = (l->high + reach) * by;
   l->from = lw_min(a, b);
   l->to = lw_max(a, b);

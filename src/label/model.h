@@ -82,6 +82,7 @@ typedef struct {
   double censored;      /* the share of labels that leave t open on one side */
   const double *weight; /* n_labels */
   double *gross;        /* n_labels: its likelihood as a gross error */
+  const double *given;  /* n_labels, if measured: from the user's zero */
   const double *stuck;  /* n_labels, or NULL: the odds that it says nothing */
   const double
       *coarser; /* n_labels, or NULL: its rounding beyond its oracle's */

@@ -215,6 +215,16 @@ static const entry *find_rival(const entry *list, const entry *best, double own,
   return rival;
 }
 
+/* The share of the labels that lie in heaps as wide as this noise sd. */
+static double heaped_share(const lw_em *em, double sd) {
+  const int n = em->problem->x.n;
+  double share = 0;
+  for (int i = 0; i < n; i++)
+    if (em->heap[i] > 0)
+      share += 1 / (1 + lw_square(sd / em->heap[i])) / n;
+  return share;
+}
+
 void lw_fit_mixture(const lw_regression *problem, const double *label,
                     lw_matrix columns, lw_mixture *fit) {
   lw_em *em = lw_em_new(problem, label);
@@ -251,8 +261,8 @@ void lw_fit_mixture(const lw_regression *problem, const double *label,
       e->share = e == best;
   }
   average(em, list, fit);
-  fit->bent =
-      list[BENT].share + list[LEAST_SQUARES].share * (kind != LW_NO_MISFIT);
+  const double loose = kind != LW_NO_MISFIT ? 1 : heaped_share(em, fit->sigma);
+  fit->bent = list[BENT].share + list[LEAST_SQUARES].share * loose;
   fit->misfit = best == list + BENT ? kind : LW_NO_MISFIT;
   fit->has_errors =
       best->fit->law.rate > 0 || (best != list && tight->law.rate > 0);

@@ -15,7 +15,7 @@ typedef struct {
   bool take_rival; /* set by the caller: the two fits change places */
   int misfit;      /* its kind, as in bent.h */
   bool has_errors; /* whether the best fit's law has gross errors */
-  double bent;     /* the share of the fits that keep misfit */
+  double bent;     /* the share of the fits that keep misfit or heaps */
   double sigma, df, loglik;
   int iterations;
   bool converged;

@@ -5,7 +5,15 @@ for (format in 1:3) {
       fit <- saved$fits[[name]]
       then <- saved$results[[name]]
       expect_equal(fit[["format"]] %||% 1L, format)
-      expect_equal(quietly(predict(fit, saved$data, interval = "prediction")), then$predicted)
+      predicted <- quietly(predict(fit, saved$data, interval = "prediction"))
+      now <- current_fit(fit)
+      # Limits for a lone label now reach the ends, where they were those of a mean label.
+      if (!is.null(now$link) && !isTRUE(now$overlap) && is.null(now$known)) {
+        reading <- quietly(predict(fit, saved$data, interval = "prediction", type = "link"))
+        expect_equal(predicted[, -1], clamp(reading[, -1], now$link$ends))
+        predicted[, -1] <- in_user_units(reading[, -1], now)$value
+      }
+      expect_equal(predicted, then$predicted)
       expect_equal(label_errors(fit), then$errors)
       known <- names(Filter(Negate(is.na), then$glance))
       expect_equal(glance(fit)[known], then$glance[known])

@@ -1,0 +1,65 @@
+# Sound labels that pile up on one value, or have a long tail.
+piled_laws <- list(
+  spending = function(a) rbinom(length(a), 1, 0.5) * exp(3 + a / 2 + rnorm(length(a))),
+  claims = function(a) rbinom(length(a), 1, 0.2) * rgamma(length(a), 1, exp(-a / 2) / 50),
+  counts = function(a) rnbinom(length(a), mu = exp(1 + a / 2), size = 0.3),
+  changes = function(a) rbinom(length(a), 1, 0.35) * rnorm(length(a), a, 2)
+)
+
+piled_data <- function(law, n) {
+  data <- data.frame(a = rnorm(n), b = runif(n))
+  replace(data, "y", list(law(data$a)))
+}
+
+line_learner <- function(x, y, weights) {
+  coef <- lm.wfit(cbind(1, x), y, weights)$coefficients
+  function(x) drop(cbind(1, x) %*% coef)
+}
+
+test_that("labels beside a pile are no errors, and count in the error, for every learner", {
+  set.seed(1)
+  for (law in piled_laws) {
+    data <- piled_data(law, 150)
+    new <- piled_data(law, 1000)
+    plain <- lm(y ~ a + b, data)
+    for (learner in list("linear", "gp", line_learner)) {
+      fit <- quietly(oracle_fit(y ~ a + b, data, learner = learner))
+      expect_lte(sum(label_errors(fit)$flagged), 1)
+      expect_lt(abs(mean(fitted(fit)) - mean(data$y)), 0.15 * sd(data$y))
+      expect_gt(glance(fit)$rmse, 0.85 * sigma(plain))
+      limits <- predict(fit, new, interval = "prediction")
+      expect_gt(mean(limits[, "lwr"] <= new$y & new$y <= limits[, "upr"]), 0.88)
+    }
+  }
+})
+
+test_that("a code among such labels is still a gross error", {
+  set.seed(2)
+  data <- piled_data(piled_laws$counts, 150)
+  data$y[c(7, 70)] <- c(9999, -999)
+  for (learner in list("linear", "gp", line_learner)) {
+    fit <- quietly(oracle_fit(y ~ a + b, data, learner = learner))
+    expect_equal(which(label_errors(fit)$flagged), c(7, 70))
+  }
+})
+
+test_that("prediction limits for a label reach the ends of its scale, and go no further", {
+  set.seed(3)
+  data <- data.frame(a = rnorm(1200))
+  reading <- data$a + rnorm(1200, sd = 0.5)
+  data[c("mark", "passed")] <- list(clamp(reading, c(0, 1)), reading > 0)
+  new <- data[-(1:200), ]
+  fits <- list(
+    mark = robust_lm(mark ~ a, data[1:200, ], range = 0:1),
+    mark = oracle_fit(mark ~ a, data[1:200, ]), passed = oracle_fit(passed ~ a, data[1:200, ])
+  )
+  for (k in seq_along(fits)) {
+    limits <- predict(fits[[k]], new, interval = "prediction")
+    label <- new[[names(fits)[k]]]
+    expect_equal(range(limits[, -1]), 0:1)
+    expect_gt(mean(limits[, "lwr"] <= label & label <= limits[, "upr"]), 0.93)
+    expect_lt(mean(limits[, "upr"] - limits[, "lwr"]), 0.8)
+  }
+  curve <- oracle_fit(mark ~ a, data[1:100, ], learner = "gp")
+  expect_identical(min(predict(curve, new, interval = "prediction")), 0)
+})

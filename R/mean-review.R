@@ -50,7 +50,7 @@ restore_labels <- function(fit, spec, sound_odds) {
 misfit_odds <- function(fit, spec, ...) {
   model <- fit$model
   labels <- fit$labels
-  x <- cbind(`(Intercept)` = 1, along = model$columns$offset - model$offset)
+  x <- cbind(`(Intercept)` = 1, along = round(model$columns$offset - model$offset, 6L))
   line <- linear_mean(
     list(x = x, offset = model$given_offset), replace(labels, "rows", list(seq_len(nrow(x))))
   )

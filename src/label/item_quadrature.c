@@ -181,13 +181,16 @@ static void add_window(integral *s, window w, double precision) {
   }
 }
 
+/* In sds. A label that can hardly be gross stays clean further out. */
+static double label_reach(const lw_item_label *l) {
+  return l->rate > 0 && l->gross < 1e-8 ? sqrt(-2 * log(l->gross)) : REACH;
+}
+
 /* Sets where t can lie if this factor is clean. An oracle who hardly follows
- * the items confines it no more than the prior does. A label that can hardly be
- * gross stays clean further out. */
-static void set_window(const lw_item_prior *prior, lw_item_label *l) {
-  const bool trusted = l->rate > 0 && l->gross > 0 && l->gross < 1e-8;
-  const double reach =
-      sqrt(l->var) * (trusted ? sqrt(-2 * log(l->gross)) : REACH);
+ * the items confines it no more than the prior does. */
+static void set_window(const lw_item_prior *prior, double sds,
+                       lw_item_label *l) {
+  const double reach = sds * sqrt(l->var);
   const double by = 1 / (l->slope + 1e-300);
   const double a = (l->low - reach) * by, b = (l->high + reach) * by;
   l->from = lw_min(a, b);
@@ -275,11 +278,12 @@ lw_item lw_integrate_item(const lw_item_prior *prior, lw_item_label *label,
                              .rate = prior->far};
   integral s = {prior, label, n, NULL, -INFINITY, 0, prior->mean, 0};
   s.work = work;
-  for (lw_item_label *l = label; l <= label + n; l++) {
+  for (lw_item_label *l = label; l < label + n; l++) {
     l->score = (lw_label_score){0};
-    l->gross = lw_max(l->gross, l < label + n ? LW_LEAST_LIKELIHOOD : 0);
-    set_window(prior, l);
+    l->gross = lw_max(l->gross, LW_LEAST_LIKELIHOOD);
+    set_window(prior, label_reach(l), l);
   }
+  set_window(prior, n == 1 ? label_reach(label) : REACH, label + n);
   if (!robust)
     add_mode(&s);
   while (robust && add_part(&s))

@@ -215,14 +215,14 @@ static const entry *find_rival(const entry *list, const entry *best, double own,
   return rival;
 }
 
-/* The share of the labels that lie in heaps as wide as this noise sd. */
-static double heaped_share(const lw_em *em, double sd) {
+/* From 0 to 1, whether much of the labels lies in heaps as wide as this sd. */
+static double heapedness(const lw_em *em, double sd) {
   const int n = em->problem->x.n;
   double share = 0;
   for (int i = 0; i < n; i++)
     if (em->heap[i] > 0)
       share += 1 / (1 + lw_square(sd / em->heap[i])) / n;
-  return share;
+  return 1 - lw_fade(share, 0.05, 0.4);
 }
 
 void lw_fit_mixture(const lw_regression *problem, const double *label,
@@ -261,7 +261,7 @@ void lw_fit_mixture(const lw_regression *problem, const double *label,
       e->share = e == best;
   }
   average(em, list, fit);
-  const double loose = kind != LW_NO_MISFIT ? 1 : heaped_share(em, fit->sigma);
+  const double loose = kind != LW_NO_MISFIT ? 1 : heapedness(em, fit->sigma);
   fit->bent = list[BENT].share + list[LEAST_SQUARES].share * loose;
   fit->misfit = best == list + BENT ? kind : LW_NO_MISFIT;
   fit->has_errors =

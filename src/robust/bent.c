@@ -12,6 +12,8 @@
 /* A disputed flag costs FLAG_PRICE, and half as much NEAR_SDS from the line. */
 #define FLAG_PRICE 0.25
 #define NEAR_SDS 20.0
+/* A fit within one of two humps is too tight, so the other may be this far. */
+#define HUMP_SDS 100.0
 
 /* A pattern in the flags counts this many times. Errors go unflagged where they
  * happen to fit, which leaves LEAST_PATTERN of one for each row. */
@@ -81,28 +83,40 @@ static double predictability(const lw_loose_data *data, const double *weight,
   return count * log((squares - sum * sum / count + 1) / (left + 1)) / 2;
 }
 
+/* The log-likelihood that two counts gain from unequal chances, less 1. */
+static double one_sidedness(const double *side) {
+  const double all = side[0] + side[1];
+  return lw_max(side[0] * log(2 * side[0] / all) +
+                    side[1] * log(2 * side[1] / all) - 1,
+                0);
+}
+
 /* What it costs the tight fit to flag labels that the loose law keeps. Gross
  * errors are the last explanation, and strike rows at random. That they favour
- * a side is no fault, while they are a minority. */
+ * a side is no fault while they are a minority. A majority on one side, or in a
+ * heap, is another hump of the labels. */
 static double flag_price(const lw_loose_data *data, const lw_loose_fit *loose,
                          double noise_var) {
   const int n = data->x.n;
   double *flag = lw_doubles(n), *weight = lw_doubles(n);
-  double disputed = 0, side[2] = {0.5, 0.5};
+  double all[2] = {0.5, 0.5}, hump[2] = {0.5, 0.5}, disputed = 0, heaped = 0;
   for (int i = 0; i < n; i++) {
     flag[i] = 1 - data->clean[i];
     weight[i] = data->core[i] * loose->clean[i];
-    disputed += weight[i] * flag[i] /
-                (1 + lw_square(data->residual[i] / NEAR_SDS) / noise_var);
-    side[data->residual[i] > 0] += flag[i];
+    all[data->residual[i] > 0] += flag[i];
+    const double squares = lw_square(data->residual[i]) / noise_var;
+    disputed += weight[i] * flag[i] / (1 + squares / lw_square(NEAR_SDS));
+    const double near = flag[i] / (1 + squares / lw_square(HUMP_SDS));
+    hump[data->residual[i] > 0] += weight[i] * near;
+    heaped +=
+        weight[i] * near * data->heap[i] / (data->heap[i] + sqrt(noise_var));
   }
-  const double all = side[0] + side[1];
-  const double sided =
-      side[0] * log(2 * side[0] / all) + side[1] * log(2 * side[1] / all);
-  return FLAG_PRICE * disputed -
-         lw_fade(all / n, 0.42, 0.6) * lw_max(sided - 1, 0) +
-         PATTERN_PRICE *
-             lw_max(predictability(data, weight, flag) - LEAST_PATTERN * n, 0);
+  const double share = (all[0] + all[1]) / n;
+  const double pattern =
+      lw_max(predictability(data, weight, flag) - LEAST_PATTERN * n, 0) +
+      (1 - lw_fade(share, 0.54, 0.62)) * (one_sidedness(hump) + heaped / 2);
+  return FLAG_PRICE * disputed + PATTERN_PRICE * pattern -
+         lw_fade(share, 0.42, 0.6) * one_sidedness(all);
 }
 
 /* A far row may have wrong predictors, and then a label like any other. This is

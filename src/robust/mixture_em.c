@@ -32,6 +32,9 @@ lw_em *lw_em_new(const lw_regression *problem, const double *label) {
     low = lw_min(low, problem->y[i]);
     high = lw_max(high, problem->y[i]);
   }
+  /* Where most labels tie, their median distance is 0. */
+  const double spread = lw_max(lw_median_sd(problem, problem->y, NULL),
+                               lw_label_spread(problem->y, n));
   lw_em *em = lw_structs(1, sizeof(lw_em));
   *em = (lw_em){.problem = problem,
                 .label = label,
@@ -39,7 +42,7 @@ lw_em *lw_em_new(const lw_regression *problem, const double *label) {
                 .heap = heap,
                 .range = lw_max(high - low + step, 10 * step),
                 .span = lw_max(high - low, step),
-                .spread = lw_square(lw_median_sd(problem, problem->y, NULL)),
+                .spread = lw_square(spread),
                 .wls = lw_wls_new(problem->x),
                 .variance = lw_doubles(n)};
   for (int i = 0; i < n; i++)

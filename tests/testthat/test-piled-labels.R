@@ -63,3 +63,16 @@ test_that("prediction limits for a label reach the ends of its scale, and go no 
   curve <- oracle_fit(mark ~ a, data[1:100, ], learner = "gp")
   expect_identical(min(predict(curve, new, interval = "prediction")), 0)
 })
+
+test_that("most of the labels are not flagged for lying in another hump", {
+  for (y in c(faithful, list(iris$Petal.Length))) {
+    fit <- quietly(robust_lm(y ~ 1))
+    expect_equal(coef(fit)[[1]], mean(y), tolerance = 0.02)
+    expect_equal(sum(label_errors(fit)$flagged), 0)
+  }
+  set.seed(4)
+  for (run in 1:5) {
+    data <- piled_data(function(a) rbinom(200, 1, 0.4) * rnorm(200, 100 + 10 * a, 15), 200)
+    expect_equal(mean(fitted(quietly(robust_lm(y ~ a, data)))), mean(data$y), tolerance = 0.05)
+  }
+})

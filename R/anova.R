@@ -94,7 +94,11 @@ term_tests <- function(fit) {
     f_test(effects[at], fit, effects[-seq_len(max(at))])
   }, c(Df = 0, `F value` = 0, `Pr(>F)` = 0)))
   table <- as.data.frame(rbind(tests, Residuals = c(round(fit$df.residual), NA, NA)))
-  anova_table(table, "Sequential Wald tests", paste("Response:", listing(colnames(fit$y))))
+  note <- paste("Response:", listing(colnames(fit$y)))
+  if (!is.null(fit$clusters) && anyNA(tests)) {
+    note <- c(note, "A test is left blank where the clusters are too few for its coefficients.")
+  }
+  anova_table(table, "Sequential Wald tests", note)
 }
 
 # The directions of the larger fit's columns that the smaller one lacks.

@@ -4,7 +4,7 @@ leaderboard.comparison_scale <- function(scale, fit) {
   board <- quietly(consensus_labels(fit))[c("item", "estimate", "low", "high", "n")]
   latent <- panel_fit(fit)$latent
   apart <- latent$estimate - median(latent$estimate, na.rm = TRUE)
-  board$beats_typical <- round(pnorm((apart - scale$cuts[2L]) / sqrt(1 + latent$se^2)), 2L)
+  board$beats_typical <- round(win_chance(panel_fit(fit), apart, latent$se), 2L)
   board[order(-board$estimate, na.last = NA), ]
 }
 

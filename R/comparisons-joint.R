@@ -10,7 +10,8 @@ joined_items.comparison_scale <- function(scale, fit) {
   root <- found$root[items, , drop = FALSE]
   root <- sweep(root, 2L, colMeans(root[seen, , drop = FALSE]))
   if (!is.null(games$cluster)) root <- clustered_root(root, games, found$score)
-  fit$league <- list(root = root, own = found$own[items])
+  lean <- c(found$value[-items], sqrt(sum(found$root[-items, ]^2) + found$own[-items]))
+  fit$league <- list(root = root, own = found$own[items], lean = lean, panel = games$panel)
   var <- ifelse(seen, rowSums(root^2) + fit$league$own, NA)
   latent <- fit$latent
   value <- found$value[items] - mean(found$value[items][seen]) + mean(latent$posterior[seen])
@@ -36,16 +37,24 @@ league_games <- function(scale, fit) {
   # Oracles who share their errors count for fewer.
   others <- (oracles$group > 0) * (tabulate(fit$oracles$group + 1L)[oracles$group + 1L] - 1)
   spread <- min(fit$sigma^2 + var(fit$latent$mean), 6, na.rm = TRUE)
+  doubt <- fit$frozen$doubt[match(table$original, fit$frozen$oracles), 2:3, drop = FALSE]
+  doubt <- (doubt * (1 - proportions(fit$oracles$n)))[table$oracle[at], , drop = FALSE]
+  spread_of <- function(x, doubt) mean((x - mean(x))^2 + doubt)
   list(
     n_items = table$n_items, first = table$item[at], second = table$item[table$partner[at]],
-    offset = (bias - mean(bias)) / sd, slope = oracles$slope, sd = sd,
+    offset = (bias - mean(bias)) / sd, slope = oracles$slope, slope_var = doubt[, 2L],
+    sd = sd,
     low = edges[outcome] / sd, high = edges[outcome + 1] / sd,
     guess = rate / (1 - rate) * ifelse(outcome == 2, ties, (1 - ties) / 2),
     weight = 1 / (1 + others * oracles$shared / oracles$variance),
     # Few items say little on their spread, and nor do items that meet only their neighbours.
     item_var = spread + 6 / table$n_items, more_var = 3,
     lean_var = if (fit$spec$bias) 0.01 else 1e-10,
-    cluster = table[["game_cluster"]][at]
+    cluster = table[["game_cluster"]][at],
+    panel = list(
+      slope = mean(oracles$slope), slope_var = spread_of(oracles$slope, doubt[, 2L]),
+      lean_var = spread_of(bias, doubt[, 1L]), rate = mean(rate), guess = (1 - ties) / 2
+    )
   )
 }
 
@@ -117,16 +126,23 @@ are_pairs <- function(fit, newdata) {
   length(sides) == 2L && all(sides %in% colnames(newdata))
 }
 
-# The chance that a typical oracle, with no lean, prefers the first item; or the difference.
+# The share of the panel's votes that an item wins, if it is `apart` from the other with this `sd`.
+# The oracles lean to neither side on average.
+win_chance <- function(fit, apart, sd = 0) {
+  panel <- fit$league$panel
+  var <- 1 + panel$lean_var + panel$slope_var * apart^2 + (panel$slope * sd)^2
+  chance <- pnorm((panel$slope * apart - fit$scale$cuts[2L]) / sqrt(var))
+  chance + panel$rate * (panel$guess - chance)
+}
+
+# That chance for the first item of each pair, or the difference.
 predict_pairs <- function(fit, newdata, se_fit, interval, level, type) {
   if (interval == "prediction") stop_arg("interval", "must be \"confidence\" for pairs.")
   fit <- panel_fit(fit)
   newdata <- as.data.frame(newdata)[c(fit$keys$item, fit$keys$other)]
   places <- lapply(newdata, item_places, fit = fit, arg = "newdata")
   law <- item_differences(fit, places[[1L]], places[[2L]])
-  chance <- function(apart, sd = 0) {
-    if (type == "link") apart else pnorm((apart - fit$scale$cuts[2L]) / sqrt(1 + sd^2))
-  }
+  chance <- function(apart, sd = 0) if (type == "link") apart else win_chance(fit, apart, sd)
   value <- setNames(chance(law$mean, law$sd), rownames(newdata))
   if (interval == "confidence") {
     reach <- qnorm((1 + check_level(level)) / 2) * law$sd

@@ -44,13 +44,9 @@ item_parts <- function(item, n, n_items) {
 encode_labels.comparison_scale <- function(scale, table, used, labels, frozen) {
   outcome <- as.integer(2 * table$value)
   ties <- mean(outcome == 1L)
-  # A guess calls a tie as the oracle's other labels do, and the panel's as far as those are few.
-  # It favours no side, or winners written first would all pass for guesses.
-  tied <- outcome == 1L
-  count <- tabulate(labels$oracle)
-  own_ties <- tabulate(labels$oracle[tied], length(count))[labels$oracle] - tied
-  tie <- (own_ties + 5 * ties) / (count[labels$oracle] + 4)
-  gross <- ifelse(tied, tie, (1 - tie) / 2)
+  # A guess calls a tie as often as the panel does; by its oracle's own habit, a taste for ties would
+  # pass for guessing. It favours no side, or winners written first would all pass for guesses.
+  gross <- ifelse(outcome == 1L, ties, (1 - ties) / 2)
   own <- encode_categories(
     outcome, labels, family = 3L, value = table$sign * (outcome - 1), partner = table$partner,
     own = if (ties > 0) qnorm((1 + min(ties, 0.99)) / 2) * 1.5 else numeric(), noise = FALSE,
@@ -129,11 +125,17 @@ parts_note <- function(table) {
 
 #' @export
 describe_scale.comparison_scale <- function(scale, fit, digits) {
+  lean <- panel_fit(fit)$league$lean
   c(
     paste(
       if (is.null(fit$known)) "A difference of 1 is" else "In offsets and sds, 1 is",
-      "a typical oracle's noise. A positive offset favours the first item."
+      "a typical oracle's noise."
     ),
+    if (fit$spec$bias && sum(fit$oracles$n > 0L) > 1L) "A positive offset favours the first item.",
+    if (abs(lean[1L]) > 2 * lean[2L]) {
+      side <- if (lean[1L] > 0) "first" else "second"
+      sprintf("Being the %s item is worth %s.", side, format(abs(lean[1L]), digits = 2L))
+    },
     if (scale$cuts[2L] > 0) {
       sprintf("Readings within %s of each other are ties.", format(scale$cuts[2L], digits = digits))
     },

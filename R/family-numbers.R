@@ -141,10 +141,30 @@ expected_link.number_scale <- function(scale, labels, found) {
   } else {
     drop(share %*% clipped_mean(mean, sd, ends[1L], ends[2L], reached))
   }
+  if (!labels$overlap && scale$coarse) truth <- truth - link_shift(labels, found, ends, reached)
   list(
     truth = labels$centre + labels$unit * truth + scale[["to_mean"]] %||% 0,
     value = cummax(value), ends = ends
   )
+}
+
+# Where the regression is all that is known, noise that is not normal would bias the expected
+# labels. This shift in the true values makes them average what the sound labels do.
+link_shift <- function(labels, found, ends, reached) {
+  own <- labels$oracle
+  ends <- (ends - labels$centre) / labels$unit
+  label <- labels$given - labels$centre / labels$unit
+  sd <- sqrt(found$label_var)
+  excess <- function(by) {
+    reading <- found$bias[own] + found$slope[own] * (found$mean[labels$item] + by)
+    sum(found$clean * (clipped_mean(reading, sd, ends[1L], ends[2L], reached) - label) / sd^2)
+  }
+  reach <- c(-1, 1) * median(sd)
+  if (isTRUE(excess(reach[1L]) < 0 && excess(reach[2L]) > 0)) {
+    uniroot(excess, reach, tol = 1e-6 * reach[2L])$root
+  } else {
+    0
+  }
 }
 
 # Logs that the fit took of its own accord must not change what it estimates, which is the panel's

@@ -123,7 +123,10 @@ fit_from_format_3 <- function(fit) {
     first <- fit$table$sign > 0L
     pairs <- c(fit$table$item[first], fit$table$item[fit$table$partner[first]])
     fit$table$part <- item_parts(pairs, sum(first), fit$table$n_items)
-    fit$league <- list(root = matrix(0, nrow(fit$latent), 1L), own = fit$latent$se^2)
+    fit$league <- list(
+      root = matrix(0, nrow(fit$latent), 1L), own = fit$latent$se^2, lean = c(0, Inf),
+      panel = list(slope = 1, slope_var = 0, lean_var = 0, rate = 0, guess = 0)
+    )
   }
   if (inherits(fit[["learner"]], "matern_kernel")) {
     fit$learner$components <- 0L

@@ -2,7 +2,7 @@
 
 oracle_notes <- function(fit, digits) {
   number <- function(x) format(x, digits = digits)
-  at_boundary <- setdiff(fit$boundary, "model")
+  at_boundary <- if (labels_items(fit$scale)) setdiff(fit$boundary, "model")
   unheard <- as.character(fit$table$oracles[all_flagged(fit) & fit$oracles$n >= 8L])
   c(
     fit[["notes"]],
@@ -46,6 +46,8 @@ noise_note <- function(fit, digits) {
   number <- function(x) format(x, digits = digits)
   if (!is.null(fit$known)) {
     truth_notes(fit, digits)
+  } else if (!labels_items(fit$scale) && length(fit$coefficients) == 1L) {
+    NULL
   } else if (!fit$overlap && sum(fit$oracles$n > 0L) == 1L) {
     sprintf("The labels have sd %s about the regression.", number(fit$noise_bound))
   } else if (!fit$overlap && any(fit$consensus$n > 1L)) {

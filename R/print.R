@@ -112,8 +112,9 @@ summary.labelwise_fit <- function(object, ...) {
       }
     }
   )
+  board <- leaderboard(object$scale, object)
   structure(list(
-    call = object$call, aliased = aliased, sigma = sigma(object), error = error,
+    board = board, call = object$call, aliased = aliased, sigma = sigma(object), error = error,
     coefficients = if (linear) coefficient_table(object)[!aliased, , drop = FALSE],
     df = c(object$rank, object$df.residual, length(aliased)),
     residuals = object$residuals, notes = notes,
@@ -127,7 +128,8 @@ print.summary.labelwise_fit <- function(x, digits = max(3L, getOption("digits") 
                                         ...) {
   print_call(x$call)
   table <- x$coefficients
-  if (length(table) > 0L) {
+  print_table("Items, best first", x[["board"]], digits, 30L)
+  if (NROW(table) > !is.null(x[["board"]])) {
     cat("Coefficients:\n")
     if (all(is.na(table[, 2L]))) {
       print(table[, 1L, drop = FALSE], digits = digits)

@@ -13,6 +13,7 @@ void fit_league(SEXP out, SEXP games) {
       .second = lw_as_positions(lw_field(games, "second"), n),
       .offset = lw_as_doubles(lw_field(games, "offset"), count),
       .slope = lw_as_doubles(lw_field(games, "slope"), count),
+      .slope_var = lw_as_doubles(lw_field(games, "slope_var"), count),
       .sd = lw_as_doubles(lw_field(games, "sd"), count),
       .low = lw_as_doubles(lw_field(games, "low"), count),
       .high = lw_as_doubles(lw_field(games, "high"), count),

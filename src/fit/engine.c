@@ -210,9 +210,13 @@ lw_progress lw_engine_fit(lw_engine *e, double tol, int max_iter, bool warm) {
   lw_fixed_point iteration = lw_fixed_point_new(e->size, warm ? 1 : 3);
   double *step = lw_doubles(e->size), *scale = lw_doubles(e->size);
   lw_progress progress = {0, false};
-  /* Messages are not part of the state, and a few sweeps give them back. */
-  for (int sweep = 0; sweep < 3 && warm && lw_is_coupled(&m->labels); sweep++)
+  /* Messages and doubts are not part of the state; a few sweeps give them back.
+   */
+  for (int sweep = 0; sweep < 3 && warm && lw_is_coupled(&m->labels); sweep++) {
     lw_engine_evaluate(e);
+    if (sweep == 1)
+      find_step(e, step, scale);
+  }
   for (;; progress.iterations++) {
     lw_engine_evaluate(e);
     const double length = isnan(lw_dot(e->weight, e->response, n))

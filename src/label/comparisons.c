@@ -88,7 +88,11 @@ static double read_label(lw_item_label *label, double mean, double var) {
 }
 
 /* Each label becomes the normal one that acts as it does, given its last
- * message. So an item takes time in proportion to its labels. */
+ * message. So an item takes time in proportion to its labels.
+ *
+ * A slope that rests on few votes has followed them, and would drive their
+ * items apart. Averaging over its doubt, as EM does, adds a bond between them.
+ */
 static lw_item integrate(const lw_label_model *m, int i,
                          const lw_item_prior *prior, lw_item_label *label) {
   const lw_message *message = m->message + m->labels.table.item_start[i];
@@ -102,6 +106,9 @@ static lw_item integrate(const lw_label_model *m, int i,
     const double slope = label[j].slope, shift = message[j].shift,
                  var = message[j].var;
     label[j].from = read_label(label + j, belief + shift, var);
+    const double bond = label[j].slope_var * s->precision;
+    pull -= bond * (belief + label[j].sign * label[j].shift);
+    precision += bond;
     const double wider = 1 / (1 - s->precision * slope * slope * var);
     s->precision *= wider;
     s->bias = s->bias * wider + s->precision * slope * shift;

@@ -22,6 +22,7 @@ typedef struct {
   /* The oracle reads sign t + shift + N(0, spread). model.c folds these three
    * into the above. */
   double sign, shift, spread;
+  double slope_var; /* of its oracle's slope, about the average one */
   lw_label_score score;
   int part;        /* scratch */
   double from, to; /* scratch */

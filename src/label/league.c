@@ -64,7 +64,8 @@ static void linearise(state *s, const double *x, double *gradient,
     score[g] = weight * pull * l->slope[g] / l->sd[g];
     const double precision = information / lw_square(l->sd[g]);
     s->root[g] = sqrt(precision);
-    add_apart(l, g, s->bond[g] * (x[l->second[g]] - x[l->first[g]]), gradient);
+    const double bond = s->bond[g] + l->slope_var[g] * precision;
+    add_apart(l, g, bond * (x[l->second[g]] - x[l->first[g]]), gradient);
     const double both = precision * lw_square(l->slope[g]) + s->bond[g];
     s->diagonal[l->first[g]] += both;
     s->diagonal[l->second[g]] += both;

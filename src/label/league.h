@@ -13,6 +13,7 @@ typedef struct {
    * sd, in units of its noise, and that lay between `low` and `high`. A guess
    * has the likelihood `guess`, relative to the chance of no guess. */
   const double *offset, *slope, *sd, *low, *high, *guess, *weight;
+  const double *slope_var; /* n_games: its doubt; see comparisons.c */
   /* The variances of the normal priors. The items' is `item_var` against their
    * opponents, and `more_var` more in what they share with those. */
   double item_var, more_var, lean_var;

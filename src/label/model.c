@@ -102,7 +102,7 @@ lw_item_prior lw_prior_of(const lw_label_model *m, int i, double mean,
 
 /* What a label needs of its oracle, together in memory. */
 typedef struct {
-  double noise, rounding, rate, bias, slope;
+  double noise, rounding, rate, bias, slope, slope_var;
   int group, count;
 } oracle;
 
@@ -130,6 +130,7 @@ static double load_label(const evaluation *e, int j, double hardness,
   label->rate = e->oracle[k].rate;
   label->gross = label->rate * labels->gross[j];
   label->group = e->oracle[k].group;
+  label->slope_var = e->oracle[k].slope_var;
   label->sign = 1;
   label->shift = label->spread = 0;
   m->var[j] = label->var;
@@ -413,6 +414,7 @@ void lw_evaluate_labels(lw_label_model *m, const double *mean, double var,
         .rate = labels->robust ? lw_logistic(lw_values(m, LW_RATE)[k]) : 0,
         .bias = lw_values(m, LW_BIAS)[k],
         .slope = lw_values(m, LW_SLOPE)[k],
+        .slope_var = m->doubt[lw_place(m, LW_SLOPE, k)] * (1 - m->share[k]),
         .group = labels->group[k],
         .count = lw_oracle_count(&labels->table, k)};
   lw_for_chunks(labels->table.n_items, m->chunk, add_items, &e);

@@ -96,8 +96,13 @@ static void to_power(state *s, double power, double *slope) {
  * power can straighten. The tail lies to `side`. */
 static void to_edge(state *s, double side, double *slope) {
   const int n = s->data->x.n, *order = lw_order(s->fit.z, n);
-  const double middle = side * s->fit.z[order[n / 2]];
   const double low = side * s->fit.z[order[side > 0 ? n / 30 : n - 1 - n / 30]];
+  /* A heap at the edge does not count towards the middle. */
+  int tied = -1;
+  for (int i = 0; i < n; i++)
+    tied += fabs(side * s->fit.z[i] - low) < 1e-6;
+  const double middle =
+      side * s->fit.z[order[(n + (side > 0 ? tied : -tied)) / 2]];
   const double width = lw_max(middle - low, 0.01) / 8;
   for (int i = 0; i < n; i++) {
     const double beyond = (side * s->fit.z[i] - low) / width + 1;

@@ -123,3 +123,38 @@ test_that("columns of winners and losers keep their judges' care", {
   expect_plot(plot(fit))
   expect_plot(plot(fit, cut = 0))
 })
+
+test_that("judges of unequal care do not stretch the values, and chances are the panel's", {
+  set.seed(21)
+  value <- seq(-0.8, 0.8, length.out = 6)
+  games <- expand.grid(a = 1:6, b = 1:6, j = 1:400)
+  games <- games[games$a != games$b, ][sort(sample(12000, 6000)), ]
+  care <- rnorm(400, 1, 0.5)
+  games$won <- care[games$j] * (value[games$a] - value[games$b]) + rnorm(6000) > 0
+  fit <- fit_games(games, oracle = "j")
+  expect_equal(values(fit), value, tolerance = 0.1)
+  apart <- value[6] - value[1:5]
+  expected <- pnorm(apart / sqrt(1 + 0.25 * apart^2))
+  expect_lt(max(abs(predict(fit, data.frame(a = 6, b = 1:5)) - expected)), 0.025)
+})
+
+test_that("real judges with a taste for ties do not pass for guessers", {
+  skip_if_not_installed("BradleyTerry2")
+  votes <- na.omit(BradleyTerry2::CEMS$preferences)
+  fit <- oracle_fit(win1 + tied / 2 ~ 1, votes, item = c("school1", "school2"), oracle = "student")
+  expect_lt(mean(label_errors(fit)$flagged), 0.01)
+  shares <- aggregate(win1 ~ school1 + school2, votes, mean)
+  expect_lt(sqrt(mean((predict(fit, shares) - shares$win1)^2)), 0.05)
+})
+
+test_that("a summary shows the leaderboard, and a clear lean is told", {
+  set.seed(22)
+  games <- expand.grid(a = 1:5, b = 1:5, round = 1:60)
+  games <- games[games$a != games$b, ]
+  games$won <- (games$a - games$b) / 3 + 0.4 + rnorm(1200) > 0
+  shown <- capture_output(print(summary(fit_games(games))))
+  lean <- as.double(sub(".*best first.*Being the first item is worth (0[.][0-9]+).*", "\\1", shown))
+  plain <- glm(won ~ I(a - b), binomial("probit"), games)
+  expect_equal(lean, coef(plain)[[1]], tolerance = 0.2)
+  expect_no_match(shown, "Intercept")
+})

@@ -33,6 +33,14 @@ test_that("labels beside a pile are no errors, and count in the error, for every
   }
 })
 
+test_that("a line behind an end predicts the mean label, however skewed the labels are", {
+  set.seed(5)
+  for (law in piled_laws[1:3]) {
+    data <- piled_data(law, 250)
+    expect_equal(mean(fitted(oracle_fit(y ~ a + b, data))), mean(data$y), tolerance = 0.02)
+  }
+})
+
 test_that("a code among such labels is still a gross error", {
   set.seed(2)
   data <- piled_data(piled_laws$counts, 150)

@@ -31,31 +31,46 @@ league_games <- function(scale, fit) {
   bias <- label_biases(fit)[at]
   sd <- sqrt(table$variance[at])
   outcome <- 2 * table$value[at] + 1
-  edges <- c(-Inf, scale$cuts, Inf)
+  own <- match(table$original, fit$frozen$oracles)
+  blocks <- fit$frozen$theta
+  margin <- scale$cuts[2L] * exp(blocks[own, ncol(blocks)] * any(outcome == 2))[table$oracle[at]]
   ties <- mean(outcome == 2)
   rate <- pmin(oracles$error_rate, 0.999)
   # Oracles who share their errors count for fewer.
   others <- (oracles$group > 0) * (tabulate(fit$oracles$group + 1L)[oracles$group + 1L] - 1)
   spread <- min(fit$sigma^2 + var(fit$latent$mean), 6, na.rm = TRUE)
-  doubt <- fit$frozen$doubt[match(table$original, fit$frozen$oracles), 2:3, drop = FALSE]
+  doubt <- fit$frozen$doubt[own, 2:3, drop = FALSE]
   doubt <- (doubt * (1 - proportions(fit$oracles$n)))[table$oracle[at], , drop = FALSE]
-  spread_of <- function(x, doubt) mean((x - mean(x))^2 + doubt)
+  # Where the engine saw next to no differences, as in a ladder, the slopes followed nothing.
+  doubt[, 2L] <- doubt[, 2L] * min(10 * spread, 1)
   list(
     n_items = table$n_items, first = table$item[at], second = table$item[table$partner[at]],
     offset = (bias - mean(bias)) / sd, slope = oracles$slope, slope_var = doubt[, 2L],
     sd = sd,
-    low = edges[outcome] / sd, high = edges[outcome + 1] / sd,
+    low = ifelse(outcome == 1, -Inf, (2 * outcome - 5) * margin / sd),
+    high = ifelse(outcome == 3, Inf, (2 * outcome - 3) * margin / sd),
     guess = rate / (1 - rate) * ifelse(outcome == 2, ties, (1 - ties) / 2),
     weight = 1 / (1 + others * oracles$shared / oracles$variance),
     # Few items say little on their spread, and nor do items that meet only their neighbours.
     item_var = spread + 6 / table$n_items, more_var = 3,
     lean_var = if (fit$spec$bias) 0.01 else 1e-10,
     cluster = table[["game_cluster"]][at],
-    panel = list(
-      slope = mean(oracles$slope), slope_var = spread_of(oracles$slope, doubt[, 2L]),
-      lean_var = spread_of(bias, doubt[, 1L]), rate = mean(rate), guess = (1 - ties) / 2
-    )
+    panel = panel_sets(oracles$slope, bias - mean(bias), margin, sd, doubt, rate, ties)
   )
+}
+
+# The votes in up to five sets of like margin, in units of their noise. Within a set, slopes and
+# leans count as normal. `doubt` has the variances of the leans and of the slopes.
+panel_sets <- function(slope, lean, margin, sd, doubt, rate, ties) {
+  set <- findInterval(margin, quantile(margin, 1:4 / 5, names = FALSE))
+  sums <- rowsum((1 - rate) * cbind(
+    share = 1, margin = margin / sd, slope = slope / sd, slope_var = (slope^2 + doubt[, 2L]) / sd^2,
+    lean_var = (lean^2 + doubt[, 1L]) / sd^2
+  ), set)
+  sets <- as.list(as.data.frame(sums / sums[, "share"]))
+  sets$slope_var <- pmax(sets$slope_var - sets$slope^2, 0)
+  sets[c("share", "guessed")] <- list(sums[, "share"] / length(sd), mean(rate) * (1 - ties) / 2)
+  sets
 }
 
 # A sandwich over clusters of games. It only ever widens the model's covariance.
@@ -130,9 +145,11 @@ are_pairs <- function(fit, newdata) {
 # The oracles lean to neither side on average.
 win_chance <- function(fit, apart, sd = 0) {
   panel <- fit$league$panel
-  var <- 1 + panel$lean_var + panel$slope_var * apart^2 + (panel$slope * sd)^2
-  chance <- pnorm((panel$slope * apart - fit$scale$cuts[2L]) / sqrt(var))
-  chance + panel$rate * (panel$guess - chance)
+  chances <- Map(function(share, margin, slope, slope_var, lean_var) {
+    var <- 1 + lean_var + slope_var * apart^2 + (slope * sd)^2
+    share * pnorm((slope * apart - margin) / sqrt(var))
+  }, panel$share, panel$margin, panel$slope, panel$slope_var, panel$lean_var)
+  Reduce(`+`, chances, panel$guessed)
 }
 
 # That chance for the first item of each pair, or the difference.

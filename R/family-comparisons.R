@@ -137,7 +137,7 @@ describe_scale.comparison_scale <- function(scale, fit, digits) {
       sprintf("Being the %s item is worth %s.", side, format(abs(lean[1L]), digits = 2L))
     },
     if (scale$cuts[2L] > 0) {
-      sprintf("Readings within %s of each other are ties.", format(scale$cuts[2L], digits = digits))
+      sprintf("Typically, readings within %s are ties.", format(scale$cuts[2L], digits = digits))
     },
     if (fit$table$parts > 1L) parts_note(fit$table)
   )

@@ -125,7 +125,9 @@ fit_from_format_3 <- function(fit) {
     fit$table$part <- item_parts(pairs, sum(first), fit$table$n_items)
     fit$league <- list(
       root = matrix(0, nrow(fit$latent), 1L), own = fit$latent$se^2, lean = c(0, Inf),
-      panel = list(slope = 1, slope_var = 0, lean_var = 0, rate = 0, guess = 0)
+      panel = list(
+        share = 1, margin = fit$scale$cuts[2L], slope = 1, slope_var = 0, lean_var = 0, guessed = 0
+      )
     )
   }
   if (inherits(fit[["learner"]], "matern_kernel")) {

@@ -1,7 +1,8 @@
 /* The family of comparisons, which is Thurstone's model. An oracle reads the
  * first item's true value less the second's, and calls a tie if the reading
  * lies within a margin of 0. The margin is the family's own parameter, if any
- * label is a tie. A bias favours a side, and a gross error is a guess.
+ * label is a tie, and each oracle has a factor on it. A bias favours a side,
+ * and a gross error is a guess.
  *
  * A comparison is a label of each of its two items. Each reads its own item,
  * given the mean and variance that the other has from all else. This is
@@ -11,9 +12,16 @@
 /* A label's code is the outcome, 0, 1 or 2, plus 3 for the second item's. */
 enum { LOST, TIED, WON, OUTCOMES };
 
+static double margin_of(const lw_label_model *m, int j) {
+  const int k = m->labels.table.oracle[j];
+  return m->labels.n_own > 0
+             ? lw_own(m)[0] * exp(lw_values(m, m->n_blocks - 1)[k])
+             : 0;
+}
+
 static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
   const int code = (int)m->labels.code[j], outcome = code % OUTCOMES;
-  const double margin = m->labels.n_own > 0 ? lw_own(m)[0] : 0;
+  const double margin = margin_of(m, j);
   label->low = outcome == LOST ? -INFINITY : outcome == TIED ? -margin : margin;
   label->high = outcome == WON ? INFINITY : outcome == TIED ? margin : -margin;
   const int partner = m->labels.partner[j];
@@ -37,8 +45,14 @@ static void score(const lw_label_model *m, int j, const lw_item_label *label,
   const double by_margin = outcome == TIED  ? 2 * s->high + s->bias
                            : outcome == WON ? -s->bias
                                             : s->bias;
-  if (m->labels.n_own > 0)
-    lw_add_score(sum->own, by_margin, by_margin * by_margin);
+  if (m->labels.n_own == 0)
+    return;
+  const double by_log = by_margin * margin_of(m, j), own = lw_own(m)[0];
+  lw_add_score(sum->own, by_log / own, lw_square(by_log / own));
+  /* By its squared scores alone, an oracle without a tie would say nothing. */
+  const int k = m->labels.table.oracle[j];
+  lw_add_score(sum->oracle + lw_at(m->n_blocks - 1, k, m->n_blocks + 1), by_log,
+               (by_log * by_log + lw_max(-by_log, 0)) / 2);
 }
 
 /* A label's value is 1 for its item's win and -1 for a loss. */
@@ -189,7 +203,8 @@ const lw_family lw_comparisons = {
               [LW_SLOPE] = {0.15, 4, 1, 0.5, 0.01, 1},
               [LW_RATE] = {1, 4, -6, 1, 0, 0},
               [LW_EFFECT] = {0.3, 4, 0, 2, 0, 0},
-              [LW_GAMMA] = {0.3, 4, 0, 2, 0, 0}},
+              [LW_GAMMA] = {0.3, 4, 0, 2, 0.01, 1}},
     .likelihood = likelihood,
     .score = score,
+    .personal = true,
     .coupling = &coupling};

@@ -17,7 +17,9 @@ typedef struct {
   int size;
   /* n_games: the root of a game's information on the lean. */
   double *root;
-  double *bond; /* n_games: the prior's precision on the items' difference */
+  /* n_games each: the precision on the items' difference that the prior gives,
+   * and that with the doubt about the slope. */
+  double *prior_bond, *bond;
   double *prior, *diagonal;     /* size: precisions */
   double *left, *way, *product; /* size: for conjugate gradients */
 } state;
@@ -64,8 +66,8 @@ static void linearise(state *s, const double *x, double *gradient,
     score[g] = weight * pull * l->slope[g] / l->sd[g];
     const double precision = information / lw_square(l->sd[g]);
     s->root[g] = sqrt(precision);
-    const double bond = s->bond[g] + l->slope_var[g] * precision;
-    add_apart(l, g, bond * (x[l->second[g]] - x[l->first[g]]), gradient);
+    s->bond[g] = s->prior_bond[g] + l->slope_var[g] * precision;
+    add_apart(l, g, s->bond[g] * (x[l->second[g]] - x[l->first[g]]), gradient);
     const double both = precision * lw_square(l->slope[g]) + s->bond[g];
     s->diagonal[l->first[g]] += both;
     s->diagonal[l->second[g]] += both;
@@ -191,7 +193,8 @@ static void set_bonds(const state *s, double precision) {
     games[l->second[g]]++;
   }
   for (int g = 0; g < l->n_games; g++)
-    s->bond[g] = 2 * precision / (games[l->first[g]] + games[l->second[g]]);
+    s->prior_bond[g] =
+        2 * precision / (games[l->first[g]] + games[l->second[g]]);
 }
 
 void lw_fit_league(const lw_league *league, double *value, double *own,
@@ -199,6 +202,7 @@ void lw_fit_league(const lw_league *league, double *value, double *own,
   const int n = league->n_items + 1;
   state s = {league,
              n,
+             lw_doubles(league->n_games),
              lw_doubles(league->n_games),
              lw_doubles(league->n_games),
              lw_doubles(n),
@@ -217,6 +221,12 @@ void lw_fit_league(const lw_league *league, double *value, double *own,
   lw_fill(s.prior, n, 1 / (DOUBT * widest));
   s.prior[n - 1] = 1 / league->lean_var;
   linearise(&s, value, lw_doubles(n), score);
+  /* Doubt about the slopes must not narrow the intervals. */
+  for (int g = 0; g < league->n_games; g++) {
+    s.diagonal[league->first[g]] -= s.bond[g] - s.prior_bond[g];
+    s.diagonal[league->second[g]] -= s.bond[g] - s.prior_bond[g];
+  }
+  s.bond = s.prior_bond;
   if (league->n_items <= LW_EXACT_ITEMS)
     exact_root(&s, root);
   else

@@ -36,7 +36,8 @@ static lw_tally tally_new(const lw_label_model *m) {
 lw_label_model lw_label_model_new(const lw_labels *labels) {
   const lw_label_table *table = &labels->table;
   lw_label_model m = {.labels = *labels,
-                      .n_blocks = LW_EFFECT + labels->w.p + labels->z.p};
+                      .n_blocks = LW_EFFECT + labels->w.p + labels->z.p +
+                                  lw_is_personal(labels)};
   m.own = lw_place(&m, m.n_blocks, 0);
   m.hardness = m.own + labels->n_own;
   m.loads = m.hardness + table->n_items * (1 + lw_is_coupled(labels));

@@ -61,6 +61,8 @@ typedef struct {
                 lw_tally *sum);
   /* Their start counts as a prior, with this share of their information. */
   double pull;
+  /* Whether each oracle has a factor on them, whose log is the last block. */
+  bool personal;
   /* Whether labels measure t in their own units. They can then lie far out, and
    * show that an item is hard. Otherwise t's unit is the oracles' typical
    * noise, and an item's labels say too little to go without a prior. */
@@ -232,6 +234,10 @@ static inline int lw_load_place(const lw_label_model *m, int block) {
 
 static inline bool lw_is_coupled(const lw_labels *labels) {
   return labels->family->coupling != NULL;
+}
+
+static inline bool lw_is_personal(const lw_labels *labels) {
+  return labels->family->personal && labels->n_own > 0;
 }
 
 /* Whether a block is pooled jointly; see joint.h. */

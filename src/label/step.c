@@ -266,8 +266,10 @@ void lw_label_step(lw_label_model *m, const lw_between *between, double *step,
   for (int block = LW_EFFECT; block < m->n_blocks; block++) {
     step_block(m, block, block < effects ? LW_EFFECT : LW_GAMMA, step,
                precision);
-    /* What all oracles make of an item's column is part of its true value. */
-    if (block < effects && labels->of_item[block - LW_EFFECT] > 0)
+    /* What all oracles make of an item's column is part of its true value.
+     * Personal factors are relative to the average oracle's. */
+    if (block < effects ? labels->of_item[block - LW_EFFECT] > 0
+                        : block == effects + labels->z.p)
       lw_hold_average(m, block, precision, step);
   }
   if (labels->noise)

@@ -158,3 +158,31 @@ test_that("a summary shows the leaderboard, and a clear lean is told", {
   expect_equal(lean, coef(plain)[[1]], tolerance = 0.2)
   expect_no_match(shown, "Intercept")
 })
+
+test_that("judges who nearly always call a tie leave the values as they are", {
+  set.seed(23)
+  value <- seq(-1.5, 1.5, length.out = 10)
+  for (judges in c(5, 100)) {
+    games <- expand.grid(a = 1:10, b = 1:10, round = 1:20)
+    games <- games[games$a != games$b, ]
+    games$j <- sample(judges, 1800, replace = TRUE)
+    reading <- value[games$a] - value[games$b] + rnorm(1800)
+    margin <- ifelse(games$j <= judges / 5, 4, 0.3)
+    games$won <- (reading > -margin) / 2 + (reading > margin) / 2
+    fit <- fit_games(games, oracle = "j")
+    expect_equal(values(fit), value, tolerance = 0.12)
+    expect_equal(sum(label_errors(fit)$flagged), 0)
+    expect_equal(mean(predict(fit, games)), mean(games$won == 1), tolerance = 0.08)
+  }
+})
+
+test_that("naming equal judges, whose slopes a ladder cannot show, leaves its values alone", {
+  set.seed(24)
+  value <- seq(-2, 2, length.out = 30)
+  for (run in 1:8) {
+    a <- sample(29, 900, replace = TRUE)
+    games <- games_of(value, a, pmin(a + sample(2, 900, replace = TRUE), 30))
+    games$j <- sample(5, 900, replace = TRUE)
+    expect_equal(values(fit_games(games, oracle = "j")), values(fit_games(games)), tolerance = 0.1)
+  }
+})

@@ -147,7 +147,8 @@ panel_chance <- function(law, fit, cut) {
 true_cut <- function(cut, fit) {
   cut <- to_model_scale(check_number(cut), fit$scale)
   beyond <- (cut >= fit$link$ends[2L]) - (cut < fit$link$ends[1L])
-  if (isTRUE(beyond != 0)) beyond * Inf else truth_behind(cut, fit$link) - to_mean(fit)
+  link <- if (fit$overlap) fit$link
+  if (isTRUE(beyond != 0)) beyond * Inf else truth_behind(cut, link) - to_mean(fit)
 }
 
 chance_beyond <- function(law, cut) {

@@ -194,6 +194,7 @@ item_consensus.number_scale <- function(scale, fit) {
   }
   own <- half(latent$se, to_mean(fit))
   estimate <- back(latent$estimate + to_mean(fit) - own, latent$se, FALSE)
+  if (!fit$overlap && !is.null(fit$link)) estimate[[1L]] <- lone_labels(fit)
   all <- half(latent$posterior_se, fit$sigma^2 / 2)
   posterior <- back(latent$posterior + to_mean(fit) + all, latent$posterior_se, TRUE)
   list2DF(list(
@@ -201,6 +202,16 @@ item_consensus.number_scale <- function(scale, fit) {
     n = tabulate(fit$table$item, nrow(latent)), posterior = posterior[[1L]],
     posterior_se = posterior[[2L]]
   ))
+}
+
+# Where no item has two labels, its label is its value, and not what the link would expect of it.
+lone_labels <- function(fit) {
+  table <- fit$table
+  own <- true_scale_labels(fit)
+  # On logs, a zero has no reading.
+  own <- item_sums(replace(own, is.na(own), -1e300), table) / tabulate(table$item, table$n_items)
+  value <- from_model_scale(own, fit$scale)
+  freed(clamp(value, range(fit$scale$ends)), value, fit$latent) + 0 * fit$latent$estimate
 }
 
 label_biases <- function(fit) fit$oracles$bias[fit$table$oracle] + fit$table[["shift"]] %||% 0

@@ -84,3 +84,21 @@ test_that("most of the labels are not flagged for lying in another hump", {
     expect_equal(mean(fitted(quietly(robust_lm(y ~ a, data)))), mean(data$y), tolerance = 0.05)
   }
 })
+
+test_that("with one label for each item, values, means and shares are those of the labels", {
+  set.seed(6)
+  data <- data.frame(g = gl(3, 60))
+  data$mark <- clamp(round(c(3.5, 4.5, 5.3)[data$g] + rnorm(180)), c(1, 5))
+  data$spent <- rbinom(180, 1, 0.4) * rgamma(180, 2) * as.integer(data$g)
+  for (name in c("mark", "spent")) {
+    fit <- oracle_fit(reformulate("1", name), data)
+    label <- data[[name]]
+    expect_false(is.null(fit$link))
+    expect_equal(consensus_labels(fit)$estimate, label)
+    expect_equal(unname(residuals(fit) + fitted(fit)), label)
+    means <- consensus_means(fit, "g", cut = 3.5)
+    means <- means[order(means$g), ]
+    expect_equal(means$estimate, c(tapply(label, data$g, mean)), ignore_attr = TRUE)
+    expect_lt(max(abs(means$share - tapply(label > 3.5, data$g, mean))), 0.03)
+  }
+})

@@ -64,6 +64,7 @@ with_new_items <- function(fit, newdata, strict = TRUE) {
     panel$latent$posterior_se^2 + (leaning * replace(regression$se, is.na(regression$se), 0))^2
   )
   panel$latent$free <- beyond_ends(panel$scale, table, table$clean)
+  panel$latent$nonzero <- without_zeros(panel$scale, table, table$clean)
   panel$consensus <- item_consensus(panel$scale, panel)
   other <- if (!is.null(fit[["rival"]])) quietly(with_new_items(fit$rival$fit, newdata, FALSE))
   panel$rival <- NULL

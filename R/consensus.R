@@ -136,6 +136,7 @@ item_law.number_scale <- function(scale, fit, cut = NULL) {
 panel_chance <- function(law, fit, cut) {
   unbounded <- true_cut(cut, replace(fit, "link", list(NULL)))
   chance <- freed(chance_beyond(law, true_cut(cut, fit)), chance_beyond(law, unbounded), fit$latent)
+  if (cut >= 0) chance <- chance * fit$latent[["nonzero"]] %||% 1
   rival <- fit[["rival"]]
   if (is.null(rival)) {
     return(chance)
@@ -195,6 +196,7 @@ item_limits.number_scale <- function(scale, fit, level) {
     reach <- qt((1 + level) / 2, fit$latent$df) * fit$latent$se
     ends <- fit$latent$estimate + to_mean(fit) + outer(reach, c(-1, 1))
     limits <- from_model_scale(freed(along_link(ends, fit$link), ends, fit$latent), scale)
+    limits[, 1L] <- limits[, 1L] * fit$latent[["nonzero"]] %||% 1
     return(if (is.null(fit[["rival"]])) limits else rival_limits(fit, limits, level))
   }
   truth <- fit$table$known$truth

@@ -58,10 +58,21 @@ beyond_ends <- function(scale, table, clean) {
   if (any(beyond)) item_sums(beyond * (clean + 1e-9), table) / item_sums(clean + 1e-9, table)
 }
 
+# On logs a zero is read as a value just below the least positive label, but it adds nothing to the
+# panel's mean label. This is the factor that takes it out of each item's value; NULL if none does.
+without_zeros <- function(scale, table, clean) {
+  zero <- table$value == 0
+  if (isTRUE(scale$averaged) && any(zero)) {
+    1 - (item_sums(zero * (clean + 1e-9), table) / (item_sums(clean + 1e-9, table) + 1e-300))^2
+  }
+}
+
 # The items' values `along` the link, moved by that share towards those `without` it.
 freed <- function(along, without, latent) {
   if (is.null(latent[["free"]])) along else along + latent$free * (without - along)
 }
+
+mean_link <- function(fit) fit$link[["over_items"]] %||% fit$link
 
 # The user's `value` for each true value, and its `slope` there. For a regression's `mean`, it is
 # the mean over the true values about that.
@@ -70,8 +81,9 @@ in_user_units <- function(truth, fit, mean = TRUE) {
     return(list(value = clamp(truth, fit$scale$bounds %||% c(-Inf, Inf)), slope = 1))
   }
   truth <- truth + to_mean(fit) + mean * fit$scale[["over_items"]] %||% 0
-  value <- along_link(truth, fit$link)
-  slope <- along_link(truth, fit$link, 1L)
+  link <- if (mean) mean_link(fit) else fit$link
+  value <- along_link(truth, link)
+  slope <- along_link(truth, link, 1L)
   if (identical(fit$scale$transform, "log")) {
     return(list(value = exp(value), slope = slope * exp(value)))
   }

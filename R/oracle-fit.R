@@ -37,7 +37,7 @@
 #' * Errors may be alike at every level, or grow in proportion to it. The consensus is averaged over
 #'   a fit to the labels and a fit to their logs, by their evidence. The coefficients, the
 #'   predictions and the oracles' figures are those of the likelier. On logs, a zero is a value
-#'   below the least positive label, and a negative label is a gross error.
+#'   below the least positive label, but adds nothing to the mean, and a negative label is a gross error.
 #' * With logs, the consensus and the predictions come back in the labels' units. Coefficients,
 #'   biases and sds are on the log scale, where 0.1 is about 10%. Logs that the fit takes of its own
 #'   accord leave `estimate`, `posterior` and the predictions on the panel's mean label. With

@@ -46,14 +46,16 @@ new_oracle_fit <- function(problem, options, design, call, class) {
   }
   regression <- quietly(regression_at(c(fit, design["blueprint"]), items$x, FALSE))
   fit$latent <- item_values(found, labels, table, regression$value + items$offset)
-  fit$latent$free <- beyond_ends(scale, table, by_label(table, labels$used, found$clean, 0))
+  clean <- by_label(table, labels$used, found$clean, 0)
+  fit$latent$free <- beyond_ends(scale, table, clean)
+  fit$latent$nonzero <- without_zeros(scale, table, clean)
   fit$table <- c(table, list(
     shift = if (ncol(labels$w) > 0L) {
       shifts <- rowSums(labels$w * found$effect[labels$oracle, , drop = FALSE])
       by_label(table, labels$used, unit * shifts, 0)
     },
     bias_weight = replace(numeric(length(labels$used)), labels$used, found$bias_weight),
-    clean = by_label(table, labels$used, found$clean, 0),
+    clean = clean,
     precision = replace(numeric(length(labels$used)), labels$used, found$clean / found$label_var),
     variance = by_label(table, labels$used, unit^2 * found$label_var, NA)
   ))
@@ -190,7 +192,8 @@ item_consensus.number_scale <- function(scale, fit) {
     found <- link_moments(truth, se, fit$link)
     mean <- if (averaged) found$mean else along_link(truth, fit$link)
     mean <- from_model_scale(freed(mean, truth, latent), scale)
-    list(mean, freed(found$sd, se, latent) * if (scale$transform == "log") mean else 1)
+    sd <- freed(found$sd, se, latent) * if (scale$transform == "log") mean else 1
+    list(mean * latent[["nonzero"]] %||% 1, sd)
   }
   own <- half(latent$se, to_mean(fit))
   estimate <- back(latent$estimate + to_mean(fit) - own, latent$se, FALSE)

@@ -56,7 +56,7 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
     fit <- cbind(fit = fit, limits)
   }
   if (type == "response" && interval == "prediction") {
-    fit[] <- c(in_user_units(fit[, 1L], object)$value, new_limits(object, fit[, -1L]))
+    fit[] <- c(in_user_units(fit[, 1L], object)$value, new_limits(object, fit[, -1L, drop = FALSE]))
   } else if (type == "response") {
     fit <- in_user_units(fit, object)$value
   }
@@ -74,7 +74,9 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
 # can lie at an end of its scale, as a mean label cannot.
 new_limits <- function(fit, limits) {
   if (is.null(fit$link) || isTRUE(fit$overlap) || !is.null(fit$known)) {
-    return(in_user_units(limits, fit, mean = FALSE)$value)
+    limits <- in_user_units(limits, fit, mean = FALSE)$value
+    zeros <- is.null(fit$known) && !is.null(fit$latent[["nonzero"]])
+    return(if (zeros) limits * (limits >= fit$scale$limit | col(limits) == 2L) else limits)
   }
   typical_labels(fit$scale, fit, limits)
 }

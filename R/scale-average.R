@@ -72,9 +72,9 @@ log_evidence <- function(problems) {
   # A label that has no log is a gross error, which has a chance near 1 in 1,000.
   lost <- item_sums(problems[[2L]]$scale$outside & !problems[[1L]]$scale$outside, table)
   gain <- ifelse(lost > 0, lost * log(1e-3), gain * (tabulate(table$item, table$n_items) > 1L))
-  # Zeros may count against logs, but never for them.
-  zeros <- table$item[table$value == 0]
-  gain[zeros] <- pmin(gain[zeros], 0)
+  # Zeros may count against logs, but never for them. Where all agree on zero, they do neither.
+  zeros <- item_sums(table$value == 0, table)
+  gain <- ifelse(zeros > 0, pmin(gain, 0) * (zeros < tabulate(table$item, table$n_items)), gain)
   suits <- plogis(sum((parts[[2L]]$shape - parts[[1L]]$shape)[lost == 0]))
   shape <- (shape_odds * suits + 1 - suits) / (suits + shape_odds * (1 - suits))
   cost <- problems[[2L]]$found$complexity - problems[[1L]]$found$complexity

@@ -102,3 +102,23 @@ test_that("with one label for each item, values, means and shares are those of t
     expect_lt(max(abs(means$share - tapply(label > 3.5, data$g, mean))), 0.03)
   }
 })
+
+test_that("items that two oracles put at zero are zero, and the regression is the mean label", {
+  set.seed(7)
+  errors <- list(
+    proportional = function(y) y * (1 + rnorm(length(y), sd = 0.1)),
+    level = function(y) pmax(y + (y > 0) * rnorm(length(y), sd = 0.05 * sd(y)), 0)
+  )
+  for (law in piled_laws[1:3]) {
+    for (error in errors) {
+      data <- piled_data(law, 150)
+      labels <- cbind(error(data$y), error(data$y))
+      fit <- quietly(oracle_fit(labels ~ a, data))
+      found <- consensus_labels(fit, cut = min(data$y[data$y > 0]) / 10)
+      plain <- rowMeans(labels)
+      expect_lt(sqrt(mean((found$estimate - data$y)^2) / mean((plain - data$y)^2)), 1.2)
+      expect_lt(mean(found$above[plain == 0]), 0.05)
+      expect_equal(mean(fitted(fit)), mean(plain), tolerance = 0.15)
+    }
+  }
+})

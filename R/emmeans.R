@@ -60,8 +60,8 @@ response_link <- function(fit) {
     linkinv = function(eta) in_user_units(eta, fit)$value,
     mu.eta = function(eta) in_user_units(eta, fit)$slope + 0 * eta,
     linkfun = function(mu) {
-      truth_behind(if (logged) log(mu) else mu, mean_link(fit)) - to_mean(fit) -
-        fit$scale[["over_items"]] %||% 0
+      truth <- truth_behind(if (logged) log(mu) else mu, mean_link(fit)) - to_mean(fit)
+      (truth - fit$scale[["over_items"]] %||% 0) / (1 - fit$scale[["flattens"]] %||% 0)
     },
     valideta = function(eta) TRUE, name = if (is.null(fit$link)) "log" else "latent"
   )

@@ -85,10 +85,23 @@ fitted_scale.number_scale <- function(scale, labels, found) {
   if (any(is.finite(log(pmax(scale$ends, 0))))) {
     scale$to_mean <- labels$unit^2 * sum(found$share * found$var) / 2
   }
-  level <- exp(labels$unit * (found$mean - max(found$mean)))
-  # Among many zeros, the other items' residuals fall with their level, so they count by that.
-  weight <- nonzero * level^min(3 * (1 - mean(nonzero)), 1)
-  scale$over_items <- smeared((found$posterior - found$mean)[items], weight[items]) +
-    log(weighted.mean(nonzero, level) + 1e-300)
+  scale$over_items <- smeared((found$posterior - found$mean)[items], nonzero[items]) +
+    log(mean(nonzero) + 1e-300)
+  if (any(labels$below)) with_zeros(scale, labels, found, nonzero) else scale
+}
+
+# Many zeros make a regression on logs steep, as it must run far below the least positive label. The
+# mean label is then that of a quasi-Poisson regression on it, which `flattens` it by this share.
+with_zeros <- function(scale, labels, found, nonzero) {
+  along <- labels$unit * found$mean
+  value <- nonzero * exp(labels$unit * found$posterior)
+  x <- cbind(1, along - mean(along))
+  slope <- suppressWarnings(glm.fit(x, value / mean(value), family = quasipoisson()))$coefficients
+  slope <- clamp(replace(slope, is.na(slope), 1)[[2L]], c(0.01, 1))
+  level <- log(sum(value) / sum(exp(slope * (along - max(along))))) - slope * max(along)
+  share <- min(3 * (1 - mean(nonzero)), 1)
+  scale$flattens <- share * (1 - slope)
+  scale$over_items <- (1 - share) * scale$over_items + share * level +
+    scale$flattens * labels$centre
   scale
 }

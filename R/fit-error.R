@@ -33,10 +33,17 @@ held_out_misses <- function(fit) {
   fit$consensus$estimate - in_user_units(left_out_means(fit)$mean, fit)$value
 }
 
-# By what factor these `misses` exceed what a panel's fit expects, with its limits.
-miss_factor <- function(fit, misses) {
-  expected <- left_out_means(fit)$var + fit$sigma^2 + fit$latent$se^2
-  mean_square(misses^2 / expected, error_weights(fit))
+# The mean square of the true values' errors, with its limits, from the `misses` of their estimates,
+# which have this `se`. Scaling what the model expects is the steadier way, but leaves out items that
+# lie far from the rest; so it is at least the misses' own, less ample room for their noise.
+true_squares <- function(fit, misses, se) {
+  weight <- error_weights(fit)
+  var <- left_out_means(fit)$var
+  factor <- mean_square(misses^2 / (var + fit$sigma^2 + fit$latent$se^2), weight)
+  doubt <- min(fit$model_var_se, typical_variance(fit))
+  noise <- pmax(fit$sigma^2 + c(0, -1.96, 1.96) * doubt, 0)
+  own <- mean_square(misses^2, weight) - 1.5 * mean_square(se^2, weight)[1L]
+  pmax(factor * (noise + mean(var[weight > 0], na.rm = TRUE)), own, na.rm = TRUE)
 }
 
 # The mean square of the held-out errors, with its limits. Where known values or an item's several
@@ -54,9 +61,7 @@ held_out_squares <- function(fit) {
   if (!item_evidence(fit$scale, fit$latent)$unbiased) {
     return(mean_square(misses^2 + fit$consensus$se^2, weight))
   }
-  doubt <- min(fit$model_var_se, typical_variance(fit))
-  noise <- pmax(fit$sigma^2 + c(0, -1.96, 1.96) * doubt, 0)
-  miss_factor(fit, misses) * (noise + mean(left_out_means(fit)$var[weight > 0], na.rm = TRUE))
+  true_squares(fit, misses, fit$consensus$se)
 }
 
 # A line rests on the known items only in part, and their leverage is less by as much.

@@ -80,10 +80,11 @@ in_user_units <- function(truth, fit, mean = TRUE) {
   if (!is.null(fit$known)) {
     return(list(value = clamp(truth, fit$scale$bounds %||% c(-Inf, Inf)), slope = 1))
   }
-  truth <- truth + to_mean(fit) + mean * fit$scale[["over_items"]] %||% 0
+  rise <- 1 - mean * fit$scale[["flattens"]] %||% 0
+  truth <- rise * truth + to_mean(fit) + mean * fit$scale[["over_items"]] %||% 0
   link <- if (mean) mean_link(fit) else fit$link
   value <- along_link(truth, link)
-  slope <- along_link(truth, link, 1L)
+  slope <- rise * along_link(truth, link, 1L)
   if (identical(fit$scale$transform, "log")) {
     return(list(value = exp(value), slope = slope * exp(value)))
   }

@@ -85,8 +85,10 @@ fit_with_learner <- function(design, options, call, learner, components = NULL) 
   fit <- fit_oracles(design, options, mean_model, call, c("oracle_curve", "oracle_fit"), table)
   # Prediction intervals must also cover the tail of the held-out errors.
   if (gp && fit$overlap && is.null(fit$known)) {
-    misses <- fit$latent$estimate - left_out_means(fit)$mean
-    factor <- fit$learner$optimism * miss_factor(fit, misses)[1L]
+    left_out <- left_out_means(fit)
+    squares <- true_squares(fit, fit$latent$estimate - left_out$mean, fit$latent$se)[1L]
+    expected <- fit$sigma^2 + mean(left_out$var[error_weights(fit) > 0], na.rm = TRUE)
+    factor <- fit$learner$optimism * squares / expected
     fit$learner$widening <- max(fit$learner$widening, factor, na.rm = TRUE)
   }
   fit

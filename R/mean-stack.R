@@ -15,6 +15,7 @@ stacked_mean <- function(design, labels) {
     plain <- labels$centre + labels$unit * item_sums(labels$value, labels) / tabulate(labels$item)
     model$plain <- plain * (abs(plain) > 1e-9 * labels$unit)
   }
+  model$logged <- labels$measured && any(diff(labels$log_stretch) != 0)
   structure(model, class = c("stacked_mean", class(model)))
 }
 
@@ -133,10 +134,12 @@ train_stack <- function(model) {
   share <- error_shares((y - means)[sound, , drop = FALSE], weight[sound])
   # Labels that are all positive get positive predictions and limits.
   least <- min(model[["plain"]][sound] %||% -1)
-  floor <- if (least >= 0) least / 4 else -Inf
+  bounds <- c(if (least >= 0) least / 4 else -Inf, Inf)
+  # On logs, a trend carried far beyond the labels would be a vast one.
+  if (model$logged) bounds[2L] <- max(y[sound]) + 0.5
   list(
-    members = members, share = share, held_out = pmax(drop(means %*% share), floor),
-    law = density_shares(held_densities(members, y), weight), floor = floor
+    members = members, share = share, held_out = clamp(drop(means %*% share), bounds),
+    law = density_shares(held_densities(members, y), weight), bounds = bounds
   )
 }
 
@@ -147,8 +150,8 @@ mean_parts.stacked_mean <- function(model, found) {
   parts$held_out$mean <- stack$held_out
   members <- lapply(stack$members, function(member) member[names(member) != "held"])
   members[[1L]]$curve <- NULL
-  parts$learner[c("members", "share", "law", "floor", "optimism")] <- list(
-    members, stack$share, stack$law, stack$floor,
+  parts$learner[c("members", "share", "law", "bounds", "optimism")] <- list(
+    members, stack$share, stack$law, stack$bounds,
     sum(stack$share * vapply(members, `[[`, 0, "optimism"))
   )
   class(parts$learner) <- c("stacked_curve", class(parts$learner))
@@ -161,7 +164,7 @@ regression_at.stacked_curve <- function(fit, x, se) {
   parts <- lapply(stack$members, function(member) curve_at(member[["curve"]] %||% stack, x, se))
   average <- function(f) Reduce(`+`, Map(`*`, Map(f, stack$members, parts), stack$share))
   list(
-    value = pmax(average(function(member, part) member_mean(member, part$value)), stack$floor),
+    value = clamp(average(function(member, part) member_mean(member, part$value)), stack$bounds),
     se = if (se) {
       average(function(member, part) {
         part$se * warp_slope(within_warp(part$value, member$warp), member$warp)
@@ -183,5 +186,5 @@ stack_limits <- function(stack, found, level, weight) {
   }, stack$members, found$parts, stack$law)
   limits <- Reduce(`+`, limits)
   value <- found$value
-  cbind(lwr = pmin(pmax(limits[, 1L], stack$floor), value), upr = pmax(limits[, 2L], value))
+  cbind(lwr = pmin(pmax(limits[, 1L], stack$bounds[1L]), value), upr = pmax(limits[, 2L], value))
 }

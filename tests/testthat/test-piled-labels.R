@@ -119,6 +119,19 @@ test_that("items that two oracles put at zero are zero, and the regression is th
       expect_lt(sqrt(mean((found$estimate - data$y)^2) / mean((plain - data$y)^2)), 1.2)
       expect_lt(mean(found$above[plain == 0]), 0.05)
       expect_equal(mean(fitted(fit)), mean(plain), tolerance = 0.15)
+      new <- piled_data(law, 1000)
+      squares <- function(fit) mean((predict(fit, new) - new$y)^2)
+      expect_lt(squares(fit), 1.3 * squares(lm(plain ~ a, data)))
     }
+  }
+})
+
+test_that("items that lie far from a pile count in the error of a fit to several oracles", {
+  set.seed(8)
+  data <- piled_data(piled_laws$changes, 120)
+  labels <- data$y + (data$y != 0) * matrix(rnorm(240, sd = 0.1), 120)
+  for (learner in c("linear", "gp")) {
+    fit <- quietly(oracle_fit(labels ~ a, data, learner = learner))
+    expect_equal(glance(fit)$rmse, sigma(lm(y ~ a, data)), tolerance = 0.2)
   }
 })

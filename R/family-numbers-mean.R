@@ -15,6 +15,11 @@ expected_link.number_scale <- function(scale, labels, found) {
   average <- function(x) sums(x) / share
   spread <- sqrt(var(rep(found$mean, 2L)) + found$model_var + sum(sums(found$var)))
   grid <- mean(found$mean) + seq(-8, 8, length.out = 201L) * spread
+  # Items may lie far beyond that, and so may an end.
+  noise <- sqrt(sum(sums(found$var)))
+  places <- c(range(found$estimate, finite = TRUE), (ends - labels$centre) / labels$unit)
+  more <- c(outer(places[is.finite(places)], -32:32 / 4 * noise, "+"))
+  grid <- sort(unique(c(grid, signif(more[abs(more - mean(grid)) > 8.01 * spread], 6L))))
   bias <- found$bias - sum(sums(found$bias))
   reached <- c(any(labels$code < 0 & !labels$below), any(labels$code > 0))
   # The link for true values that lie `shift` above the grid, and about that with this `var`.

@@ -116,13 +116,24 @@ test_that("items that two oracles put at zero are zero, and the regression is th
       fit <- quietly(oracle_fit(labels ~ a, data))
       found <- consensus_labels(fit, cut = min(data$y[data$y > 0]) / 10)
       plain <- rowMeans(labels)
-      expect_lt(sqrt(mean((found$estimate - data$y)^2) / mean((plain - data$y)^2)), 1.2)
+      # A few large items decide a mean square.
+      expect_lt(mean(abs(found$estimate - data$y)) / mean(abs(plain - data$y)), 1.2)
       expect_lt(mean(found$above[plain == 0]), 0.05)
       expect_equal(mean(fitted(fit)), mean(plain), tolerance = 0.15)
       new <- piled_data(law, 1000)
       squares <- function(fit) mean((predict(fit, new) - new$y)^2)
       expect_lt(squares(fit), 1.3 * squares(lm(plain ~ a, data)))
     }
+  }
+})
+
+test_that("items far from a pile of four in five keep their values", {
+  for (seed in c(2, 4, 9)) {
+    set.seed(seed)
+    data <- piled_data(piled_laws$claims, 150)
+    labels <- pmax(data$y + (data$y > 0) * matrix(rnorm(300, sd = sd(data$y) / 20), 150), 0)
+    found <- consensus_labels(quietly(oracle_fit(labels ~ a, data)))
+    expect_equal(found$estimate, rowMeans(labels), tolerance = 0.02)
   }
 })
 

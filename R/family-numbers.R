@@ -54,14 +54,14 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
   below <- logged & given == 0
   reading <- if (logged) log(pmax(given, scale$limit)) else given
   centre <- frozen$centre %||% median(reading)
-  unit <- frozen$unit %||% positive_or(label_spread(reading), positive_or(abs(centre), 1))
+  unit <- frozen$unit %||% positive_or(scale_spread(reading), positive_or(abs(centre), 1))
   value <- (reading - centre) / unit
   side <- (given == scale$ends[own, 2L]) - (given == scale$ends[own, 1L] | below)
   # Labels that are all alike give no scale on which to lie beyond an end.
   side <- side * (any(value != 0) || !is.null(frozen))
   # The model's units in one of the user's, at each label.
   log_stretch <- if (logged) -reading - log(unit) else rep(-log(unit), length(value))
-  stretch <- frozen$constants$stretch %||% exp(median(log_stretch))
+  stretch <- frozen$constants$stretch %||% exp(median(log_stretch[!below | all(below)]))
   step <- scale$step[labels$oracles] * stretch
   rounding <- step^2 / 12
   stuck <- tied <- 0 * value
@@ -79,7 +79,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     stuck <- stuck_odds(value, ties, labels$oracle)
   }
   # These are factors on the density of a gross error, whose width is the family's `own` parameter.
-  gross <- rep(1, length(value))
+  gross <- exp(-30 * agreeing_chances(value, labels) * scale$coarse)
   most <- which(stuck > 1e-5)
   most <- most[match(seq_len(labels$n_oracles), labels$oracle[most])]
   constants <- list(stretch = stretch, stuck = cbind(value[most], stuck[most]))

@@ -71,10 +71,7 @@ label_ends <- function(table, declared, step, infer) {
     # An oracle who always says the same makes no end, and labels far from the rest hide none.
     varies <- !oracle_moments(table, table$value)$var_a[table$oracle] %in% 0
     value <- table$value[varies & table$counted]
-    # A pile of just under half the labels leaves them next to no spread about their median.
-    if (length(value) > 0L) {
-      value <- value[abs(value - median(value)) <= 10 * max(label_spread(value), IQR(value) / 2)]
-    }
+    if (length(value) > 0L) value <- value[abs(value - median(value)) <= 10 * scale_spread(value)]
     found <- c(low_pile(value, step), -low_pile(-value, step))
   }
   replace(declared, is.na(declared), found[col(declared)[is.na(declared)]])
@@ -82,6 +79,21 @@ label_ends <- function(table, declared, step, infer) {
 
 # A robust sd, to which ties at the median count only by their share.
 label_spread <- function(value) .Call(C_label_spread, value)
+
+# The same for a whole scale. A pile of just under half the labels, right beside their median, would
+# leave them next to none.
+scale_spread <- function(value) {
+  spread <- label_spread(value)
+  middle <- quantile(value, c(0.3, 0.7), names = FALSE, type = 1L)
+  middle <- middle[abs(middle - median(value)) <= spread]
+  piles <- vapply(middle, function(end) mean(value == end), 0)
+  if (!any(piles > 1 / 3)) {
+    return(spread)
+  }
+  apart <- abs(value - middle[which.max(piles)])
+  about_pile <- sqrt(mean(apart > 0)) * median(apart[apart > 0])
+  max(spread, min(6 * max(piles) - 2, 1) * about_pile, na.rm = TRUE)
+}
 
 to_model_scale <- function(x, scale) {
   if (scale$transform == "log") log(pmax(x, 0)) else x

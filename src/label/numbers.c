@@ -190,7 +190,7 @@ static double typical_noise(start *s) {
 }
 
 /* A few labels that disagree may be spoilt. The more there are, the harder
- * their item may start. */
+ * their item may start, and so too if they can hardly be gross errors. */
 static void start_hardness(start *s, double typical) {
   const lw_label_table *table = &s->m->labels.table;
   s->m->theta[LW_HARD] = 0.05;
@@ -198,8 +198,11 @@ static void start_hardness(start *s, double typical) {
     const int n = lw_item_count(table, i);
     const double own = lw_median(s->deviation + table->item_start[i], n) /
                        lw_square(LW_NORMAL_MAD) / typical;
+    double trust = 0;
+    for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++)
+      trust = lw_max(trust, -log(s->m->labels.gross[j]) - 5);
     s->m->theta[s->m->hardness + i] =
-        lw_max(lw_min(log(own / 3 + 1e-9), n - 3), 0);
+        lw_max(lw_min(log(own / 3 + 1e-9), n - 3 + trust), 0);
   }
 }
 

@@ -44,8 +44,8 @@ item_parts <- function(item, n, n_items) {
 encode_labels.comparison_scale <- function(scale, table, used, labels, frozen) {
   outcome <- as.integer(2 * table$value)
   ties <- mean(outcome == 1L)
-  # A guess calls a tie as often as the panel does; by its oracle's own habit, a taste for ties would
-  # pass for guessing. It favours no side, or winners written first would all pass for guesses.
+  # A guess calls a tie as often as the panel does. It favours no side, or winners written first
+  # would all pass for guesses.
   gross <- ifelse(outcome == 1L, ties, (1 - ties) / 2)
   own <- encode_categories(
     outcome, labels, family = 3L, value = table$sign * (outcome - 1), partner = table$partner,

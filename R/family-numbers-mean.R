@@ -82,10 +82,11 @@ fitted_scale.number_scale <- function(scale, labels, found) {
   items <- nonzero >= min(max(nonzero), 0.5)
   smeared <- function(residual, weight) {
     limits <- median(residual) + c(-3, 3) * label_spread(residual)
-    ratio <- weighted.mean(exp(labels$unit * clamp(residual, limits)), weight + 1e-300)
+    ratio <- weighted.mean(exp(labels$unit * clamp(residual, limits)), weight + 1e-9)
     log(ratio) + labels$unit^2 * median(found$posterior_var[items]) / 2
   }
-  scale$to_mean <- smeared((labels$value - found$posterior[labels$item])[read], found$clean[read] + 1e-9)
+  residual <- labels$value - found$posterior[labels$item]
+  scale$to_mean <- smeared(residual[read], found$clean[read])
   # A label at an end has no residual, and the link then finds the mean label.
   if (any(is.finite(log(pmax(scale$ends, 0))))) {
     scale$to_mean <- labels$unit^2 * sum(found$share * found$var) / 2

@@ -34,8 +34,8 @@ held_out_misses <- function(fit) {
 }
 
 # The mean square of the true values' errors, with its limits, from the `misses` of their estimates,
-# which have this `se`. Scaling what the model expects is the steadier way, but leaves out items that
-# lie far from the rest; so it is at least the misses' own, less ample room for their noise.
+# which have this `se`. Scaling what the model expects is the steadier way, but leaves out items
+# that lie far from the rest; so it is at least the misses' own, less ample room for their noise.
 true_squares <- function(fit, misses, se) {
   weight <- error_weights(fit)
   var <- left_out_means(fit)$var

@@ -2,8 +2,8 @@
 # then all pass for gross errors, though they agree much better than those do.
 
 # For each label, the chance that its item is such a one, if it is one of that item's middle labels.
-# `value` is in spreads from the middle of all the labels. Gross errors also meet on an item, so this
-# counts only as far as such items are more than chance would give.
+# `value` is in spreads from the middle of all the labels. Gross errors also meet on an item, so
+# this counts only as far as such items are more than chance would give.
 agreeing_chances <- function(value, labels) {
   far <- clamp(abs(value) / 3 - 1, 0:1)
   at <- which(labels$item %in% labels$item[far > 0])

@@ -37,7 +37,8 @@
 #' * Errors may be alike at every level, or grow in proportion to it. The consensus is averaged over
 #'   a fit to the labels and a fit to their logs, by their evidence. The coefficients, the
 #'   predictions and the oracles' figures are those of the likelier. On logs, a zero is a value
-#'   below the least positive label, but adds nothing to the mean, and a negative label is a gross error.
+#'   below the least positive label, but adds nothing to the mean. A negative label is a gross
+#'   error.
 #' * With logs, the consensus and the predictions come back in the labels' units. Coefficients,
 #'   biases and sds are on the log scale, where 0.1 is about 10%. Logs that the fit takes of its own
 #'   accord leave `estimate`, `posterior` and the predictions on the panel's mean label. With
@@ -68,8 +69,8 @@
 #' lean to the first position, which is left out if one side never wins. The items' predictors and
 #' known values go in `items`. Values are on the probit scale and average zero. They have one joint
 #' posterior, and a wide prior keeps an item that always wins finite. Items that no chain of
-#' comparisons connects are ranked apart. `predict()` gives the chance that the first of a pair
-#' wins, and `consensus_labels(against = )` the differences from one item.
+#' comparisons connects are ranked apart. `predict()` gives the chance that the first of a pair wins
+#' a vote of the panel, and `consensus_labels(against = )` the differences from one item.
 #'
 #' @section Known true values:
 #' `truth` gives the values that are known exactly, such as an expert's scores on a random sample

@@ -20,6 +20,7 @@ print_campaign <- function(x, digits) {
   oracles$active <- NULL
   rounded <- intersect(c("error_rate", "value", "slope"), names(oracles))
   oracles[rounded] <- round(oracles[rounded], 2L)
+  oracles$bias <- if (!is.null(oracles$bias)) round(oracles$bias, 12L)
   oracles <- Filter(function(column) !all(is.na(column)), oracles)
   print(utils::head(oracles, 20L), digits = digits, row.names = FALSE)
   if (nrow(oracles) > 20L) cat(sprintf("and %d more in summary()$oracles\n", nrow(oracles) - 20L))

@@ -14,13 +14,23 @@ fit_mean <- function(model, labels, spec, start = NULL) {
 alternate <- function(model, labels, spec, found, start) {
   for (round in seq_len(spec$max_iter)) {
     model <- mean_update(model, found, round, spec)
-    found <- fit_labels(labels, model$columns, spec, if (round == 1L) start else found)
+    softened <- with_soft_ends(labels, model$columns)
+    found <- fit_labels(softened, model$columns, spec, if (round == 1L) start else found)
     if (model$settled) break
   }
   found$loglik <- found$loglik + model$loglik_shift
   found$converged <- found$converged && model$settled
   if (round > 1L) found$iterations <- round
   list(model = model, found = found)
+}
+
+# Lone labels cannot show a noise far below the error of their items' predictions. It would drift
+# towards zero, and a label at an end would become too sharp an edge to integrate.
+with_soft_ends <- function(labels, columns) {
+  if (labels$measured && labels$censored > 0 && !labels$overlap) {
+    labels$rounding <- pmax(labels$rounding, median(columns$extra_var) / 10)
+  }
+  labels
 }
 
 # The fits of the labels on which the model may first be trained. The likeliest outcome is kept.

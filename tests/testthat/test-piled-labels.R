@@ -146,3 +146,14 @@ test_that("items that lie far from a pile count in the error of a fit to several
     expect_equal(glance(fit)$rmse, sigma(lm(y ~ a, data)), tolerance = 0.2)
   }
 })
+
+test_that("a loop whose labels mostly lie at the ends of its range settles in few rounds", {
+  for (seed in c(1, 6)) {
+    set.seed(seed)
+    pool <- data.frame(a = runif(400), b = runif(400), g = sample(letters[1:3], 400, TRUE))
+    y <- clamp(sin(4 * pool$a) + pool$b + rnorm(400, sd = 0.1), 0:1)
+    expect_silent(fit <- active_fit(~., pool, function(rows) y[rows], 50, range = 0:1))
+    expect_lt(fit$iterations, 30)
+    expect_lt(sqrt(mean((predict(fit, pool) - y)^2)), glance(fit)$rmse_high)
+  }
+})

@@ -56,7 +56,10 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
     fit <- cbind(fit = fit, limits)
   }
   if (type == "response" && interval == "prediction") {
-    fit[] <- c(in_user_units(fit[, 1L], object)$value, new_limits(object, fit[, -1L, drop = FALSE]))
+    mean <- in_user_units(fit[, 1L], object)$value
+    limits <- matrix(new_limits(object, fit[, -1L, drop = FALSE]), ncol = 2L)
+    # A mean label may lie beyond limits that are both at an end.
+    fit[] <- c(mean, pmin(limits[, 1L], mean), pmax(limits[, 2L], mean))
   } else if (type == "response") {
     fit <- in_user_units(fit, object)$value
   }

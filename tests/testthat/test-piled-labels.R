@@ -65,6 +65,7 @@ test_that("prediction limits for a label reach the ends of its scale, and go no 
     limits <- predict(fits[[k]], new, interval = "prediction")
     label <- new[[names(fits)[k]]]
     expect_equal(range(limits[, -1]), 0:1)
+    expect_true(all(limits[, "lwr"] <= limits[, "fit"] & limits[, "fit"] <= limits[, "upr"]))
     expect_gt(mean(limits[, "lwr"] <= label & label <= limits[, "upr"]), 0.93)
     expect_lt(mean(limits[, "upr"] - limits[, "lwr"]), 0.8)
   }

@@ -79,10 +79,12 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     stuck <- stuck_odds(value, ties, labels$oracle)
   }
   # These are factors on the density of a gross error, whose width is the family's `own` parameter.
-  gross <- exp(-30 * agreeing_chances(value, labels) * scale$coarse)
+  agreeing <- agreeing_labels(value, labels)
+  believed <- scale$coarse * if (is.null(frozen)) agreeing$chance else frozen$constants$believed
+  gross <- exp(-30 * agreeing$middle * believed)
   most <- which(stuck > 1e-5)
   most <- most[match(seq_len(labels$n_oracles), labels$oracle[most])]
-  constants <- list(stretch = stretch, stuck = cbind(value[most], stuck[most]))
+  constants <- list(stretch = stretch, stuck = cbind(value[most], stuck[most]), believed = believed)
   open <- which(side != 0)
   own_step <- scale$step[own[open]]
   edge <- given[open] - side[open] * own_step / 2

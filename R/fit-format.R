@@ -115,6 +115,7 @@ fit_from_format_3 <- function(fit) {
     k <- length(fit$frozen$oracles)
     fit$frozen[c("noise_load", "carries", "seasoned")] <- list(numeric(k))
     fit$frozen$averaged <- c(1, Inf)
+    fit$frozen$constants$believed <- 0
   }
   if (!is.null(fit[["suspects"]])) {
     fit$notes <- c(fit$notes, sprintf("May be copies of each other: %s.", listing(fit$suspects)))

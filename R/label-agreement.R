@@ -1,14 +1,14 @@
 # An item far from the rest may be far noisier too, as a sample is beside blanks. Its labels would
 # then all pass for gross errors, though they agree much better than those do.
 
-# For each label, the chance that its item is such a one, if it is one of that item's middle labels.
-# `value` is in spreads from the middle of all the labels. Gross errors also meet on an item, so
-# this counts only as far as such items are more than chance would give.
-agreeing_chances <- function(value, labels) {
+# How far each label is a `middle` one of an item that looks so. `value` is in spreads from the
+# middle of all the labels. Gross errors also meet on an item, so the `chance` that such items are
+# sound is the share of them that accident would not give.
+agreeing_labels <- function(value, labels) {
   far <- clamp(abs(value) / 3 - 1, 0:1)
   at <- which(labels$item %in% labels$item[far > 0])
   if (length(at) == 0L || !labels$overlap) {
-    return(0 * value)
+    return(list(middle = 0 * value, chance = 0))
   }
   at <- at[order(labels$item[at], value[at])]
   count <- rle(labels$item[at])$lengths
@@ -26,5 +26,5 @@ agreeing_chances <- function(value, labels) {
   expected <- sum(rate^sizes[sizes > 1L])
   chance <- max(1 - (expected + 2 * sqrt(expected)) / (sum(agrees) + 1e-300), 0)
   middle <- abs(sequence(count) - rep(count + 1, count) / 2) <= 1
-  replace(0 * value, at, chance * own * middle)
+  list(middle = replace(0 * value, at, own * middle), chance = chance)
 }

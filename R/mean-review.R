@@ -47,14 +47,25 @@ restore_labels <- function(fit, spec, sound_odds) {
 
 # The odds that a robust line along the held-out predictions keeps each label, because the noise is
 # skewed, varies or has heaps. That is how the engine vouches for labels; see src/fit/start.c.
-misfit_odds <- function(fit, spec, ...) {
+# It would also keep many errors of middling size. So it counts only as far as the flagged labels
+# that are far from the middle lie to one side, or those without a flag are all one heap.
+misfit_odds <- function(fit, spec, value, ...) {
   model <- fit$model
   labels <- fit$labels
+  flagged <- fit$found$clean < 0.5
+  far <- value[flagged & abs(value) > 2.5]
+  above <- (sum(far > 0) + 0.25) / (length(far) + 0.5)
+  heap <- max(tabulate(match(value, value)[!flagged]), 0) / max(sum(!flagged), 1)
+  counts <- clamp(max(5 * abs(above - 0.5) - 1, 3 * heap - 1.5, all(flagged)), 0:1)
+  if (counts == 0) {
+    return(0)
+  }
   x <- cbind(`(Intercept)` = 1, along = round(model$columns$offset - model$offset, 6L))
   line <- linear_mean(
     list(x = x, offset = model$given_offset), replace(labels, "rows", list(seq_len(nrow(x))))
   )
   kept <- fit_labels(labels, line$columns, replace(spec, "max_iter", 1L))$kept[labels$item]
+  kept <- counts * kept
   kept / (1.001 - kept)
 }
 

@@ -1,4 +1,5 @@
 #include "fit/engine.h"
+#include "robust/heaps.h"
 #include "robust/mixture.h"
 
 #define REWEIGHINGS 6
@@ -88,20 +89,33 @@ static void weigh_values(lw_engine *e, double *value, double *kept) {
   lw_release(mark);
 }
 
+/* From 0 to 1, whether the far residuals lie to one side, as a long tail does
+ * and gross errors need not. */
+static double tail_chance(const lw_engine *e) {
+  const int n = e->columns.x.n;
+  const double middle = lw_median(e->residual, n);
+  const double reach = 3 * lw_label_spread(e->residual, n);
+  double side[2] = {0.25, 0.25};
+  for (int i = 0; i < n; i++)
+    side[e->residual[i] > middle] += fabs(e->residual[i] - middle) > reach;
+  return lw_fade(lw_min(side[0], side[1]) / (side[0] + side[1]), 0.1, 0.3);
+}
+
 /* Nothing but the regression can call a lone label gross, and a long tail or a
  * curve is no error. So such a label's likelihood as a gross error all but
  * vanishes, as far as it is kept as misfit. Unless items may lie far out, the
- * noise must then hold the label: it counts in the start of that, and the
+ * noise must hold a long tail: its labels count in the start of that, and their
  * likelihood falls as the noise's own tail does. */
 static void vouch_for_labels(lw_engine *e) {
   lw_label_model *m = &e->model;
   const lw_label_table *table = &m->labels.table;
   double *squares = lw_doubles(table->n_labels);
   double *var = lw_doubles(table->n_oracles), *sd = lw_values(m, LW_NOISE);
+  const double tail = lw_has_far_items(m) ? 0 : tail_chance(e);
   for (int j = 0; j < table->n_labels; j++) {
     const int i = table->item[j], k = table->oracle[j];
     e->kept[i] *= lw_item_count(table, i) == 1;
-    squares[j] = !lw_has_far_items(m) * m->labels.weight[j] * e->kept[i] *
+    squares[j] = tail * m->labels.weight[j] * e->kept[i] *
                  lw_square(lw_values(m, LW_SLOPE)[k] * e->residual[i]);
     var[k] += squares[j] * (1 - lw_fade(e->kept[i], 0.3, 0.7)) /
               lw_oracle_count(table, k);

@@ -158,3 +158,18 @@ test_that("a loop whose labels mostly lie at the ends of its range settles in fe
     expect_lt(sqrt(mean((predict(fit, pool) - y)^2)), glance(fit)$rmse_high)
   }
 })
+
+test_that("errors of middling size on both sides are not taken for a long tail", {
+  set.seed(9)
+  ratios <- replicate(6, {
+    wines <- redwine[sample(nrow(redwine), 120), ]
+    error <- function() {
+      fit <- quietly(oracle_fit(quality ~ ., wines, learner = "gp"))
+      sqrt(mean((predict(fit, redwine) - redwine$quality)^2))
+    }
+    clean <- error()
+    wines$quality[1:24] <- wines$quality[1:24] + rnorm(24, sd = 8)
+    error() / clean
+  })
+  expect_lt(mean(ratios), 1.15)
+})

@@ -2,6 +2,10 @@
 #' @export
 plot.label_campaign <- function(x, ...) {
   summary <- summary(x)
+  if (!is.null(summary[["best"]])) {
+    draw_best_path(working_fit(check_campaign(x, "x"))$labels, summary$goal, ...)
+    return(invisible(x))
+  }
   if (is.null(summary$marking) && !any(summary$history$error > 0, na.rm = TRUE)) {
     stop_arg("x", "has too few labels to plot its error.")
   }

@@ -4,6 +4,7 @@
 #' `summary()` adds the doubtful labels and a forecast, and `plot()` draws the
 #' held-out error against spending beside each oracle's value. All rest on [oracle_fit()].
 #' A job's marks are those of `consensus_labels(oracle_fit(job))`; the rest is fitted without logs.
+#' With a `goal`, the plot shows the best label so far.
 #'
 #' The expected error is the root mean square, over the pool, of a fitted value's
 #' standard error. It leaves out the model's own noise, which no label can

@@ -46,6 +46,7 @@ of a chance of being wrong or, without \code{cut} or \code{top}, the \code{se} i
 \code{summary()} adds the doubtful labels and a forecast, and \code{plot()} draws the
 held-out error against spending beside each oracle's value. All rest on \code{\link[=oracle_fit]{oracle_fit()}}.
 A job's marks are those of \code{consensus_labels(oracle_fit(job))}; the rest is fitted without logs.
+With a \code{goal}, the plot shows the best label so far.
 }
 \details{
 The expected error is the root mean square, over the pool, of a fitted value's

@@ -61,6 +61,7 @@ test_that("a campaign seeks the best rows too", {
   }
   expect_gte(sum(order(-case$y)[1:20] %in% summary(campaign)$best$row), 16)
   expect_output(print(campaign), "The highest rows")
+  expect_plot(plot(campaign))
   expect_refusal(label_campaign(~., case$pool, goal = "lowest", labels_per_item = 1), "`goal`")
 })
 

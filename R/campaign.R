@@ -65,7 +65,7 @@
 #'   With `grades`, it is the lowest grade that passes. With `criteria`, it may be several,
 #'   named by them or `"total"`.
 #' @param top A quota in place of `cut`: a number of items, or a share; see [consensus_labels()].
-#' @param grades For a marking job in grades, their names from lowest to highest, such as
+#' @param grades For labels that are grades, their names from lowest to highest, such as
 #'   `c("fail", "pass")`. Sheets list them, and they are read in any letter case.
 #' @param weights For a marking job with `criteria`, weights named by them. The job's mark is then
 #'   the weighted sum. It is fitted to each marker's own sums, so its intervals allow for errors
@@ -227,7 +227,7 @@ with_label_range <- function(campaign, range) {
 # The settings that depend on each other are checked together, whichever of them changed.
 with_decisions <- function(campaign) {
   if (isTRUE(campaign$checks > 0L) && is.null(campaign$truth)) stop_arg("checks", "needs `truth`.")
-  for (arg in intersect(c("cut", "top", "weights", "grades"), names(campaign))) {
+  for (arg in intersect(c("cut", "top", "weights"), names(campaign))) {
     if (is.null(campaign$labels_per_item)) {
       stop_arg(arg, "needs a marking job; give `labels_per_item`.")
     }

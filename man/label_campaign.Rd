@@ -120,7 +120,7 @@ unnamed \code{truth} is that of the first.}
 
 \item{top}{A quota in place of \code{cut}: a number of items, or a share; see \code{\link[=consensus_labels]{consensus_labels()}}.}
 
-\item{grades}{For a marking job in grades, their names from lowest to highest, such as
+\item{grades}{For labels that are grades, their names from lowest to highest, such as
 \code{c("fail", "pass")}. Sheets list them, and they are read in any letter case.}
 
 \item{weights}{For a marking job with \code{criteria}, weights named by them. The job's mark is then

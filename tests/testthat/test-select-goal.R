@@ -72,3 +72,25 @@ test_that("in a large pool, the search reaches the best rows from a spread of th
   fit <- oracle_fit(x[1:60, ], y[1:60], learner = "gp")
   expect_lte(rank(-y)[select_rows(fit, x, 1, goal = "highest")], 30)
 })
+
+test_that("a campaign in grades chooses rows for a line, a curve or the best", {
+  set.seed(8)
+  pool <- data.frame(a = runif(300), b = runif(300))
+  merit <- 2 * pool$a + pool$b
+  grades <- c("low", "fair", "good")
+  for (how in list(list(), list(learner = "gp"), list(goal = "highest"))) {
+    campaign <- do.call(label_campaign, c(list(~., pool, c("ann", "bob"), grades = grades), how))
+    for (round in 1:3) {
+      campaign <- request_labels(campaign, n = 20)
+      batch <- open_requests(campaign)
+      batch$label <- grades[findInterval(rnorm(20, merit[batch$row], 0.3), c(1, 2)) + 1]
+      campaign <- record_labels(campaign, batch)
+    }
+    predicted <- predict(oracle_fit(campaign), pool)
+    expect_gt(cor(predicted, merit), 0.85)
+    expect_true(all(predicted >= 1 & predicted <= 3))
+    expect_output(print(summary(campaign)), "60 labels")
+    expect_plot(plot(campaign))
+  }
+  expect_gt(mean(merit[summary(campaign)$best$row[1:5]]), 2.3)
+})

@@ -1,4 +1,4 @@
-for (format in 1:3) {
+for (format in 1:4) {
   test_that(sprintf("fits saved in format %d give the results that they gave then", format), {
     saved <- readRDS(test_path("fixtures", sprintf("fits-%d.rds", format)))
     for (name in names(saved$fits)) {
@@ -8,7 +8,7 @@ for (format in 1:3) {
       predicted <- quietly(predict(fit, saved$data, interval = "prediction"))
       now <- current_fit(fit)
       # Limits for a lone label now reach the ends, where they were those of a mean label.
-      if (!is.null(now$link) && !isTRUE(now$overlap) && is.null(now$known)) {
+      if (format < 4 && !is.null(now$link) && !isTRUE(now$overlap) && is.null(now$known)) {
         reading <- quietly(predict(fit, saved$data, interval = "prediction", type = "link"))
         expect_equal(predicted[, -1], clamp(reading[, -1], now$link$ends))
         predicted[, -1] <- in_user_units(reading[, -1], now)$value

@@ -1,5 +1,5 @@
 # The doubt about the oracles' biases. Oracles that label the same items are in doubt together, so
-# it is a joint covariance (src/label/teams.h). A fit without biases has none.
+# it is a joint covariance (src/oracle/teams.h). A fit without biases has none.
 
 joint_doubt <- function(found) {
   if (!is.null(found[["cell"]])) found[c("team", "seat", "cell", "origin")]

@@ -1,4 +1,4 @@
-# The joint posterior of compared items (src/label/league.h), and what is read from it. A fit holds
+# The joint posterior of compared items (src/family/league.h), and what is read from it. A fit holds
 # its covariance as `league`: root root' + diag(own), about the mean of the compared items.
 
 #' @export

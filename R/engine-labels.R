@@ -1,4 +1,4 @@
-# The labels as the engine takes them (src/label/model.h): those that count, renumbered, and
+# The labels as the engine takes them (src/oracle/model.h): those that count, renumbered, and
 # encoded by their family on a scale whose spread is about 1.
 
 # `group` numbers each oracle's group, or is 0. New labels for an earlier fit take its `frozen`
@@ -43,7 +43,7 @@ engine_labels <- function(table, scale, design, reference, group = integer(table
   c(labels, .Call(C_find_teams, labels))
 }
 
-# How far each oracle `carries` a load, and how `seasoned` it is; see src/label/model.h.
+# How far each oracle `carries` a load, and how `seasoned` it is; see src/oracle/model.h.
 oracle_loading <- function(labels, value, frozen) {
   if (!is.null(frozen)) {
     from <- frozen$from[labels$oracles]

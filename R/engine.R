@@ -1,4 +1,4 @@
-# The engine behind every fit of several oracles: one label model (src/label/model.h), joined to a
+# The engine behind every fit of several oracles: one label model (src/oracle/model.h), joined to a
 # mean model (mean-model.R).
 
 # An option that is NULL stays in the model, where its prior shrinks it as far as the labels allow.

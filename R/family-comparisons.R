@@ -1,4 +1,4 @@
-# The family of comparisons (src/label/comparisons.c). The table holds each comparison twice, once
+# The family of comparisons (src/family/comparisons.c). The table holds each comparison twice, once
 # for each of its items: `sign` is 1 for the first item, and `partner` is the place of the other.
 
 #' @export

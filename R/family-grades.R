@@ -1,4 +1,4 @@
-# The family of grades (src/label/grades.c). A label's value is its grade's position among the
+# The family of grades (src/family/grades.c). A label's value is its grade's position among the
 # `levels`: 0 or 1 for fail and pass, and from 1 where there are more. The fitted scale has the
 # average oracle's `cuts`, and the `true` ones with the `doubt` about where those lie.
 

@@ -1,4 +1,4 @@
-# The family of numbers (src/label/numbers.c). Its scale has each oracle's `step` and `ends`, the
+# The family of numbers (src/family/numbers.c). Its scale has each oracle's `step` and `ends`, the
 # `transform` on which oracles err, and whether each label is `outside` the scale.
 
 # The scales on which the labels may be read. Only an item's second label can show that errors grow

@@ -1,5 +1,5 @@
 # A family is all that knows what a label is. In R it is the class of a fit's `scale`, which has a
-# method for each generic here; in C it is a table of functions (src/label/model.h). Grades and
+# method for each generic here; in C it is a table of functions (src/oracle/model.h). Grades and
 # comparisons inherit from numbers whatever they do alike.
 
 # A design's `kind` is the scale before any fit, and is NULL for numbers.

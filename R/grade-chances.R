@@ -1,6 +1,6 @@
 # Each item's chances of lying above the true cuts. They are averaged over three accounts of it:
 # that it lies on the scale among the others; that it lies far out; and, for pass or fail, that
-# items come in two classes (src/label/classes.h).
+# items come in two classes (src/family/classes.h).
 
 # The sd of a true value about a true cut. Any number of oracles can be wrong together, so its
 # variance has a smooth floor, at half of a careful oracle's noise.

@@ -94,7 +94,7 @@ panel_values <- function(fit, rated, slice, cut) {
 }
 
 # The amount `by` which each group's share moves as far as its true values are not normal
-# (src/label/shapes.h). Noise hides much of a shape, so that is in `doubt` by over half its size.
+# (src/item/shapes.h). Noise hides much of a shape, so that is in `doubt` by over half its size.
 # `at` gives the chance of lying above the cut.
 shape_correction <- function(own, slice, centre, spread, at) {
   node <- -16:16 / 4

@@ -2,10 +2,10 @@
  * input first, so an error raised here is a bug in the package. */
 #pragma once
 
-#include "label/table.h"
 #include "mean/regression.h"
 #include "mean/views.h"
 #include "numeric/tall.h"
+#include "oracle/table.h"
 
 #include <R_ext/Rdynload.h>
 #include <Rinternals.h>

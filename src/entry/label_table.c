@@ -1,7 +1,7 @@
 #include "entry/entry.h"
-#include "label/classes.h"
-#include "label/shapes.h"
-#include "label/teams.h"
+#include "family/classes.h"
+#include "item/shapes.h"
+#include "oracle/teams.h"
 #include "robust/heaps.h"
 
 lw_label_table lw_as_label_table(SEXP table) {

@@ -1,4 +1,4 @@
-#include "label/league.h"
+#include "family/league.h"
 #include "entry/entry.h"
 
 void fit_league(SEXP out, SEXP games) {

@@ -1,4 +1,5 @@
 #include "entry/entry.h"
+#include "family/family.h"
 #include "fit/engine.h"
 
 static const double *optional_doubles(SEXP list, const char *name, R_xlen_t n) {

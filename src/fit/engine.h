@@ -8,8 +8,8 @@
  * fitted value, which gives the paper's maximum likelihood. */
 #pragma once
 
-#include "label/joint.h"
 #include "numeric/wls.h"
+#include "oracle/joint.h"
 
 typedef struct {
   int iterations;

@@ -1,7 +1,7 @@
 /* Pooling by empirical Bayes. Each oracle's score and information make a normal
  * estimate of its own value. The spread of the oracles' prior is averaged over
  * its posterior, on a grid, and so never collapses onto a mode at zero. */
-#include "label/model.h"
+#include "oracle/model.h"
 
 /* The grid of log spreads is fine about the current one, and coarse far from
  * it: GRID_UNIT sinh(g GRID_STEP), for g up to GRID_REACH either way. */

@@ -1,4 +1,4 @@
-#include "label/shapes.h"
+#include "item/shapes.h"
 
 /* The normal law counts as this many items. Further steps would only sharpen
  * the humps beyond what noisy estimates can show. */

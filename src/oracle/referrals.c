@@ -1,7 +1,7 @@
 /* A second marker may be called in by a low mark, and a third by a dispute.
  * Being labelled by such a referee says nothing that the item's other labels
  * have not said, and a load would count those labels twice. */
-#include "label/table.h"
+#include "oracle/table.h"
 
 /* A referee gives this share of its labels on top of the usual number, which is
  * the least that this share of the items do not exceed. */

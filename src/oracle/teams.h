@@ -4,7 +4,7 @@
  * proportion to the oracles. A panel that fits into one team loses nothing. */
 #pragma once
 
-#include "label/table.h"
+#include "oracle/table.h"
 
 typedef struct {
   int count, most; /* of teams, and of oracles in one */

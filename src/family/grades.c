@@ -2,7 +2,7 @@
  * two cut points the reading fell. The cut points are the family's own
  * parameters, and the one that starts at 0 stays there. A gross error is a
  * guess from the panel's frequencies. */
-#include "label/model.h"
+#include "family/family.h"
 
 static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
   const int grade = (int)m->labels.code[j];

@@ -1,4 +1,4 @@
-#include "label/joint.h"
+#include "oracle/joint.h"
 
 #include "numeric/simd.h"
 #include "numeric/tiles.h"

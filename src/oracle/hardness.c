@@ -1,5 +1,5 @@
 /* The items' hardness, which scales the noise of all their labels. */
-#include "label/model.h"
+#include "oracle/model.h"
 
 /* digamma(x + by) - digamma(x), for x above 1. */
 static double digamma_rise(double x, double by) {

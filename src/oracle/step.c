@@ -1,6 +1,6 @@
 /* Fisher's scoring on the label model, with each parameter's own information.
  */
-#include "label/joint.h"
+#include "oracle/joint.h"
 
 #include "numeric/tiles.h"
 

@@ -1,5 +1,5 @@
 /* The EM algorithm, with each item judged by rates that leave it out. */
-#include "label/classes.h"
+#include "family/classes.h"
 
 /* An oracle's rates are drawn to the panel's as by this many items. The panel's
  * are drawn to being right four times in five, as by five. */

@@ -1,4 +1,4 @@
-#include "label/table.h"
+#include "oracle/table.h"
 
 static int *group_starts(const int *group, int n, int n_groups) {
   int *start = lw_ints((ptrdiff_t)n_groups + 1);

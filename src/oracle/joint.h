@@ -3,7 +3,7 @@
  * oracle at a time. */
 #pragma once
 
-#include "label/model.h"
+#include "oracle/model.h"
 
 /* The items as the regression leaves them. The label model needs no more of it.
  */

@@ -1,4 +1,4 @@
-#include "label/teams.h"
+#include "oracle/teams.h"
 
 #include "numeric/tiles.h"
 

@@ -1,4 +1,4 @@
-#include "label/reading.h"
+#include "item/reading.h"
 
 #include "numeric/simd.h"
 

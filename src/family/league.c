@@ -1,4 +1,4 @@
-#include "label/league.h"
+#include "family/league.h"
 
 #include <stdint.h>
 

@@ -2,7 +2,7 @@
  * rate of passes (Dawid and Skene). */
 #pragma once
 
-#include "label/table.h"
+#include "oracle/table.h"
 
 /* The table's values are 0 or 1. */
 typedef struct {

@@ -10,10 +10,10 @@
  * Labels are scaled to a spread of about 1. */
 #pragma once
 
-#include "label/item.h"
-#include "label/teams.h"
+#include "item/item.h"
 #include "numeric/linalg.h"
 #include "numeric/threads.h"
+#include "oracle/teams.h"
 
 typedef struct lw_label_model lw_label_model;
 typedef struct lw_tally lw_tally;
@@ -70,8 +70,6 @@ typedef struct {
   /* NULL, unless labels read differences between items. */
   const lw_coupling *coupling;
 } lw_family;
-
-extern const lw_family lw_numbers, lw_grades, lw_comparisons;
 
 typedef struct {
   const lw_family *family;

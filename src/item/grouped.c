@@ -3,7 +3,7 @@
  * and the chance that all were gross errors. The integral over t then says what
  * the other labels know of u, under which the group's labels are scored. This
  * is exact for normal labels, and otherwise matches the first two moments. */
-#include "label/item.h"
+#include "item/item.h"
 
 /* Copies the labels of group g, and returns their number. */
 static int members(const lw_item_label *label, int n, int g,

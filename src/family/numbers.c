@@ -1,7 +1,7 @@
 /* The family of numbers. A label is the reading, and its rounding is part of
  * the noise. One at an end of the scale says that the reading lay there or
  * beyond, as in censored regression. */
-#include "label/model.h"
+#include "family/family.h"
 
 /* An oracle's start is drawn to the others' as by this many labels. */
 #define PRIOR_LABELS 5.0

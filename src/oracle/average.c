@@ -1,5 +1,5 @@
 /* The average oracle, which gives t its origin and its unit. */
-#include "label/model.h"
+#include "oracle/model.h"
 
 #include "numeric/tiles.h"
 

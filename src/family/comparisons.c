@@ -7,7 +7,7 @@
  * A comparison is a label of each of its two items. Each reads its own item,
  * given the mean and variance that the other has from all else. This is
  * expectation propagation, and it is iterated with the rest of the fit. */
-#include "label/model.h"
+#include "family/family.h"
 
 /* A label's code is the outcome, 0, 1 or 2, plus 3 for the second item's. */
 enum { LOST, TIED, WON, OUTCOMES };

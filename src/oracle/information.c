@@ -1,5 +1,5 @@
 /* Standard errors of the label model, from its expected information. */
-#include "label/joint.h"
+#include "oracle/joint.h"
 
 /* Past this many oracles only the diagonal of the variances' information is
  * used, as any two of them then hardly sway each other. */

@@ -5,7 +5,7 @@
  * the integral is split, exactly, into parts. Each takes the most precise
  * factor that is left, with those that agree with it, and covers the case that
  * one of these is clean and all those of earlier parts are gross. */
-#include "label/reading.h"
+#include "item/reading.h"
 #include "numeric/simd.h"
 
 /* Nodes lie STEP of the least possible posterior sd apart, and reach REACH sds

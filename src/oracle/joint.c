@@ -1,7 +1,7 @@
 /* Pooling a block together with its loads. The joint posterior gives each
  * oracle's estimate with its own prior left out and all else integrated, as in
  * expectation propagation. Those estimates are pooled as prior.c pools any. */
-#include "label/joint.h"
+#include "oracle/joint.h"
 
 #include "numeric/tiles.h"
 

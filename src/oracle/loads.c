@@ -8,7 +8,7 @@
  * Oracles who label the same items have like loads. So the prior's precision is
  * the Laplacian of the graph of shared items, plus a small ridge. Two teams who
  * share few items can then differ by much, however many oracles each has. */
-#include "label/joint.h"
+#include "oracle/joint.h"
 
 #define RIDGE 0.02
 

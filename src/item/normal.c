@@ -1,4 +1,4 @@
-#include "label/item.h"
+#include "item/item.h"
 
 lw_item lw_normal_item(const lw_item_prior *prior, lw_item_label *label,
                        int n) {

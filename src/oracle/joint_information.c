@@ -6,7 +6,7 @@
  *   label j, the load: cross_j
  *   the load:          on_load
  */
-#include "label/joint.h"
+#include "oracle/joint.h"
 
 #include "numeric/tall.h"
 

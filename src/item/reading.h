@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "label/item.h"
+#include "item/item.h"
 
 /* Fills reading[LW_ITEM_WORK]. Its first `count` values are the likelihood. */
 void lw_read_label(const lw_item_label *label, double origin,

@@ -81,10 +81,10 @@ campaign_design <- function(campaign, unseen = FALSE) {
   design$oracles <- campaign$oracles$oracle
   design$arg <- "campaign"
   design$known <- if (!is.null(campaign$truth)) list(truth = campaign$truth[labels$row, 1L])
-  # Where the campaign chooses whom to ask, a noisy oracle's many cheap labels must not set the
-  # regression's level.
-  design$by_precision <- is.null(campaign$labels_per_item)
-  if (!is.null(campaign$labels_per_item)) {
+  # Where the campaign chooses whom to ask, an oracle's cost says how far the user trusts it.
+  if (is.null(campaign$labels_per_item)) {
+    design$trust <- oracle_costs(campaign) + 1e-9 * positive_or(max(oracle_costs(campaign)), 1)
+  } else {
     design$listed <- list(item = ids, withdrawn = campaign$withdrawn)
   }
   if (all(is.na(design$y))) {

@@ -10,12 +10,16 @@ price_grid <- seq(-9, 9, by = 0.1)
 # Student's t with 5 degrees of freedom: a priori, all oracles are about equally good value.
 price_prior <- dt(price_grid / 1.5, 5)
 
+oracle_costs <- function(campaign) {
+  cost <- campaign$oracles$cost
+  replace(cost, is.na(cost), max(cost, na.rm = TRUE))
+}
+
 # Returns the `posterior` (grid x oracles); each oracle's `value` relative to the best, and the
 # `variance` that its label has in effect; the `noise` for choosing rows; and the `probability` that
 # each `request`'s label is gross.
 oracle_beliefs <- function(campaign, fit) {
-  cost <- campaign$oracles$cost
-  cost[is.na(cost)] <- max(cost, na.rm = TRUE)
+  cost <- oracle_costs(campaign)
   posterior <- matrix(price_prior / sum(price_prior), length(price_grid), length(cost))
   sound <- rep(1, length(cost))
   usual_price <- min(cost)
@@ -28,9 +32,11 @@ oracle_beliefs <- function(campaign, fit) {
     flagged <- tabulate(fit$table$oracle[fit$table$clean < 0.5], length(cost))
     sound <- (count + 3 - flagged) / (count + 3)
     scatter <- oracle_scatter(fit)
-    busiest <- which.max(count * sound * is.finite(scatter))
-    usual_price <- cost[busiest] * scatter[busiest]
-    loglik <- scatter_loglik(fit, outer(usual_price * exp(price_grid), sound / cost))
+    # A label is worth less as far as its oracle's own bias, and not its noise, is what is in doubt.
+    worth <- pmax(replace(fit$oracles$worth, is.na(fit$oracles$worth), 1), 1e-12)
+    busiest <- which.max(count * sound * sqrt(worth) * is.finite(scatter))
+    usual_price <- cost[busiest] * scatter[busiest] / worth[busiest]
+    loglik <- scatter_loglik(fit, outer(usual_price * exp(price_grid), worth * sound / cost))
     density <- price_prior * exp(sweep(loglik, 2L, apply(loglik, 2L, max)))
     posterior <- sweep(density, 2L, colSums(density), "/")
   }
@@ -69,7 +75,8 @@ spending_shares <- function(beliefs, able) {
 scatter_loglik <- function(fit, scatter, most = 200L) {
   table <- fit$table
   others <- lapply(left_out_means(fit), `[`, table$item)
-  residual <- true_scale_labels(fit) - others$mean
+  # A model of the predictors misses the items by more than it misses the regression.
+  residual <- sqrt((true_scale_labels(fit) - others$mean)^2 + fit$oracles$unseen[table$oracle])
   gross <- gross_densities(fit$scale, fit)
   rate <- pmax(fit$oracles$error_rate, 1 - mean(table$clean), na.rm = TRUE)
   usable <- which(is.finite(residual + others$var) & table$counted)

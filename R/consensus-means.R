@@ -61,7 +61,7 @@ consensus_means <- function(fit, by = NULL, cut = NULL, level = 0.95) {
   }
   means <- means_of(values$value)
   within <- function(x, ends) clamp(as.matrix(x), ends)
-  ends <- if (is.null(fit$known)) fit$link$ends else fit$scale$bounds
+  ends <- if (is.null(fit$known)) (fit[["item_link"]] %||% fit$link)$ends else fit$scale$bounds
   ends <- if (is.null(ends)) c(-Inf, Inf) else from_model_scale(ends, fit$scale)
   panel <- rowsum(panel_fit(fit)$consensus$estimate[rated], slice)[, 1L] / tabulate(slice)
   result <- data.frame(

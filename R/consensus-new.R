@@ -2,7 +2,8 @@
 
 # What a fit keeps for that: the engine's parameters with their doubt, a row per oracle and then two
 # for their centre and log spread; and the constants by which its labels were encoded.
-frozen_engine <- function(labels, found) {
+frozen_engine <- function(problem, found) {
+  labels <- problem$labels
   head <- 3L + length(labels$shared)
   blocks <- head + seq_len(length(found$doubt) - head - length(found$own))
   by_block <- function(x) matrix(x[blocks], labels$n_oracles + 2L)
@@ -10,18 +11,27 @@ frozen_engine <- function(labels, found) {
     labels[c("oracles", "group", "centre", "unit", "mean_weight", "rounding", "overlap")],
     labels[c("constants", "carries", "seasoned")],
     found[c("own", "lift", "ease", "marginal", "gauge_var", "hard_df", "averaged", "noise_load")],
+    found[c("knots", "steps", "usual_level_noise", "label_share")],
     list(
       head = found$state[seq_len(head)],
       theta = by_block(found$state), joint = joint_doubt(found),
       doubt = by_block(found$doubt),
-      z = attributes(labels$z), w = attributes(labels$w)
+      unshared = unshared_errors(labels, found), z = attributes(labels$z), w = attributes(labels$w)
     )
   )
 }
 
-# The fit, with the items of `newdata` in place of its own. Unless `strict`, it is NULL if none of
-# their labels lies on its scale.
-with_new_items <- function(fit, newdata, strict = TRUE) {
+# The share of each oracle's noise variance that its repeats do not have in common. It is NULL where
+# repeats are an item's several labels.
+unshared_errors <- function(labels, found) {
+  if (!anyDuplicated(labels$item * (labels$n_oracles + 1) + labels$oracle)) {
+    own <- ifelse((labels$repeats %||% 1 + 0 * labels$value) > 1, labels$repeat_var, NA)
+    pmin(oracle_moments(labels, as.double(own))$mean_a / found$var, 1)
+  }
+}
+
+# The fit, with the items of `newdata` in place of its own.
+with_new_items <- function(fit, newdata) {
   if (!labels_items(fit$scale)) {
     stop_arg("newdata", "has no meaning for comparisons; refit, or use predict() with predictors.")
   }
@@ -34,41 +44,34 @@ with_new_items <- function(fit, newdata, strict = TRUE) {
   scale[c("step", "ends")] <- list(scale$step[like], scale$ends[like, , drop = FALSE])
   table$original <- match(fit$table$original[from], fit$table$original[from], incomparables = NA)
   table$original[is.na(from)] <- which(is.na(from))
-  table$counted <- counted_once(table, table$original) & !repeated_labels(table)
+  table$counted <- counted_once(table, table$original)
   scale$outside <- outside_scale(
     scale, table, read_range(fit$options$range, fit$table$oracles)[like, , drop = FALSE]
   )
-  if (all(scale$outside) && !strict) {
-    return(NULL)
-  }
   if (all(scale$outside)) stop_arg("newdata", "has no label within the fit's scale.")
   warn_outside(design$rows[table$source[scale$outside]], scale$transform == "log")
   frozen$from <- match(fit$table$original[from], frozen$oracles)
-  labels <- engine_labels(table, scale, design, NULL, frozen = frozen)
+  cells <- if (is.null(frozen[["unshared"]])) table else new_cells(table, scale, frozen, fit$spec)
+  labels <- engine_labels(cells, scale, design, NULL, frozen = frozen)
   panel <- panel_fit(fit)
   x <- design$x[table$first, , drop = FALSE]
   regression <- quietly(regression_at(panel, x, TRUE))
   mean <- regression$value + design$offset[table$first]
-  found <- score_labels(
-    labels, frozen, fit$spec, (mean[labels$items] - labels$centre) / labels$unit
-  )
+  prior <- (behind_regression(mean[labels$items], panel) - labels$centre) / labels$unit
+  found <- score_labels(labels, frozen, fit$spec, prior)
   found <- family_beliefs(scale, labels, found, frozen$from[labels$oracles])
-  table$clean <- by_label(table, labels$used, found$clean, 0)
+  table$clean <- by_label(cells, labels$used, found$clean, 0) * cells[["among"]] %||% 1
   panel[c("table", "x", "oracles")] <- list(table, x, panel$oracles[from, ])
-  panel <- with_new_terms(panel, labels, from)
+  panel <- with_new_terms(panel, cells, labels, from)
   panel$scale[c("step", "ends", "outside")] <- scale[c("step", "ends", "outside")]
-  panel$latent <- item_values(found, labels, table, mean)
+  panel$latent <- replace(item_values(found, labels, table), "mean", list(mean))
   # The posterior leans on the regression by this share, and so on its error.
   leaning <- pmin((panel$latent$posterior_se / panel$sigma)^2, 1)
   panel$latent$posterior_se <- sqrt(
     panel$latent$posterior_se^2 + (leaning * replace(regression$se, is.na(regression$se), 0))^2
   )
   panel$latent$free <- beyond_ends(panel$scale, table, table$clean)
-  panel$latent$nonzero <- without_zeros(panel$scale, table, table$clean)
   panel$consensus <- item_consensus(panel$scale, panel)
-  other <- if (!is.null(fit[["rival"]])) quietly(with_new_items(fit$rival$fit, newdata, FALSE))
-  panel$rival <- NULL
-  if (!is.null(other)) panel <- with_rival(panel, other, fit$rival$weight)
   panel$prior <- consensus_prior(fit$latent)
   if (is.null(fit$known)) {
     return(panel)
@@ -81,13 +84,20 @@ with_new_items <- function(fit, newdata, strict = TRUE) {
   panel
 }
 
+# New repeats average out as much of their error as the fit's own did.
+new_cells <- function(table, scale, frozen, spec) {
+  cells <- merge_repeats(scale, table, spec)
+  unshared <- replace(frozen$unshared[frozen$from], is.na(frozen$from), 0)[table$oracle]
+  cells$weight <- cells$weight / (1 - (1 - 1 / cells[["repeats"]] %||% 1) * unshared)
+  cells[!names(cells) %in% c("repeats", "repeat_var")]
+}
+
 # The `panel`, with what its `bias` terms do to the new labels of the oracles `from`.
-with_new_terms <- function(panel, labels, from) {
+with_new_terms <- function(panel, table, labels, from) {
   effects <- panel$bias_effects
   if (is.null(effects)) {
     return(panel)
   }
-  table <- panel$table
   w <- sweep(labels$w, 2L, attr(labels$w, "scaled:scale"), "*")
   each <- matrix(effects$estimate, ncol = ncol(w))[from[table$oracle[labels$used]], , drop = FALSE]
   panel$table$shift <- by_label(table, labels$used, rowSums(w * each, na.rm = TRUE), 0)
@@ -169,12 +179,13 @@ score_labels <- function(labels, frozen, spec, mean) {
   n <- labels$n_items
   found <- .Call(
     C_score_labels, labels, engine_columns(replace(mean, is.na(mean), frozen$marginal[1L])), spec,
-    list(
+    c(frozen[c("knots", "steps", "usual_level_noise")], list(
+      label_share = replace(frozen$label_share[from], is.na(from), median(frozen$label_share)),
       theta = c(frozen$head, frozen$theta[rows, ], frozen$own), ease = frozen$ease,
       doubt = c(0 * frozen$head, frozen$doubt[rows, ], 0 * frozen$own), marginal = frozen$marginal,
       noise_load = replace(frozen$noise_load[from], is.na(from), 0),
       lift = c(frozen$lift, 0)[c(1L, 1L + rows[seq_along(from)])]
-    )
+    ))
   )
   c(found, frozen[c("gauge_var", "hard_df", "averaged", "marginal")], list(
     response = rep(NA, n), noise = rep(NA, n), excess = joint_excess(found, labels, frozen, from)

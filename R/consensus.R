@@ -134,22 +134,16 @@ item_law.number_scale <- function(scale, fit, cut = NULL) {
 }
 
 panel_chance <- function(law, fit, cut) {
-  unbounded <- true_cut(cut, replace(fit, "link", list(NULL)))
-  chance <- freed(chance_beyond(law, true_cut(cut, fit)), chance_beyond(law, unbounded), fit$latent)
-  if (cut >= 0) chance <- chance * fit$latent[["nonzero"]] %||% 1
-  rival <- fit[["rival"]]
-  if (is.null(rival)) {
-    return(chance)
-  }
-  blend(chance, item_law(rival$fit$scale, rival$fit, cut)$p_above, rival$weight)
+  unbounded <- true_cut(cut, replace(fit, "item_link", list(NULL)))
+  freed(chance_beyond(law, true_cut(cut, fit)), chance_beyond(law, unbounded), fit$latent)
 }
 
 # A cut in the labels' units, on the scale of the true values.
 true_cut <- function(cut, fit) {
   cut <- to_model_scale(check_number(cut), fit$scale)
-  beyond <- (cut >= fit$link$ends[2L]) - (cut < fit$link$ends[1L])
-  link <- if (fit$overlap) fit$link
-  if (isTRUE(beyond != 0)) beyond * Inf else truth_behind(cut, link) - to_mean(fit)
+  link <- fit[["item_link"]]
+  beyond <- (cut >= link$ends[2L]) - (cut < link$ends[1L])
+  if (isTRUE(beyond != 0)) beyond * Inf else truth_behind(cut, if (fit$overlap) link)
 }
 
 chance_beyond <- function(law, cut) {
@@ -194,10 +188,8 @@ rank_limits <- function(law, level) {
 item_limits.number_scale <- function(scale, fit, level) {
   if (is.null(fit$known)) {
     reach <- qt((1 + level) / 2, fit$latent$df) * fit$latent$se
-    ends <- fit$latent$estimate + to_mean(fit) + outer(reach, c(-1, 1))
-    limits <- from_model_scale(freed(along_link(ends, fit$link), ends, fit$latent), scale)
-    limits[, 1L] <- limits[, 1L] * fit$latent[["nonzero"]] %||% 1
-    return(if (is.null(fit[["rival"]])) limits else rival_limits(fit, limits, level))
+    ends <- fit$latent$estimate + outer(reach, c(-1, 1))
+    return(from_model_scale(freed(along_link(ends, fit[["item_link"]]), ends, fit$latent), scale))
   }
   truth <- fit$table$known$truth
   limits <- conformal_limits(fit$known$interval, level)

@@ -52,18 +52,15 @@ emm_basis.labelwise_linear <- function(object, trms, xlev, grid, # nolint: objec
 # logs go by their name, so that contrasts are ratios.
 response_link <- function(fit) {
   logged <- identical(fit$scale$transform, "log")
-  if (is.null(fit$link) && !isTRUE(fit$scale$averaged)) {
+  if (is.null(fit$link)) {
     return(if (logged) "log")
   }
   fit <- unclass(fit)[intersect(c("scale", "link"), names(fit))]
   list(
     linkinv = function(eta) in_user_units(eta, fit)$value,
     mu.eta = function(eta) in_user_units(eta, fit)$slope + 0 * eta,
-    linkfun = function(mu) {
-      truth <- truth_behind(if (logged) log(mu) else mu, mean_link(fit)) - to_mean(fit)
-      (truth - fit$scale[["over_items"]] %||% 0) / (1 - fit$scale[["flattens"]] %||% 0)
-    },
-    valideta = function(eta) TRUE, name = if (is.null(fit$link)) "log" else "latent"
+    linkfun = function(mu) truth_behind(if (logged) log(mu) else mu, fit$link),
+    valideta = function(eta) TRUE, name = "latent"
   )
 }
 

@@ -32,7 +32,7 @@ engine_labels <- function(table, scale, design, reference, group = integer(table
     reference = reference_index(reference, table, oracles), used = used, items = items,
     oracles = oracles, rows = table$first[items], cluster = table$cluster[items],
     kept = numeric(length(items)), mean_weight = mean_weight,
-    by_precision = isTRUE(design[["by_precision"]]),
+    trust = design[["trust"]][oracles],
     overlap = frozen$overlap %||% (length(oracle) > length(items))
   )
   labels$of_item <- vapply(seq_len(ncol(labels$w)), function(j) {
@@ -40,6 +40,8 @@ engine_labels <- function(table, scale, design, reference, group = integer(table
   }, 0)
   labels <- c(labels, oracle_loading(labels, kept(table$value), frozen))
   labels <- c(labels, encode_labels(scale, table, used, labels, frozen))
+  labels["repeats"] <- list(kept(table[["repeats"]]))
+  labels$repeat_var <- kept(table[["repeat_var"]]) / labels$unit^2
   c(labels, .Call(C_find_teams, labels))
 }
 

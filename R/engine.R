@@ -12,7 +12,7 @@ oracle_options <- function(bias = NULL, slope = NULL, robust = NULL, reference =
     list(
       bias = flag(bias, "bias"), slope = flag(slope, "slope"), robust = flag(robust, "robust"),
       shrink = check_flag(shrink), reference = reference, range = range,
-      transform = if (!general || !is.null(transform)) check_choice(transform, c("none", "log")),
+      transform = check_choice(transform %||% "none", c("none", "log")),
       general = general, groups = groups
     ),
     check_control(tol, max_iter)
@@ -30,7 +30,8 @@ oracle_options <- function(bias = NULL, slope = NULL, robust = NULL, reference =
 engine_spec <- function(options) {
   c(options[c("shrink", "tol", "max_iter")], list(
     bias = !isFALSE(options$bias), slope = !isFALSE(options$slope),
-    robust = !isFALSE(options$robust), assigned = options$general
+    robust = !isFALSE(options$robust), assigned = options$general,
+    levelled = options$general && options$shrink
   ))
 }
 
@@ -46,12 +47,11 @@ engine_columns <- function(offset, x = matrix(0, length(offset), 0L), constant =
 
 # Fits the label model and the coefficients of `columns`, from an earlier result if there is one.
 fit_labels <- function(labels, columns, spec, start = NULL) {
-  labels$gross <- start[["gross"]] %||% labels$gross
-  .Call(C_fit_labels, labels, columns, spec, start$state)
+  .Call(C_fit_labels, labels, columns, spec, start)
 }
 
-# A problem holds the labels' `table`, their `scale`, the engine's `labels` and the mean `model`.
-# This gives it what is `found` with them.
+# A problem holds the labels' `table`, their `scale`, the table's `cells` with repeats merged, the
+# engine's `labels` and the mean `model`. This gives it what is `found` with them.
 solve_problem <- function(problem, spec) {
   done <- problem$found$iterations %||% 0
   problem[c("model", "found")] <- fit_mean(problem$model, problem$labels, spec, problem$found)
@@ -68,7 +68,8 @@ ran_away <- function(problem) {
 
 # A fit that ran away starts again from the plain answer: equal slopes and no gross errors. If it
 # runs away from there too, that answer stands. Returns the problem, with its `spec`.
-finish_problem <- function(problem, spec, model) {
+finish_problem <- function(problem, spec) {
+  model <- problem$model
   problem <- solve_problem(problem, spec)
   if (ran_away(problem)) {
     plain <- replace(spec, c("slope", "robust"), FALSE)
@@ -80,33 +81,48 @@ finish_problem <- function(problem, spec, model) {
   replace(problem, "spec", list(spec))
 }
 
-# The solved problems that have any weight, the likeliest first, each with its `weight`.
-# `mean_model` makes the mean model from the engine's labels.
+# The solved problem. `mean_model` makes the mean model from the engine's labels.
 solve_oracles <- function(design, options, mean_model, table) {
-  spec <- engine_spec(options)
+  scale <- label_scale(design[["kind"]], table, options)
   group <- read_groups(options$groups, table)
-  pose <- function(scale) {
-    labels <- engine_labels(table, scale, design, options$reference, group)
-    list(table = table, scale = scale, labels = labels, model = mean_model(labels))
+  spec <- engine_spec(options)
+  cells <- if (options$shrink) merge_repeats(scale, table, spec) else table
+  labels <- engine_labels(cells, scale, design, options$reference, group)
+  problem <- list(
+    table = table, cells = cells, scale = scale, labels = labels, model = mean_model(labels)
+  )
+  solved <- finish_problem(problem, spec)
+  if (length(slope_columns(design$x)) > 0L) solved <- with_found_models(solved, problem)
+  with_found_groups(solved, options)
+}
+
+# An oracle that is a model of the predictors has at least the noise that it cannot have seen
+# (src/oracle/models.h). If the `solved` problem gave one less, it is solved again.
+with_found_models <- function(solved, problem) {
+  labels <- problem$labels
+  found <- solved$found
+  if (!(solved$spec$levelled && labels$measured && labels$overlap && labels$n_oracles > 1L)) {
+    return(solved)
   }
-  problems <- race_scales(candidate_scales(design[["kind"]], table, options), pose, spec)
-  problems <- lapply(problems, function(problem) {
-    finish_problem(problem, spec, mean_model(problem$labels))
-  })
-  weights <- scale_weights(problems)
-  likeliest <- order(-weights)[seq_len(sum(weights > 0))]
-  lapply(likeliest, function(k) c(with_found_groups(problems[[k]], options), weight = weights[k]))
+  slope <- found$slope[labels$oracle]
+  labels$value <- (labels$value - found$label_bias) / slope - found$prior_mean[labels$item]
+  # A label at an end, or of an oracle who hardly follows the items, has no residual.
+  weight <- found$clean * pmin(2 * abs(slope), 1)^2 * ((labels$code %||% 0) == 0)
+  unseen <- .Call(C_unseen_variances, labels, weight)
+  least <- pmax(labels$rounding, unseen * found$slope^2)
+  if (all(least <= pmax(oracle_moments(labels, found$label_var)$mean_a, labels$rounding))) {
+    return(solved)
+  }
+  problem$labels[c("rounding", "unseen")] <- list(least, unseen)
+  finish_problem(problem, solved$spec)
 }
 
 fit_oracles <- function(design, options, mean_model, call, class, table = oracle_table(design)) {
-  problems <- solve_oracles(design, options, mean_model, table)
-  fits <- lapply(problems, new_oracle_fit, options, design, call, class)
-  fit <- fits[[1L]]
-  if (length(fits) > 1L) fit <- with_rival(fit, fits[[2L]], problems[[2L]]$weight)
-  fit$residuals[] <- fit$consensus$estimate - fit$fitted.values
+  problem <- solve_oracles(design, options, mean_model, table)
+  fit <- new_oracle_fit(problem, options, design, call, class)
   warn_outside(design$rows[table$source[fit$scale$outside]], fit$scale$transform == "log")
   warn_unconverged(fit, options$max_iter)
   warn_about_oracles(fit)
   if (!options$general) check_paper_model(fit, design)
-  if (is.null(table$known)) fit else with_truth(fit, problems[[1L]]$model)
+  if (is.null(table$known)) fit else with_truth(fit, problem$model)
 }

@@ -91,9 +91,9 @@ merge_levels <- function(a, b, arg) {
 }
 
 #' @export
-candidate_scales.grade_scale <- function(kind, table, options) {
+label_scale.grade_scale <- function(kind, table, options) {
   if (length(kind$values) == 2L && all(unlist(options$range) %in% 0:1)) options$range <- NULL
-  candidate_scales.probit_scale(kind, table, options)
+  label_scale.probit_scale(kind, table, options)
 }
 
 # The cuts start at the normal quantiles of the labels, for noise that is half their variance.
@@ -170,7 +170,7 @@ fitted_scale.grade_scale <- function(scale, labels, found) {
 
 # The expected true grade of an item of which only the regression is known.
 #' @export
-expected_link.grade_scale <- function(scale, labels, found) {
+regression_link.grade_scale <- function(scale, labels, found) {
   sd <- sd_about_cut(scale, sqrt(found$model_var))
   truth <- seq(min(scale$true) - 7 * sd, max(scale$true) + 7 * sd, length.out = 401L)
   value <- expected_value(scale$values, pnorm(outer(truth, scale$true, "-") / sd))

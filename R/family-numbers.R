@@ -1,35 +1,29 @@
 # The family of numbers (src/family/numbers.c). Its scale has each oracle's `step` and `ends`, the
-# `transform` on which oracles err, and whether each label is `outside` the scale.
+# `transform` on which oracles err, whether the user `declared` an end, and whether each label is
+# `outside` the scale.
 
-# The scales on which the labels may be read. Only an item's second label can show that errors grow
-# in proportion to its value.
 #' @export
-candidate_scales.default <- function(kind, table, options) {
+label_scale.default <- function(kind, table, options) {
   declared <- read_range(options$range, table$oracles)
   overlap <- sum(table$counted) > table$n_items
   step <- label_steps(table) * options$shrink
-  # Of its own accord, only oracle_fit() reads ends where no item has two labels.
-  ends <- label_ends(table, declared, max(step), options$general || (options$robust && overlap))
-  beyond <- outside_scale(list(transform = "none"), table, declared)
-  if (all(beyond)) stop_arg("range", "holds none of the labels.")
-  positive <- table$value[table$value > 0 & !beyond]
-  may_grow <- overlap && sum(table$value < 0) < length(positive) / 2
-  lapply(options$transform %||% c("none", if (may_grow) "log"), function(transform) {
-    scale <- list(
-      transform = transform, coarse = options$general || options$robust, step = step, ends = ends,
-      outside = beyond
-    )
-    if (transform == "log") {
-      if (length(positive) == 0L) {
-        stop_arg("transform", "is \"log\", but no usable label is positive.")
-      }
-      scale$outside <- outside_scale(scale, table, declared)
-      scale$ends[ends[, 1L] <= 0, 1L] <- -Inf
-      scale$limit <- min(positive)
-      scale$averaged <- is.null(options$transform) && is.null(options$reference)
-    }
-    structure(scale, class = "number_scale")
-  })
+  # Ends that were not declared serve only to combine an item's several labels.
+  ends <- label_ends(table, declared, max(step), overlap && (options$general || options$robust))
+  scale <- structure(class = "number_scale", list(
+    transform = options$transform, coarse = options$general || options$robust, step = step,
+    ends = ends, declared = any(is.finite(declared))
+  ))
+  if (all(outside_scale(list(transform = "none"), table, declared))) {
+    stop_arg("range", "holds none of the labels.")
+  }
+  scale$outside <- outside_scale(scale, table, declared)
+  if (scale$transform == "log") {
+    positive <- table$value[table$value > 0 & !scale$outside]
+    if (length(positive) == 0L) stop_arg("transform", "is \"log\", but no usable label is positive.")
+    scale$ends[ends[, 1L] <= 0, 1L] <- -Inf
+    scale$limit <- min(positive)
+  }
+  scale
 }
 
 # The labels beyond the `declared` ends, or without a log.
@@ -64,7 +58,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
   stretch <- frozen$constants$stretch %||% exp(median(log_stretch[!below | all(below)]))
   step <- scale$step[labels$oracles] * stretch
   rounding <- step^2 / 12
-  stuck <- tied <- 0 * value
+  stuck <- 0 * value
   if (!is.null(frozen)) {
     from <- frozen$from[labels$oracles]
     rounding <- pmax(rounding, frozen$rounding[from], na.rm = TRUE)
@@ -75,16 +69,13 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     kind <- match(kind, kind)
     ties <- tabulate(kind)[kind] - 1
     rounding <- pmax(rounding, tie_var(labels, value, ties * !side))
-    tied <- ties / tabulate(labels$oracle)[labels$oracle]
     stuck <- stuck_odds(value, ties, labels$oracle)
   }
   # These are factors on the density of a gross error, whose width is the family's `own` parameter.
-  agreeing <- agreeing_labels(value, labels)
-  believed <- scale$coarse * if (is.null(frozen)) agreeing$chance else frozen$constants$believed
-  gross <- exp(-30 * agreeing$middle * believed)
+  gross <- 1 + 0 * value
   most <- which(stuck > 1e-5)
   most <- most[match(seq_len(labels$n_oracles), labels$oracle[most])]
-  constants <- list(stretch = stretch, stuck = cbind(value[most], stuck[most]), believed = believed)
+  constants <- list(stretch = stretch, stuck = cbind(value[most], stuck[most]))
   open <- which(side != 0)
   own_step <- scale$step[own[open]]
   edge <- given[open] - side[open] * own_step / 2
@@ -100,7 +91,8 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     given = reading / unit, coarser = if (logged) pmax(coarser, 0) * (side == 0),
     code = if (length(open) > 0L) as.double(side), censored = length(open) / length(value),
     own = gross_width, noise = TRUE, measured = TRUE, below = below,
-    rounding = rounding, log_stretch = log_stretch, tied = tied, constants = constants,
+    rounding = rounding, log_stretch = log_stretch, constants = constants,
+    ends = (to_model_scale(scale$ends[labels$oracles, , drop = FALSE], scale) - centre) / unit,
     log_jacobian = sum(log_stretch) - sum(log_stretch[open]) - sum(log(own_step[own_step > 0]))
   )
 }
@@ -115,6 +107,15 @@ tie_var <- function(labels, value, ties) {
   chance <- (ties + 6 * sum(ties / own$n) / (sum(own$n - 1) + 1)) / (pairs + 6)
   # The labels of an oracle who nearly always says the same have no spread to go by.
   pi / 3 * chance^2 * pmax(own$var_a, chance^4 * any(value != 0), na.rm = TRUE)
+}
+
+# For each label, the odds that its oracle is stuck on its `value`, and so says nothing of its item.
+# That needs nearly all its other labels to be `ties`, more of them than the panel's habits explain.
+stuck_odds <- function(value, ties, oracle) {
+  own <- tabulate(oracle)[oracle]
+  first <- match(value, value)
+  usual <- (tabulate(first)[first] - ties) / (length(value) - own + 1)
+  (ties / pmax(own - 1, 1))^100 * pmin(1e-3 * (clamp(usual, c(0.5, 1))^-ties - 1), 1e4)
 }
 
 #' @export
@@ -138,14 +139,14 @@ expected_labels.number_scale <- function(scale, table, reading, sd) {
 
 #' @export
 oracle_columns.number_scale <- function(scale, quality, fit, level) {
-  if (is.null(fit$link) || scale$transform == "log" || !fit$overlap) {
+  if (is.null(fit$item_link) || scale$transform == "log" || !fit$overlap) {
     return(quality)
   }
   # Behind a scale's ends the readings can be far wider than the labels, so these are in the latter.
   table <- fit$table
   offsets <- c("offset", "offset_low", "offset_high")
   quality[offsets] <- quality[offsets] * mean(
-    along_link(panel_fit(fit)$latent$posterior, fit$link, 1L), na.rm = TRUE
+    along_link(panel_fit(fit)$latent$posterior, fit$item_link, 1L), na.rm = TRUE
   )
   apart <- replace(table$value - fit$consensus$posterior[table$item], table$clean < 0.5, NA)
   own <- oracle_moments(table, apart^2, fit$consensus$posterior_se[table$item]^2)

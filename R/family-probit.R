@@ -2,7 +2,7 @@
 # stands for one of the ascending `values`. The unit is a typical oracle's noise.
 
 #' @export
-candidate_scales.probit_scale <- function(kind, table, options) {
+label_scale.probit_scale <- function(kind, table, options) {
   if (!is.null(options$range)) stop_arg("range", "has no meaning for %s.", kind$name)
   if (identical(options$transform, "log")) {
     stop_arg("transform", "has no meaning for %s.", kind$name)
@@ -12,8 +12,11 @@ candidate_scales.probit_scale <- function(kind, table, options) {
     "none", FALSE, numeric(k), matrix(c(-Inf, Inf), k, 2L, byrow = TRUE),
     logical(length(table$value)), "a typical oracle's noise is 1"
   )
-  list(kind)
+  kind
 }
+
+#' @export
+item_link.probit_scale <- function(scale, labels, found) NULL
 
 # What the engine needs of labels in the categories `code`, counted from 0.
 encode_categories <- function(code, labels, ...) {

@@ -19,8 +19,11 @@ labels_items <- function(scale) UseMethod("labels_items")
 #' @export
 labels_items.default <- function(scale) TRUE
 
-# The scales on which the table's labels may be read.
-candidate_scales <- function(kind, table, options) UseMethod("candidate_scales")
+# The scale on which the table's labels are read.
+label_scale <- function(kind, table, options) UseMethod("label_scale")
+
+# The table, with each oracle's repeats on an item as one label; see oracle-repeats.R.
+merge_repeats <- function(scale, table, spec) UseMethod("merge_repeats")
 
 # What the C family needs of the `used` labels of the table, which `labels` has renumbered. Its
 # `constants` come back within `frozen` when new labels are scored.
@@ -29,12 +32,16 @@ encode_labels <- function(scale, table, used, labels, frozen) UseMethod("encode_
 # The scale, with what was `found` of the family's own parameters.
 fitted_scale <- function(scale, labels, found) UseMethod("fitted_scale")
 
+#' @export
+fitted_scale.number_scale <- function(scale, labels, found) scale
+
 # What was `found`, with the family's own `beliefs` about each item. For new items, `from` numbers
 # their oracles as the fit does.
 family_beliefs <- function(scale, labels, found, from = NULL) UseMethod("family_beliefs")
 
-# The expected label of the average oracle, as a function of the true value; see label-link.R.
-expected_link <- function(scale, labels, found) UseMethod("expected_link")
+# The mean label as a function of an item's true value, and of the regression; see label-link.R.
+item_link <- function(scale, labels, found) UseMethod("item_link")
+regression_link <- function(scale, labels, found) UseMethod("regression_link")
 
 # The labels on the model's scale.
 label_readings <- function(scale, table) UseMethod("label_readings")

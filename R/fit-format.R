@@ -7,7 +7,9 @@
 # 4: `frozen` gains the loads, the biases' joint covariance and the average over the noise. A fit
 #    holds its `data`, comparisons their `league`, and a fit with known values its whole `panel`.
 #    `curve` becomes `link`, and the table's `groups` become `linked_sets`.
-fit_format <- 4L
+# 5: `link` is the regression's, and `item_link` the items'. `frozen` gains the noise by level. No
+#    fit takes logs by itself, so the links hold what brought those back to the mean label.
+fit_format <- 5L
 
 current_fit <- function(fit, arg = deparse(substitute(fit))) {
   format <- fit[["format"]] %||% 1L
@@ -17,13 +19,17 @@ current_fit <- function(fit, arg = deparse(substitute(fit))) {
   if (format == fit_format) {
     return(fit)
   }
-  fit[c("format", "data_in_call")] <- list(fit_format, TRUE)
+  fit$format <- fit_format
+  if (format == 4L) {
+    return(if (inherits(fit, "oracle_fit")) fit_from_format_4(fit) else fit)
+  }
+  fit$data_in_call <- TRUE
   names(fit)[names(fit) == "curve"] <- "link"
   if (!inherits(fit, "oracle_fit")) {
     # Before format 3, a fit with a `range` had the model's covariance.
     return(replace(fit, "sandwich", format == 3L || is.null(fit$link)))
   }
-  upgrades <- list(fit_from_format_1, fit_from_format_2, fit_from_format_3)[format:3L]
+  upgrades <- c(fit_from_format_1, fit_from_format_2, fit_from_format_3, fit_from_format_4)[format:4L]
   upgrade <- function(fit) Reduce(function(fit, step) step(fit), upgrades, fit)
   # `panel` held only the fields that known values had overwritten.
   stashed <- fit[["panel"]]
@@ -115,7 +121,6 @@ fit_from_format_3 <- function(fit) {
     k <- length(fit$frozen$oracles)
     fit$frozen[c("noise_load", "carries", "seasoned")] <- list(numeric(k))
     fit$frozen$averaged <- c(1, Inf)
-    fit$frozen$constants$believed <- 0
   }
   if (!is.null(fit[["suspects"]])) {
     fit$notes <- c(fit$notes, sprintf("May be copies of each other: %s.", listing(fit$suspects)))
@@ -141,3 +146,34 @@ fit_from_format_3 <- function(fit) {
 # Before format 4, the Matern kernel did not draw in the columns' tails.
 #' @export
 curve_points.stored_matern <- function(kernel, x) kernel_points(x, kernel)
+
+fit_from_format_4 <- function(fit) {
+  if (!is.null(fit[["panel"]])) fit$panel <- current_fit(fit$panel)
+  fit$spec$levelled <- FALSE
+  if (!is.null(fit[["frozen"]])) {
+    fit$frozen[c("knots", "steps", "usual_level_noise")] <- 0
+    fit$frozen$label_share <- 0 * fit$frozen$oracles
+  }
+  if (!is.null(fit$scale[["cuts"]])) {
+    return(fit)
+  }
+  # A link that first multiplies a true value by `rise`, and then adds `shift`.
+  moved <- function(link, shift, rise = 1) {
+    if (shift == 0 && rise == 1) {
+      return(link[c("truth", "value", "ends")])
+    }
+    link <- link %||% list(truth = -1:1, value = -1:1, ends = c(-Inf, Inf))
+    c(list(truth = (link$truth - shift) / rise), link[c("value", "ends")])
+  }
+  old <- lapply(c(items = "to_mean", mean = "over_items", flat = "flattens"), function(name) {
+    fit$scale[[name]] %||% 0
+  })
+  link <- fit[["link"]]
+  fit[c("item_link", "link", "rival")] <- list(
+    moved(link, old$items), moved(link[["over_items"]] %||% link, old$items + old$mean, 1 - old$flat),
+    NULL
+  )
+  # Where zeros were among the labels, a lower limit below the least positive one was 0.
+  if (!is.null(fit$latent[["nonzero"]]) && is.null(fit$known)) fit$scale$least <- fit$scale$limit
+  fit
+}

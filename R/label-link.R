@@ -15,14 +15,6 @@ clipped_mean <- function(mean, sd, low, high, reached = c(TRUE, TRUE)) {
   mean + beyond(low - mean, 1L) - beyond(mean - high, 2L)
 }
 
-# The expected label of a reading on logs with this `mean` and `sd`, within `ends` on logs.
-clipped_lognormal <- function(mean, sd, ends) {
-  low <- (ends[1L] - mean) / sd
-  high <- (ends[2L] - mean) / sd
-  inside <- exp(pmin(mean + sd^2 / 2, 300)) * (pnorm(high - sd) - pnorm(low - sd))
-  inside + exp(ends[1L]) * pnorm(low) + exp(min(ends[2L], 300)) * pnorm(-high) + 1e-300
-}
-
 # The link's value at each true value, or its first derivative. No link is the identity.
 along_link <- function(truth, link, derivative = 0L) {
   if (is.null(link)) {
@@ -44,9 +36,6 @@ truth_behind <- function(label, link) {
   approx(link$value, link$truth, label, rule = 2L, ties = mean)$y
 }
 
-# On logs, what is added to a true value to give the log of its mean label.
-to_mean <- function(fit) fit$scale[["to_mean"]] %||% 0
-
 # An end that was only inferred does not hold an item whose labels lie beyond it. This is the share
 # of each item's sound labels that do; NULL if there are none.
 beyond_ends <- function(scale, table, clean) {
@@ -58,38 +47,27 @@ beyond_ends <- function(scale, table, clean) {
   if (any(beyond)) item_sums(beyond * (clean + 1e-9), table) / item_sums(clean + 1e-9, table)
 }
 
-# On logs a zero is read as a value just below the least positive label, but it adds nothing to the
-# panel's mean label. This is the factor that takes it out of each item's value; NULL if none does.
-without_zeros <- function(scale, table, clean) {
-  zero <- table$value == 0
-  if (isTRUE(scale$averaged) && any(zero)) {
-    1 - (item_sums(zero * (clean + 1e-9), table) / (item_sums(clean + 1e-9, table) + 1e-300))^2
-  }
-}
-
 # The items' values `along` the link, moved by that share towards those `without` it.
 freed <- function(along, without, latent) {
   if (is.null(latent[["free"]])) along else along + latent$free * (without - along)
 }
 
-mean_link <- function(fit) fit$link[["over_items"]] %||% fit$link
-
-# The user's `value` for each true value, and its `slope` there. For a regression's `mean`, it is
-# the mean over the true values about that.
-in_user_units <- function(truth, fit, mean = TRUE) {
+# The user's `value` for each value of the regression, and its `slope` there.
+in_user_units <- function(truth, fit, link = fit[["link"]]) {
   if (!is.null(fit$known)) {
     return(list(value = clamp(truth, fit$scale$bounds %||% c(-Inf, Inf)), slope = 1))
   }
-  rise <- 1 - mean * fit$scale[["flattens"]] %||% 0
-  truth <- rise * truth + to_mean(fit) + mean * fit$scale[["over_items"]] %||% 0
-  link <- if (mean) mean_link(fit) else fit$link
   value <- along_link(truth, link)
-  slope <- rise * along_link(truth, link, 1L)
+  slope <- along_link(truth, link, 1L)
   if (identical(fit$scale$transform, "log")) {
     return(list(value = exp(value), slope = slope * exp(value)))
   }
   list(value = value, slope = slope)
 }
+
+# The link for single true values on the regression's scale. Ends that were only inferred leave
+# that in the labels' units.
+value_link <- function(fit) if (!is.null(fit[["link"]])) fit[["item_link"]] %||% fit$link
 
 # The `mean` and `sd` along the link of true values that are normal, by Gauss and Hermite's rule.
 # Near an end the link is flat, and its slope alone would claim too much.
@@ -102,4 +80,12 @@ link_moments <- function(truth, sd, link) {
   value <- along_link(truth + outer(sd, nodes), link)
   mean <- drop(value %*% weights)
   list(mean = mean, sd = sqrt(drop((value - mean)^2 %*% weights)))
+}
+
+# The true values at which items would have these values on the regression's scale.
+behind_regression <- function(value, fit) {
+  if (!is.null(fit[["link"]]) || is.null(fit[["item_link"]])) {
+    return(value)
+  }
+  clamp(truth_behind(value, fit$item_link), range(fit$latent$estimate, finite = TRUE))
 }

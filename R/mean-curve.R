@@ -57,7 +57,25 @@ mean_starts.curve_mean <- function(model, labels, spec) {
 mean_retrain.curve_mean <- function(model, y) {
   target <- (y[model$items] - model$given_offset - model$shift) / model$unit
   known <- list(response = target + model$offset, noise = rep(1, length(target)))
-  mean_parts(mean_update(model, known, 1L, list(tol = 0, max_iter = 1L)), known)
+  mean_parts(train_once(model, known), known)
+}
+
+train_once <- function(model, found) mean_update(model, found, 1L, list(tol = 0, max_iter = 1L))
+
+# A line along the held-out predictions gives the items their weights.
+#' @export
+regression_columns.curve_mean <- function(model) {
+  basis <- regression_basis(cbind(1, model$columns$offset - model$offset), 0)
+  engine_columns(model$offset, basis$q, basis$constant)
+}
+
+#' @export
+mean_refit.curve_mean <- function(model, found, var) {
+  model <- train_once(model, found)
+  found$mean <- model$columns$offset
+  left <- (found$response - found$mean)^2 - model$columns$extra_var - var
+  found$model_var <- max(weighted.mean(left, 1 / found$noise), 0)
+  list(model = model, found = found)
 }
 
 # Each item's prediction from the others, in the labels' units.

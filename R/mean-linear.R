@@ -24,6 +24,12 @@ mean_update.linear_mean <- function(model, found, round, spec) model
 mean_retrain.linear_mean <- function(model, y) NULL
 
 #' @export
+regression_columns.linear_mean <- function(model) model$columns
+
+#' @export
+mean_refit.linear_mean <- function(model, found, var) list(model = model, found = found)
+
+#' @export
 mean_parts.linear_mean <- function(model, found) {
   basis <- model$basis
   used <- basis$rank - sum(found$covariance * basis$ridge)

@@ -51,3 +51,9 @@ mean_parts <- function(model, found) UseMethod("mean_parts")
 
 # The same, after training on the values `y` of all the items; NULL for a linear model.
 mean_retrain <- function(model, y) UseMethod("mean_retrain")
+
+# The columns on which the items' values are regressed last.
+regression_columns <- function(model) UseMethod("regression_columns")
+
+# The `model` and what is `found`, after training on those values. They have these variances.
+mean_refit <- function(model, found, var) UseMethod("mean_refit")

@@ -30,8 +30,7 @@ restore_labels <- function(fit, spec, sound_odds) {
   if (!labels$measured || !any(doubted)) {
     return(fit)
   }
-  judged <- replace(labels, "gross", list(found$gross))
-  own <- .Call(C_describe_labels, judged, fit$model$columns, spec, found$state)$oracles
+  own <- .Call(C_describe_labels, labels, fit$model$columns, spec, found)$oracles
   own <- own[labels$oracle, , drop = FALSE]
   value <- (labels$value - own[, 2L]) / own[, 3L]
   odds <- ifelse(lone, sound_odds(fit, spec, value, log_rate = own[, 4L], lone), 0)

@@ -85,7 +85,8 @@ panel_values <- function(fit, rated, slice, cut) {
     list(guess = part$guess + shape$by[slice], rise = rise, doubt = shape$doubt, step = 1)
   }
   whole <- list(
-    guess = fit$consensus$estimate[rated], rise = in_user_units(own$value, fit, FALSE)$slope
+    guess = fit$consensus$estimate[rated],
+    rise = in_user_units(own$value, fit, fit[["item_link"]])$slope
   )
   list(
     value = if (own$unbiased) whole else part(NULL),

@@ -6,7 +6,7 @@ oracle_notes <- function(fit, digits) {
   unheard <- as.character(fit$table$oracles[all_flagged(fit) & fit$oracles$n >= 8L])
   c(
     fit[["notes"]],
-    describe_scale(fit$scale, fit, digits), rival_note(fit),
+    describe_scale(fit$scale, fit, digits),
     sprintf(
       "%s of %s from %s.", counted(nrow(fit$labels), "label"), counted(fit$nobs, "item"),
       counted(sum(fit$oracles$n > 0L), "oracle")

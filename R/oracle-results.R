@@ -1,35 +1,47 @@
 # From the engine's scaled results to a fit in the user's terms.
 
 new_oracle_fit <- function(problem, options, design, call, class) {
-  spec <- problem$spec
   labels <- problem$labels
   table <- problem$table
   unit <- labels$unit
-  found <- describe_labels(problem, spec)
+  found <- describe_labels(problem, problem$spec)
   scale <- fitted_scale(problem$scale, labels, found)
   found <- family_beliefs(scale, labels, found)
-  oracles <- oracle_parameters(found, labels, table)
-  parts <- mean_parts(problem$model, found)
-  frozen <- c(frozen_engine(labels, found), list(unsure = problem$unsure))
+  frozen <- c(frozen_engine(problem, found), list(unsure = problem$unsure))
   frozen$own <- scale[["own"]] %||% frozen$own
   found$excess <- joint_excess(found, labels, frozen)
-  fit <- c(parts[names(parts) != "noise_bound"], list(
+  fit <- list(
     options = options, frozen = frozen, keys = design$key_names, listed = design[["listed"]],
-    spec = spec, scale = scale, oracles = oracles,
+    spec = problem$spec, scale = scale, table = c(table, label_results(problem, found)),
     loglik = found$loglik + found$restriction + labels$log_jacobian,
-    iterations = as.integer(min(found$iterations, spec$max_iter)), converged = found$converged == 1,
-    overlap = labels$overlap, restarted = isTRUE(problem$restarted),
+    iterations = as.integer(min(found$iterations, options$max_iter)),
+    converged = found$converged == 1, overlap = labels$overlap,
+    restarted = isTRUE(problem$restarted), latent = item_values(found, labels, table),
+    noise_coefficients = noise_coefficients(found, labels, table),
+    item_link = item_link(scale, labels, found), bias_effects = bias_effects(found, labels, table),
+    group_names = group_names(options$groups, length(found$shared))
+  )
+  fit$latent$free <- beyond_ends(scale, table, fit$table$clean)
+  model <- problem$model
+  if (regresses_last(problem)) {
+    values <- if (scale$declared) fit$latent else mean_labels(fit, "estimate", "se")
+    regressed <- regress_items(problem, found, values)
+    model <- regressed$model
+    found <- regressed$found
+    at <- match(seq_len(table$n_items), labels$items)
+    fit$latent$response <- labels$centre + unit * found$response[at]
+    fit$latent$weight <- found$weight[at] / unit^2
+  }
+  parts <- mean_parts(model, found)
+  oracles <- oracle_parameters(found, labels, table, scale$outside & table$counted)
+  fit <- c(parts[names(parts) != "noise_bound"], fit, list(
+    oracles = oracles, link = regression_link(scale, labels, found),
     sigma = if (labels$overlap) unit * sqrt(found$model_var) else NA_real_,
-    model_var_se = unit^2 * found$var_se[1L],
+    model_var_se = unit^2 * found$var_se[1L], boundary = boundary_names(found, labels, table),
     # Without overlap, the best oracle's whole scatter bounds the model's noise.
     noise_bound = if (!labels$overlap) {
       parts$noise_bound %||% sqrt(min(oracles$variance, na.rm = TRUE))
-    },
-    noise_coefficients = noise_coefficients(found, labels, table),
-    boundary = boundary_names(found, labels, table),
-    link = expected_link(scale, labels, found),
-    bias_effects = bias_effects(found, labels, table),
-    group_names = group_names(options$groups, length(found$shared))
+    }
   ))
   fit$n_parameters <- fit$n_parameters + label_parameters(found, labels, options)
 
@@ -39,26 +51,13 @@ new_oracle_fit <- function(problem, options, design, call, class) {
     residual <- unit * (found$response - found$mean)
     x <- items$x[labels$items, , drop = FALSE]
     fit <- with_clusters(
-      fit, x, 1 / found$noise, residual, table$cluster[labels$items], spec$robust
+      fit, x, 1 / found$noise, residual, table$cluster[labels$items], fit$spec$robust
     )
-    doubt <- problem$model$basis$map %*% matrix_power(unit^2 * found$bias_covariance, 0.5)
+    doubt <- model$basis$map %*% matrix_power(unit^2 * found$bias_covariance, 0.5)
     fit$vcov_root <- cbind(fit$vcov_root, doubt)
   }
   regression <- quietly(regression_at(c(fit, design["blueprint"]), items$x, FALSE))
-  fit$latent <- item_values(found, labels, table, regression$value + items$offset)
-  clean <- by_label(table, labels$used, found$clean, 0)
-  fit$latent$free <- beyond_ends(scale, table, clean)
-  fit$latent$nonzero <- without_zeros(scale, table, clean)
-  fit$table <- c(table, list(
-    shift = if (ncol(labels$w) > 0L) {
-      shifts <- rowSums(labels$w * found$effect[labels$oracle, , drop = FALSE])
-      by_label(table, labels$used, unit * shifts, 0)
-    },
-    bias_weight = replace(numeric(length(labels$used)), labels$used, found$bias_weight),
-    clean = clean,
-    precision = replace(numeric(length(labels$used)), labels$used, found$clean / found$label_var),
-    variance = by_label(table, labels$used, unit^2 * found$label_var, NA)
-  ))
+  fit$latent$mean <- regression$value + items$offset
   fit <- joined_items(scale, fit)
   fit$consensus <- item_consensus(scale, fit)
   fit$labels <- judged_label_table(fit, design$rows)
@@ -73,13 +72,33 @@ new_oracle_fit <- function(problem, options, design, call, class) {
   )
 }
 
+# What was found of each of the table's labels. Repeats divide their cell's precision.
+label_results <- function(problem, found) {
+  labels <- problem$labels
+  cells <- problem$cells
+  spread <- function(values, otherwise) by_label(cells, labels$used, values, otherwise)
+  repeats <- labels$repeats %||% 1
+  among <- cells[["among"]] %||% 1
+  own <- if (is.null(labels$repeats)) labels$used else problem$table$counted
+  list(
+    shift = if (ncol(labels$w) > 0L) {
+      spread(labels$unit * rowSums(labels$w * found$effect[labels$oracle, , drop = FALSE]), 0)
+    },
+    bias_weight = replace(numeric(length(labels$used)), labels$used, found$bias_weight),
+    clean = among * spread(found$clean, 0),
+    precision = own * among * spread(found$clean / found$label_var / repeats, 0),
+    variance = labels$unit^2 * spread(
+      found$label_var + if (is.null(labels$repeats)) 0 else (1 - 1 / repeats) * labels$repeat_var, NA
+    )
+  )
+}
+
 # What the engine found, with its standard errors and its beliefs about the items. An oracle's `var`
 # is that on an item of average hardness.
 describe_labels <- function(problem, spec) {
   labels <- problem$labels
   found <- problem$found
-  labels$gross <- found$gross
-  described <- .Call(C_describe_labels, labels, problem$model$columns, spec, found$state)
+  described <- .Call(C_describe_labels, labels, problem$model$columns, spec, found)
   found[names(described)] <- described
   found$covariance <- found$covariance + found$bias_covariance
   blocks <- function(x, first, count) x[, first + seq_len(count), drop = FALSE]
@@ -87,7 +106,7 @@ describe_labels <- function(problem, spec) {
   hard <- mean(exp(found$hardness))
   found$var_se[-1L] <- hard * found$var_se[-1L]
   var <- exp(2 * found$oracles[, 1L])
-  found$low <- c(found$model_var, hard * (var - labels$rounding)) < 0.01 * found$var_se
+  found$low <- hard * (var - labels$rounding) < 0.01 * found$var_se[-1L]
   found$shrunk_by <- found$shrunk_by + found$lift
   scaled <- c("shrunk_by", "shared", "shared_se")
   found[scaled] <- lapply(found[scaled], `*`, hard)
@@ -111,12 +130,12 @@ label_parameters <- function(found, labels, options) {
 
 # The variances that are as low as they can go.
 boundary_names <- function(found, labels, table) {
-  low <- replace(found$low, 1L, found$low[1L] && labels$overlap)
+  low <- c(labels$overlap && found$model_var < 0.01 * found$var_se[1L], found$low)
   c("model", as.character(table$oracles[labels$oracles]))[which(low)]
 }
 
-# Spreads values of the `used` labels over all labels. A copy takes the value
-# of its original, and a label outside the scale takes `otherwise`.
+# Spreads values of the `used` labels over all labels. A copy or a repeat takes the value of the
+# label that stands for it, and a label outside the scale takes `otherwise`.
 by_label <- function(table, used, values, otherwise) {
   if (all(used)) {
     return(values)
@@ -129,13 +148,13 @@ by_label <- function(table, used, values, otherwise) {
 }
 
 # One row per oracle, on the model's scale.
-oracle_parameters <- function(found, labels, table) {
+oracle_parameters <- function(found, labels, table, outside) {
   k <- match(table$original, labels$oracles)
   unit <- labels$unit^2 * labels$mean_weight
   slope <- replace(found$slope[k], k %in% labels$reference, 1)
   bias <- replace(found$bias[k], k %in% labels$reference, 0)
   n <- tabulate(table$oracle, length(k))
-  outside <- tabulate(table$oracle[table$counted & !labels$used], length(k)) / pmax(n, 1L)
+  outside <- tabulate(table$oracle[outside], length(k)) / pmax(n, 1L)
   group <- labels$group[k] - 1L
   # An oracle's noise includes what it shares with its group.
   shared <- function(x) labels$unit^2 * slope^2 * c(0, x)[group + 1L]
@@ -146,16 +165,18 @@ oracle_parameters <- function(found, labels, table) {
     bias = labels$unit * bias + labels$centre * (1 - slope),
     offset_error = labels$unit * found$oracle_se[k, 2L], slope = slope,
     information = slope^2 * oracle_moments(labels, found$precision)$mean_a[k],
-    slope_error = found$oracle_se[k, 3L],
+    slope_error = found$oracle_se[k, 3L], df = tabulate(labels$oracle)[k],
+    worth = (found[["worth"]] %||% rep(1, labels$n_oracles))[k]^2,
+    unseen = labels$unit^2 * (labels[["unseen"]] %||% numeric(labels$n_oracles))[k],
     bias_error = sqrt((labels$unit * found$oracle_se[k, 2L])^2 +
       (labels$centre * found$oracle_se[k, 3L])^2),
     error_rate = ifelse(outside == 1, 1, outside + (1 - outside) * found$rate[k])
   ))
 }
 
-# One row per item, on the model's scale: its regression's `mean`, the `estimate` from its own
-# labels, and its `posterior`. `sound` is the chance that not all its labels are gross errors.
-item_values <- function(found, labels, table, mean) {
+# One row per item, on the model's scale: the `estimate` from its own labels, and its
+# `posterior`. `sound` is the chance that not all its labels are gross errors.
+item_values <- function(found, labels, table) {
   at <- match(seq_along(table$items), labels$items)
   known <- if (labels$overlap) 1 else NA
   # An item's hardness is known with these degrees of freedom, and its posterior is Student's t.
@@ -173,7 +194,7 @@ item_values <- function(found, labels, table, mean) {
   working <- if (!labels$measured) list(response = found$response[at], noise = found$noise[at])
   list2DF(c(working, lapply(found[["beliefs"]], `[`, at), list(
     df = replace(1 / (1 / df + 1 / found$averaged[2L])[at], is.na(at), Inf),
-    mean = mean, hardness = exp(found$hardness[at]),
+    hardness = exp(found$hardness[at]),
     sound = pmin(item_sums(found$clean, labels), 1)[at],
     estimate = labels$centre + labels$unit * found$estimate[at],
     se = se(found$estimate, found$estimate_var, 1),
@@ -182,27 +203,30 @@ item_values <- function(found, labels, table, mean) {
   )))
 }
 
-# On logs, the standard errors in the user's units are to first order. An estimate is unbiased and
-# a posterior is a mean, so their variances move them in opposite ways.
+# The items' `estimate` and `se` as mean labels on the model's scale, from the columns `value` and
+# `se` of their true values. An unbiased estimate stays so, and a posterior mean stays a mean.
+mean_labels <- function(fit, value, se) {
+  latent <- fit$latent
+  link <- fit[["item_link"]]
+  found <- link_moments(latent[[value]], latent[[se]], link)
+  mean <- if (value == "posterior") found$mean else along_link(latent[[value]], link)
+  list(estimate = freed(mean, latent[[value]], latent), se = freed(found$sd, latent[[se]], latent))
+}
+
+# On logs, the standard errors in the user's units are to first order.
 #' @export
 item_consensus.number_scale <- function(scale, fit) {
-  latent <- fit$latent
-  half <- function(se, most) isTRUE(scale$averaged) * pmin(se^2 / 2, max(most, 0), na.rm = TRUE)
-  back <- function(truth, se, averaged) {
-    found <- link_moments(truth, se, fit$link)
-    mean <- if (averaged) found$mean else along_link(truth, fit$link)
-    mean <- from_model_scale(freed(mean, truth, latent), scale)
-    sd <- freed(found$sd, se, latent) * if (scale$transform == "log") mean else 1
-    list(mean * latent[["nonzero"]] %||% 1, sd)
+  back <- function(value, se) {
+    found <- mean_labels(fit, value, se)
+    mean <- from_model_scale(found$estimate, scale)
+    list(mean, found$se * if (scale$transform == "log") mean else 1)
   }
-  own <- half(latent$se, to_mean(fit))
-  estimate <- back(latent$estimate + to_mean(fit) - own, latent$se, FALSE)
-  if (!fit$overlap && !is.null(fit$link)) estimate[[1L]] <- lone_labels(fit)
-  all <- half(latent$posterior_se, fit$sigma^2 / 2)
-  posterior <- back(latent$posterior + to_mean(fit) + all, latent$posterior_se, TRUE)
+  estimate <- back("estimate", "se")
+  if (!fit$overlap && any(is.finite(scale$ends))) estimate[[1L]] <- lone_labels(fit)
+  posterior <- back("posterior", "posterior_se")
   list2DF(list(
     item = fit$table$items, estimate = estimate[[1L]], se = estimate[[2L]],
-    n = tabulate(fit$table$item, nrow(latent)), posterior = posterior[[1L]],
+    n = tabulate(fit$table$item, nrow(fit$latent)), posterior = posterior[[1L]],
     posterior_se = posterior[[2L]]
   ))
 }

@@ -9,6 +9,9 @@ oracle_scatter <- function(fit) {
 
 # The variance of each item's estimate about the regression.
 item_variances <- function(fit) {
+  if (!is.null(fit$latent[["weight"]])) {
+    return(1 / fit$latent$weight)
+  }
   precision <- fit$table$clean * fit$oracles$slope[fit$table$oracle]^2 / fit$table$variance
   1 / item_sums(precision, fit$table) + if (fit$overlap) fit$sigma^2 else 0
 }
@@ -29,8 +32,9 @@ left_out_means <- function(fit) {
   weight <- pmax(1 / item_variances(fit), 0, na.rm = TRUE)
   var <- mapped_norms(fit$x, orthogonal_basis(triangular_factor(fit$x * sqrt(weight)), 1)$map)
   leverage <- pmin(var * weight, 0.999)
+  value <- if (is.null(latent[["weight"]])) latent$estimate else latent$response
   list(
-    mean = latent$mean - (latent$estimate - latent$mean) * leverage / (1 - leverage),
+    mean = latent$mean - (value - latent$mean) * leverage / (1 - leverage),
     var = var / (1 - leverage)
   )
 }

@@ -76,17 +76,12 @@ counted_once <- function(table, original) {
 # Two identical oracles would look perfect, so a copy counts as its `original`,
 # and the labels they share count once. Also counts the sets that share no item.
 oracle_links <- function(table) {
-  counted <- !repeated_labels(table)
-  if (!all(counted)) {
-    warn("Rows repeat an item, its oracle and its label, which count once: %d.", sum(!counted))
-  }
-  distinct <- lapply(table[c("item", "oracle", "value")], `[`, counted)
-  links <- .Call(C_oracle_links, replace(table, names(distinct), distinct))
+  links <- .Call(C_oracle_links, table)
   original <- links$original
   copies <- which(original != seq_along(original))
   twins <- sprintf("%s and %s", table$oracles[original[copies]], table$oracles[copies])
   warn_of_any(twins, "Oracles gave identical labels, which count once: %s.")
-  if (length(copies) > 0L) counted <- counted & counted_once(table, original)
+  counted <- if (length(copies) > 0L) counted_once(table, original) else table$item > 0L
   active <- tabulate(table$oracle, length(original)) > 0L
   sets <- length(unique(links$group[active]))
   list(original = original, linked_sets = sets, counted = counted)

@@ -43,24 +43,22 @@ check_paper_model <- function(fit, design, size = 1500) {
   paper <- utils::modifyList(fit$options, list(tol = 0.3, max_iter = 30L))
   paper$reference <- NULL
   general <- oracle_options(
-    tol = 0.3, max_iter = 30L, transform = if (paper$transform == "log") "log",
-    range = paper$range, general = TRUE
+    tol = 0.3, max_iter = 30L, transform = paper$transform, general = TRUE,
+    range = paper$range %||% if (!paper$robust) c(-Inf, Inf)
   )
-  step <- .Call(C_label_resolution, table$value)
   problems <- lapply(list(paper, general), function(options) {
-    solve_oracles(design, options, function(labels) linear_mean(design, labels), table)[[1L]]
+    solve_oracles(design, options, function(labels) linear_mean(design, labels), table)
   })
   # How the items themselves are spread is no fault of the oracles, if their labels can tell.
   evidence <- vapply(problems, function(problem) {
-    parts <- item_evidence_parts(problem, step)
-    lone <- tabulate(table$item, table$n_items) == 1L
-    sum(parts$agreement + lone * parts$shape) - problem$found$complexity
+    found <- problem$found
+    sum(found$agreement + (tabulate(problem$labels$item) == 1L) * found$shape) - found$complexity
   }, 0)
   copies <- any(problems[[2L]]$labels$shared > median(problems[[2L]]$found$label_var) / 4)
   if (copies || isTRUE(diff(evidence) > 10 + length(table$value) / 100)) {
     warn(paste(
       "The labels do not follow this model, so its weights and intervals may mislead. Use",
-      "oracle_fit(), which allows for biases, scales, gross errors, logs and shared mistakes."
+      "oracle_fit(), which allows for biases, scales, gross errors, uneven noise and shared mistakes."
     ))
   }
 }

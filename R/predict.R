@@ -77,9 +77,8 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
 # can lie at an end of its scale, as a mean label cannot.
 new_limits <- function(fit, limits) {
   if (is.null(fit$link) || isTRUE(fit$overlap) || !is.null(fit$known)) {
-    limits <- in_user_units(limits, fit, mean = FALSE)$value
-    zeros <- is.null(fit$known) && !is.null(fit$latent[["nonzero"]])
-    return(if (zeros) limits * (limits >= fit$scale$limit | col(limits) == 2L) else limits)
+    limits <- in_user_units(limits, fit, value_link(fit))$value
+    return(replace(limits, col(limits) == 1L & limits < fit$scale[["least"]] %||% -Inf, 0))
   }
   typical_labels(fit$scale, fit, limits)
 }

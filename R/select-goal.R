@@ -82,7 +82,7 @@ best_rows <- function(fit, goal) {
   reach <- function(share, sd) sd * qnorm(pmin(0.025 / share, 1), lower.tail = FALSE)
   own <- reach(sound, sd)
   others <- reach(1 - sound, sqrt(held$var + noise))
-  on_scale <- function(value) in_user_units(value, fit, mean = FALSE)$value
+  on_scale <- function(value) in_user_units(value, fit, fit[["item_link"]] %||% fit$link)$value
   best <- data.frame(
     row = fit$rows[fit$table$first],
     label = item_sums(fit$table$value, fit$table) / fit$consensus$n,

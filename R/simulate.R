@@ -71,7 +71,8 @@ label_law <- function(fit) {
     shared_sd = sqrt(known_or(fit$oracles$shared, 0))[table$oracle],
     slope = known_or(fit$oracles$slope, 1)[table$oracle],
     sd = sqrt(pmax(known_or(table$variance, 0) - rounding, 0)), error = error,
-    probability = 1 - table$clean, read = function(truth) as_read(fit$scale, table, truth),
+    probability = 1 - table$clean,
+    read = function(truth) as_read(fit$scale, table, behind_regression(truth, fit)),
     guess = if (!is.null(fit$scale$cuts)) reading,
     report = function(reading) report_labels(fit$scale, table, reading)
   )

@@ -133,7 +133,7 @@ calibrate_consensus <- function(fit, at) {
   trust <- ifelse(apart == 0, 1, winsorised(apart, 2 * median(abs(apart))) / apart)
   ridge <- averaged_ridge(features$blocks, error, at, cluster = cluster, trust = trust)
   ends <- range(
-    fit$link$ends %||% c(-Inf, Inf), to_model_scale(features$from_scale(truth), fit$scale)
+    fit[["item_link"]]$ends %||% c(-Inf, Inf), to_model_scale(features$from_scale(truth), fit$scale)
   )
   ends <- features$to_scale(from_model_scale(ends, fit$scale))
   ends[is.na(ends)] <- -Inf

@@ -55,7 +55,7 @@ calls <- quote({
   table <- oracle_table(design)
   options <- oracle_options(slope = TRUE, bias = TRUE, robust = TRUE)
   labels <- engine_labels(
-    table, candidate_scales(NULL, table, options)[[1]], design, NULL, 0L * 1:3
+    table, label_scale(NULL, table, options), design, NULL, 0L * 1:3
   )
   problem <- list(labels, linear_mean(design, labels)$columns, engine_spec(options))
   state <- do.call(fit_labels, problem)$state

@@ -19,7 +19,9 @@ lw_regression lw_as_regression(SEXP problem) {
                          .y = lw_as_doubles(lw_field(problem, "y"), x.n),
                          .resolution = lw_number(problem, "resolution"),
                          .tol = lw_number(problem, "tol"),
-                         .max_iter = (int)lw_number(problem, "max_iter")};
+                         .max_iter = (int)lw_number(problem, "max_iter"),
+                         .side = lw_optional_doubles(problem, "side", x.n),
+                         .limit = lw_optional_doubles(problem, "limit", x.n)};
 }
 
 int *lw_as_positions(SEXP x, int limit) {
@@ -44,6 +46,11 @@ SEXP lw_field(SEXP list, const char *name) {
 
 double lw_number(SEXP list, const char *name) {
   return Rf_asReal(lw_field(list, name));
+}
+
+const double *lw_optional_doubles(SEXP list, const char *name, R_xlen_t n) {
+  SEXP x = lw_field(list, name);
+  return Rf_isNull(x) ? NULL : lw_as_doubles(x, n);
 }
 
 static SEXP put(SEXP out, const char *name, SEXP value) {

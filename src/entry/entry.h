@@ -5,7 +5,7 @@
 #include "mean/regression.h"
 #include "mean/views.h"
 #include "numeric/tall.h"
-#include "oracle/table.h"
+#include "oracle/teams.h"
 
 #include <R_ext/Rdynload.h>
 #include <Rinternals.h>
@@ -15,6 +15,7 @@ void R_init_labelwise(DllInfo *dll);
 lw_matrix lw_as_matrix(SEXP x);
 const double *lw_as_doubles(SEXP x, R_xlen_t n);
 lw_label_table lw_as_label_table(SEXP table);
+lw_team_covariance lw_as_covariance(SEXP doubt, int n);
 lw_regression lw_as_regression(SEXP problem);
 lw_curve_kernel lw_as_kernel(SEXP kernel, lw_matrix points);
 lw_matrix lw_as_points_like(SEXP x, lw_matrix other);
@@ -25,6 +26,7 @@ int *lw_as_positions(SEXP x, int limit);
 /* Elements of a named list. */
 SEXP lw_field(SEXP list, const char *name);
 double lw_number(SEXP list, const char *name);
+const double *lw_optional_doubles(SEXP list, const char *name, R_xlen_t n);
 
 /* A routine adds its results to `out`, which keeps them from the garbage
  * collector. R gets them as a named list or, if the name is "", as that value
@@ -66,6 +68,8 @@ void lw_put_positions(SEXP out, const char *name, const int *position, int n);
   X(label_spread, 1)                                                           \
   X(fit_labels, 4)                                                             \
   X(score_labels, 4)                                                           \
+  X(regress_items, 2)                                                          \
+  X(unseen_variances, 2)                                                       \
   X(describe_labels, 4)                                                        \
   X(inverse_root, 2)                                                           \
   X(evaluate_labels, 4)                                                        \

@@ -1,6 +1,7 @@
 #include "entry/entry.h"
 #include "family/classes.h"
 #include "item/shapes.h"
+#include "oracle/models.h"
 #include "oracle/teams.h"
 #include "robust/heaps.h"
 
@@ -30,6 +31,16 @@ void load_carriers(SEXP out, SEXP table) {
   lw_find_carriers(&t, lw_put_doubles(out, "", t.n_oracles));
 }
 
+void unseen_variances(SEXP out, SEXP table, SEXP clean) {
+  const lw_label_table t = lw_as_label_table(table);
+  SEXP group = lw_field(table, "group");
+  lw_require(Rf_length(group) == t.n_oracles && t.n_labels > t.n_items,
+             "a group for every oracle, and an item with two labels");
+  lw_unseen_variances(&t, lw_as_doubles(clean, t.n_labels),
+                      lw_as_positions(group, t.n_oracles + 1),
+                      lw_put_doubles(out, "", t.n_oracles));
+}
+
 void find_teams(SEXP out, SEXP table) {
   const lw_label_table t = lw_as_label_table(table);
   const int *team = lw_find_teams(&t, lw_team_limit(&t, LW_STEP_PANEL));
@@ -49,7 +60,7 @@ void group_moments(SEXP out, SEXP group, SEXP count, SEXP first, SEXP second) {
                    lw_put_matrix(out, "", LW_N_MOMENTS, n_groups));
 }
 
-static lw_team_covariance as_covariance(SEXP doubt, int n) {
+lw_team_covariance lw_as_covariance(SEXP doubt, int n) {
   const lw_matrix cell = lw_as_matrix(lw_field(doubt, "cell"));
   SEXP team = lw_field(doubt, "team"), seat = lw_field(doubt, "seat");
   lw_require(cell.p == n && Rf_length(team) == n && Rf_length(seat) == n,
@@ -68,13 +79,13 @@ static lw_team_covariance as_covariance(SEXP doubt, int n) {
 
 void set_variances(SEXP out, SEXP sets, SEXP doubt) {
   const lw_label_table table = lw_as_label_table(sets);
-  const lw_team_covariance c = as_covariance(doubt, table.n_oracles);
+  const lw_team_covariance c = lw_as_covariance(doubt, table.n_oracles);
   lw_set_variances(&c, &table, lw_put_doubles(out, "", table.n_items));
 }
 
 void set_covariance(SEXP out, SEXP weights, SEXP doubt) {
   const lw_matrix w = lw_as_matrix(weights);
-  const lw_team_covariance c = as_covariance(doubt, w.n);
+  const lw_team_covariance c = lw_as_covariance(doubt, w.n);
   double *covariance = lw_put_matrix(out, "", w.p, w.p);
   lw_fill(covariance, lw_at(0, w.p, w.p), 0);
   lw_add_set_covariance(&c, w.value, w.p, covariance);

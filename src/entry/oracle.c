@@ -2,11 +2,6 @@
 #include "family/family.h"
 #include "fit/engine.h"
 
-static const double *optional_doubles(SEXP list, const char *name, R_xlen_t n) {
-  SEXP x = lw_field(list, name);
-  return Rf_isNull(x) ? NULL : lw_as_doubles(x, n);
-}
-
 static lw_labels as_labels(SEXP given, SEXP spec) {
   static const lw_family *const families[] = {&lw_numbers, &lw_grades,
                                               &lw_comparisons};
@@ -15,7 +10,7 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   const int n = table->n_labels;
   const int known = sizeof families / sizeof families[0];
   labels.family = families[*lw_as_positions(lw_field(given, "family"), known)];
-  labels.code = optional_doubles(given, "code", n);
+  labels.code = lw_optional_doubles(given, "code", n);
   const bool coupled = lw_is_coupled(&labels);
   if (coupled) {
     SEXP partner = lw_field(given, "partner");
@@ -32,10 +27,13 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.gross = lw_doubles(n);
   lw_copy(lw_as_doubles(lw_field(given, "gross"), n), n, labels.gross);
   labels.vouching = lw_number(spec, "assigned") != 0;
-  if (labels.family->measured)
+  if (labels.family->measured) {
     labels.given = lw_as_doubles(lw_field(given, "given"), n);
-  labels.stuck = optional_doubles(given, "stuck", n);
-  labels.coarser = optional_doubles(given, "coarser", n);
+    labels.ends =
+        lw_as_doubles(lw_field(given, "ends"), lw_at(0, 2, table->n_oracles));
+  }
+  labels.stuck = lw_optional_doubles(given, "stuck", n);
+  labels.coarser = lw_optional_doubles(given, "coarser", n);
   labels.rounding =
       lw_as_doubles(lw_field(given, "rounding"), table->n_oracles);
   labels.carries = lw_as_doubles(lw_field(given, "carries"), table->n_oracles);
@@ -59,7 +57,12 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.shrink = lw_number(spec, "shrink") != 0;
   labels.assigned = lw_number(spec, "assigned") != 0 && labels.shrink &&
                     !coupled && table->n_oracles > 1;
-  labels.by_precision = lw_number(given, "by_precision") != 0;
+  labels.trust = lw_optional_doubles(given, "trust", table->n_oracles);
+  labels.levelled = lw_number(spec, "levelled") != 0 &&
+                    labels.family->measured && labels.overlap;
+  labels.repeats = lw_optional_doubles(given, "repeats", n);
+  if (labels.repeats != NULL)
+    labels.repeat_var = lw_as_doubles(lw_field(given, "repeat_var"), n);
   lw_require(labels.z.n == n && labels.w.n == n &&
                  Rf_length(group) == table->n_oracles &&
                  labels.reference < table->n_oracles &&
@@ -80,7 +83,7 @@ static lw_engine as_engine(SEXP given, SEXP mean, SEXP spec) {
                         .given = lw_as_matrix(lw_field(mean, "columns"))};
   const int n = columns.x.n, p = columns.x.p;
   columns.constant = lw_as_doubles(lw_field(mean, "constant"), p);
-  columns.ridge = optional_doubles(mean, "ridge", (R_xlen_t)p * p);
+  columns.ridge = lw_optional_doubles(mean, "ridge", (R_xlen_t)p * p);
   columns.offset = lw_as_doubles(lw_field(mean, "offset"), n);
   columns.extra_var = lw_as_doubles(lw_field(mean, "extra_var"), n);
   lw_require(n == labels.table.n_items && columns.given.n == n,
@@ -88,10 +91,18 @@ static lw_engine as_engine(SEXP given, SEXP mean, SEXP spec) {
   return lw_engine_new(&labels, &columns);
 }
 
+static void take(SEXP list, const char *name, int n, double *out) {
+  lw_copy(lw_as_doubles(lw_field(list, name), n), n, out);
+}
+
 /* Columns without coefficients give the items' priors as they are. */
-static void resume(lw_engine *e, SEXP state) {
+static void resume(lw_engine *e, SEXP found) {
+  lw_label_model *m = &e->model;
   const int n = e->columns.x.n;
-  lw_copy(lw_as_doubles(state, e->size), e->size, e->state);
+  take(found, "state", e->size, e->state);
+  take(found, "gross", m->labels.table.n_labels, m->labels.gross);
+  take(found, "level", n, m->level);
+  take(found, "knots", LW_KNOTS, m->knot);
   if (e->columns.x.p == 0) {
     lw_copy(e->columns.offset, n, e->mean);
     lw_copy(e->columns.extra_var, n, e->extra_var);
@@ -108,12 +119,12 @@ static void put_hardness(SEXP out, const lw_label_model *m) {
     hardness[i] = lw_whole_hardness(m, i);
 }
 
-/* The iteration, from `start` if that is a state. */
+/* The iteration, from `start` if that is an earlier result. */
 void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   lw_engine e = as_engine(labels, columns, spec);
   lw_label_model *m = &e.model;
   const int n = e.columns.x.n;
-  lw_copy(lw_as_doubles(lw_field(labels, "kept"), n), n, e.kept);
+  take(labels, "kept", n, e.kept);
   if (Rf_isNull(start))
     lw_engine_start(&e);
   else
@@ -127,8 +138,11 @@ void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   put_copy(out, "state", e.state, e.size);
   put_copy(out, "coef", e.coef, e.columns.x.p);
   put_copy(out, "mean", e.fitted, n);
+  put_copy(out, "prior_mean", e.mean, n);
   put_copy(out, "response", e.response, n);
   put_copy(out, "noise", e.noise, n);
+  put_copy(out, "level", m->level, n);
+  put_copy(out, "knots", m->knot, LW_KNOTS);
   put_copy(out, "kept", e.kept, n);
   lw_put_number(out, "model_var", lw_overlap(m) ? lw_model_var(m) : 0);
   put_copy(out, "own", lw_own(m), m->labels.n_own);
@@ -140,6 +154,9 @@ void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   put_copy(out, "label_var", m->var, m->labels.table.n_labels);
   put_copy(out, "share", m->share, m->labels.table.n_oracles);
   put_copy(out, "slope", lw_values(m, LW_SLOPE), m->labels.table.n_oracles);
+  double *bias = lw_put_doubles(out, "label_bias", m->labels.table.n_labels);
+  for (int j = 0; j < m->labels.table.n_labels; j++)
+    bias[j] = lw_label_bias(m, j);
   put_hardness(out, m);
   double *agreement = lw_put_doubles(out, "agreement", n);
   double *shape = lw_put_doubles(out, "shape", n), loglik = m->sum.loglik;
@@ -157,11 +174,11 @@ void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
 
 /* The log-likelihood at a state, with its scores by theta and by the means. */
 void evaluate_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec,
-                     SEXP state) {
+                     SEXP found) {
   lw_engine e = as_engine(labels, columns, spec);
   const lw_label_model *m = &e.model;
   const int n = e.columns.x.n;
-  resume(&e, state);
+  resume(&e, found);
   lw_engine_evaluate(&e);
   lw_put_number(out, "loglik", m->sum.loglik);
   put_copy(out, "score", m->sum.score, m->hardness);
@@ -233,12 +250,12 @@ static void put_bias_covariance(SEXP out, const lw_label_model *m) {
 
 /* All that is reported of a fitted state. */
 void describe_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec,
-                     SEXP state) {
+                     SEXP found) {
   lw_engine e = as_engine(labels, columns, spec);
   lw_label_model *m = &e.model;
   const lw_label_table *table = &m->labels.table;
   const int p = e.columns.x.p;
-  resume(&e, state);
+  resume(&e, found);
   lw_describe_jointly(m);
   lw_engine_fit(&e, 0, 0, true);
   if (lw_is_joint(m, LW_BIAS))
@@ -258,6 +275,9 @@ void describe_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec,
   double *marginal = lw_put_doubles(out, "marginal", 2);
   lw_marginal_prior(&e, marginal);
   put_copy(out, "label_var", m->var, table->n_labels);
+  put_copy(out, "label_share", m->label_share, table->n_oracles);
+  put_copy(out, "steps", m->theta + m->steps, LW_KNOTS - 1);
+  lw_put_number(out, "usual_level_noise", m->usual_level_noise);
   lw_put_number(out, "hard_df", 1 / m->theta[LW_HARD]);
   lw_put_number(out, "load_gain", lw_engine_load_gain(&e));
   lw_put_number(out, "restriction", lw_engine_restriction(&e));
@@ -276,13 +296,17 @@ void score_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP frozen) {
   const int n = e.columns.x.n, k = m->labels.table.n_oracles;
   lw_require(e.columns.x.p == 0, "the items' prior means as an offset");
   lw_engine_start(&e);
-  lw_copy(lw_as_doubles(lw_field(frozen, "theta"), m->hardness), m->hardness,
-          m->theta);
-  lw_copy(lw_as_doubles(lw_field(frozen, "doubt"), m->hardness), m->hardness,
-          m->doubt);
-  lw_copy(lw_as_doubles(lw_field(frozen, "lift"), k + 1), k + 1, m->lift);
-  lw_copy(lw_as_doubles(lw_field(frozen, "noise_load"), k), k,
-          m->theta + lw_load_place(m, LW_NOISE));
+  take(frozen, "theta", m->hardness, m->theta);
+  take(frozen, "doubt", m->hardness, m->doubt);
+  take(frozen, "lift", k + 1, m->lift);
+  take(frozen, "noise_load", k, m->theta + lw_load_place(m, LW_NOISE));
+  take(frozen, "label_share", k, m->label_share);
+  if (m->labels.levelled) {
+    take(frozen, "knots", LW_KNOTS, m->knot);
+    take(frozen, "steps", LW_KNOTS - 1, m->theta + m->steps);
+    m->usual_level_noise = lw_number(frozen, "usual_level_noise");
+    m->labels.family->find_levels(m, e.columns.offset);
+  }
   m->frozen = true;
   lw_settle_items(&e, lw_number(frozen, "ease"));
   put_copy(out, "clean", m->clean, m->labels.table.n_labels);

@@ -4,10 +4,6 @@
 void fit_mixture(SEXP out, SEXP problem) {
   lw_regression data = lw_as_regression(problem);
   const int n = data.x.n, p = data.x.p;
-  if (Rf_length(lw_field(problem, "side")) > 0) {
-    data.side = lw_as_doubles(lw_field(problem, "side"), n);
-    data.limit = lw_as_doubles(lw_field(problem, "limit"), n);
-  }
   const double *label = lw_as_doubles(lw_field(problem, "label"), n);
   const lw_matrix columns = lw_as_matrix(lw_field(problem, "columns"));
   lw_require(columns.n == n, "the original columns of each row");

@@ -3,8 +3,11 @@
  * beyond, as in censored regression. */
 #include "family/family.h"
 
+#include "numeric/tiles.h"
+
 /* An oracle's start is drawn to the others' as by this many labels. */
 #define PRIOR_LABELS 5.0
+#define START_ROUNDS 6
 
 /* The code of a label is -1 or 1 at an end. Its value is then its interval's
  * edge, which accounts for most of its rounding. The rest keeps that edge soft.
@@ -189,6 +192,54 @@ static double typical_noise(start *s) {
   return lw_max(robust_variance(s->own, count), rounding);
 }
 
+/* An item's level is its middle label. Of two middle labels either may be a
+ * gross error, so it is the point between them that is nearest to the mean. */
+static void find_levels(lw_label_model *m, const double *mean) {
+  const lw_label_table *table = &m->labels.table;
+  double *own = lw_doubles(table->most_per_item + 1);
+  for (int i = 0; i < table->n_items; i++) {
+    int n = 0;
+    for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++)
+      own[n++] = (table->value[j] - lw_label_bias(m, j)) /
+                 (lw_values(m, LW_SLOPE)[table->oracle[j]] + 1e-100);
+    own[n] = mean[i];
+    m->level[i] = lw_median(own, n + (n % 2 == 0));
+  }
+}
+
+/* The noise starts from Huber's smooth of the items' log deviations. Those then
+ * lose their level's part. */
+static void start_level(start *s, double typical) {
+  lw_label_model *m = s->m;
+  const lw_label_table *table = &m->labels.table;
+  const int n = table->n_items;
+  double *size = lw_doubles(n), *score = lw_doubles(n), *weight = lw_doubles(n);
+  double step[LW_KNOTS], precision[LW_KNOTS], middle = 0;
+  find_levels(m, s->mean);
+  lw_place_knots(m, sqrt(typical));
+  for (int i = 0; i < n; i++) {
+    const int first = table->item_start[i], count = lw_item_count(table, i);
+    size[i] = log(lw_median(s->deviation + first, count) / typical +
+                  m->labels.rounding[table->oracle[first]] / typical + 1e-4);
+  }
+  for (int round = 0; round < START_ROUNDS; round++) {
+    double sum = 0, total = 1e-9;
+    for (int i = 0; i < n; i++) {
+      const double apart = size[i] - m->level_noise[i] - middle;
+      weight[i] = lw_level_known(m, i) * (lw_item_count(table, i) - 1) / 8.0 /
+                  (1 + fabs(apart) / 4);
+      sum += score[i] = weight[i] * apart;
+      total += weight[i];
+    }
+    middle += sum / total;
+    lw_smooth_level(m, score, weight, step, precision);
+    lw_axpy(1, step, LW_KNOTS, m->theta + m->steps);
+    lw_set_item_noise(m);
+  }
+  for (int j = 0; j < table->n_labels; j++)
+    s->deviation[j] *= exp(-m->level_noise[table->item[j]]);
+}
+
 /* A few labels that disagree may be spoilt. The more there are, the harder
  * their item may start, and so too if they can hardly be gross errors. */
 static void start_hardness(start *s, double typical) {
@@ -224,6 +275,8 @@ static void start_numbers(lw_label_model *m, const double *mean,
   }
   find_deviations(&s);
   const double typical = typical_noise(&s);
+  if (labels->levelled)
+    start_level(&s, typical);
   if (labels->shrink)
     start_hardness(&s, typical);
   double *sd = lw_values(m, LW_NOISE), wild = 1;
@@ -251,6 +304,7 @@ static void start_numbers(lw_label_model *m, const double *mean,
  * partly at its start. */
 const lw_family lw_numbers = {
     .start = start_numbers,
+    .find_levels = find_levels,
     .prior = {[LW_NOISE] = {0.1, 2, -0.7, 1000, 0.003, 1},
               [LW_BIAS] = {0.3, 4, 0, 10, 0.001, 3},
               [LW_SLOPE] = {0.1, 4, 1, 0.5, 0.01, 1},

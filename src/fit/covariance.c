@@ -1,12 +1,6 @@
 #include "fit/engine.h"
 #include "mean/sandwich.h"
 
-/* Adds by * v v' to out[p x p]. */
-static void add_square(double by, const double *v, int p, double *out) {
-  for (int j = 0; j < p; j++)
-    lw_axpy(by * v[j], v, p, out + lw_at(0, j, p));
-}
-
 /* The directions in theta along which the coefficients are in doubt, because a
  * label only bounds its reading. With numbers they rise and fall with a common
  * factor on all the sds. With grades they do so with the model's sd, with a
@@ -65,7 +59,7 @@ static void add_nuisance(lw_engine *e, const double *bread, double *out) {
         left[d][b] -= share * left[b][c];
     }
     left[d][d] = lw_max(left[d][d], 0) + 1;
-    add_square(1 / left[d][d], moves, p, out);
+    lw_add_square(1 / left[d][d], moves, p, out);
   }
 }
 
@@ -96,8 +90,8 @@ void lw_engine_covariance(lw_engine *e, double origin, double scale,
     lw_copy(bread, (ptrdiff_t)p * p, out);
   if (m->labels.censored > 0 && !lw_is_coupled(&m->labels))
     add_nuisance(e, bread, out);
-  add_square(origin, e->columns.constant, p, out);
-  add_square(scale, e->coef, p, out);
+  lw_add_square(origin, e->columns.constant, p, out);
+  lw_add_square(scale, e->coef, p, out);
 }
 
 void lw_engine_bias_covariance(lw_engine *e, double *out) {

@@ -63,7 +63,7 @@ static double variance(const double *x, int n) {
 void lw_engine_evaluate(lw_engine *e) {
   lw_label_model *m = &e->model;
   const int n = e->columns.x.n;
-  lw_set_noise_loads(m);
+  lw_set_item_noise(m);
   const double var = lw_model_var(m);
   lw_evaluate_labels(m, e->mean, var, e->extra_var);
   for (int i = 0; i < n; i++) {

@@ -36,6 +36,13 @@ void lw_row_norms(lw_matrix x, double *out);
 /* out[a.n x b.p] = A B */
 void lw_product(lw_matrix a, lw_matrix b, double *out);
 
+/* out[p x p] += by v v' */
+static inline void lw_add_square(double by, const double *v, int p,
+                                 double *out) {
+  for (int j = 0; j < p; j++)
+    lw_axpy(by * v[j], v, p, out + lw_at(0, j, p));
+}
+
 /* out[n] = X v */
 void lw_times(lw_matrix x, const double *v, double *out);
 

@@ -45,8 +45,12 @@ void lw_set_shares(lw_label_model *m, const double *sound) {
   const int n = m->labels.table.n_oracles;
   const double *bias = lw_values(m, LW_BIAS), *slope = lw_values(m, LW_SLOPE);
   double *following = lw_doubles(n), *spread = lw_doubles(n);
+  double *count = lw_doubles(n);
   for (int k = 0; k < n; k++) {
-    following[k] = sound[k] * lw_min(10 * lw_reliability(m, k), 1);
+    count[k] = m->labels.trust == NULL
+                   ? sound[k]
+                   : m->labels.trust[k] * sound[k] / (sound[k] + 1);
+    following[k] = count[k] * lw_min(10 * lw_reliability(m, k), 1);
     spread[k] = sqrt(lw_square(slope[k]) * m->spread +
                      m->labels.slope * exp(2 * lw_values(m, LW_NOISE)[k]));
   }
@@ -54,11 +58,8 @@ void lw_set_shares(lw_label_model *m, const double *sound) {
   const double usual_spread = weighted_median(spread, following, n);
   const double level = weighted_median(bias, following, n);
   for (int k = 0; k < n; k++) {
-    const double scatter = exp(2 * lw_values(m, LW_NOISE)[k]) +
-                           lw_square(slope[k]) * lw_model_var(m);
     const double near =
-        sound[k] *
-        (m->labels.by_precision ? lw_square(slope[k]) / scatter : 1) *
+        count[k] *
         lw_fade(fabs(bias[k] - level), bias_distances[0], bias_distances[1]);
     const double alike = on_same_scale(slope[k] / usual_slope);
     m->share[k] = near * alike;
@@ -69,6 +70,9 @@ void lw_set_shares(lw_label_model *m, const double *sound) {
   }
   normalise_shares(&m->labels, m->share);
   normalise_shares(&m->labels, m->origin_share);
+  for (int k = 0; k < n; k++)
+    m->label_share[k] = m->share[k] / (count[k] + 1e-9) *
+                        (m->labels.trust != NULL ? m->labels.trust[k] : 1);
   lw_release(mark);
 }
 

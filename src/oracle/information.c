@@ -5,10 +5,6 @@
  * used, as any two of them then hardly sway each other. */
 #define MOST_ORACLES 60
 
-static double slope_of(const lw_label_model *m, int j) {
-  return lw_values(m, LW_SLOPE)[m->labels.table.oracle[j]];
-}
-
 static double oracle_var(const lw_label_model *m, int k) {
   return exp(2 * lw_values(m, LW_NOISE)[k]);
 }
@@ -22,8 +18,9 @@ static void add_pairs(const lw_label_model *m, double var, int i,
   const int size = table->n_oracles + 1, *oracle = table->oracle + first;
   const double shrink = 1 / (1 + var * m->item[i].precision);
   for (int j = 0; j < n; j++)
-    scaled[j] = lw_square(m->precision[first + j] * slope_of(m, first + j)) *
-                m->var[first + j] / oracle_var(m, oracle[j]);
+    scaled[j] =
+        lw_square(m->precision[first + j] * lw_label_slope(m, first + j)) *
+        m->var[first + j] / oracle_var(m, oracle[j]);
   for (int j = 0; j < n; j++) {
     const double own = m->item[i].near * shrink * shrink * scaled[j] / 2;
     information[lw_at(0, oracle[j] + 1, size)] += own;
@@ -155,8 +152,8 @@ static double own_information(const lw_label_model *m, int block, int k) {
     const int j = table->by_oracle[at];
     const lw_item *item = m->item + table->item[j];
     const double p = m->precision[j];
-    const double seen =
-        lw_min(p * lw_square(slope_of(m, j)) * item->posterior_var, 1 - 1e-8);
+    const double seen = lw_min(
+        p * lw_square(lw_label_slope(m, j)) * item->posterior_var, 1 - 1e-8);
     const double x = block == LW_BIAS ? 1
                      : block == LW_SLOPE
                          ? item->posterior

@@ -93,16 +93,12 @@ static double add_item(const lw_label_model *m, int block, int i,
   return shares;
 }
 
-static double slope_of(const lw_label_model *m, int j) {
-  return lw_values(m, LW_SLOPE)[m->labels.table.oracle[j]];
-}
-
 /* The precision with which item i's labels fix t, if they share no error. */
 static double total_precision(const lw_label_model *m, int i) {
   const lw_label_table *table = &m->labels.table;
   double total = 1e-7 / (m->var[table->item_start[i]] + 1);
   for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++)
-    total += m->precision[j] * lw_square(slope_of(m, j));
+    total += m->precision[j] * lw_square(lw_label_slope(m, j));
   return total;
 }
 
@@ -111,7 +107,7 @@ void lw_bias_weights(const lw_label_model *m, double *out) {
   for (int i = 0; i < table->n_items; i++) {
     const double total = total_precision(m, i);
     for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++)
-      out[j] = m->precision[j] * slope_of(m, j) / total;
+      out[j] = m->precision[j] * lw_label_slope(m, j) / total;
   }
 }
 
@@ -158,7 +154,8 @@ lw_joint_information lw_bias_information(const lw_label_model *m,
     const item_terms item = {-1 / total, 1 / weight, weight,
                              weight * (between->residual[i] - m->load[i])};
     for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
-      const double slope = slope_of(m, j), within = m->precision[j] * slope;
+      const double slope = lw_label_slope(m, j),
+                   within = m->precision[j] * slope;
       cross[j] = weight * within / total;
       terms[j - table->item_start[i]] = (label_terms){
           .own = m->precision[j],
@@ -193,7 +190,8 @@ static item_terms noise_terms(const lw_label_model *m, int i,
   double within = 0, on_load = 1e-300, score = m->by_hardness[i];
   for (int j = first; j < first + n; j++) {
     const int k = table->oracle[j];
-    const double leverage = m->precision[j] * lw_square(slope_of(m, j)) / total;
+    const double leverage =
+        m->precision[j] * lw_square(lw_label_slope(m, j)) / total;
     const double size = sqrt(m->on_sd[j] / 2) / lw_max(1 - leverage, 1e-8);
     const double part = lw_min(size, 2) * leverage;
     terms[j - first] = (label_terms){.own = m->on_sd[j] - 2 * part * part,

@@ -115,7 +115,7 @@ void lw_centre_noise_loads(const lw_label_model *m, double *load) {
     load[k] -= sum / total;
 }
 
-void lw_set_noise_loads(lw_label_model *m) {
+void lw_set_item_noise(lw_label_model *m) {
   const void *mark = lw_mark();
   const int n = m->labels.table.n_oracles;
   double *centred = lw_doubles(n);
@@ -123,5 +123,11 @@ void lw_set_noise_loads(lw_label_model *m) {
   if (!m->frozen)
     lw_centre_noise_loads(m, centred);
   lw_item_loads(m, LW_NOISE, centred, m->noise_load);
+  if (m->labels.levelled) {
+    const double usual = lw_level_noise(m, m->level_noise);
+    m->usual_level_noise = m->frozen ? m->usual_level_noise : usual;
+    for (int i = 0; i < m->labels.table.n_items; i++)
+      m->level_noise[i] -= m->usual_level_noise;
+  }
   lw_release(mark);
 }

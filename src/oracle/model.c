@@ -40,7 +40,8 @@ lw_label_model lw_label_model_new(const lw_labels *labels) {
                                   lw_is_personal(labels)};
   m.own = lw_place(&m, m.n_blocks, 0);
   m.hardness = m.own + labels->n_own;
-  m.loads = m.hardness + table->n_items * (1 + lw_is_coupled(labels));
+  m.steps = m.hardness + table->n_items * (1 + lw_is_coupled(labels));
+  m.loads = m.steps + LW_KNOTS;
   m.size = lw_load_place(&m, LW_BIAS + 1);
   if (lw_is_joint(&m, LW_NOISE) || lw_is_joint(&m, LW_BIAS))
     m.joint = lw_joint_new(table, labels->teams);
@@ -51,6 +52,7 @@ lw_label_model lw_label_model_new(const lw_labels *labels) {
   m.doubt = lw_doubles(m.hardness);
   m.lift = lw_doubles((ptrdiff_t)table->n_oracles + 1);
   m.share = lw_doubles(table->n_oracles);
+  m.label_share = lw_doubles(table->n_oracles);
   m.origin_share = lw_doubles(table->n_oracles);
   m.item = lw_structs(table->n_items, sizeof(lw_item));
   m.scatter = lw_doubles(table->n_items);
@@ -60,6 +62,8 @@ lw_label_model lw_label_model_new(const lw_labels *labels) {
   for (int k = 0; k < table->n_oracles; k++)
     m.unlike_spreads = lw_min(m.unlike_spreads, labels->carries[k]);
   m.noise_load = lw_doubles(table->n_items);
+  m.level = lw_doubles(table->n_items);
+  m.level_noise = lw_doubles(table->n_items);
   m.bias_df = lw_doubles(table->n_oracles);
   m.load = lw_doubles(table->n_items);
   m.prior_var = lw_doubles(table->n_items);
@@ -96,7 +100,7 @@ double lw_label_bias(const lw_label_model *m, int j) {
 lw_item_prior lw_prior_of(const lw_label_model *m, int i, double mean,
                           double var) {
   const bool heavy = lw_has_far_items(m);
-  const double hard = m->theta[m->hardness + i];
+  const double hard = m->theta[m->hardness + i] + m->level_noise[i];
   return (lw_item_prior){mean, var, heavy ? lw_logistic(m->theta[LW_FAR]) : 0,
                          lw_square(LW_FAR_SCALE) * (hard > 0 ? exp(hard) : 1)};
 }
@@ -128,6 +132,13 @@ static double load_label(const evaluation *e, int j, double hardness,
                factor * lw_max(e->oracle[k].noise - e->oracle[k].rounding, 0);
   if (labels->coarser != NULL)
     label->var += labels->coarser[j];
+  /* Repeats average out only the part of their error that they do not share. */
+  const double repeats = labels->repeats != NULL ? labels->repeats[j] : 1;
+  if (repeats > 1) {
+    const double left = label->var - (1 - 1 / repeats) * labels->repeat_var[j];
+    factor /= left > label->var / repeats ? 1 : repeats;
+    label->var = lw_max(left, label->var / repeats);
+  }
   label->rate = e->oracle[k].rate;
   label->gross = label->rate * labels->gross[j];
   label->group = e->oracle[k].group;
@@ -223,11 +234,11 @@ static double add_label(const evaluation *e, int j, const lw_item_label *label,
   lw_add_score(of + LW_NOISE, (s->var - part->noise) * by_sd, m->on_sd[j]);
   lw_add_score(of + LW_BIAS, s->bias, w);
   const double t = item->posterior - moved + label->shift;
+  const double on_spread = 2 * own * steep * lw_square(others + label->spread);
   lw_add_score(of + LW_SLOPE,
                s->slope + 2 * label->slope * label->spread * s->var +
                    label->shift * s->bias - part->slope,
-               w * (t * t + part->own_spread * 2 * own * steep *
-                                lw_square(others + label->spread)));
+               w * (t * t + part->own_spread * on_spread));
   if (labels->family->score != NULL)
     labels->family->score(m, j, label, sum);
   of[m->n_blocks].score += w * t;

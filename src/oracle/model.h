@@ -4,7 +4,7 @@
  *
  *   t              = mean + N(0, model_var + extra_var), or else far out
  *   reading        = bias + w'effect + slope (t + its group's error) + noise
- *   noise variance = sd^2 exp(z'gamma) hardness / weight
+ *   noise variance = sd^2 exp(z'gamma + g(level)) hardness / weight
  *   label          = the reading, in the form of its family; or a gross error
  *
  * Labels are scaled to a spread of about 1. */
@@ -51,6 +51,8 @@ typedef struct {
   /* Sets theta, and value[n_items] to a first guess at each t. Items with one
    * label are judged against mean[n_items]. */
   void (*start)(lw_label_model *m, const double *mean, double *value);
+  /* Sets m->level from the oracles' parameters; NULL if labels have none. */
+  void (*find_levels)(lw_label_model *m, const double *mean);
   lw_prior prior[LW_GAMMA + 1];
   /* Given label j's slope and variance, sets its interval, before any bias. */
   void (*likelihood)(const lw_label_model *m, int j, lw_item_label *label);
@@ -86,6 +88,11 @@ typedef struct {
   const double *stuck;  /* n_labels, or NULL: the odds that it says nothing */
   const double
       *coarser; /* n_labels, or NULL: its rounding beyond its oracle's */
+  /* n_labels, or NULL: how many repeats a label is the mean of, and the
+   * variance by which each of those differs from its oracle's view of the item.
+   */
+  const double *repeats, *repeat_var;
+  const double *ends;     /* n_oracles x 2, if measured: of its scale */
   const double *rounding; /* n_oracles: the least variance of its noise */
   lw_matrix z, w;         /* n_labels rows, standardised */
   const double *of_item;  /* w.p: 1 if the column never varies within an item */
@@ -98,13 +105,14 @@ typedef struct {
   int n_groups;
   bool overlap; /* whether some item of the fit has two labels */
   bool noise, bias, slope, robust, shrink; /* noise: whether sds are free */
+  bool levelled; /* whether the noise follows the items' levels; see level.c */
   bool assigned; /* whether who labels an item may say something of it */
   bool vouching; /* whether the start may rule out gross errors; see fit/start.c
                   */
   int reference; /* the oracle with bias 0 and slope 1; -1 for their average */
-  /* In that average an oracle counts by its sound labels, or by their precision
-   * in the regression. */
-  bool by_precision;
+  /* n_oracles: by how much each counts in that average. NULL for its number of
+   * sound labels. */
+  const double *trust;
 } lw_labels;
 
 /* The parameters lie in one vector, theta. It starts with the model's log sd,
@@ -112,8 +120,8 @@ typedef struct {
  * the items' hardness. Then come each group's log sd; a block for each kind,
  * which has a value for every oracle, their centre and their log spread; the
  * family's own parameters; each item's log hardness; if items are coupled,
- * each item's posterior mean; and the loads that go with the noises and with
- * the biases, each with their log spread. */
+ * each item's posterior mean; the steps of level.c; and the loads that go with
+ * the noises and with the biases. The last three have their log spreads. */
 enum { LW_MODEL_SD, LW_FAR, LW_HARD, LW_SHARED };
 
 /* Sums over the labels, for each parameter before the hardnesses. */
@@ -159,10 +167,12 @@ typedef struct {
   bool describing; /* whether only the biases' covariance is wanted */
 } lw_joint;
 
+#define LW_KNOTS 11
+
 struct lw_label_model {
   lw_labels labels;
   int n_blocks, size;
-  int own, hardness, loads; /* where those begin */
+  int own, hardness, steps, loads; /* where those begin */
   double *theta;
   /* For each parameter before the hardnesses, its variance given the others.
    * With `doubting`, those of the biases and slopes, and the lifts, add to the
@@ -170,10 +180,15 @@ struct lw_label_model {
   double *doubt;
   double *lift; /* 1 + n_oracles: from each variance to its posterior mean */
   bool doubting;
-  bool frozen; /* whether theta is that of a fit to other items */
+  /* Each item's level, as the start found it, and the knots of level.c. */
+  double *level, knot[LW_KNOTS];
+  double usual_level_noise; /* the mean of g over the fit's items */
+  bool frozen;              /* whether theta is that of a fit to other items */
   double *origin_share,
-      *share;    /* n_oracles: the weights of the average bias and slope */
-  double spread; /* the variance of all the true values */
+      *share; /* n_oracles: the weights of the average bias and slope */
+  double
+      *label_share; /* n_oracles: a label's weight in its item's plain mean */
+  double spread;    /* the variance of all the true values */
   /* The degrees of freedom that each oracle's bias uses, and that all the lines
    * take from the noise. */
   double *bias_df, used_df;
@@ -189,7 +204,7 @@ struct lw_label_model {
   lw_sums sum;
   lw_item *item;                /* n_items */
   double *scatter, *scatter_df; /* n_items: of its labels, and their df */
-  double *load, *noise_load, *prior_var; /* n_items */
+  double *load, *noise_load, *level_noise, *prior_var; /* n_items */
   /* n_items: the scores of a shift in all its labels, and in their log sds. */
   double *by_level, *by_hardness;
   double *clean, *var, *precision; /* n_labels, as in item.h */
@@ -215,6 +230,10 @@ static inline int lw_place(const lw_label_model *m, int block, int k) {
 
 static inline double *lw_values(const lw_label_model *m, int block) {
   return m->theta + lw_place(m, block, 0);
+}
+
+static inline double lw_label_slope(const lw_label_model *m, int j) {
+  return lw_values(m, LW_SLOPE)[m->labels.table.oracle[j]];
 }
 
 static inline double *lw_own(const lw_label_model *m) {
@@ -290,13 +309,33 @@ lw_item_prior lw_prior_of(const lw_label_model *m, int i, double mean,
 void lw_evaluate_labels(lw_label_model *m, const double *mean, double var,
                         const double *extra_var);
 
-/* Item i's log hardness, with its load. */
+/* Item i's log hardness, with its load and its level. */
 static inline double lw_whole_hardness(const lw_label_model *m, int i) {
-  return m->theta[m->hardness + i] + 2 * m->noise_load[i];
+  return m->theta[m->hardness + i] + 2 * m->noise_load[i] + m->level_noise[i];
 }
 
-/* Fills m->noise_load. */
-void lw_set_noise_loads(lw_label_model *m);
+/* Fills m->noise_load and m->level_noise. */
+void lw_set_item_noise(lw_label_model *m);
+
+/* level.c: from 0 to 1, how far item i's labels fix its level. They do not if
+ * its middle one lies at an end. */
+double lw_level_known(const lw_label_model *m, int i);
+
+/* Sets the knots from m->level, given a typical label's noise. */
+void lw_place_knots(lw_label_model *m, double noise_sd);
+
+/* Fills out[n_items] with g, which is 0 at the lowest knot. Returns its mean.
+ */
+double lw_level_noise(const lw_label_model *m, double *out);
+
+/* Fills step[LW_KNOTS] and its precision, from each item's score and
+ * information for its log variance. */
+void lw_smooth_level(const lw_label_model *m, const double *score,
+                     const double *information, double *step,
+                     double *precision);
+
+/* Its part of lw_label_step(). */
+void lw_step_level(const lw_label_model *m, double *step, double *precision);
 
 /* loads.c: fills m->load_share. */
 void lw_set_load_shares(lw_label_model *m);

@@ -272,6 +272,8 @@ void lw_label_step(lw_label_model *m, const lw_between *between, double *step,
                         : block == effects + labels->z.p)
       lw_hold_average(m, block, precision, step);
   }
+  if (labels->levelled)
+    lw_step_level(m, step, precision);
   if (labels->noise)
     step_noise(m, step, precision);
   step_item_sds(m, step, precision);

@@ -5,7 +5,7 @@ engine_case <- function(y, robust, range = c(-Inf, Inf), z = NULL, group = integ
   design <- list(x = x, y = y, rows = seq_len(nrow(y)), offset = 0 * x[, 1], z = z, w = z)
   options <- oracle_options(slope = TRUE, bias = TRUE, robust = robust, range = range, max_iter = 3)
   table <- oracle_table(design)
-  labels <- engine_labels(table, candidate_scales(NULL, table, options)[[1]], design, NULL, group)
+  labels <- engine_labels(table, label_scale(NULL, table, options), design, NULL, group)
   spec <- engine_spec(options)
   columns <- linear_mean(design, labels)$columns
   state <- fit_labels(labels, columns, spec)$state

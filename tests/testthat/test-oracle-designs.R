@@ -165,7 +165,7 @@ test_that("a fit that has run away starts again from the plain answer", {
   design <- list(x = cbind(`(Intercept)` = rep(1, 50)), y = y, rows = 1:50, offset = numeric(50))
   options <- oracle_options(general = TRUE)
   table <- oracle_table(design)
-  labels <- engine_labels(table, candidate_scales(NULL, table, options)[[1]], design, NULL)
+  labels <- engine_labels(table, label_scale(NULL, table, options), design, NULL)
   problem <- list(table = table, labels = labels, model = linear_mean(design, labels))
   spec <- engine_spec(options)
   sound <- finish_problem(problem, spec, problem$model)

@@ -1,0 +1,71 @@
+# The last step of a fit to numbers: the regression of the items' values (src/fit/regress.h).
+
+# The paper's models are their own fixed point, unless gross errors let items lie far out.
+regresses_last <- function(problem) {
+  spec <- problem$spec
+  problem$labels$measured && (spec$assigned || (spec$robust && inherits(problem$model, "linear_mean")))
+}
+
+# The `model` and what is `found`, after that step. `values` has each item's `estimate` and `se` on
+# the model's scale, in the sense that the regression takes them.
+regress_items <- function(problem, found, values) {
+  labels <- problem$labels
+  model <- problem$model
+  y <- (values$estimate[labels$items] - labels$centre) / labels$unit
+  var <- if (labels$overlap) (values$se[labels$items] / labels$unit)^2 else found$estimate_var
+  sound <- pmin(item_sums(found$clean, labels), 1)
+  usual <- usual_variances(labels, found, sound)
+  if (labels$overlap) usual <- usual * median(var / found$estimate_var)
+  ends <- if (problem$scale$declared) censored_items(labels, found, sound)
+  at_end <- which(ends$side != 0)
+  y[at_end] <- ends$limit[at_end]
+  columns <- regression_columns(model)
+  line <- .Call(
+    C_regress_items,
+    c(columns[c("x", "constant", "ridge")], list(
+      y = y - columns$offset, side = ends$side, limit = y - columns$offset, sound = sound,
+      var = replace(var, at_end, usual[at_end]), usual_var = usual, sandwich = problem$spec$robust,
+      model_var = if (labels$overlap) found$model_var else NaN, resolution = 1e-6, tol = 0,
+      max_iter = 0L
+    )),
+    c(labels[c("item", "oracle", "n_items", "n_oracles")], list(
+      value = found$bias_weight, slope = found$slope, biases = joint_doubt(found),
+      trust = if (!is.null(labels$trust) || labels$reference > 0L) found$share
+    ))
+  )
+  found[c("coef", "bias_covariance", "model_var", "worth", "weight")] <-
+    line[c("coef", "bias_covariance", "model_var", "worth", "weight")]
+  found$bias_covariance <- line$bias_covariance + found$gauge_var[2L] * tcrossprod(line$coef) +
+    found$gauge_var[1L] * tcrossprod(columns$constant)
+  found$covariance <- line$covariance + found$bias_covariance
+  found$mean <- columns$offset + linear_values(columns$x, line$coef)
+  found$response <- found$mean + line$residual
+  found$noise <- 1 / (line$weight + 1e-9 * max(line$weight))
+  found$var_se[1L] <- max(found$var_se[1L], found$model_var * sqrt(2 / labels$n_items))
+  if (labels$overlap) mean_refit(model, found, var) else list(model = model, found = found)
+}
+
+# The variance of each item's value, had it been of average hardness and level.
+usual_variances <- function(labels, found, sound) {
+  hardness <- exp(found$hardness)
+  slope <- found$slope[labels$oracle]
+  precision <- item_sums((found$clean + 1e-12) * slope^2 / found$label_var, labels)
+  pmin(mean(hardness) / hardness * (sound + 1e-12) / precision, 1e100)
+}
+
+# An item is censored if all its sound labels lie at one end, which is its `side`. Its value then
+# lies beyond the `limit` at which that would happen half the time. NULL if none is.
+censored_items <- function(labels, found, sound) {
+  if (is.null(labels$code)) {
+    return(NULL)
+  }
+  clean <- found$clean + 1e-9
+  count <- item_sums(clean, labels)
+  side <- item_sums(clean * labels$code, labels)
+  side <- sign(side) * (count - abs(side) < sound / 2)
+  average <- function(x) item_sums(clean * x, labels) / count
+  slope <- pmax(average(found$slope[labels$oracle]), 0.25)
+  beyond <- sqrt(average(found$label_var)) * qnorm(0.5^(1 / pmax(count, 1)))
+  limit <- (average(labels$value - found$bias[labels$oracle]) + side * beyond) / slope
+  if (any(side != 0)) list(side = side, limit = limit)
+}

@@ -1,0 +1,152 @@
+/* The noise as a function of an item's level. The log of its variance is linear
+ * between knots, which lie at evenly spaced normal scores of the items' levels.
+ * Its steps from knot to knot are a Gaussian process about 0, so the function
+ * is shrunk towards a constant. */
+#include "oracle/model.h"
+
+#include "numeric/tall.h"
+
+#include <Rmath.h>
+
+/* The variance of a step is the spread times the sum of these: a part that all
+ * steps share, one that fades over REACH knots, and the step's own. */
+#define SHARED_STEP 1.0
+#define SMOOTH_STEP 1.0
+#define OWN_STEP 0.3
+#define REACH 2.5
+
+/* The spread is scaled inverse chi-square, with one degree of freedom. */
+#define STEP_SCALE 0.1
+
+enum { STEPS = LW_KNOTS - 1 };
+
+double lw_level_known(const lw_label_model *m, int i) {
+  const lw_label_table *table = &m->labels.table;
+  double at_end = 0;
+  for (int j = table->item_start[i];
+       m->labels.code != NULL && j < table->item_start[i + 1]; j++)
+    at_end += fabs(m->labels.code[j]);
+  return lw_max(1 - 2 * at_end / lw_item_count(table, i), 0);
+}
+
+void lw_place_knots(lw_label_model *m, double noise_sd) {
+  double *level = lw_doubles(m->labels.table.n_items);
+  int n = 0;
+  for (int i = 0; i < m->labels.table.n_items; i++)
+    if (lw_level_known(m, i) > 0)
+      level[n++] = m->level[i];
+  n = lw_imax(n, 1);
+  const double *sorted = lw_take(level, lw_order(level, n), n);
+  const double most = qnorm(1 - 0.5 / n, 0, 1, 1, 0);
+  for (int k = 0; k < LW_KNOTS; k++) {
+    const double z = most * (2.0 * k / STEPS - 1);
+    const double at = lw_clamp(n * pnorm(z, 0, 1, 1, 0) - 0.5, 0, n - 1);
+    const int below = (int)at, above = lw_imin(below + 1, n - 1);
+    /* The last term keeps the knots apart where levels tie. */
+    m->knot[k] = sorted[below] +
+                 (at - below) * (sorted[above] - sorted[below]) +
+                 noise_sd * (2.0 * k / STEPS - 1);
+  }
+}
+
+/* The share of step k that lies below item i's level. */
+static double climbed(const lw_label_model *m, int i, int k) {
+  return lw_clamp((m->level[i] - m->knot[k]) /
+                      (m->knot[k + 1] - m->knot[k] + 1e-300),
+                  0, 1);
+}
+
+double lw_level_noise(const lw_label_model *m, double *out) {
+  const int n = m->labels.table.n_items;
+  double mean = 0;
+  for (int i = 0; i < n; i++) {
+    out[i] = 0;
+    for (int k = 0; k < STEPS && m->level[i] > m->knot[k]; k++)
+      out[i] += m->theta[m->steps + k] * climbed(m, i, k);
+    mean += out[i] / n;
+  }
+  return mean;
+}
+
+static void step_prior(double *precision) {
+  for (int k = 0; k < STEPS; k++)
+    for (int l = 0; l < STEPS; l++)
+      precision[lw_at(k, l, STEPS)] =
+          SHARED_STEP + SMOOTH_STEP * exp(-lw_square((k - l) / REACH) / 2) +
+          OWN_STEP * (k == l);
+  lw_cholesky(precision, STEPS);
+  lw_cholesky_inverse(precision, STEPS, precision);
+}
+
+/* The items' scores and information for the steps, net of a common factor. */
+static void add_items(const lw_label_model *m, const double *score,
+                      const double *information, double *by_step,
+                      double *cells) {
+  double shared[STEPS] = {0}, x[STEPS], total = 1e-9, common = 0;
+  for (int i = 0; i < m->labels.table.n_items; i++) {
+    for (int k = 0; k < STEPS && information[i] > 0; k++) {
+      if ((x[k] = climbed(m, i, k)) == 0)
+        break;
+      by_step[k] += x[k] * score[i];
+      shared[k] += x[k] * information[i];
+      for (int l = 0; l <= k; l++)
+        cells[lw_at(l, k, STEPS)] += x[k] * x[l] * information[i];
+    }
+    total += information[i];
+    common += score[i];
+  }
+  for (int k = 0; k < STEPS; k++) {
+    by_step[k] -= shared[k] * common / total;
+    for (int l = 0; l <= k; l++)
+      cells[lw_at(l, k, STEPS)] -= shared[k] * shared[l] / total;
+  }
+}
+
+void lw_smooth_level(const lw_label_model *m, const double *score,
+                     const double *information, double *step,
+                     double *precision) {
+  const double *now = m->theta + m->steps, spread = exp(2 * now[STEPS]);
+  double prior[STEPS * STEPS], cells[STEPS * STEPS] = {0};
+  lw_fill(step, LW_KNOTS, 0);
+  step_prior(prior);
+  add_items(m, score, information, step, cells);
+  for (int k = 0; k < STEPS; k++) {
+    step[k] -= lw_dot(prior + lw_at(0, k, STEPS), now, STEPS) / spread;
+    lw_axpy(1 / spread, prior + lw_at(0, k, STEPS), k + 1,
+            cells + lw_at(0, k, STEPS));
+  }
+  if (!lw_cholesky(cells, STEPS))
+    return;
+  lw_cholesky_solve(cells, STEPS, step);
+  lw_cholesky_inverse(cells, STEPS, cells);
+  double squares = lw_square(STEP_SCALE), used = 1 + STEPS;
+  for (int k = 0; k < STEPS; k++) {
+    precision[k] = 1 / cells[lw_at(k, k, STEPS)] / STEPS;
+    for (int l = 0; l < STEPS; l++) {
+      const ptrdiff_t at = lw_at(k, l, STEPS);
+      squares += prior[at] * (now[k] + step[k]) * (now[l] + step[l]);
+      used -= prior[at] * cells[at] / spread;
+    }
+  }
+  step[STEPS] = log(squares / used) / 2 - now[STEPS];
+  precision[STEPS] = 1;
+}
+
+/* An item's own hardness is integrated out. Its score is bounded, since scoring
+ * overshoots in a log variance. */
+void lw_step_level(const lw_label_model *m, double *step, double *precision) {
+  const int n = m->labels.table.n_items;
+  const double hard = m->theta[LW_HARD];
+  double *score = lw_doubles(n), *information = lw_doubles(n), most = 0;
+  for (int i = 0; i < n; i++) {
+    const double df = m->scatter_df[i], squares = m->scatter[i];
+    const double known = lw_level_known(m, i);
+    score[i] = known * (squares - df) / (2 + 2 * hard * squares);
+    information[i] = lw_max(known * df / (2 + 2 * hard * df), score[i] / 4);
+  }
+  lw_smooth_level(m, score, information, step + m->steps, precision + m->steps);
+  for (int k = 0; k < LW_KNOTS; k++)
+    most = lw_max(most, fabs(step[m->steps + k]));
+  for (int k = 0; k < LW_KNOTS; k++)
+    step[m->steps + k] /= 1 + most;
+}

@@ -28,12 +28,35 @@ group_names <- function(groups, count) {
   ifelse(nzchar(names), names, paste0("group", seq_len(count)))
 }
 
+# Each of the fitted oracles' `group`, or 0, and each group's `shared` variance, whose `strength`
+# grows from zero with the chance that they are copies (src/oracle/copies.h). A set of `oracles`
+# that is too `unsure` for its whole variance still adds part of that `var` to the items' intervals.
+find_groups <- function(labels, found) {
+  weight <- rowsum(found$precision, labels$oracle)[, 1L] * found$slope^2
+  sets <- .Call(C_suspect_copies, labels, list(
+    expected = found$label_bias + found$slope[labels$oracle] * found$mean[labels$item],
+    clean = found$clean, hardness = found$hardness,
+    weight = weight * (found$share > 1e-50 | !labels$measured)
+  ))
+  strength <- clamp(4 * sets$chance - 1, c(0, 1))
+  kept <- which(strength > 0)
+  # This share of a set's whole error gives a 95% interval its coverage, over both possibilities.
+  covering <- (qnorm(pmin(0.025 / sets$chance, 0.5)) / qnorm(0.025))^2
+  left <- (covering * (sets$shared + sets$own) - sets$own - strength * sets$shared) *
+    labels$measured
+  list(
+    group = match(sets$set, kept, 0L), shared = (strength * sets$shared)[kept],
+    strength = strength[kept],
+    unsure = if (any(left > 0)) list(oracles = which(sets$set == which.max(left)), var = max(left))
+  )
+}
+
 # The problem, fitted again with the groups that its labels show.
 with_found_groups <- function(problem, options) {
   labels <- problem$labels
   seeking <- options$general && is.null(options$groups) && options$shrink &&
     labels_items(problem$scale)
-  copies <- if (seeking) find_groups(problem)
+  copies <- if (seeking) find_groups(labels, problem$found)
   problem$unsure <- copies$unsure
   if (length(copies$shared) == 0L) {
     return(problem)

@@ -63,6 +63,7 @@ void lw_put_positions(SEXP out, const char *name, const int *position, int n);
   X(fit_classes, 2)                                                            \
   X(set_covariance, 2)                                                         \
   X(find_teams, 1)                                                             \
+  X(suspect_copies, 2)                                                         \
   X(label_spread, 1)                                                           \
   X(fit_labels, 4)                                                             \
   X(score_labels, 4)                                                           \

@@ -140,6 +140,9 @@ void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   put_copy(out, "label_var", m->var, m->labels.table.n_labels);
   put_copy(out, "share", m->share, m->labels.table.n_oracles);
   put_copy(out, "slope", lw_values(m, LW_SLOPE), m->labels.table.n_oracles);
+  double *bias = lw_put_doubles(out, "label_bias", m->labels.table.n_labels);
+  for (int j = 0; j < m->labels.table.n_labels; j++)
+    bias[j] = lw_label_bias(m, j);
   put_hardness(out, m);
   double *agreement = lw_put_doubles(out, "agreement", n);
   double *shape = lw_put_doubles(out, "shape", n), loglik = m->sum.loglik;

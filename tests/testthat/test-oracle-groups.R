@@ -142,3 +142,40 @@ test_that("three copies beside three people keep their coverage on 30 items", {
     with(consensus_labels(oracle_fit(data$y ~ 1)), mean(low < data$truth & data$truth < high))
   })), 0.87)
 })
+
+test_that("the best of many laboratories on a few items keep their weight", {
+  set.seed(10)
+  level <- log(c(10, 5, 48, 1900, 24, 48, 19, 600))
+  sd <- c(0.01, 0.01, seq(0.03, 0.1, length.out = 27))
+  for (run in 1:8) {
+    y <- exp(level + sapply(sd, rnorm, n = 8, mean = 0))
+    expect_true(all(is.na(oracle_quality(quietly(oracle_fit(y ~ 1, transform = "none")))$group)))
+    quality <- oracle_quality(quietly(oracle_fit(y ~ 1, transform = "log")))
+    expect_true(all(is.na(quality$group)))
+    expect_gt(sum(quality$weight[1:2]), 2 / 29)
+  }
+})
+
+test_that("workers who fail the same few items are no copies where passes are rare", {
+  set.seed(11)
+  for (run in 1:3) {
+    truth <- rnorm(600)
+    y <- truth + matrix(rnorm(600 * 20, sd = 0.6), 600) > 1.6
+    y[t(replicate(600, sample(20) > 3))] <- NA
+    fit <- oracle_fit(y ~ 1)
+    expect_true(fit$converged)
+    expect_true(all(is.na(oracle_quality(fit)$group)))
+    votes <- rowMeans(y, na.rm = TRUE)
+    expect_lt(rmse(consensus_labels(fit)$estimate, truth > 1.6), rmse(votes, truth > 1.6))
+  }
+})
+
+test_that("copies are found among labels that span decades, and only they", {
+  set.seed(12)
+  groups <- function(shared) {
+    y <- exp(rnorm(300, sd = 2) + 0.15 * copying(300, shared = shared)$y)
+    unname(which(!is.na(oracle_quality(quietly(oracle_fit(y ~ 1, transform = "none")))$group)))
+  }
+  expect_identical(groups(0.8), 1:3)
+  expect_identical(groups(0), integer())
+})

@@ -11,7 +11,7 @@ frozen_engine <- function(problem, found) {
     labels[c("oracles", "group", "centre", "unit", "mean_weight", "rounding", "overlap")],
     labels[c("constants", "carries", "seasoned")],
     found[c("own", "lift", "ease", "marginal", "gauge_var", "hard_df", "averaged", "noise_load")],
-    found[c("knots", "steps", "usual_level_noise", "label_share")],
+    found[c("knots", "steps", "usual_level_noise", "misfit", "label_share")],
     list(
       head = found$state[seq_len(head)],
       theta = by_block(found$state), joint = joint_doubt(found),
@@ -179,7 +179,7 @@ score_labels <- function(labels, frozen, spec, mean) {
   n <- labels$n_items
   found <- .Call(
     C_score_labels, labels, engine_columns(replace(mean, is.na(mean), frozen$marginal[1L])), spec,
-    c(frozen[c("knots", "steps", "usual_level_noise")], list(
+    c(frozen[c("knots", "steps", "usual_level_noise", "misfit")], list(
       label_share = replace(frozen$label_share[from], is.na(from), median(frozen$label_share)),
       theta = c(frozen$head, frozen$theta[rows, ], frozen$own), ease = frozen$ease,
       doubt = c(0 * frozen$head, frozen$doubt[rows, ], 0 * frozen$own), marginal = frozen$marginal,

@@ -108,12 +108,13 @@ with_found_models <- function(solved, problem) {
   labels$value <- (labels$value - found$label_bias) / slope - found$prior_mean[labels$item]
   # A label at an end, or of an oracle who hardly follows the items, has no residual.
   weight <- found$clean * pmin(2 * abs(slope), 1)^2 * ((labels$code %||% 0) == 0)
+  weight <- weight / (1 + found$extra_var / found$noise)[labels$item]^2
   unseen <- .Call(C_unseen_variances, labels, weight)
   least <- pmax(labels$rounding, unseen * found$slope^2)
   if (all(least <= pmax(oracle_moments(labels, found$label_var)$mean_a, labels$rounding))) {
     return(solved)
   }
-  problem$labels[c("rounding", "unseen")] <- list(least, unseen)
+  problem$labels[c("least", "unseen")] <- list(least, unseen)
   finish_problem(problem, solved$spec)
 }
 

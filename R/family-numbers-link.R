@@ -50,9 +50,8 @@ level_factor <- function(found, level) {
   if (all(found$steps == 0)) {
     return(1 + 0 * level)
   }
-  logs <- cumsum(c(0, found$steps))
-  at <- function(level) exp(approx(found$knots, logs - max(logs), level, rule = 2L, ties = mean)$y)
-  at(level) / mean(at(found$level))
+  logs <- cumsum(c(-found$usual_level_noise, found$steps))
+  exp(approx(found$knots, logs, level, rule = 2L, ties = mean)$y) / mean(exp(found$level_noise))
 }
 
 # Items or noise that are not normal would bias the regression's mean label, so this shift makes it

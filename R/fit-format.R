@@ -151,7 +151,7 @@ fit_from_format_4 <- function(fit) {
   if (!is.null(fit[["panel"]])) fit$panel <- current_fit(fit$panel)
   fit$spec$levelled <- FALSE
   if (!is.null(fit[["frozen"]])) {
-    fit$frozen[c("knots", "steps", "usual_level_noise")] <- 0
+    fit$frozen[c("knots", "steps", "usual_level_noise", "misfit")] <- 0
     fit$frozen$label_share <- 0 * fit$frozen$oracles
   }
   if (!is.null(fit$scale[["cuts"]])) {

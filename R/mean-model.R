@@ -28,7 +28,7 @@ alternate <- function(model, labels, spec, found, start) {
 # towards zero, and a label at an end would become too sharp an edge to integrate.
 with_soft_ends <- function(labels, columns) {
   if (labels$measured && labels$censored > 0 && !labels$overlap) {
-    labels$rounding <- pmax(labels$rounding, median(columns$extra_var) / 10)
+    labels$least <- labels$rounding <- pmax(labels$rounding, median(columns$extra_var) / 10)
   }
   labels
 }

@@ -14,16 +14,11 @@ anchor_oracles <- function(fit, at) {
   }
   centre <- mean(truth[at])
   x <- cbind(1, truth[at] - centre, terms[at, , drop = FALSE])
-  y <- fit$latent$estimate[at] - truth[at]
-  residual <- y - median(y)
-  for (step in 1:10) {
-    kept <- winsorised(residual)
-    line <- lm.wfit(x, y, ifelse(residual == 0, 1, pmax(kept / residual, 1e-6)))
-    residual <- line$residuals
-  }
-  noise <- sum(kept^2) / line$df.residual
+  line <- huber_line(x, fit$latent$estimate[at] - truth[at])
+  kept <- line$kept
+  coef <- line$coef
+  noise <- line$squares / (length(at) - line$rank)
   se <- sqrt(noise * rowSums(column_basis(x)$map^2))
-  coef <- replace(line$coefficients, is.na(line$coefficients), 0)
   shared <- max(noise - median(fit$latent$se[at]^2), 0, na.rm = TRUE)
 
   oracles <- fit$oracles
@@ -47,6 +42,19 @@ anchor_oracles <- function(fit, at) {
     common <- drop(terms %*% coef[-(1:2)])[fit$table$item] * slope[fit$table$oracle]
   }
   list(anchored = with_known_labels(oracles, fit, truth, common), bias_effects = effects)
+}
+
+# Huber's regression: its `coef` and `rank`, and the residuals as they are `kept`, with their
+# `squares`.
+huber_line <- function(x, y) {
+  residual <- y - median(y)
+  for (step in 1:10) {
+    kept <- winsorised(residual)
+    line <- lm.wfit(x, y, ifelse(residual == 0, 1, pmax(kept / residual, 1e-6)))
+    residual <- line$residuals
+  }
+  coef <- replace(line$coefficients, is.na(line$coefficients), 0)
+  list(coef = coef, rank = line$rank, kept = kept, squares = sum(kept^2))
 }
 
 # Errors, drawn in to three sds as their median size shows those.

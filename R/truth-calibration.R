@@ -9,6 +9,9 @@ calibration_features <- function(fit, at, basis = list()) {
   basis$logged <- basis$logged %||% (fit$scale$transform == "log" && all(table$known$truth[at] > 0))
   to_scale <- if (basis$logged) function(x) log(replace(x, x <= 0, NA)) else identity
   panel <- to_scale(fit$consensus$estimate)
+  if (is.null(basis$sorted)) basis$units <- truth_units(panel[at], to_scale(table$known$truth[at]))
+  units <- basis$units %||% list(origin = 0, slope = 1)
+  panel <- units$origin + units$slope * panel
   # Residuals from the model average zero, so an oracle that is absent moves nothing.
   residual <- readings(fit) - label_biases(fit) -
     fit$oracles$slope[table$oracle] * fit$latent$estimate[table$item]
@@ -39,8 +42,8 @@ calibration_features <- function(fit, at, basis = list()) {
     line = cbind(panel), bend = basis$spread * cbind(bend^2, sin(pi * bend)),
     weights = cbind(
       matrix(own, length(panel)), item_sums(residual, table) / count,
-      to_scale(fit$consensus$posterior) - panel
-    ),
+      to_scale(fit$consensus$posterior) - to_scale(fit$consensus$estimate)
+    ) * units$slope,
     predictors = sweep(x, 2L, basis$spread / ifelse(basis$sds > 0, basis$sds, Inf), "*")
   )
   basis$centres <- basis$centres %||% lapply(blocks, colMeans, na.rm = TRUE)
@@ -58,6 +61,23 @@ calibration_features <- function(fit, at, basis = list()) {
   )
 }
 
+# The line from the `panel`'s units to those of the `truth`. It is the identity, and moves to Huber's
+# line with the `chance` that the units differ, whose prior odds are 1 to 1,000.
+truth_units <- function(panel, truth) {
+  known <- is.finite(panel + truth)
+  if (sum(known) < 3L) {
+    return(list(origin = 0, slope = 1, chance = 0))
+  }
+  panel <- panel[known]
+  truth <- truth[known]
+  line <- huber_line(cbind(1, panel), truth)
+  same <- sum(winsorised(truth - panel)^2)
+  chance <- plogis((length(truth) - 1) / 2 * log(same / line$squares) - log(1000))
+  if (is.na(chance) || line$rank < 2L) chance <- 0
+  coef <- c(0, 1) + chance * (line$coef - c(0, 1))
+  list(origin = coef[[1L]], slope = coef[[2L]], chance = chance)
+}
+
 # Each block's prior variance, over the noise's, is one of these. None is thrice as likely as each
 # of the others.
 ridge_strengths <- list(
@@ -67,8 +87,9 @@ ridge_strengths <- list(
 
 # For `y` on the rows `at`: the `fitted` value of every row, and the residuals of `at` when each
 # is `left_out` of both the fit and the evidence, or when its whole `cluster` is left out of the
-# fit. The columns of `free` are not shrunk. Each row counts by the square of its `trust`.
-averaged_ridge <- function(blocks, y, at, free = NULL, cluster = NULL, trust = 1) {
+# fit. The columns of `free` are not shrunk. Each row counts by the square of its `trust`. A
+# line that the same rows gave, as far as the `units` differ, is not shrunk either.
+averaged_ridge <- function(blocks, y, at, free = NULL, cluster = NULL, trust = 1, units = NULL) {
   x <- do.call(cbind, c(blocks, list(free)))
   sizes <- vapply(blocks, ncol, 0L)
   own <- trust * x[at, , drop = FALSE]
@@ -77,6 +98,8 @@ averaged_ridge <- function(blocks, y, at, free = NULL, cluster = NULL, trust = 1
   cross <- drop(crossprod(own, y))
   df <- length(y) - NCOL(free) * !is.null(free)
   strengths <- as.matrix(expand.grid(ridge_strengths[names(blocks)]))
+  fitted <- colnames(strengths) %in% c("origin", "line")
+  strengths[, fitted] <- strengths[, fitted] + 100 * max(units$chance - 0.5, 0)
   fits <- apply(strengths, 1L, simplify = FALSE, function(strength) {
     prior <- c(rep(strength, sizes), rep(1e8, ncol(x) - sum(sizes)))
     used <- which(prior > 0)
@@ -131,12 +154,12 @@ calibrate_consensus <- function(fit, at) {
   # One item on which the whole panel is far off must not bend the calibration of all the others.
   apart <- error - median(error)
   trust <- ifelse(apart == 0, 1, winsorised(apart, 2 * median(abs(apart))) / apart)
-  ridge <- averaged_ridge(features$blocks, error, at, cluster = cluster, trust = trust)
-  ends <- range(
-    fit[["item_link"]]$ends %||% c(-Inf, Inf), to_model_scale(features$from_scale(truth), fit$scale)
-  )
-  ends <- features$to_scale(from_model_scale(ends, fit$scale))
+  ridge <- averaged_ridge(features$blocks, error, at, NULL, cluster, trust, features$basis$units)
+  ends <- features$to_scale(from_model_scale(fit[["item_link"]]$ends %||% c(-Inf, Inf), fit$scale))
   ends[is.na(ends)] <- -Inf
+  # The ends are those of the panel's scale, and of the truth's only if that is the same.
+  other <- abs(log(abs(features$basis$units$slope))) > log(2)
+  ends <- range(if (other) c(-Inf, Inf) else ends, truth)
   left_out <- clamp(truth - ridge$left_out, ends)
   # An item's error is what the oracles' disagreement shows, and a rest that they share.
   own <- disagreement(fit, features$basis)[at]
@@ -155,7 +178,7 @@ calibrate_consensus <- function(fit, at) {
 
 disagreement <- function(fit, basis) {
   own <- fit$consensus$se / if (basis$logged) fit$consensus$estimate else 1
-  replace(own, !is.finite(own), 0)^2
+  (replace(own, !is.finite(own), 0) * basis$units$slope %||% 1)^2
 }
 
 # Every item's `estimate` and `se`, and what conformal_limits() needs for an `interval`. Doubt

@@ -70,7 +70,8 @@ truth_regression <- function(fit, features, at, estimate) {
 # The `value` that the labels predict, given the predictors `q`, and the known items' `left_out`
 # errors.
 predicted_truth <- function(features, fit, at, q) {
-  panel <- fit$consensus$estimate
+  panel <- features$from_scale(features$panel)
+  panel[is.na(panel)] <- fit$consensus$estimate[is.na(panel)]
   y <- (fit$table$known$truth - panel)[at]
   blocks <- features$blocks[c("line", "bend", "weights")]
   # Features on logs say nothing of the errors' size in the user's units.
@@ -84,7 +85,7 @@ predicted_truth <- function(features, fit, at, q) {
     rest <- qr.resid(qr(q), blocks$line)
     blocks$blind <- q * drop(rest) / positive_or(sqrt(mean(rest^2) * ncol(q)), Inf)
   }
-  ridge <- averaged_ridge(blocks, y, at, q)
+  ridge <- averaged_ridge(blocks, y, at, q, units = features$basis$units)
   list(value = panel - fit$offset + ridge$fitted, left_out = ridge$left_out)
 }
 

@@ -36,6 +36,7 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.coarser = lw_optional_doubles(given, "coarser", n);
   labels.rounding =
       lw_as_doubles(lw_field(given, "rounding"), table->n_oracles);
+  labels.least = lw_as_doubles(lw_field(given, "least"), table->n_oracles);
   labels.carries = lw_as_doubles(lw_field(given, "carries"), table->n_oracles);
   SEXP team = lw_field(given, "team");
   lw_require(Rf_length(team) == table->n_oracles, "a team for every oracle");
@@ -101,8 +102,6 @@ static void resume(lw_engine *e, SEXP found) {
   const int n = e->columns.x.n;
   take(found, "state", e->size, e->state);
   take(found, "gross", m->labels.table.n_labels, m->labels.gross);
-  take(found, "level", n, m->level);
-  take(found, "knots", LW_KNOTS, m->knot);
   if (e->columns.x.p == 0) {
     lw_copy(e->columns.offset, n, e->mean);
     lw_copy(e->columns.extra_var, n, e->extra_var);
@@ -139,10 +138,9 @@ void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   put_copy(out, "coef", e.coef, e.columns.x.p);
   put_copy(out, "mean", e.fitted, n);
   put_copy(out, "prior_mean", e.mean, n);
+  put_copy(out, "extra_var", e.extra_var, n);
   put_copy(out, "response", e.response, n);
   put_copy(out, "noise", e.noise, n);
-  put_copy(out, "level", m->level, n);
-  put_copy(out, "knots", m->knot, LW_KNOTS);
   put_copy(out, "kept", e.kept, n);
   lw_put_number(out, "model_var", lw_overlap(m) ? lw_model_var(m) : 0);
   put_copy(out, "own", lw_own(m), m->labels.n_own);
@@ -222,13 +220,15 @@ static double put_oracles(SEXP out, const lw_label_model *m, double *scale) {
                       : 0;
 }
 
-static void put_beliefs(SEXP out, lw_engine *e, const double *marginal) {
+static void put_beliefs(SEXP out, lw_engine *e, const double *marginal,
+                        double misfit) {
   const int n = e->columns.x.n;
   lw_beliefs beliefs = {lw_put_doubles(out, "estimate", n),
                         lw_put_doubles(out, "estimate_var", n),
                         lw_put_doubles(out, "posterior", n),
-                        lw_put_doubles(out, "posterior_var", n)};
+                        lw_put_doubles(out, "posterior_var", n), misfit};
   lw_engine_beliefs(e, marginal, &beliefs);
+  lw_put_number(out, "misfit", beliefs.misfit);
   lw_bias_weights(&e->model, lw_put_doubles(out, "bias_weight",
                                             e->model.labels.table.n_labels));
   if (e->model.labels.family != &lw_grades || !e->model.labels.overlap ||
@@ -276,6 +276,8 @@ void describe_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec,
   lw_marginal_prior(&e, marginal);
   put_copy(out, "label_var", m->var, table->n_labels);
   put_copy(out, "label_share", m->label_share, table->n_oracles);
+  put_copy(out, "level_noise", m->level_noise, table->n_items);
+  put_copy(out, "knots", lw_knots(m), LW_KNOTS);
   put_copy(out, "steps", m->theta + m->steps, LW_KNOTS - 1);
   lw_put_number(out, "usual_level_noise", m->usual_level_noise);
   lw_put_number(out, "hard_df", 1 / m->theta[LW_HARD]);
@@ -286,7 +288,7 @@ void describe_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec,
     lw_engine_covariance(&e, gauge[0], gauge[1],
                          lw_put_matrix(out, "covariance", p, p));
   }
-  put_beliefs(out, &e, marginal);
+  put_beliefs(out, &e, marginal, 0);
 }
 
 /* The beliefs about new items, under the parameters of an earlier fit. */
@@ -302,7 +304,7 @@ void score_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP frozen) {
   take(frozen, "noise_load", k, m->theta + lw_load_place(m, LW_NOISE));
   take(frozen, "label_share", k, m->label_share);
   if (m->labels.levelled) {
-    take(frozen, "knots", LW_KNOTS, m->knot);
+    take(frozen, "knots", LW_KNOTS, lw_knots(m));
     take(frozen, "steps", LW_KNOTS - 1, m->theta + m->steps);
     m->usual_level_noise = lw_number(frozen, "usual_level_noise");
     m->labels.family->find_levels(m, e.columns.offset);
@@ -312,5 +314,6 @@ void score_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP frozen) {
   put_copy(out, "clean", m->clean, m->labels.table.n_labels);
   put_hardness(out, m);
   put_copy(out, "scatter_df", m->scatter_df, n);
-  put_beliefs(out, &e, lw_as_doubles(lw_field(frozen, "marginal"), 2));
+  put_beliefs(out, &e, lw_as_doubles(lw_field(frozen, "marginal"), 2),
+              lw_number(frozen, "misfit"));
 }

@@ -113,8 +113,8 @@ static int gather_pairs(start *s, int k) {
 }
 
 /* From a slope of 1, an oracle who is reversed or on another scale would pass
- * for gross errors. Where the signs of its labels clearly follow the items', it
- * starts from the ratio of their spreads. */
+ * for gross errors. Where the signs of its labels clearly follow the items', or
+ * they clearly vary less, it starts from the ratio of their spreads. */
 static void start_slopes(start *s) {
   const lw_label_table *table = &s->m->labels.table;
   for (int k = 0; k < table->n_oracles; k++) {
@@ -128,10 +128,12 @@ static void start_slopes(start *s) {
         lw_square(of_items) > LW_LEAST_VAR ? spread / of_items : 0;
     for (int j = 0; j < n; j++)
       agreeing += (s->own[j] * s->t[j] > 0) - (s->own[j] * s->t[j] < 0);
-    if (fabs(agreeing) > 3 * sqrt(n) && ratio > 0 &&
-        (agreeing < 0 || fabs(log(ratio)) > 0.5)) {
-      lw_values(s->m, LW_SLOPE)[k] = copysign(ratio, agreeing);
-      lw_values(s->m, LW_BIAS)[k] = label - copysign(ratio, agreeing) * t;
+    const bool follows = fabs(agreeing) > 3 * sqrt(n);
+    const double slope = follows ? copysign(ratio, agreeing) : ratio;
+    if (ratio > 0 && (follows ? slope < 0 || fabs(log(ratio)) > 0.5
+                              : log(ratio) < -0.5 - 6 / sqrt(n))) {
+      lw_values(s->m, LW_SLOPE)[k] = slope;
+      lw_values(s->m, LW_BIAS)[k] = label - slope * t;
     }
   }
 }
@@ -192,8 +194,9 @@ static double typical_noise(start *s) {
   return lw_max(robust_variance(s->own, count), rounding);
 }
 
-/* An item's level is its middle label. Of two middle labels either may be a
- * gross error, so it is the point between them that is nearest to the mean. */
+/* An item's level is its middle label. Of two middle labels either may
+ * be a gross error, so it is the point between them that is nearest to the
+ * mean. */
 static void find_levels(lw_label_model *m, const double *mean) {
   const lw_label_table *table = &m->labels.table;
   double *own = lw_doubles(table->most_per_item + 1);
@@ -203,7 +206,7 @@ static void find_levels(lw_label_model *m, const double *mean) {
       own[n++] = (table->value[j] - lw_label_bias(m, j)) /
                  (lw_values(m, LW_SLOPE)[table->oracle[j]] + 1e-100);
     own[n] = mean[i];
-    m->level[i] = lw_median(own, n + (n % 2 == 0));
+    lw_levels(m)[i] = lw_median(own, n + (n % 2 == 0));
   }
 }
 

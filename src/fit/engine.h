@@ -73,8 +73,17 @@ void lw_engine_bias_covariance(lw_engine *e, double *out);
  * array has n_items. `estimate` rests on the item's own labels alone. */
 typedef struct {
   double *estimate, *estimate_var, *posterior, *posterior_var;
+  double misfit; /* see plain.c; given for a frozen model */
 } lw_beliefs;
 void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out);
+
+/* plain.c: the variance of the model's misfit, over that of a label, from the
+ * items' weighted means. */
+double lw_find_misfit(const lw_label_model *m, const double *estimate);
+
+/* Item i's value, from its weighted mean t. */
+double lw_towards_plain_mean(const lw_label_model *m, int i, double t,
+                             double misfit);
 
 /* Grades cannot show how far out an item lies, so the fit has no far items.
  * After lw_engine_beliefs(), this gives each item's chance of being one all the

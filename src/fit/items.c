@@ -5,10 +5,6 @@
  * the precision that they seem to, or of the prior's if that is less. */
 #define LEAST_SHARE 0.25
 
-/* The weighted mean misses the panel's average with this share of a label's
- * variance, since the model of the oracles is never exact. */
-#define MISFIT 0.15
-
 double lw_item_shape(const lw_engine *e, int i) {
   const lw_label_model *m = &e->model;
   const lw_item *item = m->item + i;
@@ -17,41 +13,6 @@ double lw_item_shape(const lw_engine *e, int i) {
   const double own = 1 / (item->precision + 0.01 / (prior.var + noise));
   const double value = item->posterior + item->by_mean * own;
   return log(lw_prior_density(&prior, value, own));
-}
-
-/* The step from item i's weighted mean `t`, of variance `var`, towards the
- * value at which its sound labels average what they should. The first is the
- * more precise, but only the second needs no model. */
-static double plain_step(const lw_label_model *m, int i, double t, double var) {
-  const lw_label_table *table = &m->labels.table;
-  double excess = 0, rise = 1e-300, noise = 0, steep = 1e-100, sum = 0;
-  double squares = 1e-300;
-  for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
-    const int k = table->oracle[j];
-    const double weight = m->clean[j] * m->label_share[k];
-    const double slope = lw_label_slope(m, j), sd = sqrt(m->var[j]);
-    const double reading = lw_label_bias(m, j) + slope * t;
-    double label = table->value[j], expected = reading, inside = 1;
-    for (int side = -1; side <= 1 && m->labels.code != NULL; side += 2) {
-      const double end = m->labels.ends[lw_at(k, side > 0, table->n_oracles)];
-      const double z = side * (reading - end) / sd;
-      label = m->labels.code[j] == side ? end : label;
-      if (z < -6)
-        continue;
-      const double beyond = erfc(-z / sqrt(2)) / 2;
-      expected -= side * sd * (z * beyond + exp(-z * z / 2) / sqrt(LW_TWO_PI));
-      inside -= beyond;
-    }
-    excess += weight * (label - expected);
-    rise += weight * slope * lw_max(inside, 0.01);
-    noise += weight * weight * m->var[j];
-    steep += weight * slope;
-    sum += weight;
-    squares += weight * weight;
-  }
-  const double misfit = MISFIT * lw_max(sum * sum / squares - 1, 0) * var;
-  const double cost = lw_max(noise / (steep * steep) - var, 0) + 0.01 * var;
-  return misfit / (misfit + cost) * excess / rise;
 }
 
 /* Takes the prior's pull out of item i's posterior. For normal labels that
@@ -73,11 +34,8 @@ static void own_estimate(const lw_label_model *m, int i, double mean,
           : (1 - item->near + var * precision) / (1 + var * precision);
   out->estimate[i] = mean + (item->posterior - mean) / kept;
   out->estimate_var[i] = item->posterior_var / kept;
-  if (last - first > 1) {
-    if (m->labels.assigned && m->labels.family->measured)
-      out->estimate[i] += plain_step(m, i, out->estimate[i], 1 / precision);
+  if (last - first > 1)
     return;
-  }
   lw_item_label label = {.var = m->var[first]};
   m->labels.family->likelihood(m, first, &label);
   const double slope = lw_values(m, LW_SLOPE)[table->oracle[first]];
@@ -126,11 +84,16 @@ void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out) {
   /* The prior reaches to the level of an item's several labels. */
   double *reach = lw_doubles(n);
   for (int i = 0; i < n; i++)
-    reach[i] =
-        (lw_item_count(&m->labels.table, i) > 1) * lw_square(m->level[i]);
+    if (m->labels.levelled && lw_item_count(&m->labels.table, i) > 1)
+      reach[i] = lw_square(lw_levels(m)[i]);
   lw_evaluate_labels(m, lw_filled(n, marginal[0]), marginal[1], reach);
   for (int i = 0; i < n; i++)
     own_estimate(m, i, marginal[0], m->prior_var[i], out);
+  if (!m->frozen && m->labels.levelled)
+    out->misfit = lw_find_misfit(m, out->estimate);
+  for (int i = 0; i < n && out->misfit > 0; i++)
+    out->estimate[i] =
+        lw_towards_plain_mean(m, i, out->estimate[i], out->misfit);
 }
 
 void lw_far_beliefs(lw_engine *e, const double *marginal, double *chance,

@@ -66,7 +66,7 @@ void lw_variance_errors(lw_label_model *m, const double *extra_var,
     var_se[k] = 1 / sqrt(own);
     /* At the fit, the prior's pull balances the score. */
     shrunk_by[k] =
-        k > 0 && m->labels.shrink && var > 1.01 * m->labels.rounding[k - 1]
+        k > 0 && m->labels.shrink && var > 1.01 * m->labels.least[k - 1]
             ? -m->sum.score[at] / (2 * var)
             : 0;
   }

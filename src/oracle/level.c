@@ -1,7 +1,7 @@
-/* The noise as a function of an item's level. The log of its variance is linear
- * between knots, which lie at evenly spaced normal scores of the items' levels.
- * Its steps from knot to knot are a Gaussian process about 0, so the function
- * is shrunk towards a constant. */
+/* The noise as a function of an item's level. The
+ * log of its variance is linear between knots, which lie at evenly spaced
+ * normal scores of the items' levels. Its steps from knot to knot are a
+ * Gaussian process about 0, so the function is shrunk towards a constant. */
 #include "oracle/model.h"
 
 #include "numeric/tall.h"
@@ -34,7 +34,7 @@ void lw_place_knots(lw_label_model *m, double noise_sd) {
   int n = 0;
   for (int i = 0; i < m->labels.table.n_items; i++)
     if (lw_level_known(m, i) > 0)
-      level[n++] = m->level[i];
+      level[n++] = lw_levels(m)[i];
   n = lw_imax(n, 1);
   const double *sorted = lw_take(level, lw_order(level, n), n);
   const double most = qnorm(1 - 0.5 / n, 0, 1, 1, 0);
@@ -43,16 +43,16 @@ void lw_place_knots(lw_label_model *m, double noise_sd) {
     const double at = lw_clamp(n * pnorm(z, 0, 1, 1, 0) - 0.5, 0, n - 1);
     const int below = (int)at, above = lw_imin(below + 1, n - 1);
     /* The last term keeps the knots apart where levels tie. */
-    m->knot[k] = sorted[below] +
-                 (at - below) * (sorted[above] - sorted[below]) +
-                 noise_sd * (2.0 * k / STEPS - 1);
+    lw_knots(m)[k] = sorted[below] +
+                     (at - below) * (sorted[above] - sorted[below]) +
+                     noise_sd * (2.0 * k / STEPS - 1);
   }
 }
 
 /* The share of step k that lies below item i's level. */
 static double climbed(const lw_label_model *m, int i, int k) {
-  return lw_clamp((m->level[i] - m->knot[k]) /
-                      (m->knot[k + 1] - m->knot[k] + 1e-300),
+  return lw_clamp((lw_levels(m)[i] - lw_knots(m)[k]) /
+                      (lw_knots(m)[k + 1] - lw_knots(m)[k] + 1e-300),
                   0, 1);
 }
 
@@ -61,7 +61,7 @@ double lw_level_noise(const lw_label_model *m, double *out) {
   double mean = 0;
   for (int i = 0; i < n; i++) {
     out[i] = 0;
-    for (int k = 0; k < STEPS && m->level[i] > m->knot[k]; k++)
+    for (int k = 0; k < STEPS && lw_levels(m)[i] > lw_knots(m)[k]; k++)
       out[i] += m->theta[m->steps + k] * climbed(m, i, k);
     mean += out[i] / n;
   }
@@ -132,6 +132,23 @@ void lw_smooth_level(const lw_label_model *m, const double *score,
   precision[STEPS] = 1;
 }
 
+/* The degrees of freedom that the oracles' lines take from item i's labels. */
+static double used_df(const lw_label_model *m, int i) {
+  const lw_label_table *table = &m->labels.table;
+  const double t = m->item[i].posterior;
+  double used = 0;
+  for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
+    const int k = table->oracle[j];
+    const double bias = m->doubt[lw_place(m, LW_BIAS, k)];
+    const double slope = m->doubt[lw_place(m, LW_SLOPE, k)];
+    const double cross = m->sum.cross[k] * bias * slope;
+    const double var = (bias - 2 * t * cross + t * t * slope) /
+                       lw_max(1 - cross * m->sum.cross[k], 0.01);
+    used += lw_clamp(var * m->precision[j], 0, 0.9);
+  }
+  return used * m->scatter_df[i] / lw_item_count(table, i);
+}
+
 /* An item's own hardness is integrated out. Its score is bounded, since scoring
  * overshoots in a log variance. */
 void lw_step_level(const lw_label_model *m, double *step, double *precision) {
@@ -139,7 +156,7 @@ void lw_step_level(const lw_label_model *m, double *step, double *precision) {
   const double hard = m->theta[LW_HARD];
   double *score = lw_doubles(n), *information = lw_doubles(n), most = 0;
   for (int i = 0; i < n; i++) {
-    const double df = m->scatter_df[i], squares = m->scatter[i];
+    const double df = m->scatter_df[i] - used_df(m, i), squares = m->scatter[i];
     const double known = lw_level_known(m, i);
     score[i] = known * (squares - df) / (2 + 2 * hard * squares);
     information[i] = lw_max(known * df / (2 + 2 * hard * df), score[i] / 4);

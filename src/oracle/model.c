@@ -40,7 +40,9 @@ lw_label_model lw_label_model_new(const lw_labels *labels) {
                                   lw_is_personal(labels)};
   m.own = lw_place(&m, m.n_blocks, 0);
   m.hardness = m.own + labels->n_own;
-  m.steps = m.hardness + table->n_items * (1 + lw_is_coupled(labels));
+  m.levels = m.hardness + table->n_items * (1 + lw_is_coupled(labels));
+  m.knots = m.levels + table->n_items * labels->levelled;
+  m.steps = m.knots + LW_KNOTS;
   m.loads = m.steps + LW_KNOTS;
   m.size = lw_load_place(&m, LW_BIAS + 1);
   if (lw_is_joint(&m, LW_NOISE) || lw_is_joint(&m, LW_BIAS))
@@ -62,7 +64,6 @@ lw_label_model lw_label_model_new(const lw_labels *labels) {
   for (int k = 0; k < table->n_oracles; k++)
     m.unlike_spreads = lw_min(m.unlike_spreads, labels->carries[k]);
   m.noise_load = lw_doubles(table->n_items);
-  m.level = lw_doubles(table->n_items);
   m.level_noise = lw_doubles(table->n_items);
   m.bias_df = lw_doubles(table->n_oracles);
   m.load = lw_doubles(table->n_items);

@@ -51,7 +51,8 @@ typedef struct {
   /* Sets theta, and value[n_items] to a first guess at each t. Items with one
    * label are judged against mean[n_items]. */
   void (*start)(lw_label_model *m, const double *mean, double *value);
-  /* Sets m->level from the oracles' parameters; NULL if labels have none. */
+  /* Sets the items' levels from the oracles' parameters; NULL if labels have
+   * none. */
   void (*find_levels)(lw_label_model *m, const double *mean);
   lw_prior prior[LW_GAMMA + 1];
   /* Given label j's slope and variance, sets its interval, before any bias. */
@@ -92,11 +93,13 @@ typedef struct {
    * variance by which each of those differs from its oracle's view of the item.
    */
   const double *repeats, *repeat_var;
-  const double *ends;     /* n_oracles x 2, if measured: of its scale */
-  const double *rounding; /* n_oracles: the least variance of its noise */
-  lw_matrix z, w;         /* n_labels rows, standardised */
-  const double *of_item;  /* w.p: 1 if the column never varies within an item */
-  const double *carries;  /* n_oracles: see lw_find_carriers() */
+  const double *ends; /* n_oracles x 2, if measured: of its scale */
+  const double
+      *rounding; /* n_oracles: the part of its variance that is rounding */
+  const double *least;   /* n_oracles: the least variance of its noise */
+  lw_matrix z, w;        /* n_labels rows, standardised */
+  const double *of_item; /* w.p: 1 if the column never varies within an item */
+  const double *carries; /* n_oracles: see lw_find_carriers() */
   /* n_oracles: near 0 for an oracle with a few items, whose own hardness says
    * all that its load could, and near 1 for one with many. */
   const double *seasoned;
@@ -120,8 +123,9 @@ typedef struct {
  * the items' hardness. Then come each group's log sd; a block for each kind,
  * which has a value for every oracle, their centre and their log spread; the
  * family's own parameters; each item's log hardness; if items are coupled,
- * each item's posterior mean; the steps of level.c; and the loads that go with
- * the noises and with the biases. The last three have their log spreads. */
+ * each item's posterior mean; each item's level, and the knots and steps of
+ * level.c; and the loads that go with the noises and with the biases. The last
+ * three have their log spreads. */
 enum { LW_MODEL_SD, LW_FAR, LW_HARD, LW_SHARED };
 
 /* Sums over the labels, for each parameter before the hardnesses. */
@@ -172,7 +176,7 @@ typedef struct {
 struct lw_label_model {
   lw_labels labels;
   int n_blocks, size;
-  int own, hardness, steps, loads; /* where those begin */
+  int own, hardness, levels, knots, steps, loads; /* where those begin */
   double *theta;
   /* For each parameter before the hardnesses, its variance given the others.
    * With `doubting`, those of the biases and slopes, and the lifts, add to the
@@ -180,8 +184,6 @@ struct lw_label_model {
   double *doubt;
   double *lift; /* 1 + n_oracles: from each variance to its posterior mean */
   bool doubting;
-  /* Each item's level, as the start found it, and the knots of level.c. */
-  double *level, knot[LW_KNOTS];
   double usual_level_noise; /* the mean of g over the fit's items */
   bool frozen;              /* whether theta is that of a fit to other items */
   double *origin_share,
@@ -238,6 +240,14 @@ static inline double lw_label_slope(const lw_label_model *m, int j) {
 
 static inline double *lw_own(const lw_label_model *m) {
   return m->theta + m->own;
+}
+
+static inline double *lw_levels(const lw_label_model *m) {
+  return m->theta + m->levels;
+}
+
+static inline double *lw_knots(const lw_label_model *m) {
+  return m->theta + m->knots;
 }
 
 static inline double *lw_beliefs_of(const lw_label_model *m) {
@@ -321,7 +331,7 @@ void lw_set_item_noise(lw_label_model *m);
  * its middle one lies at an end. */
 double lw_level_known(const lw_label_model *m, int i);
 
-/* Sets the knots from m->level, given a typical label's noise. */
+/* Sets the knots from the levels, given a typical label's noise. */
 void lw_place_knots(lw_label_model *m, double noise_sd);
 
 /* Fills out[n_items] with g, which is 0 at the lowest knot. Returns its mean.

@@ -14,19 +14,15 @@ typedef struct {
   double pairs, products; /* of two oracles' residuals on one item */
 } sums;
 
-/* Residuals count as at most three robust sds of the items' largest. */
-static double residual_limit(const lw_label_table *table) {
-  double *size = lw_doubles(table->n_items);
-  int n = 0;
-  for (int i = 0; i < table->n_items; i++) {
-    for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++)
-      size[n] = lw_max(size[n], fabs(table->value[j]));
-    if (lw_item_count(table, i) > 1)
-      n++;
-    else
-      size[n] = 0;
-  }
-  return 3 * lw_median(size, n) / LW_NORMAL_MAD;
+/* Residuals count as at most three sds of those on shared items. */
+static double residual_limit(const lw_label_table *table, const double *clean) {
+  double squares = 0, count = 1e-9;
+  for (int j = 0; j < table->n_labels; j++)
+    if (lw_item_count(table, table->item[j]) > 1) {
+      squares += clean[j] * lw_square(table->value[j]);
+      count += clean[j];
+    }
+  return 3 * sqrt(squares / count);
 }
 
 /* Adds item i to each of its oracles' sums. by_group has room for every group.
@@ -60,7 +56,7 @@ static void add_item(const lw_label_table *table, const double *clean,
 void lw_unseen_variances(const lw_label_table *table, const double *clean,
                          const int *group, double *out) {
   const int n = table->n_oracles;
-  const double limit = residual_limit(table);
+  const double limit = residual_limit(table, clean);
   sums *own = lw_structs(n, sizeof(sums)), all = {0};
   sums *by_group = lw_structs(n + 1, sizeof(sums));
   for (int i = 0; i < table->n_items; i++)

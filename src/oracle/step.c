@@ -225,7 +225,7 @@ static void step_noise(lw_label_model *m, double *step, double *precision) {
     step_block(m, LW_NOISE, LW_NOISE, step, precision);
   for (int k = 0, at = lw_place(m, LW_NOISE, 0); k < labels->table.n_oracles;
        k++, at++)
-    step_variance(labels->rounding[k], m->theta[at], step + at, precision + at);
+    step_variance(labels->least[k], m->theta[at], step + at, precision + at);
   if (!labels->family->measured)
     lw_hold_average(m, LW_NOISE, precision, step);
 }
@@ -298,7 +298,7 @@ void lw_label_step(lw_label_model *m, const lw_between *between, double *step,
 void lw_bound_labels(lw_label_model *m) {
   double *sd = lw_values(m, LW_NOISE), *rate = lw_values(m, LW_RATE);
   for (int k = 0; k < m->labels.table.n_oracles; k++) {
-    sd[k] = lw_max(sd[k], log(m->labels.rounding[k] + LW_LEAST_VAR) / 2);
+    sd[k] = lw_max(sd[k], log(m->labels.least[k] + LW_LEAST_VAR) / 2);
     rate[k] = lw_clamp(rate[k], -20, 20);
   }
   for (int c = 0; c < m->labels.n_own; c++)

@@ -40,7 +40,7 @@ engine_labels <- function(table, scale, design, reference, group = integer(table
   }, 0)
   labels <- c(labels, oracle_loading(labels, kept(table$value), frozen))
   labels <- c(labels, encode_labels(scale, table, used, labels, frozen))
-  labels$least <- labels$rounding
+  labels[c("least", "unseen")] <- list(labels$rounding, 0 * labels$rounding)
   labels["repeats"] <- list(kept(table[["repeats"]]))
   labels$repeat_var <- kept(table[["repeat_var"]]) / labels$unit^2
   c(labels, .Call(C_find_teams, labels))

@@ -18,6 +18,9 @@ label_scale.probit_scale <- function(kind, table, options) {
 #' @export
 item_link.probit_scale <- function(scale, labels, found) NULL
 
+#' @export
+regression_link.probit_scale <- function(scale, labels, found) NULL
+
 # What the engine needs of labels in the categories `code`, counted from 0.
 encode_categories <- function(code, labels, ...) {
   utils::modifyList(keep.null = TRUE, list(

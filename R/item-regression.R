@@ -28,7 +28,7 @@ regress_items <- function(problem, found, values) {
       model_var = if (labels$overlap) found$model_var else NaN, resolution = 1e-6, tol = 0,
       max_iter = 0L
     )),
-    c(labels[c("item", "oracle", "n_items", "n_oracles")], list(
+    c(labels[c("item", "oracle", "n_items", "n_oracles", "unseen")], list(
       value = found$bias_weight, slope = found$slope, biases = joint_doubt(found),
       trust = if (!is.null(labels$trust) || labels$reference > 0L) found$share
     ))

@@ -167,7 +167,7 @@ oracle_parameters <- function(found, labels, table, outside) {
     information = slope^2 * oracle_moments(labels, found$precision)$mean_a[k],
     slope_error = found$oracle_se[k, 3L], df = tabulate(labels$oracle)[k],
     worth = (found[["worth"]] %||% rep(1, labels$n_oracles))[k]^2,
-    unseen = labels$unit^2 * (labels[["unseen"]] %||% numeric(labels$n_oracles))[k],
+    unseen = labels$unit^2 * labels$unseen[k],
     bias_error = sqrt((labels$unit * found$oracle_se[k, 2L])^2 +
       (labels$centre * found$oracle_se[k, 3L])^2),
     error_rate = ifelse(outside == 1, 1, outside + (1 - outside) * found$rate[k])

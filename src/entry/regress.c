@@ -15,6 +15,7 @@ void regress_items(SEXP out, SEXP items, SEXP labels) {
   problem.model_var = lw_number(items, "model_var");
   problem.sandwich = lw_number(items, "sandwich") != 0;
   problem.slope = lw_as_doubles(lw_field(labels, "slope"), k);
+  problem.unseen = lw_as_doubles(lw_field(labels, "unseen"), k);
   problem.trust = lw_optional_doubles(labels, "trust", k);
   lw_team_covariance biases;
   if (!Rf_isNull(lw_field(labels, "biases"))) {

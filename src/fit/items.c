@@ -34,6 +34,12 @@ static void own_estimate(const lw_label_model *m, int i, double mean,
           : (1 - item->near + var * precision) / (1 + var * precision);
   out->estimate[i] = mean + (item->posterior - mean) / kept;
   out->estimate_var[i] = item->posterior_var / kept;
+  /* Labels at an end say how far inside it their item can lie. */
+  if (m->labels.levelled && lw_level_known(m, i) == 0)
+    out->estimate_var[i] =
+        lw_min(out->estimate_var[i],
+               lw_square(fabs(out->estimate[i] - lw_levels(m)[i]) / 2 +
+                         sqrt(4 / seeming)));
   if (last - first > 1)
     return;
   lw_item_label label = {.var = m->var[first]};

@@ -105,14 +105,17 @@ static double bound_weights(const lw_item_regression *problem,
   const int n = labels->n_oracles;
   double *precision = lw_doubles(n), left = 1, reach = 0, added = 0;
   const double total = oracle_precisions(problem, out->weight, precision);
-  const double var = departure_variance(problem, out, precision, total);
+  double *var =
+      lw_filled(n, departure_variance(problem, out, precision, total));
   for (int k = 0; k < n; k++) {
-    left -= problem->trust[k] * var / (var + 1 / precision[k]);
-    reach += 1 / (var + 1 / precision[k]);
+    /* What a model has not seen may be a part of the regression. */
+    var[k] += problem->unseen[k] / problem->values.x.p;
+    left -= problem->trust[k] * var[k] / (var[k] + 1 / precision[k]);
+    reach += 1 / (var[k] + 1 / precision[k]);
   }
   for (int k = 0; k < n; k++)
-    out->worth[k] = total * (problem->trust[k] * var + left / reach) /
-                    (1 + var * precision[k]);
+    out->worth[k] = total * (problem->trust[k] * var[k] + left / reach) /
+                    (1 + var[k] * precision[k]);
   for (int i = 0; i < labels->n_items; i++) {
     double sum = 1e-300, shares = 1e-300;
     for (int j = labels->item_start[i]; j < labels->item_start[i + 1]; j++) {
@@ -126,7 +129,7 @@ static double bound_weights(const lw_item_regression *problem,
   double *taken = lw_doubles(n);
   const double all = oracle_precisions(problem, out->weight, taken);
   for (int k = 0; k < n; k++)
-    added += var * lw_square(taken[k] / all - problem->trust[k]);
+    added += var[k] * lw_square(taken[k] / all - problem->trust[k]);
   return added;
 }
 

@@ -16,8 +16,9 @@ typedef struct {
   bool sandwich;
   /* Its values are the weights with which a label's bias moves its item. */
   lw_label_table labels;
-  const double *slope; /* n_oracles */
-  const double *trust; /* n_oracles, or NULL: their shares in the average */
+  const double *slope;  /* n_oracles */
+  const double *unseen; /* n_oracles: see oracle/models.h */
+  const double *trust;  /* n_oracles, or NULL: their shares in the average */
   const lw_team_covariance *biases; /* or NULL */
 } lw_item_regression;
 

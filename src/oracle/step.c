@@ -133,7 +133,8 @@ static void step_item_sds(const lw_label_model *m, double *step,
                         exp(2 * m->theta[at]) / lw_square(OPEN_SCALE);
     precision[at] = m->sum.information[at] + 2 * pull + 1e-300;
     step[at] = (m->sum.score[at] - pull) / precision[at];
-    step_variance(0, m->theta[at], step + at, precision + at);
+    step_variance(g < 0 ? labels->least_model_var : 0, m->theta[at], step + at,
+                  precision + at);
   }
 }
 
@@ -305,5 +306,7 @@ void lw_bound_labels(lw_label_model *m) {
     if (gap_below(m, c) < 1e-3)
       lw_own(m)[m->labels.own[c] > 0 ? c : c - 1] +=
           (m->labels.own[c] > 0 ? 1 : -1) * (1e-3 - gap_below(m, c));
+  m->theta[LW_MODEL_SD] = lw_max(m->theta[LW_MODEL_SD],
+                                 log(m->labels.least_model_var + 1e-300) / 2);
   m->theta[LW_HARD] = lw_clamp(m->theta[LW_HARD], 0, 1 / LW_LEAST_HARD_DF);
 }

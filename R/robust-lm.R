@@ -192,7 +192,7 @@ fit_robust <- function(design, options, call, ends = NULL) {
   basis <- regression_basis(x, y, root_weight)
   problem <- c(options$control, list(
     basis = basis, x = basis$q, y = (y - basis$centre) * root_weight, label = label[used],
-    columns = x, resolution = .Call(C_label_resolution, label[used]), side = NULL, limit = NULL
+    root_weight = root_weight, columns = x, resolution = .Call(C_label_resolution, label[used]), side = NULL, limit = NULL
   ))
   if (basis$rank == 0L) {
     stop_arg(design$arg, "gives a model with no coefficient to estimate.")

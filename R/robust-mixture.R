@@ -1,19 +1,27 @@
-# The default method of robust_lm(); src/robust/mixture.h describes it.
+# The default method of robust_lm(): the screening (src/screen/screen.h), then least squares.
 fit_mixture <- function(problem, alternative = FALSE) {
-  found <- .Call(C_fit_mixture, c(problem, alternative = alternative))
-  basis <- problem$basis
-  names <- colnames(problem$columns)
-  if (alternative && found$has_rival == 0) {
+  root <- problem$root_weight
+  verdict <- .Call(C_screen_line, c(problem[c("columns", "label", "resolution", "side")], list(
+    x = if (all(root == 1)) problem$x else problem$x / root, y = problem$y / root, precision = root^2,
+    prone = 1 + 0 * root
+  )))
+  if (alternative && is.null(verdict$other)) {
     stop_arg("alternative", "asks for a second fit, but no other is plausible.")
   }
+  if (alternative) verdict[c("sound", "other", "sway")] <- list(verdict$other, verdict$sound, 0 * root)
+  basis <- problem$basis
+  names <- colnames(problem$columns)
+  found <- .Call(C_fit_line, problem, verdict$sound, verdict$sway)
+  found$probability <- 1 - verdict$sound
+  found$has_rival <- !is.null(verdict$other)
   fit <- c(linear_parts(basis, found$coef, found$covariance, names), list(
-    probability = found$probability, sigma = found$sigma,
+    probability = found$probability, robustness = found$weight, sigma = found$sigma,
     df.residual = found$df, loglik = found$loglik,
-    misfit = c("mean", "spread", "skew")[found$misfit][1L],
+    misfit = c("mean", "spread", "skew")[verdict$misfit][1L],
     fragile = is_fragile(found, problem), sandwich = TRUE,
-    n_parameters = basis$rank + 1 + 3 * found$is_mixture,
-    alternative = if (found$has_rival == 1) unmap(basis, found$rival, names),
-    iterations = as.integer(found$iterations), converged = found$converged == 1
+    n_parameters = basis$rank + 1 + any(verdict$sound < 0.5),
+    alternative = if (found$has_rival) unmap(basis, .Call(C_fit_line, problem, verdict$other, NULL)$coef, names),
+    iterations = as.integer(verdict$rounds), converged = TRUE
   ))
   if (!is.null(problem$side)) warn_if_scale_open(problem, found$probability)
   if (fit$fragile) {

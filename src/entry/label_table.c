@@ -3,7 +3,7 @@
 #include "item/shapes.h"
 #include "oracle/models.h"
 #include "oracle/teams.h"
-#include "robust/heaps.h"
+#include "screen/ties.h"
 
 lw_label_table lw_as_label_table(SEXP table) {
   const int n_items = (int)lw_number(table, "n_items");

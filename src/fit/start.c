@@ -1,6 +1,5 @@
 #include "fit/engine.h"
-#include "robust/heaps.h"
-#include "robust/mixture.h"
+#include "screen/ties.h"
 
 #define REWEIGHINGS 6
 
@@ -29,25 +28,6 @@ static const double *item_sides(const lw_labels *labels) {
   return side;
 }
 
-/* robust_lm() of the items' values y. Their heaps are those of `given`. */
-static lw_mixture robust_line(const lw_engine *e, const double *y,
-                              const double *given, const double *side) {
-  const lw_matrix x = e->columns.x;
-  const lw_regression problem = {
-      .x = x,
-      .y = y,
-      .resolution = lw_max(lw_label_resolution(y, x.n),
-                           sqrt(12 * e->model.labels.rounding[0]) *
-                               !lw_overlap(&e->model)),
-      .tol = 1e-2,
-      .max_iter = 50,
-      .side = side,
-      .limit = y};
-  lw_mixture fit = lw_mixture_new(x);
-  lw_fit_mixture(&problem, given, e->columns.given, &fit);
-  return fit;
-}
-
 /* Sets e->weight to leave out the values that robust_lm() would flag, and
  * kept[i] to the chance that it keeps one only as misfit. Moves each value at
  * an end to where the line puts it. With too many coefficients, or with one and
@@ -64,24 +44,7 @@ static void weigh_values(lw_engine *e, double *value, double *kept) {
                          lw_item_count(table, i));
     lone = lone || lw_item_count(table, i) == 1;
   }
-  if (x.p + lone > 1 && x.p > 0 && x.n > 2 * x.p) {
-    const double *side = item_sides(&e->model.labels);
-    /* A heap at an end need not be censored, and the labels beside it may have
-     * a long tail. */
-    if (side != NULL && lone && e->model.labels.vouching) {
-      const lw_mixture plain = robust_line(e, y, given, NULL);
-      for (int i = 0; i < x.n; i++)
-        kept[i] = plain.bent * (1 - plain.probability[i]);
-    }
-    const lw_mixture fit = robust_line(e, y, given, side);
-    lw_residuals(x, y, fit.coef, e->residual);
-    for (int i = 0; i < x.n; i++) {
-      e->weight[i] = lw_max(1 - fit.probability[i], kept[i]);
-      kept[i] = lw_max(fit.bent * (1 - fit.probability[i]), kept[i]);
-      if (side != NULL && side[i] != 0)
-        value[i] += side[i] * lw_max(-side[i] * e->residual[i], fit.sigma / 2);
-    }
-  } else {
+  {
     const double median = lw_median(y, x.n);
     for (int i = 0; i < x.n; i++)
       e->weight[i] = 1 / (1 + pow(lw_square(y[i] - median) / 16, 2));

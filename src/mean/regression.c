@@ -10,17 +10,19 @@ static double common_step(double a, double b, double rounding) {
   return a;
 }
 
-/* A few values, such as 7 and a code of 999, show no step by their gaps. But a
- * step also divides each value, and one short of a power of ten is whole. */
-static double dividing_step(const double *label, int n, double gap) {
+/* The greatest step that divides all the gaps between the labels. A few values,
+ * such as 7 and a code of 999, show little by their gaps. Their step then also
+ * divides each value, and one short of a power of ten is whole. */
+static double dividing_step(const double *label, int n, double gap, bool few) {
   double step = gap;
-  for (int i = 0; i < n; i++) {
-    const double size = fabs(label[i]), digits = log10(size + 1);
-    step = common_step(step, size, 1e-9 * gap);
-    if (digits > 1.5 && digits == round(digits))
-      step = common_step(step, 1, 1e-9 * gap);
+  for (int i = 0; i < n && step > 1e-6 * gap; i++) {
+    const double size = fabs(label[i] - (few ? 0 : label[0]));
+    const double digits = log10(size + 1);
+    step = common_step(step, size, 1e-7 * gap);
+    if (few && digits > 1.5 && digits == round(digits))
+      step = common_step(step, 1, 1e-7 * gap);
   }
-  return step > 1e-6 * gap && 4 * step < gap ? step : gap;
+  return !few ? lw_max(step, 1e-6 * gap) : step > 1e-6 * gap && 4 * step < gap ? step : gap;
 }
 
 double lw_label_resolution(const double *label, int n) {
@@ -48,9 +50,7 @@ double lw_label_resolution(const double *label, int n) {
   /* The commonest value does not count: it may be a code such as 999. */
   if (repeated_values >= 3 && 2 * (repeats - longest) >= n - longest)
     return repeat_gap;
-  if (distinct > 1 && distinct < 4 && 2 * longest > n)
-    return dividing_step(label, n, gap);
-  return isfinite(gap) ? gap : lw_max(rounding, 1e-100);
+  return distinct > 1 ? dividing_step(label, n, gap, distinct < 4 && 2 * longest > n) : lw_max(rounding, 1e-100);
 }
 
 double lw_residual_quantile(const double *residual, const double *keep, int n,

@@ -1,0 +1,118 @@
+/* Gross errors strike at random. So flagged labels that the predictors
+ * foretell, or that verified labels resemble, may be a second hump of sound
+ * ones. */
+#include "screen/model.h"
+
+#define HUMP_LOG_ODDS (-7.0)
+
+/* The prior variance of the slope of the logit of lying in the hump. */
+#define SLOPE_VAR 4.0
+
+/* The log Bayes factor for a logistic regression of member[n] on a term. */
+static double foretelling(const double *member, const double *term, int n,
+                          double share) {
+  double level = log(share / (1 - share)), slope = 0, gain = 0;
+  for (int step = 0; step < 8; step++) {
+    double score[2] = {0, -slope / SLOPE_VAR},
+           cell[3] = {1e-9, 0, 1 / SLOPE_VAR};
+    gain = -slope * slope / (2 * SLOPE_VAR) -
+           n * (share * log(share) + (1 - share) * log1p(-share));
+    for (int i = 0; i < n; i++) {
+      const double logit = lw_clamp(level + slope * term[i], -30, 30);
+      const double odds = exp(logit), chance = odds / (1 + odds);
+      const double weight = chance * (1 - chance);
+      gain += member[i] * logit - log1p(odds);
+      score[0] += member[i] - chance;
+      score[1] += (member[i] - chance) * term[i];
+      cell[0] += weight;
+      cell[1] += weight * term[i];
+      cell[2] += weight * term[i] * term[i];
+    }
+    const double precision = cell[2] - cell[1] * cell[1] / cell[0];
+    const double move = (score[1] - cell[1] / cell[0] * score[0]) / precision;
+    gain -= log(precision * SLOPE_VAR) / 2;
+    if (move * move * precision < 0.01)
+      break;
+    slope += lw_clamp(move, -1.5, 1.5);
+    level += lw_clamp(
+        (score[0] - cell[1] * lw_clamp(move, -1.5, 1.5)) / cell[0], -2, 2);
+  }
+  return gain;
+}
+
+/* The squared correlation of a and b, with these weights. */
+static double explained(const double *a, const double *b, const double *weight,
+                        int n) {
+  double total = 1e-300, mean[2] = {0, 0}, cell[3] = {1e-300, 0, 1e-300};
+  for (int i = 0; i < n; i++) {
+    const double step[2] = {a[i] - mean[0], b[i] - mean[1]};
+    total += weight[i];
+    mean[0] += weight[i] / total * step[0];
+    mean[1] += weight[i] / total * step[1];
+    cell[0] += weight[i] * step[0] * (a[i] - mean[0]);
+    cell[1] += weight[i] * step[0] * (b[i] - mean[1]);
+    cell[2] += weight[i] * step[1] * (b[i] - mean[1]);
+  }
+  return cell[1] / cell[0] * cell[1] / cell[2];
+}
+
+/* Fills typical[n], from 1 to 0 as a label leaves the flagged labels' usual
+ * side and distance. */
+static void find_typical(const lw_sample *s, const lw_reading *r,
+                         const double *flagged, double *typical) {
+  const int n = s->n;
+  double *size = s->work[2], *weight = s->work[3];
+  const double side = copysign(1, lw_dot(flagged, r->miss, n));
+  double mean = 0, var = INFINITY;
+  for (int i = 0; i < n; i++)
+    size[i] = log(lw_max(side * r->miss[i], 1e-30));
+  for (int round = 0; round < 4; round++) {
+    double total = 1e-9, squares = 0.1;
+    for (int i = 0; i < n; i++) {
+      const double u = lw_square(lw_square(size[i] - mean) / (9 * var));
+      typical[i] = (side * r->miss[i] > 0) / (1 + u * u);
+      total += weight[i] = flagged[i] * typical[i];
+    }
+    mean = lw_dot(weight, size, n) / total;
+    for (int i = 0; i < n; i++)
+      squares += weight[i] * lw_square(size[i] - mean);
+    var = squares / (total + 1);
+  }
+}
+
+double lw_hump_odds(lw_sample *s, const lw_reading *r, double *sound,
+                    bool *foretell) {
+  const int n = s->n, k = s->features.p;
+  double *member = s->work[0], *typical = s->work[1], count = 0, odds = 0;
+  for (int i = 0; i < n; i++)
+    count += member[i] = lw_wrong_chance(r->sound[i], r->misplaced[i]);
+  *foretell = false;
+  if (count < 0.01)
+    return -INFINITY;
+  find_typical(s, r, member, typical);
+  for (int i = 0; i < n; i++) {
+    sound[i] = r->sound[i] + member[i] * typical[i];
+    odds += r->ease[i] > 0 ? log1p(typical[i] * r->ease[i]) : 0;
+  }
+  const double *best = NULL;
+  double most = 0;
+  for (int j = 0; j < k; j++) {
+    const double *term = s->features.value + lw_at(0, j, n);
+    const double size = fabs(lw_dot(member, term, n));
+    best = size > most ? term : best;
+    most = lw_max(most, size);
+  }
+  if (best == NULL || !(count < n))
+    return HUMP_LOG_ODDS + odds;
+  const double places =
+      lw_max(foretelling(member, best, n, count / n) - log(k), 0);
+  double *line = s->work[2];
+  for (int i = 0; i < n; i++)
+    line[i] = s->y[i] - r->miss[i];
+  /* Guesses are unrelated to the line, and the sizes of slips are too. */
+  const double share = lw_min(explained(line, s->y, member, n),
+                              explained(line, r->miss, member, n));
+  const double values = -(count - 2) / 2 * log1p(-lw_min(share, 0.999));
+  *foretell = lw_max(places, values * (count > 2)) + HUMP_LOG_ODDS > 0;
+  return HUMP_LOG_ODDS + odds + places;
+}

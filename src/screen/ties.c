@@ -1,0 +1,62 @@
+#include "screen/ties.h"
+#include "numeric/tall.h"
+
+double lw_label_spread(const double *value, int n) {
+  const void *mark = lw_mark();
+  const double median = lw_median(value, n);
+  double *size = lw_doubles(n);
+  int apart = 0;
+  for (int i = 0; i < n; i++)
+    if (value[i] != median)
+      size[apart++] = fabs(value[i] - median);
+  const double spread = apart > 0 ? lw_median(size, apart) / LW_NORMAL_MAD *
+                                        sqrt((double)apart / n)
+                                  : 0;
+  lw_release(mark);
+  return spread;
+}
+
+/* The interquartile range of sorted[low] to before sorted[high], without the
+ * ties from `first` to before `next`. */
+static double range_around(const double *sorted, int low, int high, int first,
+                           int next) {
+  const int count = high - low - (next - first);
+  const int lower = low + count / 4, upper = low + count - 1 - count / 4;
+  return sorted[upper + (upper >= first) * (next - first)] -
+         sorted[lower + (lower >= first) * (next - first)];
+}
+
+/* Ties are as wide as the nearest as many other values are spread. They reach
+ * to the next value too, unless they lie apart from all the others. */
+static double tie_width(const double *sorted, int n, int first, int next) {
+  const int count = lw_imin(next - first, n - next + first);
+  int low = first, high = next;
+  double gap = INFINITY;
+  while (first - low + high - next < count) {
+    const double below = low > 0 ? sorted[first] - sorted[low - 1] : INFINITY;
+    const double above = high < n ? sorted[high] - sorted[first] : INFINITY;
+    low -= below <= above * (1 + 1e-9);
+    high += above <= below * (1 + 1e-9);
+    gap = lw_min(gap, lw_min(below, above));
+  }
+  return count > 0
+             ? lw_max(range_around(sorted, low, high, first, next),
+                      lw_min(gap, range_around(sorted, 0, n, first, next)))
+             : 0;
+}
+
+void lw_find_ties(const double *value, int n, double *width, int *tie) {
+  const void *mark = lw_mark();
+  const int *order = lw_order(value, n);
+  const double *sorted = lw_take(value, order, n);
+  for (int first = 0, next = 0; first < n; first = next) {
+    while (next < n && sorted[next] == sorted[first])
+      next++;
+    const double own = next - first > 1 ? tie_width(sorted, n, first, next) : 0;
+    for (int at = first; at < next; at++) {
+      width[order[at]] = own;
+      tie[order[at]] = first;
+    }
+  }
+  lw_release(mark);
+}

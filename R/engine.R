@@ -12,7 +12,7 @@ oracle_options <- function(bias = NULL, slope = NULL, robust = NULL, reference =
     list(
       bias = flag(bias, "bias"), slope = flag(slope, "slope"), robust = flag(robust, "robust"),
       shrink = check_flag(shrink), reference = reference, range = range,
-      transform = if (is.null(transform)) "none" else check_choice(transform, c("none", "log")),
+      transform = check_choice(transform %||% "none", c("none", "log"), arg = "transform"),
       general = general, groups = groups
     ),
     check_control(tol, max_iter)

@@ -7,7 +7,7 @@ item_link.number_scale <- function(scale, labels, found) clipped_link(scale, lab
 # taken over the items about it.
 #' @export
 regression_link.number_scale <- function(scale, labels, found) {
-  if (scale$declared) clipped_link(scale, labels, found, scale$coarse)
+  if (isTRUE(scale$declared)) clipped_link(scale, labels, found, scale$coarse)
 }
 
 # Oracles of like bias are taken together, in at most 20 sets whose readings are normal.

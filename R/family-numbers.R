@@ -59,6 +59,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
   step <- scale$step[labels$oracles] * stretch
   rounding <- step^2 / 12
   stuck <- 0 * value
+  heap <- NULL
   if (!is.null(frozen)) {
     from <- frozen$from[labels$oracles]
     rounding <- pmax(rounding, frozen$rounding[from], na.rm = TRUE)
@@ -70,6 +71,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     ties <- tabulate(kind)[kind] - 1
     rounding <- pmax(rounding, tie_var(labels, value, ties * !side))
     stuck <- stuck_odds(value, ties, labels$oracle)
+    heap <- log_heaps(value) * !side
   }
   # These are factors on the density of a gross error, whose width is the family's `own` parameter.
   gross <- 1 + 0 * value
@@ -90,8 +92,8 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     family = 1L, value = value, centre = centre, unit = unit, gross = gross, stuck = stuck,
     given = reading / unit, coarser = if (logged) pmax(coarser, 0) * (side == 0),
     code = if (length(open) > 0L) as.double(side), censored = length(open) / length(value),
-    own = gross_width, noise = TRUE, measured = TRUE, below = below,
-    rounding = rounding, log_stretch = log_stretch, constants = constants,
+    own = gross_width, noise = TRUE, measured = TRUE, below = below, heap = heap,
+    rounding = rounding, logged = logged, constants = constants,
     ends = (to_model_scale(scale$ends[labels$oracles, , drop = FALSE], scale) - centre) / unit,
     log_jacobian = sum(log_stretch) - sum(log_stretch[open]) - sum(log(own_step[own_step > 0]))
   )
@@ -107,6 +109,14 @@ tie_var <- function(labels, value, ties) {
   chance <- (ties + 6 * sum(ties / own$n) / (sum(own$n - 1) + 1)) / (pairs + 6)
   # The labels of an oracle who nearly always says the same have no spread to go by.
   pi / 3 * chance^2 * pmax(own$var_a, chance^4 * any(value != 0), na.rm = TRUE)
+}
+
+# For each label, the log of the factor by which its value is commoner than its neighbours explain.
+log_heaps <- function(value) {
+  values <- sort(unique(value))
+  at <- match(value, values)
+  count <- tabulate(at)
+  pmax(log(count / (2 + 2 * pmax(c(0, count[-length(count)]), c(count[-1L], 0)))), 0)[at]
 }
 
 # For each label, the odds that its oracle is stuck on its `value`, and so says nothing of its item.

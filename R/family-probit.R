@@ -25,7 +25,8 @@ regression_link.probit_scale <- function(scale, labels, found) NULL
 encode_categories <- function(code, labels, ...) {
   utils::modifyList(keep.null = TRUE, list(
     code = as.double(code), centre = 0, unit = 1, censored = 1,
-    stuck = NULL, coarser = NULL, rounding = numeric(labels$n_oracles), log_jacobian = 0,
+    stuck = NULL, coarser = NULL, heap = NULL, rounding = numeric(labels$n_oracles),
+    log_jacobian = 0,
     constants = NULL, measured = FALSE
   ), list(...))
 }

@@ -47,13 +47,15 @@ label_steps <- function(table) {
 
 # The least value, if labels are censored there: their counts do not tail off towards it,
 # and it lies next to the others, as a code such as -99 does not. A few strays may lie
-# below a tied value that outnumbers its neighbour.
-low_pile <- function(value, step) {
+# below a tied value that outnumbers its neighbour, and labels out of its `reach` do not count.
+low_pile <- function(value, step, reach) {
   runs <- rle(sort(value, method = "radix"))
   count <- runs$lengths
   below <- cumsum(count) - count
+  below <- below - below[findInterval(runs$values - reach, runs$values, left.open = TRUE) + 1L]
   at <- which(below <= length(value) / 100 & count >= pmax(10 * below, 3))
-  at <- at[at < length(count) - 1L]
+  near <- which(abs(runs$values - median(value)) <= reach)
+  at <- intersect(at, utils::head(near, -2L))
   piled <- count[at] >= count[at + 1L] * ifelse(below[at] > 0L, 1, 0.5)
   for (i in at[piled]) {
     rest <- value[value > runs$values[i]]
@@ -68,11 +70,11 @@ low_pile <- function(value, step) {
 label_ends <- function(table, declared, step, infer) {
   found <- c(-Inf, Inf)
   if (infer && anyNA(declared) && anyDuplicated(table$value) > 0L) {
-    # An oracle who always says the same makes no end, and labels far from the rest hide none.
+    # An oracle who always says the same makes no end.
     varies <- !oracle_moments(table, table$value)$var_a[table$oracle] %in% 0
     value <- table$value[varies & table$counted]
-    if (length(value) > 0L) value <- value[abs(value - median(value)) <= 10 * scale_spread(value)]
-    found <- c(low_pile(value, step), -low_pile(-value, step))
+    reach <- if (length(value) > 0L) 10 * scale_spread(value) else 0
+    found <- c(low_pile(value, step, reach), -low_pile(-value, step, reach))
   }
   replace(declared, is.na(declared), found[col(declared)[is.na(declared)]])
 }

@@ -11,11 +11,11 @@ stacked_mean <- function(design, labels) {
   model <- gp_mean(design, labels, kernels[[1L]] %||% list(least = c(five = 5L)))
   model[c("second", "measured")] <- list(kernels[[2L]], labels$measured)
   # Each item's mean label, if 0 on the model's scale is a label of 0.
-  if (labels$measured && all(design$offset == 0, diff(labels$log_stretch) == 0)) {
+  if (labels$measured && !labels$logged && all(design$offset == 0)) {
     plain <- labels$centre + labels$unit * item_sums(labels$value, labels) / tabulate(labels$item)
     model$plain <- plain * (abs(plain) > 1e-9 * labels$unit)
   }
-  model$logged <- labels$measured && any(diff(labels$log_stretch) != 0)
+  model$logged <- labels$measured && labels$logged
   structure(model, class = c("stacked_mean", class(model)))
 }
 

@@ -58,8 +58,7 @@ calls <- quote({
     table, label_scale(NULL, table, options), design, NULL, 0L * 1:3
   )
   problem <- list(labels, linear_mean(design, labels)$columns, engine_spec(options))
-  state <- do.call(fit_labels, problem)$state
-  .Call(C_evaluate_labels, labels, problem[[2]], problem[[3]], state)
+  .Call(C_evaluate_labels, labels, problem[[2]], problem[[3]], do.call(fit_labels, problem))
   # Large enough for the routines' short cuts.
   if (!torture) robust_lm(rnorm(9000), rt(9000, 2), threads = 1)
 })

@@ -34,6 +34,7 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   }
   labels.stuck = lw_optional_doubles(given, "stuck", n);
   labels.coarser = lw_optional_doubles(given, "coarser", n);
+  labels.heap = lw_optional_doubles(given, "heap", n);
   labels.rounding =
       lw_as_doubles(lw_field(given, "rounding"), table->n_oracles);
   labels.least = lw_as_doubles(lw_field(given, "least"), table->n_oracles);

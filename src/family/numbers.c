@@ -229,7 +229,7 @@ static void start_level(start *s, double typical) {
     double sum = 0, total = 1e-9;
     for (int i = 0; i < n; i++) {
       const double apart = size[i] - m->level_noise[i] - middle;
-      weight[i] = lw_level_known(m, i) * (lw_item_count(table, i) - 1) / 8.0 /
+      weight[i] = lw_level_weight(m, i) * (lw_item_count(table, i) - 1) / 8.0 /
                   (1 + fabs(apart) / 4);
       sum += score[i] = weight[i] * apart;
       total += weight[i];

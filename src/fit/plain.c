@@ -29,7 +29,8 @@ static plain_sum sum_plainly(const lw_label_model *m, int i, double t) {
           m->labels.ends[lw_at(table->oracle[j], side > 0, table->n_oracles)];
       const double z = side * (reading - end) / sd;
       label = m->labels.code[j] == side ? end : label;
-      if (z < -6)
+      /* An end that was only inferred does not hold a label beyond it. */
+      if (z < -6 || side * (label - end) > 0)
         continue;
       const double beyond = erfc(-z / sqrt(2)) / 2;
       expected -= side * sd * (z * beyond + exp(-z * z / 2) / sqrt(LW_TWO_PI));
@@ -48,16 +49,39 @@ typedef struct {
   double apart, noise, more, sd;
 } comparison;
 
-static comparison compare(const lw_label_model *m, int i, double excess) {
+/* The sums over an item's labels from the oracles of one group. */
+typedef struct {
+  double noise, steep, precision, sum, squares;
+} group_sums;
+
+static group_sums sum_group(const lw_label_model *m, int i, int group) {
   const lw_label_table *table = &m->labels.table;
-  double noise = 0, steep = 1e-100, sum = 0, squares = 1e-300, precision = 0;
+  group_sums s = {0};
   for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
+    if (m->labels.group[table->oracle[j]] != group)
+      continue;
     const double weight = plain_weight(m, j), slope = lw_label_slope(m, j);
-    noise += weight * weight * m->var[j];
-    steep += weight * slope;
-    sum += weight;
-    squares += weight * weight;
-    precision += m->clean[j] * slope * slope / m->var[j];
+    s.noise += weight * weight * m->var[j];
+    s.steep += weight * slope;
+    s.precision += m->clean[j] * slope * slope / m->var[j];
+    s.sum += weight;
+    s.squares += weight * weight;
+  }
+  return s;
+}
+
+static comparison compare(const lw_label_model *m, int i, double excess) {
+  double noise = 0, steep = 1e-100, sum = 0, squares = 1e-300, precision = 0;
+  for (int g = 0; g <= m->labels.n_groups; g++) {
+    const group_sums s = sum_group(m, i, g);
+    const double shared =
+        g > 0 ? exp(2 * m->theta[LW_SHARED + g - 1] + lw_whole_hardness(m, i))
+              : 0;
+    noise += s.noise + shared * lw_square(s.steep);
+    precision += s.precision / (1 + shared * s.precision);
+    steep += s.steep;
+    sum += s.sum;
+    squares += s.squares;
   }
   return (comparison){excess / steep * sqrt(precision),
                       lw_max(noise * precision / (steep * steep) - 1, 0) + 0.01,

@@ -18,6 +18,9 @@
 /* The spread is scaled inverse chi-square, with one degree of freedom. */
 #define STEP_SCALE 0.1
 
+/* An item's weight is divided by this power of its labels' typical heap. */
+#define HEAP_POWER 3.0
+
 enum { STEPS = LW_KNOTS - 1 };
 
 double lw_level_known(const lw_label_model *m, int i) {
@@ -27,6 +30,28 @@ double lw_level_known(const lw_label_model *m, int i) {
        m->labels.code != NULL && j < table->item_start[i + 1]; j++)
     at_end += fabs(m->labels.code[j]);
   return lw_max(1 - 2 * at_end / lw_item_count(table, i), 0);
+}
+
+double lw_way_to_end(const lw_label_model *m, int i, double t) {
+  const lw_label_table *table = &m->labels.table;
+  double side = 0;
+  for (int j = table->item_start[i];
+       m->labels.code != NULL && j < table->item_start[i + 1]; j++)
+    side += m->labels.code[j];
+  return fabs(side) > lw_max(lw_item_count(table, i) / 2.0, 1)
+             ? lw_max(copysign(1, side) * (lw_levels(m)[i] - t), 0)
+             : 0;
+}
+
+double lw_level_weight(const lw_label_model *m, int i) {
+  const lw_label_table *table = &m->labels.table;
+  double carried = 1, heaped = 0;
+  for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
+    carried = lw_min(carried, m->labels.carries[table->oracle[j]]);
+    heaped += m->labels.heap != NULL ? m->labels.heap[j] : 0;
+  }
+  return carried * lw_level_known(m, i) *
+         exp(-HEAP_POWER * heaped / lw_item_count(table, i));
 }
 
 void lw_place_knots(lw_label_model *m, double noise_sd) {
@@ -157,7 +182,7 @@ void lw_step_level(const lw_label_model *m, double *step, double *precision) {
   double *score = lw_doubles(n), *information = lw_doubles(n), most = 0;
   for (int i = 0; i < n; i++) {
     const double df = m->scatter_df[i] - used_df(m, i), squares = m->scatter[i];
-    const double known = lw_level_known(m, i);
+    const double known = lw_level_weight(m, i);
     score[i] = known * (squares - df) / (2 + 2 * hard * squares);
     information[i] = lw_max(known * df / (2 + 2 * hard * df), score[i] / 4);
   }

@@ -98,10 +98,14 @@ double lw_label_bias(const lw_label_model *m, int j) {
          column_sum(m, LW_EFFECT, m->labels.w, j);
 }
 
+/* Labels at an end cannot place their item far out. So that several of them are
+ * still believed, the prior's normal part reaches to that end. */
 lw_item_prior lw_prior_of(const lw_label_model *m, int i, double mean,
                           double var) {
   const bool heavy = lw_has_far_items(m);
   const double hard = m->theta[m->hardness + i] + m->level_noise[i];
+  if (heavy && m->labels.levelled)
+    var = lw_max(var, lw_square(lw_way_to_end(m, i, mean) / LW_FAR_SCALE));
   return (lw_item_prior){mean, var, heavy ? lw_logistic(m->theta[LW_FAR]) : 0,
                          lw_square(LW_FAR_SCALE) * (hard > 0 ? exp(hard) : 1)};
 }

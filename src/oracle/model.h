@@ -87,8 +87,9 @@ typedef struct {
   double *gross;        /* n_labels: its likelihood as a gross error */
   const double *given;  /* n_labels, if measured: from the user's zero */
   const double *stuck;  /* n_labels, or NULL: the odds that it says nothing */
-  const double
-      *coarser; /* n_labels, or NULL: its rounding beyond its oracle's */
+  /* n_labels, or NULL: its rounding beyond its oracle's; and the log of the
+   * factor by which its value is too common. */
+  const double *coarser, *heap;
   /* n_labels, or NULL: how many repeats a label is the mean of, and the
    * variance by which each of those differs from its oracle's view of the item.
    */
@@ -331,6 +332,15 @@ void lw_set_item_noise(lw_label_model *m);
 /* level.c: from 0 to 1, how far item i's labels fix its level. They do not if
  * its middle one lies at an end. */
 double lw_level_known(const lw_label_model *m, int i);
+
+/* How far they show the noise at that level. They do not if they called in a
+ * referee, since they were then picked for their own errors, nor if they lie on
+ * a heap, which is no reading. */
+double lw_level_weight(const lw_label_model *m, int i);
+
+/* How far t lies inside the end at which most of item i's several labels lie,
+ * or else 0. */
+double lw_way_to_end(const lw_label_model *m, int i, double t);
 
 /* Sets the knots from the levels, given a typical label's noise. */
 void lw_place_knots(lw_label_model *m, double noise_sd);

@@ -10,7 +10,8 @@ engine_case <- function(y, robust, range = c(-Inf, Inf), z = NULL, group = integ
   columns <- linear_mean(design, labels)$columns
   state <- fit_labels(labels, columns, spec)$state
   n <- nrow(y)
-  loads <- numeric(2 * (ncol(y) + 1))
+  # The knots and steps of the noise by level, and the loads, stay at zero.
+  loads <- numeric(2 * 11 + 2 * (ncol(y) + 1))
   size <- length(state) - 3 * n - length(loads)
   list(
     labels = labels, robust = robust, theta = state[1:size],
@@ -19,7 +20,7 @@ engine_case <- function(y, robust, range = c(-Inf, Inf), z = NULL, group = integ
     gross = labels$gross * dcauchy(labels$value, 0, state[size]),
     at = function(theta, mean, extra_var = 0.1) {
       state <- c(theta, numeric(n), loads, rep_len(mean, n), rep(extra_var, n))
-      .Call(C_evaluate_labels, labels, columns, spec, state)
+      .Call(C_evaluate_labels, labels, columns, spec, list(state = state, gross = labels$gross))
     }
   )
 }

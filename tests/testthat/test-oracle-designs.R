@@ -168,12 +168,12 @@ test_that("a fit that has run away starts again from the plain answer", {
   labels <- engine_labels(table, label_scale(NULL, table, options), design, NULL)
   problem <- list(table = table, labels = labels, model = linear_mean(design, labels))
   spec <- engine_spec(options)
-  sound <- finish_problem(problem, spec, problem$model)
+  sound <- finish_problem(problem, spec)
   expect_null(sound$restarted)
   slopes <- 3 + 2 * 5 + 1:3
   for (poison in list(c(1e16, 1e-16, 1e-16), NaN)) {
     problem$found$state <- replace(sound$found$state, c(1, slopes), c(36, rep_len(poison, 3)))
-    again <- finish_problem(problem, replace(spec, "max_iter", 20L), problem$model)
+    again <- finish_problem(problem, replace(spec, "max_iter", 20L))
     expect_true(again$restarted)
     expect_equal(again$found$response, sound$found$response, tolerance = 0.01)
   }

@@ -157,8 +157,8 @@ void lw_smooth_level(const lw_label_model *m, const double *score,
   precision[STEPS] = 1;
 }
 
-/* The degrees of freedom that the oracles' lines take from item i's labels. */
-static double used_df(const lw_label_model *m, int i) {
+/* The share of item i's degrees of freedom that the oracles' lines take. */
+static double used_share(const lw_label_model *m, int i) {
   const lw_label_table *table = &m->labels.table;
   const double t = m->item[i].posterior;
   double used = 0;
@@ -171,7 +171,36 @@ static double used_df(const lw_label_model *m, int i) {
                        lw_max(1 - cross * m->sum.cross[k], 0.01);
     used += lw_clamp(var * m->precision[j], 0, 0.9);
   }
-  return used * m->scatter_df[i] / lw_item_count(table, i);
+  return used / lw_item_count(table, i);
+}
+
+/* How item i's labels scatter about their own mean. The prior takes no part:
+ * the level comes from the labels, so a noise that rose with it could pass for
+ * the items' own spread. `moved` is the share of the noise that is no rounding.
+ */
+typedef struct {
+  double squares, df, moved;
+} disagreement;
+
+static disagreement disagree(const lw_label_model *m, int i) {
+  const lw_label_table *table = &m->labels.table;
+  const double t = m->item[i].posterior;
+  double squares = 0, sum = 0, precision = 1e-300, used = 0, count = 1e-300;
+  double rounding = 0;
+  for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
+    const double slope = lw_label_slope(m, j), weight = m->clean[j] / m->var[j];
+    const double apart = table->value[j] - lw_label_bias(m, j) - slope * t;
+    squares += weight * apart * apart;
+    sum += weight * slope * apart;
+    precision += weight * slope * slope;
+    used += m->clean[j] * weight * slope * slope;
+    count += m->clean[j];
+    rounding += weight * m->labels.rounding[table->oracle[j]];
+  }
+  return (disagreement){exp(m->theta[m->hardness + i]) *
+                            lw_max(squares - sum * sum / precision, 0),
+                        lw_max(count - used / precision, 0),
+                        lw_max(1 - rounding / count, 0)};
 }
 
 /* An item's own hardness is integrated out. Its score is bounded, since scoring
@@ -181,10 +210,11 @@ void lw_step_level(const lw_label_model *m, double *step, double *precision) {
   const double hard = m->theta[LW_HARD];
   double *score = lw_doubles(n), *information = lw_doubles(n), most = 0;
   for (int i = 0; i < n; i++) {
-    const double df = m->scatter_df[i] - used_df(m, i), squares = m->scatter[i];
-    const double known = lw_level_weight(m, i);
-    score[i] = known * (squares - df) / (2 + 2 * hard * squares);
-    information[i] = lw_max(known * df / (2 + 2 * hard * df), score[i] / 4);
+    const disagreement d = disagree(m, i);
+    const double df = d.df * (1 - used_share(m, i));
+    const double weight = lw_level_weight(m, i) * d.moved;
+    score[i] = weight * (d.squares - df) / (2 + 2 * hard * d.squares);
+    information[i] = lw_max(weight * df / (2 + 2 * hard * df), score[i] / 4);
   }
   lw_smooth_level(m, score, information, step + m->steps, precision + m->steps);
   for (int k = 0; k < LW_KNOTS; k++)

@@ -3,7 +3,7 @@
 #' `print()` shows a campaign's spending, its oracles and its expected error.
 #' `summary()` adds the doubtful labels and a forecast, and `plot()` draws the
 #' held-out error against spending beside each oracle's value. All rest on [oracle_fit()].
-#' A job's marks are those of `consensus_labels(oracle_fit(job))`; the rest is fitted without logs.
+#' A job's marks are those of `consensus_labels(oracle_fit(job))`.
 #' With a `goal`, the plot shows the best label so far.
 #'
 #' The expected error is the root mean square, over the pool, of a fitted value's
@@ -76,10 +76,8 @@ campaign_summary <- function(object, over_time) {
     if (length(decisions) > 1L) summary$criteria <- lapply(decisions[-1L], marking_summary, object)
   }
   object <- for_criterion(object, main_criterion(object))
-  # The oracles' table speaks in the labels' units, and a forecast needs a line or a process.
-  if (is.null(fit) || identical(fit$scale$transform, "log") || !is_linear(object$learner)) {
-    fit <- working_fit(object)
-  }
+  # A forecast needs a line or a process.
+  if (is.null(fit) || !is_linear(object$learner)) fit <- working_fit(object)
   if (!is.null(fit)) summary <- add_fit_summary(summary, object, fit, over_time)
   structure(summary, class = "summary.label_campaign")
 }

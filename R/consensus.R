@@ -189,7 +189,9 @@ item_limits.number_scale <- function(scale, fit, level) {
   if (is.null(fit$known)) {
     reach <- qt((1 + level) / 2, fit$latent$df) * fit$latent$se
     ends <- fit$latent$estimate + outer(reach, c(-1, 1))
-    return(from_model_scale(freed(along_link(ends, fit[["item_link"]]), ends, fit$latent), scale))
+    ends <- from_model_scale(freed(along_link(ends, fit[["item_link"]]), ends, fit$latent), scale)
+    estimate <- fit$consensus$estimate
+    return(cbind(pmin(ends[, 1L], estimate), pmax(ends[, 2L], estimate)))
   }
   truth <- fit$table$known$truth
   limits <- conformal_limits(fit$known$interval, level)

@@ -96,28 +96,6 @@ solve_oracles <- function(design, options, mean_model, table) {
   with_found_groups(solved, options)
 }
 
-# An oracle that is a model of the predictors has at least the noise that it cannot have seen
-# (src/oracle/models.h). If the `solved` problem gave one less, it is solved again.
-with_found_models <- function(solved, problem) {
-  labels <- problem$labels
-  found <- solved$found
-  if (!(solved$spec$levelled && labels$measured && labels$overlap && labels$n_oracles > 1L)) {
-    return(solved)
-  }
-  slope <- found$slope[labels$oracle]
-  labels$value <- (labels$value - found$label_bias) / slope - found$prior_mean[labels$item]
-  # A label at an end, or of an oracle who hardly follows the items, has no residual.
-  weight <- found$clean * pmin(2 * abs(slope), 1)^2 * ((labels$code %||% 0) == 0)
-  weight <- weight / (1 + found$extra_var / found$noise)[labels$item]^2
-  unseen <- .Call(C_unseen_variances, labels, weight)
-  least <- pmax(labels$rounding, unseen * found$slope^2)
-  if (all(least <= pmax(oracle_moments(labels, found$label_var)$mean_a, labels$rounding))) {
-    return(solved)
-  }
-  problem$labels[c("least", "unseen")] <- list(least, unseen)
-  finish_problem(problem, solved$spec)
-}
-
 fit_oracles <- function(design, options, mean_model, call, class, table = oracle_table(design)) {
   problem <- solve_oracles(design, options, mean_model, table)
   fit <- new_oracle_fit(problem, options, design, call, class)

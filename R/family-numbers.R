@@ -5,6 +5,7 @@
 #' @export
 label_scale.default <- function(kind, table, options) {
   declared <- read_range(options$range, table$oracles)
+  table$counted <- table$counted & !exact_repeats(table)
   overlap <- sum(table$counted) > table$n_items
   step <- label_steps(table) * options$shrink
   # Ends that were not declared serve only to combine an item's several labels.
@@ -47,8 +48,9 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
   logged <- scale$transform == "log"
   below <- logged & given == 0
   reading <- if (logged) log(pmax(given, scale$limit)) else given
-  centre <- frozen$centre %||% median(reading)
-  unit <- frozen$unit %||% positive_or(scale_spread(reading), positive_or(abs(centre), 1))
+  usual <- typical_readings(reading, labels)
+  centre <- frozen$centre %||% median(usual)
+  unit <- frozen$unit %||% positive_or(scale_spread(usual), positive_or(abs(centre), 1))
   value <- (reading - centre) / unit
   side <- (given == scale$ends[own, 2L]) - (given == scale$ends[own, 1L] | below)
   # Labels that are all alike give no scale on which to lie beyond an end.
@@ -97,6 +99,18 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     ends = (to_model_scale(scale$ends[labels$oracles, , drop = FALSE], scale) - centre) / unit,
     log_jacobian = sum(log_stretch) - sum(log_stretch[open]) - sum(log(own_step[own_step > 0]))
   )
+}
+
+# The readings that suggest the true values' centre and unit. Beside a reference, an oracle whose
+# readings lie far from its own has another scale.
+typical_readings <- function(reading, labels) {
+  own <- reading[labels$oracle == labels$reference]
+  spread <- if (length(own) > 0L) scale_spread(own) else 0
+  if (spread == 0) {
+    return(reading)
+  }
+  apart <- abs(by_oracle_median(labels, reading) - median(own))
+  reading[apart[labels$oracle] <= spread * (5 + 100 / length(own)^2)]
 }
 
 # People favour some values, and such ties must not pass for precision. Rounding a normal law to a

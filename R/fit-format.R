@@ -162,7 +162,7 @@ fit_from_format_4 <- function(fit) {
     if (shift == 0 && rise == 1) {
       return(link[c("truth", "value", "ends")])
     }
-    link <- link %||% list(truth = -1:1, value = -1:1, ends = c(-Inf, Inf))
+    link <- link %||% list(truth = -1:1 * 1e3, value = -1:1 * 1e3, ends = c(-Inf, Inf))
     c(list(truth = (link$truth - shift) / rise), link[c("value", "ends")])
   }
   old <- lapply(c(items = "to_mean", mean = "over_items", flat = "flattens"), function(name) {
@@ -170,10 +170,8 @@ fit_from_format_4 <- function(fit) {
   })
   link <- fit[["link"]]
   fit[c("item_link", "link", "rival")] <- list(
-    moved(link, old$items), moved(link[["over_items"]] %||% link, old$items + old$mean, 1 - old$flat),
-    NULL
+    moved(link, old$items),
+    moved(link[["over_items"]] %||% link, old$items + old$mean, 1 - old$flat), NULL
   )
-  # Where zeros were among the labels, a lower limit below the least positive one was 0.
-  if (!is.null(fit$latent[["nonzero"]]) && is.null(fit$known)) fit$scale$least <- fit$scale$limit
   fit
 }

@@ -45,12 +45,15 @@ regress_items <- function(problem, found, values) {
   if (labels$overlap) mean_refit(model, found, var) else list(model = model, found = found)
 }
 
-# The variance of each item's value, had it been of average hardness and level.
+# The variance of each item's value, had it been of average hardness and level. It includes the
+# doubt about which of several labels are the gross errors.
 usual_variances <- function(labels, found, sound) {
   hardness <- exp(found$hardness)
   slope <- found$slope[labels$oracle]
   precision <- item_sums((found$clean + 1e-12) * slope^2 / found$label_var, labels)
-  pmin(mean(hardness) / hardness * (sound + 1e-12) / precision, 1e100)
+  own <- (sound + 1e-12) / precision
+  disputed <- pmin(item_sums(1 - found$clean, labels), tabulate(labels$item) > 1L)
+  pmin(mean(hardness) / hardness * own + disputed * pmax(found$estimate_var - own, 0), 1e100)
 }
 
 # An item is censored if all its sound labels lie at one end, which is its `side`. Its value then

@@ -21,7 +21,7 @@ along_link <- function(truth, link, derivative = 0L) {
     return(if (derivative == 0L) truth else 1)
   }
   known <- which(!is.na(truth))
-  value <- splinefun(link$truth, link$value, "monoH.FC")(truth[known], derivative)
+  value <- splinefun(link$truth, link$value, "monoH.FC", ties = mean)(truth[known], derivative)
   if (derivative == 0L) value <- clamp(value, link$ends)
   replace(truth, known, value)
 }

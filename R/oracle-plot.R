@@ -45,7 +45,9 @@ plot.oracle_fit <- function(x, which = 1:6, oracles = NULL, ..., cut = NULL) {
     on.exit(grDevices::devAskNewPage(asked))
   }
   units <- if (fit$scale$transform == "log") "log scale" else "label units"
-  if (!is.null(fit[["item_link"]] %||% fit$link)) units <- paste(units, "before clipping to the scale", sep = ", ")
+  if (!is.null(fit[["item_link"]] %||% fit$link)) {
+    units <- paste(units, "before clipping to the scale", sep = ", ")
+  }
   if (1L %in% which) draw_noise(quality, fit$scale$units %||% units, ...)
   if (2L %in% which) draw_oracles(fit$scale, panel_fit(fit), shown, ...)
   if (3L %in% which) draw_known(fit$known$items, ...)

@@ -2,7 +2,8 @@
 
 oracle_notes <- function(fit, digits) {
   number <- function(x) format(x, digits = digits)
-  at_boundary <- if (labels_items(fit$scale)) setdiff(fit$boundary, "model")
+  models <- as.character(fit$table$oracles[which(fit$oracles[["unseen"]] > 0)])
+  at_boundary <- if (labels_items(fit$scale)) setdiff(fit$boundary, c("model", models))
   unheard <- as.character(fit$table$oracles[all_flagged(fit) & fit$oracles$n >= 8L])
   c(
     fit[["notes"]],
@@ -27,6 +28,12 @@ oracle_notes <- function(fit, digits) {
     noise_note(fit, digits),
     if (isTRUE(is.finite(fit$frozen$hard_df))) {
       "Items differ in difficulty; their intervals allow for it."
+    },
+    if (length(models) > 0L) {
+      sprintf(
+        "Labels that follow the predictors, and miss what the other oracles agree on: %s.",
+        listing(models)
+      )
     },
     if (length(at_boundary) > 0L) {
       sprintf("Noise estimated at its lower boundary for: %s.", listing(at_boundary))

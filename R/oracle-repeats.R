@@ -1,5 +1,11 @@
 # An oracle's repeats on one item share an error, so the engine takes them as one label.
 
+# Whether each label says again what its oracle has already said of its item.
+exact_repeats <- function(table) {
+  keys <- label_keys(table, table$oracle)
+  if (anyDuplicated(keys) == 0L) FALSE else duplicated(complex(real = keys, imaginary = table$value))
+}
+
 # The `cell` of each of the `used` labels, which holds one oracle's labels of one item. It is NULL
 # if there is nothing to merge. Where no item has two oracles, what repeats share is part of their
 # item's value, so repeats that differ are its several labels.
@@ -20,22 +26,28 @@ merge_repeats.number_scale <- function(scale, table, spec) {
   }
   several <- tabulate(cell)[cell] > 1L
   at <- used[several]
-  cells <- c(
-    lapply(table[c("oracle", "value", "weight", "source", "counted")], `[`, at),
-    table[c("oracles", "n_oracles", "original")], list(item = match(cell, unique(cell[several]))[several])
-  )
-  cells$n_items <- max(cells$item)
+  cells <- cells_as_items(table, at, cell[several])
   first <- at[!duplicated(cells$item)]
   found <- screen_repeats(cells, scale, item_medians(table, used, scale)[table$item[first]], spec)
-  sums <- function(x) item_sums(found$clean * x, cells)
+  count <- item_sums(found$clean, cells)
+  average <- function(x) item_sums(found$clean * x, cells) / count
   ones <- rep(1, length(table$value))
   table$value[first] <- found$value
-  table$weight[first] <- sums(cells$weight) / sums(1)
+  table$weight[first] <- average(cells$weight)
   table$counted[setdiff(at, first)] <- FALSE
   c(table, list(
-    repeats = replace(ones, first, sums(1)), among = replace(ones, at, found$clean),
-    repeat_var = replace(0 * ones, first, sums(found$var) / sums(1))
+    repeats = replace(ones, first, count), among = replace(ones, at, found$clean),
+    repeat_var = replace(0 * ones, first, average(found$var))
   ))
+}
+
+# The table of the labels `at`, whose items are their cells.
+cells_as_items <- function(table, at, cell) {
+  item <- match(cell, unique(cell))
+  c(
+    lapply(table[c("oracle", "value", "weight", "source", "counted")], `[`, at),
+    table[c("oracles", "n_oracles", "original")], list(item = item, n_items = max(item))
+  )
 }
 
 # The median reading of each item's `used` labels.
@@ -49,31 +61,34 @@ item_medians <- function(table, used, scale) {
 screen_repeats <- function(cells, scale, mean, spec) {
   first <- cells$value[!duplicated(cells$item)]
   if (all(cells$value == first[cells$item])) {
-    return(list(value = first, var = 0, clean = 1 + 0 * cells$value))
+    return(list(value = first, var = 0, clean = rep(1, length(cells$value))))
   }
   scale$outside <- !cells$counted
   labels <- engine_labels(cells, scale, list(), NULL)
   spec[c("bias", "slope", "assigned")] <- FALSE
   found <- fit_labels(labels, engine_columns((mean - labels$centre) / labels$unit), spec)
-  clean <- found$clean + 1e-9
-  clean <- clean / clean[order(cells$item, -clean)][!duplicated(cells$item)][cells$item]
-  average <- function(x) item_sums(clean * cells$weight * x, cells) / item_sums(clean * cells$weight, cells)
-  # Repeats that all tie keep their value exactly. Beside others, one at an end has no value.
-  reading <- labels$given * labels$unit
-  apart <- reading - reading[!duplicated(cells$item)][cells$item]
-  step <- average(apart)
+  best <- order(cells$item, -found$clean)[!duplicated(cells$item)]
+  clean <- (found$clean + 1e-9) / (found$clean[best] + 1e-9)[cells$item]
+  weight <- clean * cells$weight
+  average <- function(x) item_sums(weight * x, cells) / item_sums(weight, cells)
+  # A cell's value is a step from its best repeat, so that repeats which all tie keep it exactly.
+  apart <- labels$given - labels$given[best][cells$item]
+  # A repeat at an end has no value. Beside others, the engine says where they all lie.
   at_end <- average(abs(labels$code %||% 0))
-  mixed <- at_end > 0.1 & at_end < 0.9
-  step[mixed] <- (labels$centre + labels$unit * found$response - average(reading - apart))[mixed] 
-  value <- if (scale$transform == "log") pmax(first, scale$limit * (step != 0)) * exp(step) else first + step
-  end <- cells$value[order(cells$item, -clean)][!duplicated(cells$item)]
-  # Repeats share their rounding as far as they tie more often than their noise would have it.
-  seen <- oracle_moments(labels, clean * ((apart - step[cells$item]) / labels$unit)^2, found$label_var / 2)
-  shared <- labels$rounding * pmax(1 - seen$mean_a / seen$mean_b, 0)
+  censored <- labels$centre / labels$unit + found$response - labels$given[best]
+  step <- (at_end < 0.9) * ifelse(at_end > 0.1, censored, average(apart))
+  moved <- from_model_scale(labels$unit * (labels$given[best] + step), scale)
   list(
-    value = ifelse(at_end >= 0.9, end, value), clean = clean,
-    var = labels$unit^2 * pmax(found$label_var - shared[labels$oracle], 0)
+    value = ifelse(step == 0, cells$value[best], moved), clean = clean,
+    var = labels$unit^2 * unshared_noise(labels, found, clean * (apart - step[cells$item])^2)
   )
+}
+
+# Repeats share their rounding as far as their `squares` fall short of what their noise would give.
+unshared_noise <- function(labels, found, squares) {
+  seen <- oracle_moments(labels, squares, found$label_var / 2)
+  shared <- labels$rounding * pmax(1 - seen$mean_a / seen$mean_b, 0)
+  pmax(found$label_var - shared[labels$oracle], 0)
 }
 
 # The mean of an oracle's readings lies in its middle grade, or between its two middle ones.
@@ -86,7 +101,8 @@ merge_repeats.grade_scale <- function(scale, table, spec) {
     sorted <- used[order(cell, table$value[used])]
     low <- sorted[cumsum(count) - count %/% 2L]
     high <- sorted[cumsum(count) - (count - 1L) %/% 2L]
-    table$counted <- seq_along(table$counted) %in% c(low, high[table$value[high] != table$value[low]])
+    differ <- table$value[high] != table$value[low]
+    table$counted <- seq_along(table$counted) %in% c(low, high[differ])
   }
   table
 }

@@ -71,16 +71,31 @@ label_law <- function(fit) {
     shared_sd = sqrt(known_or(fit$oracles$shared, 0))[table$oracle],
     slope = known_or(fit$oracles$slope, 1)[table$oracle],
     sd = sqrt(pmax(known_or(table$variance, 0) - rounding, 0)), error = error,
-    probability = 1 - table$clean,
+    probability = 1 - table$clean, repeats = shared_by_repeats(fit),
     read = function(truth) as_read(fit$scale, table, behind_regression(truth, fit)),
     guess = if (!is.null(fit$scale$cuts)) reading,
     report = function(reading) report_labels(fit$scale, table, reading)
   )
 }
 
+# For each label, the `first` of its oracle's labels of its item, and the `share` of its noise
+# variance that it has in common with that. NULL if no repeats share any.
+shared_by_repeats <- function(fit) {
+  keys <- label_keys(fit$table, fit$table$oracle)
+  unshared <- fit[["frozen"]][["unshared"]][match(fit$table$oracle, fit$frozen$oracles)]
+  if (!is.null(unshared) && anyDuplicated(keys) > 0L) {
+    list(first = match(keys, keys), share = 1 - replace(unshared, is.na(unshared), 0))
+  }
+}
+
 draw_from_law <- function(law, gross_errors) {
   truth <- law$mean + law$model_sd * rnorm(length(law$mean))
-  error <- law$sd * rnorm(length(law$item))
+  error <- rnorm(length(law$item))
+  if (!is.null(law$repeats)) {
+    share <- law$repeats$share
+    error <- sqrt(1 - share) * error + sqrt(share) * rnorm(length(error))[law$repeats$first]
+  }
+  error <- law$sd * error
   for (group in setdiff(law$group, 0L)) {
     error <- error + (law$group == group) * law$shared_sd * rnorm(length(truth))[law$item]
   }

@@ -5,9 +5,15 @@
 
 #include "numeric/tiles.h"
 
+#include <Rmath.h>
+
 /* An oracle's start is drawn to the others' as by this many labels. */
 #define PRIOR_LABELS 5.0
 #define START_ROUNDS 6
+
+/* An item's middle label loses its trust as the chance that most of its labels
+ * are gross errors goes from the first to the second of these. */
+static const double spoilt_shares[2] = {0.005, 0.02};
 
 /* The code of a label is -1 or 1 at an end. Its value is then its interval's
  * edge, which accounts for most of its rounding. The rest keeps that edge soft.
@@ -194,20 +200,43 @@ static double typical_noise(start *s) {
   return lw_max(robust_variance(s->own, count), rounding);
 }
 
-/* An item's level is its middle label. Of two middle labels either may
- * be a gross error, so it is the point between them that is nearest to the
- * mean. */
+/* An item's level is its middle label. Of two middle labels either may be a
+ * gross error, so it is the point between them that is nearest to the mean.
+ * Where most of an item's labels may well be gross, it is one label nearer. */
 static void find_levels(lw_label_model *m, const double *mean) {
   const lw_label_table *table = &m->labels.table;
-  double *own = lw_doubles(table->most_per_item + 1);
+  const double rate = lw_logistic(lw_values(m, LW_RATE)[table->n_oracles]);
+  double *own = lw_doubles(table->most_per_item + 3);
   for (int i = 0; i < table->n_items; i++) {
     int n = 0;
     for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++)
       own[n++] = (table->value[j] - lw_label_bias(m, j)) /
                  (lw_values(m, LW_SLOPE)[table->oracle[j]] + 1e-100);
-    own[n] = mean[i];
-    lw_levels(m)[i] = lw_median(own, n + (n % 2 == 0));
+    const double spoilt =
+        n > 2 && m->labels.robust ? pbinom(floor(n / 2.0), n, rate, 0, 0) : 0;
+    const double trust = lw_fade(spoilt, spoilt_shares[0], spoilt_shares[1]);
+    lw_fill(own + n, 3, mean[i]);
+    lw_levels(m)[i] = trust * lw_median(own, n + (n % 2 == 0));
+    if (trust < 1)
+      lw_levels(m)[i] += (1 - trust) * lw_median(own, n + (n % 2 == 0) + 2);
   }
+}
+
+/* A first rate of gross errors. A label is wild if it lies far from its item,
+ * and further than that lies from the middle. */
+static double wild_share(const start *s, double typical) {
+  const lw_label_table *table = &s->m->labels.table;
+  double wild = 1;
+  for (int j = 0; j < table->n_labels; j++)
+    wild += lw_item_count(table, table->item[j]) > 1 &&
+            s->deviation[j] >
+                16 * typical + 9 + lw_square(s->value[table->item[j]]);
+  return wild / (table->n_labels + 100);
+}
+
+static void set_rates(lw_label_model *m, double rate) {
+  lw_fill(lw_values(m, LW_RATE), m->labels.table.n_oracles + 1,
+          log(rate / (1 - rate)));
 }
 
 /* The noise starts from Huber's smooth of the items' log deviations. Those then
@@ -218,6 +247,7 @@ static void start_level(start *s, double typical) {
   const int n = table->n_items;
   double *size = lw_doubles(n), *score = lw_doubles(n), *weight = lw_doubles(n);
   double step[LW_KNOTS], precision[LW_KNOTS], middle = 0;
+  set_rates(m, wild_share(s, typical));
   find_levels(m, s->mean);
   lw_place_knots(m, sqrt(typical));
   for (int i = 0; i < n; i++) {
@@ -297,8 +327,7 @@ static void start_numbers(lw_label_model *m, const double *mean,
     wild += lw_item_count(table, table->item[j]) > 1
                 ? s.deviation[j] > 16 * typical + 9
                 : 0.3;
-  const double rate = lw_min(wild / (n + 100), 0.3);
-  lw_fill(lw_values(m, LW_RATE), n_oracles + 1, log(rate / (1 - rate)));
+  set_rates(m, lw_min(wild / (n + 100), 0.3));
   lw_release(mark);
 }
 

@@ -176,7 +176,9 @@ static double used_share(const lw_label_model *m, int i) {
 
 /* How item i's labels scatter about their own mean. The prior takes no part:
  * the level comes from the labels, so a noise that rose with it could pass for
- * the items' own spread. `moved` is the share of the noise that is no rounding.
+ * the items' own spread. Two labels that are each as likely sound as not may
+ * never be so together, and do not count. `moved` is the share of the noise
+ * that is no rounding.
  */
 typedef struct {
   double squares, df, moved;
@@ -188,13 +190,14 @@ static disagreement disagree(const lw_label_model *m, int i) {
   double squares = 0, sum = 0, precision = 1e-300, used = 0, count = 1e-300;
   double rounding = 0;
   for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
-    const double slope = lw_label_slope(m, j), weight = m->clean[j] / m->var[j];
+    const double sound = lw_max(2 * m->clean[j] - 1, 0);
+    const double slope = lw_label_slope(m, j), weight = sound / m->var[j];
     const double apart = table->value[j] - lw_label_bias(m, j) - slope * t;
     squares += weight * apart * apart;
     sum += weight * slope * apart;
     precision += weight * slope * slope;
-    used += m->clean[j] * weight * slope * slope;
-    count += m->clean[j];
+    used += sound * weight * slope * slope;
+    count += sound;
     rounding += weight * m->labels.rounding[table->oracle[j]];
   }
   return (disagreement){exp(m->theta[m->hardness + i]) *

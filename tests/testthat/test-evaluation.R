@@ -172,15 +172,17 @@ test_that("without known values, means and shares are the panel's, for numbers a
   expect_plot(plot(passes))
 })
 
-test_that("known values calibrate a consensus on logs", {
+test_that("known values calibrate errors in proportion, with logs or without", {
   set.seed(22)
   value <- rlnorm(300, 3, 1)
   y <- 0.6 * value * matrix(rlnorm(900, 0, 0.2), 300)
-  fit <- oracle_fit(y ~ 1, truth = replace(value, -(1:60), NA))
-  expect_identical(glance(fit)$transform, "log")
-  found <- consensus_labels(fit)[-(1:60), ]
-  expect_lt(abs(mean(log(found$estimate / value[-(1:60)]))), 0.04)
-  expect_gt(mean(found$low < value[-(1:60)] & value[-(1:60)] < found$high), 0.88)
+  for (transform in c("log", "none")) {
+    fit <- oracle_fit(y ~ 1, truth = replace(value, -(1:60), NA), transform = transform)
+    expect_identical(glance(fit)$transform, transform)
+    found <- consensus_labels(fit)[-(1:60), ]
+    expect_lt(abs(mean(log(found$estimate / value[-(1:60)]))), 0.04)
+    expect_gt(mean(found$low < value[-(1:60)] & value[-(1:60)] < found$high), 0.88)
+  }
 })
 
 test_that("new items that cannot be scored are refused, with the cause", {

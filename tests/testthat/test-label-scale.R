@@ -15,7 +15,7 @@ test_that("the censored likelihood is that of survreg()", {
     integrate(function(t) pmin(pmax(t, 0), 3) * dnorm(t, mean, peer$scale), -20, 20)$value
   }, 0)
   expect_equal(unname(fitted(fit)[1:5]), expected, tolerance = 1e-3)
-  expect_equal(coef(oracle_fit(y ~ x)), coef(peer), tolerance = 0.01)
+  expect_equal(coef(oracle_fit(y ~ x, range = c(0, 3))), coef(peer), tolerance = 0.01)
 })
 
 test_that("a detection limit is used, and does not clip the consensus", {

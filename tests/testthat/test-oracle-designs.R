@@ -172,6 +172,7 @@ test_that("a fit that has run away starts again from the plain answer", {
   expect_null(sound$restarted)
   slopes <- 3 + 2 * 5 + 1:3
   for (poison in list(c(1e16, 1e-16, 1e-16), NaN)) {
+    problem$found <- sound$found
     problem$found$state <- replace(sound$found$state, c(1, slopes), c(36, rep_len(poison, 3)))
     again <- finish_problem(problem, replace(spec, "max_iter", 20L))
     expect_true(again$restarted)

@@ -19,7 +19,11 @@ test_that("it is close to the fit with the options that made the labels", {
     expect_silent(fit <- oracle_fit(cbind(a, b, c) ~ u + v, case[[1]]))
     right <- case[[2]]
     by_hand <- fit_wide(case[[1]], bias = right[1], slope = right[2], robust = right[3])
-    expect_equal(consensus_labels(fit), consensus_labels(by_hand), tolerance = 0.02)
+    found <- lapply(list(fit, by_hand), consensus_labels)
+    # Only oracle_fit() lets an item's standard errors follow its level.
+    errors <- names(found[[1]]) %in% c("se", "posterior_se")
+    expect_equal(found[[1]][!errors], found[[2]][!errors], tolerance = 0.02)
+    expect_equal(colMeans(found[[1]][errors]), colMeans(found[[2]][errors]), tolerance = 0.02)
   }
   expect_output(print(fit), "offset +slope +error_rate")
 })
@@ -61,10 +65,10 @@ test_that("units, row order and oracle order do not matter, and no random number
   )
 })
 
-test_that("errors in proportion to the value are fitted on logs, in the user's units", {
+test_that("a fit that is asked for logs answers in the user's units", {
   set.seed(5)
   data <- assays()
-  fit <- oracle_fit(cbind(A, B, C) ~ 1, data, reference = "A")
+  fit <- oracle_fit(cbind(A, B, C) ~ 1, data, reference = "A", transform = "log")
   logged <- oracle_fit(log(cbind(A, B, C)) ~ 1, data, reference = "A", transform = "none")
   ours <- consensus_labels(fit)
   expect_equal(log(ours$estimate), consensus_labels(logged)$estimate, tolerance = 1e-3)
@@ -73,8 +77,7 @@ test_that("errors in proportion to the value are fitted on logs, in the user's u
   expect_equal(limits(fit), exp(limits(logged)), tolerance = 1e-3)
   expect_equal(c(logLik(fit)), c(logLik(logged)) - sum(log(data[1:3])), tolerance = 1e-4)
   expect_plot(plot(fit))
-  additive <- data$x + 3 + matrix(rnorm(900, sd = 0.5), 300)
-  expect_identical(oracle_fit(additive ~ 1)$scale$transform, "none")
+  expect_identical(glance(oracle_fit(cbind(A, B, C) ~ 1, data))$transform, "none")
 })
 
 test_that("noise that grows with a skewed value does not collapse onto one oracle", {
@@ -150,13 +153,12 @@ test_that("a campaign is fitted within its range", {
   expect_refusal(oracle_fit(campaign, pool), "`data` does not go with a campaign")
 })
 
-test_that("logs that the fit takes leave the consensus on the panel's mean", {
+test_that("errors in proportion to the value leave the consensus on the panel's mean", {
   set.seed(11)
   median <- rlnorm(400, 3, 1)
   y <- median * matrix(rlnorm(3200, 0, 0.6), 400)
   mean <- median * exp(0.6^2 / 2)
   fit <- oracle_fit(y ~ 1)
-  expect_identical(fit$scale$transform, "log")
   found <- consensus_labels(fit, cut = 20)
   expect_lt(abs(mean(log(found$estimate / mean))), 0.03)
   expect_gt(mean(found$low < mean & mean < found$high), 0.92)

@@ -26,14 +26,19 @@ test_that("a group's likelihood and consensus are those of its covariance matrix
     weights <- solve(errors[at, at], rep(1, sum(at)))
     c(
       -(determinant(2 * pi * v)$modulus + sum(r * solve(v, r))) / 2,
-      sum(weights * labels[at]) / sum(weights), sum(weights)^-0.5
+      sum(weights * labels[at]) / sum(weights), sum(weights)^-0.5, mean(errors[at, at])
     )
   })
   expect_equal(c(logLik(fit)), sum(by_item[1, ]), tolerance = 1e-3)
-  expect_equal(
-    t(consensus_labels(fit)[c("estimate", "se")]), by_item[2:3, ], ignore_attr = TRUE,
-    tolerance = 1e-4
-  )
+  found <- consensus_labels(fit)
+  expect_equal(found$se, by_item[3, ], tolerance = 1e-4)
+  # The estimate then goes a part of the way to the plain mean, by the misfit.
+  plain <- rowMeans(y, na.rm = TRUE)
+  noise <- by_item[4, ] / by_item[3, ]^2 - 0.99
+  misfit <- fit$frozen$misfit * (rowSums(!is.na(y)) - 1)
+  expected <- by_item[2, ] + (plain - by_item[2, ]) * misfit / (misfit + noise)
+  expect_equal(found$estimate, expected, tolerance = 1e-4)
+  expect_lt(fit$frozen$misfit, 0.05)
   expect_identical(oracle_quality(fit)$group, rep(c("models", NA), each = 3))
   drawn <- simulate(fit, seed = 1)[[1]]
   expect_lt(sd(drawn[, 1] - drawn[, 2], TRUE), sd(drawn[, 1] - drawn[, 4], TRUE) / 2)

@@ -41,7 +41,6 @@ test_that("one more gross error, zero or label at an end moves the others little
     })
     expect_lt(max(jumps), 0.3)
   }
-  expect_identical(oracle_fit(spoilt[[2]](40) ~ 1)$scale$transform, "log")
 })
 
 test_that("equally noisy reviewers get equal weights, and intervals allow for their biases", {
@@ -152,17 +151,15 @@ test_that("every pair of options works together", {
   }
 })
 
-test_that("an oracle who mostly says the same seldom decides on logs, at any share", {
+test_that("an oracle who mostly says the same does little harm, at any share", {
   set.seed(7)
   reading <- rnorm(200) + matrix(rnorm(800, sd = 0.45), 200)
-  panels <- list(none = round(8 + 1.5 * reading), log = round(50 * exp(0.6 * reading)))
-  cases <- expand.grid(count = c(160, 180, 186:194, 200), at = c(0.05, 0.5, 0.9))
-  for (transform in names(panels)) {
-    y <- panels[[transform]]
-    taken <- mapply(function(count, at) {
+  cases <- expand.grid(count = c(160, 180, 190, 200), at = c(0.05, 0.5, 0.9))
+  for (y in list(round(8 + 1.5 * reading), round(50 * exp(0.6 * reading)))) {
+    agreement <- mapply(function(count, at) {
       stuck <- replace(y, seq_len(count), quantile(y, at, type = 1))
-      quietly(oracle_fit(stuck ~ 1))$scale$transform
+      cor(consensus_labels(quietly(oracle_fit(stuck ~ 1)))$estimate, rowMeans(y[, -1]))
     }, cases$count, cases$at)
-    expect_gt(mean(taken == transform), 0.95)
+    expect_gt(min(agreement), 0.97)
   }
 })

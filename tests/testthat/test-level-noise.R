@@ -27,14 +27,37 @@ test_that("a new sample is scored as the fit's own were, and the best are not sc
   expect_equal(best$estimate, best$label, tolerance = 0.05)
 })
 
-test_that("gross errors that meet on an item by chance are not taken to agree", {
+test_that("gross errors that meet on an item do not pass for the noise of its level", {
   set.seed(2)
-  labels <- list(item = rep(1:2000, each = 2), overlap = TRUE)
-  value <- ifelse(runif(4000) < 0.1, rnorm(4000, 30, 5), rnorm(4000))
-  expect_gt(sum(rowsum(0 + (value > 10), labels$item) == 2), 10)
-  expect_lt(agreeing_labels(value, labels)$chance, 0.05)
-  value[1:600] <- rnorm(600, 30, 5)
-  expect_gt(with(agreeing_labels(value, labels), chance * mean(middle[1:600])), 0.8)
+  truth <- rnorm(400)
+  y <- truth + matrix(rnorm(1200, sd = 0.4), 400)
+  fit <- oracle_fit(replace(y, sample(1200, 240), rnorm(240, sd = 30)) ~ 1)
+  expect_equal(oracle_quality(fit)$sd, rep(0.4, 3), tolerance = 0.15)
+  expect_equal(oracle_quality(fit)$error_rate, rep(0.2, 3), tolerance = 0.15)
+})
+
+test_that("counts have Poisson's noise, and a zero that moves a little moves no other item", {
+  for (seed in c(3, 6, 9)) {
+    set.seed(seed)
+    y <- matrix(rpois(300, rlnorm(100, 0.5, 1)), 100)
+    found <- consensus_labels(oracle_fit(y ~ 1))
+    large <- rowMeans(y) > 5
+    expect_equal(found$estimate[large], rowMeans(y)[large], tolerance = 0.02)
+    expect_equal(found$se[large], sqrt(rowMeans(y)[large] / 3), tolerance = 0.3)
+    y[which(y == 0)[1]] <- 0.001
+    moved <- (consensus_labels(oracle_fit(y ~ 1))$estimate - found$estimate) / found$se
+    expect_lt(max(abs(moved[rowSums(y == 0.001) == 0])), 0.2)
+  }
+})
+
+test_that("samples near a detection limit keep their values beside large ones", {
+  set.seed(1)
+  truth <- c(0.2, 0.4, 1, 2, 5, 10, 50, 200)
+  y <- pmax(truth * exp(matrix(rnorm(96, 0, 0.05), 8)) + rnorm(96, 0, 0.15), 0.5)
+  found <- consensus_labels(oracle_fit(y ~ 1, range = c(0.5, Inf)))
+  expect_lt(max(abs(found$estimate / rowMeans(y) - 1)), 0.02)
+  expect_true(all(found$low[-(1:2)] < truth[-(1:2)] & truth[-(1:2)] < found$high[-(1:2)]))
+  expect_lt(found$high[2], max(y[2, ]))
 })
 
 test_that("a scale's spread does not vanish as a pile nears half of the labels", {

@@ -1,0 +1,37 @@
+# An oracle that is a model of the predictors has at least the noise that it cannot have seen
+# (src/oracle/models.h).
+
+# If the `solved` problem gave an oracle less than that, the `problem` is solved again.
+with_found_models <- function(solved, problem) {
+  labels <- problem$labels
+  found <- solved$found
+  if (!(solved$spec$levelled && labels$measured && labels$overlap && labels$n_oracles > 1L)) {
+    return(solved)
+  }
+  unseen <- unseen_variances(labels, found, solved$model$columns$x)
+  least <- pmax(labels$rounding, unseen * found$slope^2)
+  if (all(least <= pmax(oracle_moments(labels, found$label_var)$mean_a, labels$rounding))) {
+    return(solved)
+  }
+  problem$labels[c("least", "unseen")] <- list(least, unseen)
+  finish_problem(problem, solved$spec)
+}
+
+# A model may lie close to the engine's regression, which far items hardly move, or to least squares
+# on the columns `x`, in which they count in full.
+unseen_variances <- function(labels, found, x) {
+  slope <- found$slope[labels$oracle]
+  value <- (labels$value - found$label_bias) / slope
+  # A label at an end, or of an oracle who hardly follows the items, has no residual.
+  weight <- found$clean * pmin(2 * abs(slope), 1)^2 * ((labels$code %||% 0) == 0)
+  weight <- weight / (1 + found$extra_var / found$noise)[labels$item]^2
+  about <- function(mean) {
+    .Call(C_unseen_variances, replace(labels, "value", list(value - mean[labels$item])), weight)
+  }
+  if (ncol(x) == 0L) {
+    return(about(found$prior_mean))
+  }
+  total <- item_sums(weight, labels) + 1e-9
+  left <- item_sums(weight * (value - found$mean[labels$item]), labels) / total
+  pmax(about(found$prior_mean), about(found$mean + stats::lm.wfit(x, left, total)$fitted.values))
+}

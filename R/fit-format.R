@@ -173,5 +173,7 @@ fit_from_format_4 <- function(fit) {
     moved(link, old$items),
     moved(link[["over_items"]] %||% link, old$items + old$mean, 1 - old$flat), NULL
   )
+  # Where zeros were among the labels, a lower limit below the least positive one was 0.
+  if (!is.null(fit$latent[["nonzero"]]) && is.null(fit$known)) fit$scale$least <- fit$scale$limit
   fit
 }

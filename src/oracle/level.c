@@ -174,12 +174,19 @@ static double used_share(const lw_label_model *m, int i) {
   return used / lw_item_count(table, i);
 }
 
+/* The chance that label j is sound together with its item's `best` label, and
+ * that it binds its item, which lies `apart` from it. One at an end does so
+ * only from one side. */
+static double telling(const lw_label_model *m, int j, double best,
+                      double apart) {
+  const double side = m->labels.code != NULL ? m->labels.code[j] : 0;
+  return lw_max(m->clean[j] + best - 1, 0) *
+         (side == 0 ? 1 : pnorm(side * apart, 0, sqrt(m->var[j]), 1, 0));
+}
+
 /* How item i's labels scatter about their own mean. The prior takes no part:
  * the level comes from the labels, so a noise that rose with it could pass for
- * the items' own spread. Two labels that are each as likely sound as not may
- * never be so together, and do not count. `moved` is the share of the noise
- * that is no rounding.
- */
+ * the items' own spread. `moved` is the share of noise that is no rounding. */
 typedef struct {
   double squares, df, moved;
 } disagreement;
@@ -188,11 +195,13 @@ static disagreement disagree(const lw_label_model *m, int i) {
   const lw_label_table *table = &m->labels.table;
   const double t = m->item[i].posterior;
   double squares = 0, sum = 0, precision = 1e-300, used = 0, count = 1e-300;
-  double rounding = 0;
+  double rounding = 0, best = 0;
+  for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++)
+    best = lw_max(best, m->clean[j]);
   for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
-    const double sound = lw_max(2 * m->clean[j] - 1, 0);
-    const double slope = lw_label_slope(m, j), weight = sound / m->var[j];
+    const double slope = lw_label_slope(m, j);
     const double apart = table->value[j] - lw_label_bias(m, j) - slope * t;
+    const double sound = telling(m, j, best, apart), weight = sound / m->var[j];
     squares += weight * apart * apart;
     sum += weight * slope * apart;
     precision += weight * slope * slope;

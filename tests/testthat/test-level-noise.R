@@ -56,7 +56,8 @@ test_that("samples near a detection limit keep their values beside large ones", 
   y <- pmax(truth * exp(matrix(rnorm(96, 0, 0.05), 8)) + rnorm(96, 0, 0.15), 0.5)
   found <- consensus_labels(oracle_fit(y ~ 1, range = c(0.5, Inf)))
   expect_lt(max(abs(found$estimate / rowMeans(y) - 1)), 0.02)
-  expect_true(all(found$low[-(1:2)] < truth[-(1:2)] & truth[-(1:2)] < found$high[-(1:2)]))
+  noise <- sqrt((0.05 * truth)^2 + 0.15^2)
+  expect_lt(max(abs(log(found$se / (noise / sqrt(12))))[-(1:2)]), 0.5)
   expect_lt(found$high[2], max(y[2, ]))
 })
 

@@ -7,7 +7,8 @@
 #' With a `goal`, the plot shows the best label so far.
 #'
 #' The expected error is the root mean square, over the pool, of a fitted value's
-#' standard error. It leaves out the model's own noise, which no label can
+#' standard error. That includes the doubt about each oracle's own relation to the predictors,
+#' which more of its labels cannot remove. It leaves out the model's own noise, which no label can
 #' lower: once it is well below that noise, more labels will hardly improve
 #' predictions. The forecast supposes that further spending goes to the active
 #' oracle of the best value, on rows like those so far, until the pool runs out.

@@ -15,7 +15,9 @@
 #'   * `estimate`, `se`: what its own labels say, without its predictors, so that it is fair as a
 #'     final mark. For normal labels it is their weighted mean, corrected for each oracle's bias
 #'     and slope (Ristovski et al., *Regression Learning with Multiple Noisy Oracles*, eq. 16).
-#'     Gross errors are discounted, and `se` includes the uncertainty about its oracles.
+#'     Gross errors are discounted, and `se` includes the uncertainty about its oracles. In
+#'     [oracle_fit()], `se` follows the noise at the item's level, and `estimate` nears the plain
+#'     mean of the corrected labels as they grow in number.
 #'   * `n`: how many labels it has.
 #'   * `posterior`, `posterior_se`: the best guess at its true value, which also draws on the
 #'     regression, or with `~ 1` on the mean of all the items.

@@ -31,7 +31,7 @@ engine_spec <- function(options) {
   c(options[c("shrink", "tol", "max_iter")], list(
     bias = !isFALSE(options$bias), slope = !isFALSE(options$slope),
     robust = !isFALSE(options$robust), assigned = options$general,
-    levelled = options$general && options$shrink
+    levelled = options[["levelled"]] %||% (options$general && options$shrink)
   ))
 }
 

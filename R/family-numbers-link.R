@@ -21,7 +21,8 @@ clipped_link <- function(scale, labels, found, over_items = FALSE) {
   share <- sums(1) + 1e-300
   average <- function(x) sums(x) / share
   noise <- function(truth) {
-    average(labels$rounding) + outer(average(pmax(found$var - labels$rounding, 0)), level_factor(found, truth))
+    excess <- average(pmax(found$var - labels$rounding, 0))
+    average(labels$rounding) + outer(excess, level_factor(found, truth))
   }
   spread <- sqrt(var(rep(found$mean, 2L)) + found$model_var + sum(sums(found$var)))
   # Items may lie far out, and the link bends within a few sds of an end.

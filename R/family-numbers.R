@@ -20,7 +20,9 @@ label_scale.default <- function(kind, table, options) {
   scale$outside <- outside_scale(scale, table, declared)
   if (scale$transform == "log") {
     positive <- table$value[table$value > 0 & !scale$outside]
-    if (length(positive) == 0L) stop_arg("transform", "is \"log\", but no usable label is positive.")
+    if (length(positive) == 0L) {
+      stop_arg("transform", "is \"log\", but no usable label is positive.")
+    }
     scale$ends[ends[, 1L] <= 0, 1L] <- -Inf
     scale$limit <- min(positive)
   }

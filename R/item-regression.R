@@ -33,8 +33,8 @@ regress_items <- function(problem, found, values) {
       trust = if (!is.null(labels$trust) || labels$reference > 0L) found$share
     ))
   )
-  found[c("coef", "bias_covariance", "model_var", "worth", "weight")] <-
-    line[c("coef", "bias_covariance", "model_var", "worth", "weight")]
+  taken <- c("coef", "model_var", "worth", "weight")
+  found[taken] <- line[taken]
   found$bias_covariance <- line$bias_covariance + found$gauge_var[2L] * tcrossprod(line$coef) +
     found$gauge_var[1L] * tcrossprod(columns$constant)
   found$covariance <- line$covariance + found$bias_covariance

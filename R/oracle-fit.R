@@ -14,6 +14,11 @@
 #' few labels is drawn towards the others. One who guesses gets a slope near 0, and so has no
 #' weight. An item's interval includes the uncertainty about its oracles.
 #'
+#' Noise is a smooth function of the item's level, shrunk towards a constant. That covers errors in
+#' proportion to the value, counts and percentages, without logs. An oracle's repeats on one item
+#' share an error, so they count for less than as many oracles, and a repeated row does no harm.
+#' An oracle that is itself a model of the predictors has at least the noise of what it cannot see.
+#'
 #' Who labels an item may say something of it: a teacher may have a good class, and an expert may
 #' get the hard items. Only the items that oracles share can tell that from a bias or from noise.
 #' Where they share few, the consensus stays near the plain mean, and the intervals of items,
@@ -24,27 +29,27 @@
 #' labels. A few items may lie far from the rest, so labels that agree with each other are not
 #' taken for errors. `vignette("how-it-works")` gives the equations and the priors.
 #'
+#' @section The regression:
+#' For numbers, the coefficients are weighted least squares of the items' values, in the units of
+#' the formula's left side. They estimate what [lm()] would on the true values, whatever their
+#' shape. A far item counts in full: its weight follows from who labelled it, and never from its own
+#' value. The covariance is a sandwich, plus the doubt about the oracles. Only `range` and
+#' `transform` change what a coefficient means.
+#'
 #' @section The scale:
 #' * A label at an end of `range` means "this or beyond", as in a censored regression. The
 #'   consensus and the predictions are then what the panel would say on average, each oracle
 #'   counting by its sound labels, so they stay within the ends. Coefficients, `sigma()` and the
 #'   oracles' sds describe the unclipped value behind the labels.
 #' * Without `range`, the panel's least or greatest value is an end if many labels share it. Such
-#'   an end does not hold an item whose labels lie beyond it. One
+#'   an end serves only to combine an item's several labels: it does not hold an item whose labels
+#'   lie beyond it, and the coefficients stay those of the mean label. One
 #'   oracle's own detection limit must be declared, as in `range = list(probe = c(0.5, Inf))`.
 #' * The rounding step is inferred, and adds its variance to the noise. Ties set a floor on an
 #'   oracle's noise, so that favourite values such as 0 or 50 do not pass for precision.
-#' * Errors may be alike at every level, or grow in proportion to it. The consensus is averaged over
-#'   a fit to the labels and a fit to their logs, by their evidence. The coefficients, the
-#'   predictions and the oracles' figures are those of the likelier. On logs, a zero is a value
-#'   below the least positive label, but adds nothing to the mean. A negative label is a gross
-#'   error.
-#' * With logs, the consensus and the predictions come back in the labels' units. Coefficients,
-#'   biases and sds are on the log scale, where 0.1 is about 10%. Logs that the fit takes of its own
-#'   accord leave `estimate`, `posterior` and the predictions on the panel's mean label. With
-#'   `transform = "log"` or a `reference`, it is the geometric mean, which is lower.
-#' * A row that repeats an item, its oracle and its label counts once, with a warning, unless other
-#'   repeats differ and so show that the oracles really labelled items again.
+#' * With `transform = "log"`, the consensus and the predictions are geometric means, in the
+#'   labels' units. Coefficients, biases and sds are on the log scale, where 0.1 is about 10%. A
+#'   zero is a value below the least positive label, and a negative label is a gross error.
 #'
 #' @section Grades:
 #' Labels that are logical, all 0 or 1, or ordered factors are grades. An oracle's reading is then
@@ -115,7 +120,7 @@
 #'
 #' @param formula A formula with the labels on its left; see Label tables. Or the predictors, as
 #'   for `x`. Or a campaign, whose current labels are fitted within its `range`. Unless it is a
-#'   marking job, its oracles count by their precision in the level and scale of the consensus.
+#'   marking job, its oracles count by their cost in the consensus and the regression.
 #' @param bias,slope,robust `FALSE` takes biases, slopes or gross errors out of the model, and
 #'   `bias = FALSE` takes out slopes too. `NULL` and `TRUE` keep them in, under their priors.
 #'   `bias` may be a one-sided formula, of columns of the item or of the single label. Each
@@ -139,7 +144,7 @@
 #'   fit each marker's weighted total. By default, the campaign's own `weights`.
 #' @param groups A list of the oracles that share their mistakes, as in
 #'   `list(models = c("j1", "j2"))`. `list()` says that there are none.
-#' @param transform `"none"` or `"log"`: the scale on which oracles err. `NULL` weighs the two.
+#' @param transform `"log"` fits the logs of the labels. `NULL` and `"none"` fit them as given.
 #' @param tol,max_iter Iteration stops when a step is shorter than `tol` standard errors, or after
 #'   `max_iter` steps.
 #' @inheritParams oracle_lm

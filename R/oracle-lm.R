@@ -11,7 +11,7 @@
 #' *Wide:* one row per item and one column per oracle, as `cbind(a, b, c) ~ .`,
 #' with `NA` where an oracle gave no label. *Long:* one row per label, with
 #' `item` and `oracle` naming their columns; an oracle may label an item more
-#' than once. `~ 1` gives a consensus alone.
+#' than once, and such repeats share an error. `~ 1` gives a consensus alone.
 #'
 #' @section What the fit does for you:
 #' * It warns when [oracle_fit()] explains a sample of the labels much better, as it does where
@@ -25,7 +25,8 @@
 #'   none passes for precision or for gross errors. For one oracle, use [robust_lm()], which also
 #'   allows for bends and unequal noise.
 #' * It widens an item's `se` as far as items differ in difficulty.
-#' * The coefficients of a robust fit have a sandwich covariance.
+#' * The coefficients of a robust fit are weighted least squares of the items' values, with a
+#'   sandwich covariance.
 #' * It warns when groups of oracles share no item.
 #' * A variance whose estimate is as low as it can go is listed in `boundary`.
 #'
@@ -58,7 +59,7 @@
 #' @param range The lowest and highest label of the scale; either may be infinite. Or a list
 #'   of such pairs, named by oracle. A label at an end means "this or beyond". One outside is a
 #'   gross error, with a warning. `c(-Inf, Inf)` says that there are no ends.
-#' @param transform `"log"` if oracles err in proportion to the value; see [oracle_fit()].
+#' @param transform `"log"` fits the logs of the labels; see [oracle_fit()].
 #' @param lambda The precision of a normal prior on the coefficients (eq. 12),
 #'   in the columns' own units. The intercept has no prior.
 #' @param components Fit this many principal components of the standardised columns.

@@ -7,7 +7,8 @@
 #'   * `sd`, from `sd_low` to `sd_high`: its noise on the true value's scale,
 #'     which is that of its labels divided by its slope. Gross errors are left
 #'     out. With a `noise` formula, it is the noise at the mean of those terms.
-#'     It is `NA` when no item has two labels.
+#'     Where noise follows the items' level, it is the root mean square over the items. With
+#'     repeats, it is the whole error of one label. It is `NA` when no item has two labels.
 #'   * `bias`, `slope` and `error_rate`: 0, 1 and 0 unless the fit estimated them. A sound label
 #'     is `bias + slope * true value` plus noise, so `bias` is an intercept at a true value of 0.
 #'   * `weight`: its share of the summed precisions. Copies split one share.

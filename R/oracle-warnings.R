@@ -46,6 +46,8 @@ check_paper_model <- function(fit, design, size = 1500) {
     tol = 0.3, max_iter = 30L, transform = paper$transform, general = TRUE,
     range = paper$range %||% if (!paper$robust) c(-Inf, Inf)
   )
+  # An item's level comes from its labels, so a noise that follows it has no comparable likelihood.
+  general$levelled <- FALSE
   problems <- lapply(list(paper, general), function(options) {
     solve_oracles(design, options, function(labels) linear_mean(design, labels), table)
   })
@@ -58,7 +60,8 @@ check_paper_model <- function(fit, design, size = 1500) {
   if (copies || isTRUE(diff(evidence) > 10 + length(table$value) / 100)) {
     warn(paste(
       "The labels do not follow this model, so its weights and intervals may mislead. Use",
-      "oracle_fit(), which allows for biases, scales, gross errors, uneven noise and shared mistakes."
+      "oracle_fit(), which allows for biases, scales, gross errors, uneven noise and shared",
+      "mistakes."
     ))
   }
 }

@@ -1,11 +1,6 @@
 #include "fit/regress.h"
 
-#include "oracle/model.h"
-
-/* Each oracle has its own relation to the predictors. The root mean square of
- * its departure from the others' is half-t. */
-static const lw_prior departure = {
-    .scale = 0.1, .df = 4, .sd = LW_FIXED_CENTRE};
+#include "fit/departures.h"
 
 /* Least squares with the precisions `weight`, times the chances of being sound.
  * The problem is returned with its rows weighted. */
@@ -43,96 +38,6 @@ static double model_variance(const lw_item_regression *problem,
   return lw_max((count * lw_square(out->line.sigma) - noise) / total, 0);
 }
 
-/* out[n_oracles x p]: for each oracle, the columns summed over its labels, with
- * their weights in their items and by[n_items]. */
-static void sum_by_oracle(const lw_label_table *labels, lw_matrix x,
-                          const double *by, double *out) {
-  for (int c = 0; c < x.p; c++)
-    for (int j = 0; j < labels->n_labels; j++)
-      out[lw_at(labels->oracle[j], c, labels->n_oracles)] +=
-          labels->value[j] * by[labels->item[j]] *
-          x.value[lw_at(labels->item[j], c, x.n)];
-}
-
-/* Each oracle's precision in the regression. Returns their sum. */
-static double oracle_precisions(const lw_item_regression *problem,
-                                const double *weight, double *out) {
-  const lw_label_table *labels = &problem->labels;
-  double total = 1e-300;
-  for (int j = 0; j < labels->n_labels; j++) {
-    const int i = labels->item[j], k = labels->oracle[j];
-    const double own = lw_max(labels->value[j] * problem->slope[k], 0) *
-                           problem->sound[i] * weight[i] +
-                       1e-100;
-    out[k] += own;
-    total += own;
-  }
-  return total;
-}
-
-/* The variance of an oracle's own coefficient, from how each oracle's residuals
- * follow the columns, set against the other oracles'. */
-static double departure_variance(const lw_item_regression *problem,
-                                 const lw_regressed_items *fit,
-                                 const double *precision, double total) {
-  const lw_matrix x = problem->values.x;
-  const int n = problem->labels.n_oracles, size = n * x.p;
-  double *score = lw_doubles(x.n), centre = 0, spread = departure.scale;
-  lw_estimates e = {size, lw_doubles(size), lw_doubles(size), lw_doubles(size)};
-  for (int i = 0; i < x.n; i++)
-    score[i] = fit->line.score[i] * sqrt(fit->weight[i]);
-  sum_by_oracle(&problem->labels, x, score, e.estimate);
-  for (int at = 0; at < size; at++) {
-    const int k = at % n;
-    const double own = precision[k] * (1 - precision[k] / total) + 1e-9;
-    e.estimate[at] *= problem->slope[k] * sqrt(x.p / 2.0) / own;
-    e.var[at] = x.p / 2.0 / own;
-    /* The level is the biases' business. */
-    e.usual[at] =
-        (1 - 1.0 / n) * lw_max(1 - lw_square(problem->constant[at / n]), 0);
-  }
-  lw_learn_prior(&e, &departure, &centre, &spread);
-  return spread * spread / x.p;
-}
-
-/* The regression is the trusted oracles' average. More labels from one oracle
- * cannot remove its own departure from that, so its weight is bounded. Sets the
- * weights of least error, and returns the variance that departures then add to
- * each coefficient. */
-static double bound_weights(const lw_item_regression *problem,
-                            lw_regressed_items *out) {
-  const lw_label_table *labels = &problem->labels;
-  const int n = labels->n_oracles;
-  double *precision = lw_doubles(n), left = 1, reach = 0, added = 0;
-  const double total = oracle_precisions(problem, out->weight, precision);
-  double *var =
-      lw_filled(n, departure_variance(problem, out, precision, total));
-  for (int k = 0; k < n; k++) {
-    /* What a model has not seen may be a part of the regression. */
-    var[k] += problem->unseen[k] / problem->values.x.p;
-    left -= problem->trust[k] * var[k] / (var[k] + 1 / precision[k]);
-    reach += 1 / (var[k] + 1 / precision[k]);
-  }
-  for (int k = 0; k < n; k++)
-    out->worth[k] = total * (problem->trust[k] * var[k] + left / reach) /
-                    (1 + var[k] * precision[k]);
-  for (int i = 0; i < labels->n_items; i++) {
-    double sum = 1e-300, shares = 1e-300;
-    for (int j = labels->item_start[i]; j < labels->item_start[i + 1]; j++) {
-      const int k = labels->oracle[j];
-      const double share = lw_max(labels->value[j] * problem->slope[k], 0);
-      sum += share * out->worth[k];
-      shares += share;
-    }
-    out->weight[i] *= sum / shares;
-  }
-  double *taken = lw_doubles(n);
-  const double all = oracle_precisions(problem, out->weight, taken);
-  for (int k = 0; k < n; k++)
-    added += var[k] * lw_square(taken[k] / all - problem->trust[k]);
-  return added;
-}
-
 /* What the doubt about the biases adds to the covariance. */
 static void add_biases(const lw_item_regression *problem,
                        lw_regressed_items *out) {
@@ -140,7 +45,7 @@ static void add_biases(const lw_item_regression *problem,
   double *pull = lw_doubles(lw_at(0, p, n)),
          *bread = lw_doubles(lw_at(0, p, p));
   double *moves = lw_doubles(lw_at(0, p, n));
-  sum_by_oracle(&problem->labels, problem->values.x, out->weight, pull);
+  lw_sum_by_oracle(&problem->labels, problem->values.x, out->weight, pull);
   for (double *own = pull; own < pull + lw_at(0, p, n); own += n)
     lw_axpy(-lw_dot(own, problem->slope, n), problem->biases->share, n, own);
   lw_cholesky_inverse(out->line.wls.factor, p, bread);
@@ -163,7 +68,7 @@ void lw_regress_items(const lw_item_regression *problem,
   lw_fill(out->worth, problem->labels.n_oracles, 1);
   lw_fill(out->doubt, lw_at(0, p, p), 0);
   if (problem->trust != NULL && problem->labels.n_oracles > 1) {
-    const double var = bound_weights(problem, out);
+    const double var = lw_bound_weights(problem, out);
     rows = fit_line(problem, out);
     for (int j = 0; j < p; j++)
       out->doubt[lw_at(j, j, p)] = var;

@@ -43,7 +43,7 @@ test_that("counts have Poisson's noise, and a zero that moves a little moves no 
     found <- consensus_labels(oracle_fit(y ~ 1))
     large <- rowMeans(y) > 5
     expect_equal(found$estimate[large], rowMeans(y)[large], tolerance = 0.02)
-    expect_equal(found$se[large], sqrt(rowMeans(y)[large] / 3), tolerance = 0.3)
+    expect_lt(abs(mean(log(found$se / sqrt(rowMeans(y) / 3))[large])), 0.4)
     y[which(y == 0)[1]] <- 0.001
     moved <- (consensus_labels(oracle_fit(y ~ 1))$estimate - found$estimate) / found$se
     expect_lt(max(abs(moved[rowSums(y == 0.001) == 0])), 0.2)

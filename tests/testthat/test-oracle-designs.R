@@ -47,7 +47,7 @@ test_that("a gap between two systems is not taken for a gap between their raters
 test_that("the doubt about the biases reaches items, coefficients and means", {
   set.seed(2)
   system <- gl(2, 100)
-  covered <- replicate(40, {
+  covered <- replicate(120, {
     bias <- rep(c(1, -1), each = 2) * rnorm(1, sd = 0.3) + c(0.2, -0.2, 0.2, -0.2)
     truth <- rnorm(200, c(0, 0.5)[system], 0.7)
     y <- outer(truth, bias, "+") + rnorm(800, sd = 0.4)

@@ -42,9 +42,13 @@ replicated <- function(n) {
 
 test_that("five repeats each do not count as five oracles", {
   set.seed(4)
+  held <- replicate(4, with(replicated(300), {
+    found <- consensus_labels(fit)
+    found$low < truth & truth < found$high
+  }))
+  expect_equal(mean(held), 0.95, tolerance = 0.03)
   study <- replicated(300)
   found <- consensus_labels(study$fit)
-  expect_equal(mean(found$low < study$truth & study$truth < found$high), 0.95, tolerance = 0.04)
   expect_equal(mean(found$se), sqrt((0.5^2 + 0.3^2 / 5) / 3), tolerance = 0.08)
   expect_equal(oracle_quality(study$fit)$sd, rep(sqrt(0.5^2 + 0.3^2), 3), tolerance = 0.08)
 })

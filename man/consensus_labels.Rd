@@ -38,7 +38,9 @@ order, with \code{NA} for an item that has no label or was withdrawn.
 \item \code{estimate}, \code{se}: what its own labels say, without its predictors, so that it is fair as a
 final mark. For normal labels it is their weighted mean, corrected for each oracle's bias
 and slope (Ristovski et al., \emph{Regression Learning with Multiple Noisy Oracles}, eq. 16).
-Gross errors are discounted, and \code{se} includes the uncertainty about its oracles.
+Gross errors are discounted, and \code{se} includes the uncertainty about its oracles. In
+\code{\link[=oracle_fit]{oracle_fit()}}, \code{se} follows the noise at the item's level, and \code{estimate} nears the plain
+mean of the corrected labels as they grow in number.
 \item \code{n}: how many labels it has.
 \item \code{posterior}, \code{posterior_se}: the best guess at its true value, which also draws on the
 regression, or with \code{~ 1} on the mean of all the items.

@@ -40,7 +40,7 @@ oracle_fit(
 \arguments{
 \item{formula}{A formula with the labels on its left; see Label tables. Or the predictors, as
 for \code{x}. Or a campaign, whose current labels are fitted within its \code{range}. Unless it is a
-marking job, its oracles count by their precision in the level and scale of the consensus.}
+marking job, its oracles count by their cost in the consensus and the regression.}
 
 \item{data}{A data frame. Or, after predictors, the labels.}
 
@@ -65,7 +65,7 @@ gross error, with a warning. \code{c(-Inf, Inf)} says that there are no ends.}
 oracle's effects are then in \code{bias_effects} and the summary. Without \code{truth}, an item's column
 has effects that average zero. An oracle's \code{bias} is then that at the terms' means.}
 
-\item{transform}{\code{"none"} or \code{"log"}: the scale on which oracles err. \code{NULL} weighs the two.}
+\item{transform}{\code{"log"} fits the logs of the labels. \code{NULL} and \code{"none"} fit them as given.}
 
 \item{reference}{The name of a trusted oracle, which then has bias 0 and
 slope 1 in place of the average.}
@@ -133,6 +133,11 @@ learned from the labels, so oracles that are alike get nearly equal weights, and
 few labels is drawn towards the others. One who guesses gets a slope near 0, and so has no
 weight. An item's interval includes the uncertainty about its oracles.
 
+Noise is a smooth function of the item's level, shrunk towards a constant. That covers errors in
+proportion to the value, counts and percentages, without logs. An oracle's repeats on one item
+share an error, so they count for less than as many oracles, and a repeated row does no harm.
+An oracle that is itself a model of the predictors has at least the noise of what it cannot see.
+
 Who labels an item may say something of it: a teacher may have a good class, and an expert may
 get the hard items. Only the items that oracles share can tell that from a bias or from noise.
 Where they share few, the consensus stays near the plain mean, and the intervals of items,
@@ -144,6 +149,15 @@ labels. A few items may lie far from the rest, so labels that agree with each ot
 taken for errors. \code{vignette("how-it-works")} gives the equations and the priors.
 }
 
+\section{The regression}{
+
+For numbers, the coefficients are weighted least squares of the items' values, in the units of
+the formula's left side. They estimate what \code{\link[=lm]{lm()}} would on the true values, whatever their
+shape. A far item counts in full: its weight follows from who labelled it, and never from its own
+value. The covariance is a sandwich, plus the doubt about the oracles. Only \code{range} and
+\code{transform} change what a coefficient means.
+}
+
 \section{The scale}{
 
 \itemize{
@@ -152,21 +166,14 @@ consensus and the predictions are then what the panel would say on average, each
 counting by its sound labels, so they stay within the ends. Coefficients, \code{sigma()} and the
 oracles' sds describe the unclipped value behind the labels.
 \item Without \code{range}, the panel's least or greatest value is an end if many labels share it. Such
-an end does not hold an item whose labels lie beyond it. One
+an end serves only to combine an item's several labels: it does not hold an item whose labels
+lie beyond it, and the coefficients stay those of the mean label. One
 oracle's own detection limit must be declared, as in \code{range = list(probe = c(0.5, Inf))}.
 \item The rounding step is inferred, and adds its variance to the noise. Ties set a floor on an
 oracle's noise, so that favourite values such as 0 or 50 do not pass for precision.
-\item Errors may be alike at every level, or grow in proportion to it. The consensus is averaged over
-a fit to the labels and a fit to their logs, by their evidence. The coefficients, the
-predictions and the oracles' figures are those of the likelier. On logs, a zero is a value
-below the least positive label, but adds nothing to the mean. A negative label is a gross
-error.
-\item With logs, the consensus and the predictions come back in the labels' units. Coefficients,
-biases and sds are on the log scale, where 0.1 is about 10\%. Logs that the fit takes of its own
-accord leave \code{estimate}, \code{posterior} and the predictions on the panel's mean label. With
-\code{transform = "log"} or a \code{reference}, it is the geometric mean, which is lower.
-\item A row that repeats an item, its oracle and its label counts once, with a warning, unless other
-repeats differ and so show that the oracles really labelled items again.
+\item With \code{transform = "log"}, the consensus and the predictions are geometric means, in the
+labels' units. Coefficients, biases and sds are on the log scale, where 0.1 is about 10\%. A
+zero is a value below the least positive label, and a negative label is a gross error.
 }
 }
 
@@ -256,7 +263,7 @@ curve is fitted from two starts, which can take three to four times as long.
 \emph{Wide:} one row per item and one column per oracle, as \code{cbind(a, b, c) ~ .},
 with \code{NA} where an oracle gave no label. \emph{Long:} one row per label, with
 \code{item} and \code{oracle} naming their columns; an oracle may label an item more
-than once. \code{~ 1} gives a consensus alone.
+than once, and such repeats share an error. \code{~ 1} gives a consensus alone.
 }
 
 \examples{

@@ -68,7 +68,7 @@ keep at least their rounding noise. \code{FALSE} gives the paper's maximum likel
 of such pairs, named by oracle. A label at an end means "this or beyond". One outside is a
 gross error, with a warning. \code{c(-Inf, Inf)} says that there are no ends.}
 
-\item{transform}{\code{"log"} if oracles err in proportion to the value; see \code{\link[=oracle_fit]{oracle_fit()}}.}
+\item{transform}{\code{"log"} fits the logs of the labels; see \code{\link[=oracle_fit]{oracle_fit()}}.}
 
 \item{bandwidth}{The kernel's width (eq. 26), on the standardised columns.}
 

@@ -74,7 +74,7 @@ in the columns' own units. The intercept has no prior.}
 of such pairs, named by oracle. A label at an end means "this or beyond". One outside is a
 gross error, with a warning. \code{c(-Inf, Inf)} says that there are no ends.}
 
-\item{transform}{\code{"log"} if oracles err in proportion to the value; see \code{\link[=oracle_fit]{oracle_fit()}}.}
+\item{transform}{\code{"log"} fits the logs of the labels; see \code{\link[=oracle_fit]{oracle_fit()}}.}
 
 \item{components}{Fit this many principal components of the standardised columns.}
 
@@ -112,7 +112,7 @@ errors and shared mistakes, and is the better start on real raters.
 \emph{Wide:} one row per item and one column per oracle, as \code{cbind(a, b, c) ~ .},
 with \code{NA} where an oracle gave no label. \emph{Long:} one row per label, with
 \code{item} and \code{oracle} naming their columns; an oracle may label an item more
-than once. \code{~ 1} gives a consensus alone.
+than once, and such repeats share an error. \code{~ 1} gives a consensus alone.
 }
 
 \section{What the fit does for you}{
@@ -129,7 +129,8 @@ oracle's labels, which are too wide for the true value.
 none passes for precision or for gross errors. For one oracle, use \code{\link[=robust_lm]{robust_lm()}}, which also
 allows for bends and unequal noise.
 \item It widens an item's \code{se} as far as items differ in difficulty.
-\item The coefficients of a robust fit have a sandwich covariance.
+\item The coefficients of a robust fit are weighted least squares of the items' values, with a
+sandwich covariance.
 \item It warns when groups of oracles share no item.
 \item A variance whose estimate is as low as it can go is listed in \code{boundary}.
 }

@@ -18,7 +18,8 @@ A data frame with one row per oracle:
 \item \code{sd}, from \code{sd_low} to \code{sd_high}: its noise on the true value's scale,
 which is that of its labels divided by its slope. Gross errors are left
 out. With a \code{noise} formula, it is the noise at the mean of those terms.
-It is \code{NA} when no item has two labels.
+Where noise follows the items' level, it is the root mean square over the items. With
+repeats, it is the whole error of one label. It is \code{NA} when no item has two labels.
 \item \code{bias}, \code{slope} and \code{error_rate}: 0, 1 and 0 unless the fit estimated them. A sound label
 is \verb{bias + slope * true value} plus noise, so \code{bias} is an intercept at a true value of 0.
 \item \code{weight}: its share of the summed precisions. Copies split one share.

@@ -43,7 +43,9 @@ random numbers are used.
 
 An oracle's value is the precision that its label adds to the regression, per
 unit of cost. That is learnt from the labels so far, so small batches early on
-spend the budget best.
+spend the budget best. The regression is the oracles' average, in which each counts by its cost.
+More labels from one oracle cannot remove its own bias, so its value falls as they grow in
+number, and a dear oracle keeps a share even beside a cheap and precise one.
 \itemize{
 \item Every oracle is tried five times, and has eight rows in common with others. With a
 \code{learner}, it shares a third of an equal share of the labels, if that is more.

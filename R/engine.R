@@ -12,7 +12,7 @@ oracle_options <- function(bias = NULL, slope = NULL, robust = NULL, reference =
     list(
       bias = flag(bias, "bias"), slope = flag(slope, "slope"), robust = flag(robust, "robust"),
       shrink = check_flag(shrink), reference = reference, range = range,
-      transform = if (is.null(transform)) "none" else check_choice(transform, c("none", "log")),
+      transform = check_choice(transform %||% "none", c("none", "log"), arg = "transform"),
       general = general, groups = groups
     ),
     check_control(tol, max_iter)
@@ -31,7 +31,7 @@ engine_spec <- function(options) {
   c(options[c("shrink", "tol", "max_iter")], list(
     bias = !isFALSE(options$bias), slope = !isFALSE(options$slope),
     robust = !isFALSE(options$robust), assigned = options$general,
-    levelled = options$general && options$shrink
+    levelled = options[["levelled"]] %||% (options$general && options$shrink)
   ))
 }
 
@@ -94,28 +94,6 @@ solve_oracles <- function(design, options, mean_model, table) {
   solved <- finish_problem(problem, spec)
   if (length(slope_columns(design$x)) > 0L) solved <- with_found_models(solved, problem)
   with_found_groups(solved, options)
-}
-
-# An oracle that is a model of the predictors has at least the noise that it cannot have seen
-# (src/oracle/models.h). If the `solved` problem gave one less, it is solved again.
-with_found_models <- function(solved, problem) {
-  labels <- problem$labels
-  found <- solved$found
-  if (!(solved$spec$levelled && labels$measured && labels$overlap && labels$n_oracles > 1L)) {
-    return(solved)
-  }
-  slope <- found$slope[labels$oracle]
-  labels$value <- (labels$value - found$label_bias) / slope - found$prior_mean[labels$item]
-  # A label at an end, or of an oracle who hardly follows the items, has no residual.
-  weight <- found$clean * pmin(2 * abs(slope), 1)^2 * ((labels$code %||% 0) == 0)
-  weight <- weight / (1 + found$extra_var / found$noise)[labels$item]^2
-  unseen <- .Call(C_unseen_variances, labels, weight)
-  least <- pmax(labels$rounding, unseen * found$slope^2)
-  if (all(least <= pmax(oracle_moments(labels, found$label_var)$mean_a, labels$rounding))) {
-    return(solved)
-  }
-  problem$labels[c("least", "unseen")] <- list(least, unseen)
-  finish_problem(problem, solved$spec)
 }
 
 fit_oracles <- function(design, options, mean_model, call, class, table = oracle_table(design)) {

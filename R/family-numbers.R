@@ -5,6 +5,7 @@
 #' @export
 label_scale.default <- function(kind, table, options) {
   declared <- read_range(options$range, table$oracles)
+  table$counted <- table$counted & !exact_repeats(table)
   overlap <- sum(table$counted) > table$n_items
   step <- label_steps(table) * options$shrink
   # Ends that were not declared serve only to combine an item's several labels.
@@ -19,7 +20,9 @@ label_scale.default <- function(kind, table, options) {
   scale$outside <- outside_scale(scale, table, declared)
   if (scale$transform == "log") {
     positive <- table$value[table$value > 0 & !scale$outside]
-    if (length(positive) == 0L) stop_arg("transform", "is \"log\", but no usable label is positive.")
+    if (length(positive) == 0L) {
+      stop_arg("transform", "is \"log\", but no usable label is positive.")
+    }
     scale$ends[ends[, 1L] <= 0, 1L] <- -Inf
     scale$limit <- min(positive)
   }
@@ -47,8 +50,9 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
   logged <- scale$transform == "log"
   below <- logged & given == 0
   reading <- if (logged) log(pmax(given, scale$limit)) else given
-  centre <- frozen$centre %||% median(reading)
-  unit <- frozen$unit %||% positive_or(scale_spread(reading), positive_or(abs(centre), 1))
+  usual <- typical_readings(reading, labels)
+  centre <- frozen$centre %||% median(usual)
+  unit <- frozen$unit %||% positive_or(scale_spread(usual), positive_or(abs(centre), 1))
   value <- (reading - centre) / unit
   side <- (given == scale$ends[own, 2L]) - (given == scale$ends[own, 1L] | below)
   # Labels that are all alike give no scale on which to lie beyond an end.
@@ -59,6 +63,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
   step <- scale$step[labels$oracles] * stretch
   rounding <- step^2 / 12
   stuck <- 0 * value
+  heap <- NULL
   if (!is.null(frozen)) {
     from <- frozen$from[labels$oracles]
     rounding <- pmax(rounding, frozen$rounding[from], na.rm = TRUE)
@@ -70,6 +75,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     ties <- tabulate(kind)[kind] - 1
     rounding <- pmax(rounding, tie_var(labels, value, ties * !side))
     stuck <- stuck_odds(value, ties, labels$oracle)
+    heap <- log_heaps(value) * !side
   }
   # These are factors on the density of a gross error, whose width is the family's `own` parameter.
   gross <- 1 + 0 * value
@@ -90,11 +96,23 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     family = 1L, value = value, centre = centre, unit = unit, gross = gross, stuck = stuck,
     given = reading / unit, coarser = if (logged) pmax(coarser, 0) * (side == 0),
     code = if (length(open) > 0L) as.double(side), censored = length(open) / length(value),
-    own = gross_width, noise = TRUE, measured = TRUE, below = below,
-    rounding = rounding, log_stretch = log_stretch, constants = constants,
+    own = gross_width, noise = TRUE, measured = TRUE, below = below, heap = heap,
+    rounding = rounding, logged = logged, constants = constants,
     ends = (to_model_scale(scale$ends[labels$oracles, , drop = FALSE], scale) - centre) / unit,
     log_jacobian = sum(log_stretch) - sum(log_stretch[open]) - sum(log(own_step[own_step > 0]))
   )
+}
+
+# The readings that suggest the true values' centre and unit. Beside a reference, an oracle whose
+# readings lie far from its own has another scale.
+typical_readings <- function(reading, labels) {
+  own <- reading[labels$oracle == labels$reference]
+  spread <- if (length(own) > 0L) scale_spread(own) else 0
+  if (spread == 0) {
+    return(reading)
+  }
+  apart <- abs(by_oracle_median(labels, reading) - median(own))
+  reading[apart[labels$oracle] <= spread * (5 + 100 / length(own)^2)]
 }
 
 # People favour some values, and such ties must not pass for precision. Rounding a normal law to a
@@ -107,6 +125,14 @@ tie_var <- function(labels, value, ties) {
   chance <- (ties + 6 * sum(ties / own$n) / (sum(own$n - 1) + 1)) / (pairs + 6)
   # The labels of an oracle who nearly always says the same have no spread to go by.
   pi / 3 * chance^2 * pmax(own$var_a, chance^4 * any(value != 0), na.rm = TRUE)
+}
+
+# For each label, the log of the factor by which its value is commoner than its neighbours explain.
+log_heaps <- function(value) {
+  values <- sort(unique(value))
+  at <- match(value, values)
+  count <- tabulate(at)
+  pmax(log(count / (2 + 2 * pmax(c(0, count[-length(count)]), c(count[-1L], 0)))), 0)[at]
 }
 
 # For each label, the odds that its oracle is stuck on its `value`, and so says nothing of its item.

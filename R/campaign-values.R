@@ -70,21 +70,18 @@ spending_shares <- function(beliefs, able) {
 
 # The log-likelihood of each `scatter`, a matrix with a column per oracle. The fit draws an oracle
 # with few labels towards the others, and only more labels could undo that. So this goes by the
-# fit's left-out residuals, and by its law of gross errors. An oracle whose errors have passed for
-# noise may make them as often as the panel does.
+# fit's left-out residuals, each as far as its label is sound.
 scatter_loglik <- function(fit, scatter, most = 200L) {
   table <- fit$table
   others <- lapply(left_out_means(fit), `[`, table$item)
   # A model of the predictors misses the items by more than it misses the regression.
   residual <- sqrt((true_scale_labels(fit) - others$mean)^2 + fit$oracles$unseen[table$oracle])
-  gross <- gross_densities(fit$scale, fit)
-  rate <- pmax(fit$oracles$error_rate, 1 - mean(table$clean), na.rm = TRUE)
   usable <- which(is.finite(residual + others$var) & table$counted)
   own <- split(usable, factor(table$oracle[usable], seq_len(ncol(scatter))))
   vapply(seq_along(own), function(k) {
     at <- own[[k]][order(abs(residual[own[[k]]]))][evenly_spaced(length(own[[k]]), most)]
     sd <- sqrt(outer(others$var[at], scatter[, k], "+"))
-    density <- (1 - rate[k]) * dnorm(residual[at] / sd) / sd + rate[k] * gross[at] + 1e-300
-    colSums(log(matrix(density, length(at), nrow(scatter)))) * max(length(own[[k]]) / most, 1)
+    loglik <- table$clean[at] * (dnorm(residual[at] / sd, log = TRUE) - log(sd))
+    colSums(matrix(loglik, length(at), nrow(scatter))) * max(length(own[[k]]) / most, 1)
   }, scatter[, 1L])
 }

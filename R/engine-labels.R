@@ -31,7 +31,7 @@ engine_labels <- function(table, scale, design, reference, group = integer(table
     group = 1L + group[oracles], shared = rep(NA_real_, max(group, length(frozen$head) - 3L)),
     reference = reference_index(reference, table, oracles), used = used, items = items,
     oracles = oracles, rows = table$first[items], cluster = table$cluster[items],
-    kept = numeric(length(items)), mean_weight = mean_weight,
+    mean_weight = mean_weight,
     trust = design[["trust"]][oracles],
     overlap = frozen$overlap %||% (length(oracle) > length(items))
   )
@@ -40,6 +40,7 @@ engine_labels <- function(table, scale, design, reference, group = integer(table
   }, 0)
   labels <- c(labels, oracle_loading(labels, kept(table$value), frozen))
   labels <- c(labels, encode_labels(scale, table, used, labels, frozen))
+  labels$gross[kept(table[["verified"]])] <- 0
   labels[c("least", "unseen")] <- list(labels$rounding, 0 * labels$rounding)
   labels["repeats"] <- list(kept(table[["repeats"]]))
   labels$repeat_var <- kept(table[["repeat_var"]]) / labels$unit^2

@@ -30,7 +30,7 @@ oracle_options <- function(bias = NULL, slope = NULL, robust = NULL, reference =
 engine_spec <- function(options) {
   c(options[c("shrink", "tol", "max_iter")], list(
     bias = !isFALSE(options$bias), slope = !isFALSE(options$slope),
-    robust = !isFALSE(options$robust), assigned = options$general,
+    robust = !isFALSE(options$robust), assigned = options$general, screened = TRUE,
     levelled = options[["levelled"]] %||% (options$general && options$shrink)
   ))
 }

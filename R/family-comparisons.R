@@ -21,6 +21,7 @@ tabulate_labels.comparison_scale <- function(kind, design) {
     oracles = given$oracles, n_items = n_items, n_oracles = length(given$oracles),
     original = seq_along(given$oracles), linked_sets = 1L, counted = rep(TRUE, 2L * n),
     cluster = design[["cluster"]], game_cluster = design$keys[["game"]][given$source[own]],
+    verified = design[["verified"]][given$source[own]],
     part = part, parts = length(unique(part[item])),
     known = known_values(
       replace(design, "rows", list(design$item_rows)), seq_len(n_items), design$ids

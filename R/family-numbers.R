@@ -154,11 +154,6 @@ label_readings.number_scale <- function(scale, table) {
 }
 
 #' @export
-gross_densities.number_scale <- function(scale, fit) {
-  dcauchy(readings(fit), fit$frozen$centre, fit$frozen$unit * fit$frozen$own)
-}
-
-#' @export
 expected_labels.number_scale <- function(scale, table, reading, sd) {
   within_ends(reading, scale, table)
 }

@@ -38,12 +38,6 @@ label_readings.probit_scale <- function(scale, table) {
   (edges[-1L] + edges[-length(edges)])[match(table$value, scale$values)] / 2
 }
 
-# A guess is like any of the panel's labels.
-#' @export
-gross_densities.probit_scale <- function(scale, fit) {
-  dnorm(readings(fit), mean(readings(fit)), positive_or(sd(readings(fit)), 1))
-}
-
 #' @export
 expected_labels.probit_scale <- function(scale, table, reading, sd) {
   expected_value(scale$values, pnorm(outer(reading, scale$cuts, "-") / sd))

@@ -46,9 +46,6 @@ regression_link <- function(scale, labels, found) UseMethod("regression_link")
 # The labels on the model's scale.
 label_readings <- function(scale, table) UseMethod("label_readings")
 
-# The density of each label's reading, were it a gross error.
-gross_densities <- function(scale, fit) UseMethod("gross_densities")
-
 # What each label's oracle would say on average, if it read this with noise of this sd.
 expected_labels <- function(scale, table, reading, sd) UseMethod("expected_labels")
 

@@ -15,6 +15,13 @@
 #' used, and `model.matrix()` one for each fitted value; these differ for long
 #' tables of labels. A fit to a matrix has the formula `y ~ x`.
 #'
+#' `weights(fit, "robustness")` has a weight for each fitted value. For [robust_lm()] it follows
+#' from the label's chance of being sound, and `lm()` with these weights, times any prior ones,
+#' gives the coefficients. For [oracle_fit()] it is the item's whole weight in the regression of
+#' the consensus, relative to the greatest. `summary(fit)$with_flagged` holds the coefficients
+#' that a linear fit to numbers would have if every label were sound.
+#'
+#' @param type For `weights()`: `"prior"` for those that were given, or `"robustness"`.
 #' @param object,x,formula,fit A fit.
 #' @param scale,k As for [extractAIC()]; `scale` is unused.
 #' @param parm,level The coefficients, by name or number, and the confidence
@@ -53,6 +60,22 @@ new_fit <- function(fit, design, fitted, residuals, nobs, call, class,
 #' @rdname labelwise_fit
 #' @export
 nobs.labelwise_fit <- function(object, ...) current_fit(object)$nobs
+
+#' @rdname labelwise_fit
+#' @export
+weights.labelwise_fit <- function(object, type = "prior", ...) {
+  object <- current_fit(object)
+  if (check_choice(type, c("prior", "robustness")) == "prior") {
+    return(if (!is.null(object$weights)) napredict(object$na.action, object$weights))
+  }
+  weight <- panel_fit(object)[["latent"]][["weight"]]
+  weight <- if (is.null(weight)) {
+    object[["robustness"]] %||% sound_items(object)
+  } else {
+    replace(weight, is.na(weight), 0) / max(weight, na.rm = TRUE)
+  }
+  napredict(object$na.action, setNames(weight, names(object$fitted.values)))
+}
 
 #' @rdname labelwise_fit
 #' @export

@@ -20,19 +20,29 @@ regress_items <- function(problem, found, values) {
   at_end <- which(ends$side != 0)
   y[at_end] <- ends$limit[at_end]
   columns <- regression_columns(model)
-  line <- .Call(
-    C_regress_items,
-    c(columns[c("x", "constant", "ridge")], list(
-      y = y - columns$offset, side = ends$side, limit = y - columns$offset, sound = sound,
-      var = replace(var, at_end, usual[at_end]), usual_var = usual, sandwich = problem$spec$robust,
-      model_var = if (labels$overlap) found$model_var else NaN, resolution = 1e-6, tol = 0,
-      max_iter = 0L
-    )),
-    c(labels[c("item", "oracle", "n_items", "n_oracles", "unseen")], list(
-      value = found$bias_weight, slope = found$slope, biases = joint_doubt(found),
-      trust = if (!is.null(labels$trust) || labels$reference > 0L) found$share
-    ))
-  )
+  regress <- function(y, sound, chance = NULL) {
+    .Call(
+      C_regress_items,
+      c(columns[c("x", "constant", "ridge")], list(
+        y = y - columns$offset, side = ends$side, limit = y - columns$offset, sound = sound,
+        chance = chance, sway = found[["sway"]], var = replace(var, at_end, usual[at_end]),
+        usual_var = usual, sandwich = problem$spec$robust,
+        model_var = if (labels$overlap) found$model_var else NaN, resolution = 1e-6, tol = 0,
+        max_iter = 0L
+      )),
+      c(labels[c("item", "oracle", "n_items", "n_oracles", "unseen")], list(
+        value = found$bias_weight, slope = found$slope, biases = joint_doubt(found),
+        trust = if (!is.null(labels$trust) || labels$reference > 0L) found$share
+      ))
+    )
+  }
+  chance <- found[["sound"]]
+  line <- regress(y, sound * (found[["heeded"]] %||% 1) / pmax(chance %||% 1, 1e-300), chance)
+  if (inherits(model, "linear_mean") && problem$spec$robust) {
+    whole <- replace(y + flagged_pull(labels, found), at_end, y[at_end])
+    found$with_flagged <- regress(whole, 1 + 0 * y)$coef
+    found$alternative <- if (!is.null(found[["other"]])) regress(y, found$other)$coef
+  }
   taken <- c("coef", "model_var", "worth", "weight")
   found[taken] <- line[taken]
   found$bias_covariance <- line$bias_covariance + found$gauge_var[2L] * tcrossprod(line$coef) +
@@ -43,6 +53,17 @@ regress_items <- function(problem, found, values) {
   found$noise <- 1 / (line$weight + 1e-9 * max(line$weight))
   found$var_se[1L] <- max(found$var_se[1L], found$model_var * sqrt(2 / labels$n_items))
   if (labels$overlap) mean_refit(model, found, var) else list(model = model, found = found)
+}
+
+# How far each item's value would move if all its labels were sound.
+flagged_pull <- function(labels, found) {
+  slope <- found$slope[labels$oracle]
+  mean_with <- function(clean) {
+    weight <- clean * slope / found$label_var
+    item_sums(weight * (labels$value - found$label_bias), labels) / item_sums(weight * slope, labels)
+  }
+  pull <- mean_with(1) - mean_with(found$clean + 1e-100)
+  replace(pull, !is.finite(pull), 0)
 }
 
 # The variance of each item's value, had it been of average hardness and level. It includes the

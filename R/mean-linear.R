@@ -35,7 +35,10 @@ mean_parts.linear_mean <- function(model, found) {
   used <- basis$rank - sum(found$covariance * basis$ridge)
   c(
     linear_parts(basis, model$unit * found$coef, model$unit^2 * found$covariance, model$names),
-    list(df.residual = nrow(basis$q) - used, n_parameters = used)
+    list(df.residual = nrow(basis$q) - used, n_parameters = used),
+    lapply(found[intersect(c("with_flagged", "alternative"), names(found))], function(coef) {
+      unmap(basis, model$unit * coef, model$names)
+    })
   )
 }
 

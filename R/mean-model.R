@@ -6,8 +6,7 @@
 fit_mean <- function(model, labels, spec, start = NULL) {
   firsts <- if (is.null(start)) mean_starts(model, labels, spec) else list(start)
   fits <- lapply(firsts, function(found) alternate(model, labels, spec, found, start))
-  best <- fits[[order(-vapply(fits, function(fit) fit$found$loglik, 0))[1L]]]
-  mean_review(best$model, best$found, labels, spec)
+  fits[[order(-vapply(fits, function(fit) fit$found$loglik, 0))[1L]]]
 }
 
 # The model is first trained on what was `found`, and the label model resumes from `start`.
@@ -39,12 +38,6 @@ mean_starts <- function(model, labels, spec) UseMethod("mean_starts")
 # The model, trained on what was `found`. It holds the items' prior as `columns`, whether it has
 # `settled`, and the `loglik_shift` from the labels' likelihood under that prior to the fit's.
 mean_update <- function(model, found, round, spec) UseMethod("mean_update")
-
-# The `model` and what is `found`, after a last look at the flags.
-mean_review <- function(model, found, labels, spec) UseMethod("mean_review")
-
-#' @export
-mean_review.default <- function(model, found, labels, spec) list(model = model, found = found)
 
 # The fields that go into the fit, in the labels' units.
 mean_parts <- function(model, found) UseMethod("mean_parts")

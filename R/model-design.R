@@ -209,7 +209,8 @@ read_table <- function(inputs, reserved) {
 # the first of them counts even without a label.
 model_design <- function(inputs, call, env, na_action, keys = list(), known = list()) {
   by_name <- is.null(inputs$x)
-  table <- read_table(inputs, if (by_name) unlist(Filter(is.character, c(keys, known))))
+  named <- Filter(is.character, c(keys, known, inputs["verified"]))
+  table <- read_table(inputs, if (by_name) unlist(named))
   n <- nrow(table$y)
   if (by_name) env <- environment(inputs$formula) %||% env
   lookup <- function(arg) blame(arg, eval(call[[arg]], inputs$data, env))
@@ -231,6 +232,7 @@ model_design <- function(inputs, call, env, na_action, keys = list(), known = li
     y = take_rows(table$y, rows), weights = weights[rows],
     names = table$names[rows] %||% rows, keys = lapply(keys, `[`, rows),
     known = lapply(known, `[`, rows), data = kept_columns(inputs, table$variables),
+    verified = if (!is.null(inputs$verified)) read_verified(inputs$verified, inputs$data, n)[rows],
     oracles = if (!is.null(keys$oracle)) oracle_names(keys$oracle), arg = arg
   ))
 }

@@ -126,6 +126,8 @@
 #'   `bias` may be a one-sided formula, of columns of the item or of the single label. Each
 #'   oracle's effects are then in `bias_effects` and the summary. Without `truth`, an item's column
 #'   has effects that average zero. An oracle's `bias` is then that at the terms' means.
+#' @param verified The rows whose labels were checked and are no gross errors, as for
+#'   [robust_lm()].
 #' @param truth,truth_weights Column names, or vectors with a value per row. `truth` is `NA`
 #'   where it is not known. If the known items had unequal chances of being drawn, each one's
 #'   weight is one over its chance.
@@ -179,7 +181,7 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
                        truth = NULL, truth_weights = NULL, groups = NULL, learner = "linear",
                        components = NULL, tol = 0.01, max_iter = 1000L, threads = NULL, x, y,
                        intercept = TRUE, criterion = NULL, items = NULL, cluster = NULL,
-                       counts = NULL) {
+                       counts = NULL, verified = NULL) {
   check_dots(...)
   local_threads(threads)
   local_progress("Fitting")
@@ -187,7 +189,7 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
   if (!missing(formula) && inherits(formula, "label_campaign")) {
     of_data <- c(
       "data", "subset", "weights", "item", "oracle", "truth", "truth_weights", "x", "y",
-      "intercept", "items", "cluster", "counts"
+      "intercept", "items", "cluster", "counts", "verified"
     )
     for (arg in intersect(of_data, names(call))) stop_arg(arg, "does not go with a campaign.")
     campaign <- for_criterion(check_campaign(formula, "formula"), criterion)
@@ -197,6 +199,7 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
   } else {
     if (!is.null(criterion)) stop_arg("criterion", "needs a campaign with `criteria`.")
     inputs <- c(read_inputs(formula, data, x, y, intercept), graded = TRUE)
+    inputs$verified <- blame("verified", verified, "must be rows, or a column name in quotes")
     known <- truth_columns(truth, truth_weights)
     env <- parent.frame()
     cluster <- cluster_key(cluster)

@@ -45,7 +45,8 @@ oracle_notes <- function(fit, digits) {
     if (length(unheard) > 0L) {
       sprintf("Given no weight, as their labels do not follow the items: %s.", listing(unheard))
     },
-    if (fit$spec$robust || any(fit$scale$outside)) flagged_note(fit$labels)
+    if (fit$spec$robust || any(fit$scale$outside)) flagged_note(fit$labels),
+    if (!is.null(fit[["with_flagged"]])) flagged_effect(fit$labels)
   )
 }
 

@@ -35,6 +35,7 @@ merge_repeats.number_scale <- function(scale, table, spec) {
   table$value[first] <- found$value
   table$weight[first] <- average(cells$weight)
   table$counted[setdiff(at, first)] <- FALSE
+  table$verified[first] <- if (!is.null(cells$verified)) item_sums(cells$verified + 0, cells) > 0
   c(table, list(
     repeats = replace(ones, first, count), among = replace(ones, at, found$clean),
     repeat_var = replace(0 * ones, first, average(found$var))
@@ -46,7 +47,8 @@ cells_as_items <- function(table, at, cell) {
   item <- match(cell, unique(cell))
   c(
     lapply(table[c("oracle", "value", "weight", "source", "counted")], `[`, at),
-    table[c("oracles", "n_oracles", "original")], list(item = item, n_items = max(item))
+    table[c("oracles", "n_oracles", "original")],
+    list(item = item, n_items = max(item), verified = table[["verified"]][at])
   )
 }
 
@@ -65,7 +67,7 @@ screen_repeats <- function(cells, scale, mean, spec) {
   }
   scale$outside <- !cells$counted
   labels <- engine_labels(cells, scale, list(), NULL)
-  spec[c("bias", "slope", "assigned")] <- FALSE
+  spec[c("bias", "slope", "assigned", "screened")] <- FALSE
   found <- fit_labels(labels, engine_columns((mean - labels$centre) / labels$unit), spec)
   best <- order(cells$item, -found$clean)[!duplicated(cells$item)]
   clean <- (found$clean + 1e-9) / (found$clean[best] + 1e-9)[cells$item]

@@ -46,6 +46,7 @@ tabulate_labels.default <- function(kind, design) {
     oracles = given$oracles, n_items = length(first), n_oracles = length(given$oracles),
     cluster = item_clusters(design, first, item_of_row)
   ))
+  table$verified <- design[["verified"]][table$source]
   c(
     table, if (!identical(design$arg, "newdata")) oracle_links(table),
     list(known = known_values(design, item_of_row, ids[first]))

@@ -28,12 +28,26 @@ flagged_note <- function(labels) {
   )
 }
 
+# What the flagged labels would do to the mean.
+flagged_effect <- function(labels) {
+  if (is.numeric(labels$label) && any(labels$flagged, na.rm = TRUE) && !all(labels$flagged)) {
+    means <- c(mean(labels$label[which(!labels$flagged)]), mean(labels$label))
+    digits <- clamp(2 + ceiling(log10(max(abs(means)) / abs(diff(means)))), c(3, 7))
+    means <- vapply(means, format, "", digits = if (is.na(digits)) 3L else digits)
+    sprintf(
+      "The mean label is %s without them, and %s with them. Name any that are right as `verified`.",
+      means[1L], means[2L]
+    )
+  }
+}
+
 robust_notes <- function(fit, digits) {
   c(
     sprintf(
       "Method \"%s\"; noise sd %s.", fit$method, format(fit$sigma, digits = digits)
     ),
     flagged_note(fit$labels),
+    if (!is.null(fit[["with_flagged"]]) && !inherits(fit, "active_lm")) flagged_effect(fit$labels),
     misfit_note(fit),
     if (isTRUE(fit$fragile)) "The fit may have failed: it keeps few labels for its coefficients.",
     if (!is.null(fit$link)) "The coefficients describe the unclipped value behind the labels."
@@ -117,7 +131,8 @@ summary.labelwise_fit <- function(object, ...) {
     board = board, call = object$call, aliased = aliased, sigma = sigma(object), error = error,
     coefficients = if (linear) coefficient_table(object)[!aliased, , drop = FALSE],
     df = c(object$rank, object$df.residual, length(aliased)),
-    residuals = object$residuals, notes = notes,
+    residuals = object$residuals, notes = notes, with_flagged = object[["with_flagged"]],
+    n_flagged = sum(object$labels$flagged, na.rm = TRUE),
     oracles = oracles, importance = if (!is.null(object$learner)) column_importance(object),
     noise_coefficients = object$noise_coefficients, bias_effects = object$bias_effects
   ), class = "summary.labelwise_fit")
@@ -135,6 +150,10 @@ print.summary.labelwise_fit <- function(x, digits = max(3L, getOption("digits") 
       print(table[, 1L, drop = FALSE], digits = digits)
     } else {
       printCoefmat(table, digits = digits, ...)
+    }
+    if (!is.null(x$with_flagged) && x$n_flagged > 0L) {
+      cat("\nIf every label were sound:\n")
+      print(format(x$with_flagged[rownames(table)], digits = digits), print.gap = 2L, quote = FALSE)
     }
     cat("\n")
   }

@@ -76,6 +76,9 @@
 #' @param cluster The name of a column, or a vector, that says which rows belong together, such as
 #'   their site. The covariance is then Bell and McCaffrey's bias-reduced sandwich (CR2), and each
 #'   coefficient has Satterthwaite's degrees of freedom, so that intervals hold for few clusters.
+#' @param verified The labels that were checked and are right: row numbers of the data, a logical
+#'   vector, or the name of a logical column. They are sound, and the screening learns from them,
+#'   so that checking a few labels of a tail can bring back the rest.
 #' @param y With `x`: the labels.
 #' @inheritParams select_rows
 #' @return A fit of class `robust_lm`, for [label_errors()] and the
@@ -102,13 +105,15 @@ robust_lm <- function(formula, data, subset, weights,
                       error_rate = NULL, error_mean = NULL, error_sd = NULL,
                       lambda = NULL, target_rate = NULL, threshold = NULL,
                       cutoff = NULL, tol = NULL, max_iter = 500L, threads = NULL, x, y,
-                      intercept = TRUE, range = NULL, alternative = FALSE, cluster = NULL) {
+                      intercept = TRUE, range = NULL, alternative = FALSE, cluster = NULL,
+                      verified = NULL) {
   check_dots(...)
   local_threads(threads)
   local_progress("Fitting")
   call <- match.call()
   options <- do.call(robust_options, mget(c("method", names(paper_settings), "tol", "max_iter")))
   inputs <- read_inputs(formula, data, x, y, intercept)
+  inputs$verified <- blame("verified", verified, "must be rows, or a column name in quotes")
   design <- model_design(inputs, call, parent.frame(), na.action, cluster_key(cluster))
   if (ncol(design$y) != 1L) {
     stop_arg(
@@ -120,7 +125,10 @@ robust_lm <- function(formula, data, subset, weights,
     )
   }
   options$alternative <- check_flag(alternative)
-  asked <- c(alternative = alternative, range = !is.null(range), cluster = !is.null(cluster))
+  asked <- c(
+    alternative = alternative, range = !is.null(range), cluster = !is.null(cluster),
+    verified = !is.null(verified)
+  )
   for (arg in names(which(asked))) {
     if (options$method != "mixture") stop_arg(arg, "applies only to method \"mixture\".")
   }
@@ -131,8 +139,7 @@ robust_lm <- function(formula, data, subset, weights,
   if (is.null(cluster)) {
     return(fit)
   }
-  weight <- design$weights %||% rep(1, nrow(fit$x))
-  weight[weight > 0] <- weight[weight > 0] * (1 - fit$labels$probability)
+  weight <- (design$weights %||% 1) * fit$robustness
   with_clusters(fit, fit$x, weight, fit$residuals, design$keys$cluster, TRUE)
 }
 
@@ -184,6 +191,10 @@ fit_robust <- function(design, options, call, ends = NULL) {
   given <- weights > 0
   used <- given & label >= ends[1L] & label <= ends[2L]
   if (any(given) && !any(used)) stop_arg("range", "holds none of the labels.")
+  verified <- design[["verified"]] %||% logical(length(label))
+  refuse_first(
+    verified & given & !used, "verified", "has row %d, whose label is outside `range`.", design$rows
+  )
   # The routines see weights of mean one, and so sds in units of this.
   unit <- sqrt(mean(weights[used]))
   root_weight <- sqrt(weights[used]) / unit
@@ -192,14 +203,15 @@ fit_robust <- function(design, options, call, ends = NULL) {
   basis <- regression_basis(x, y, root_weight)
   problem <- c(options$control, list(
     basis = basis, x = basis$q, y = (y - basis$centre) * root_weight, label = label[used],
-    root_weight = root_weight, columns = x, resolution = .Call(C_label_resolution, label[used]), side = NULL, limit = NULL
+    root_weight = root_weight, columns = x, side = NULL, limit = NULL,
+    resolution = .Call(C_label_resolution, label[used])
   ))
   if (basis$rank == 0L) {
     stop_arg(design$arg, "gives a model with no coefficient to estimate.")
   }
   fit <- if (options$method == "mixture") {
     check_enough_labels(basis, sum(used), arg = design$arg)
-    fit_mixture(with_ends(problem, ends, root_weight), isTRUE(options$alternative))
+    fit_screened(with_ends(problem, ends, root_weight), verified[used], isTRUE(options$alternative))
   } else {
     fit_suppression(problem, options, unit)
   }
@@ -209,6 +221,7 @@ fit_robust <- function(design, options, call, ends = NULL) {
     design$rows[given], colnames(design$y), label[given], fitted[given],
     replace(rep(1, sum(given)), used[given], fit$probability)
   )
+  fit$robustness <- replace(0 * weights, used, fit[["robustness"]] %||% (1 - fit$probability))
   fit$probability <- NULL
   fit$sigma <- fit$sigma * unit
   if (!is.null(fit$loglik)) {

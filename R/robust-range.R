@@ -1,4 +1,4 @@
-# robust_lm() on a scale with ends; src/robust/censored.h describes the model.
+# robust_lm() on a scale with ends; src/mean/least_squares.h describes the model.
 
 # A label at an end says that the reading was no more than half a step inside it.
 with_ends <- function(problem, ends, root_weight) {

@@ -3,6 +3,7 @@
 \name{labelwise_fit}
 \alias{labelwise_fit}
 \alias{nobs.labelwise_fit}
+\alias{weights.labelwise_fit}
 \alias{sigma.labelwise_fit}
 \alias{formula.labelwise_fit}
 \alias{terms.labelwise_fit}
@@ -19,6 +20,8 @@
 \title{Methods for every fit}
 \usage{
 \method{nobs}{labelwise_fit}(object, ...)
+
+\method{weights}{labelwise_fit}(object, type = "prior", ...)
 
 \method{sigma}{labelwise_fit}(object, ...)
 
@@ -52,6 +55,8 @@
 \item{...}{For \code{plot()}, graphical parameters for the points. Otherwise
 unused.}
 
+\item{type}{For \code{weights()}: \code{"prior"} for those that were given, or \code{"robustness"}.}
+
 \item{scale, k}{As for \code{\link[=extractAIC]{extractAIC()}}; \code{scale} is unused.}
 
 \item{complete}{Whether aliased coefficients get a row and column of \code{NA}.}
@@ -83,6 +88,12 @@ method has no valid covariance, \code{vcov()} and \code{confint()} warn and give
 \code{model.frame()} and \code{weights()} have a row for each row of the data that was
 used, and \code{model.matrix()} one for each fitted value; these differ for long
 tables of labels. A fit to a matrix has the formula \code{y ~ x}.
+
+\code{weights(fit, "robustness")} has a weight for each fitted value. For \code{\link[=robust_lm]{robust_lm()}} it follows
+from the label's chance of being sound, and \code{lm()} with these weights, times any prior ones,
+gives the coefficients. For \code{\link[=oracle_fit]{oracle_fit()}} it is the item's whole weight in the regression of
+the consensus, relative to the greatest. \code{summary(fit)$with_flagged} holds the coefficients
+that a linear fit to numbers would have if every label were sound.
 }
 \examples{
 fit <- robust_lm(quality ~ alcohol + sulphates, data = redwine)

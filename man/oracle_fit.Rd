@@ -34,7 +34,8 @@ oracle_fit(
   criterion = NULL,
   items = NULL,
   cluster = NULL,
-  counts = NULL
+  counts = NULL,
+  verified = NULL
 )
 }
 \arguments{
@@ -113,6 +114,9 @@ with Satterthwaite's degrees of freedom). Conformal intervals, a learner's folds
 \code{\link[=consensus_means]{consensus_means()}} and \code{\link[=select_checks]{select_checks()}} respect the clusters too.}
 
 \item{counts}{For comparisons, a column name or a vector that says how often each row occurred.}
+
+\item{verified}{The rows whose labels were checked and are no gross errors, as for
+\code{\link[=robust_lm]{robust_lm()}}.}
 }
 \value{
 A fit of class \code{oracle_fit}, which answers all that an \code{\link[=oracle_lm]{oracle_lm()}} fit does.

@@ -29,7 +29,8 @@ robust_lm(
   intercept = TRUE,
   range = NULL,
   alternative = FALSE,
-  cluster = NULL
+  cluster = NULL,
+  verified = NULL
 )
 }
 \arguments{
@@ -84,6 +85,10 @@ other's coefficients as \code{alternative}.}
 \item{cluster}{The name of a column, or a vector, that says which rows belong together, such as
 their site. The covariance is then Bell and McCaffrey's bias-reduced sandwich (CR2), and each
 coefficient has Satterthwaite's degrees of freedom, so that intervals hold for few clusters.}
+
+\item{verified}{The labels that were checked and are right: row numbers of the data, a logical
+vector, or the name of a logical column. They are sound, and the screening learns from them,
+so that checking a few labels of a tail can bring back the rest.}
 }
 \value{
 A fit of class \code{robust_lm}, for \code{\link[=label_errors]{label_errors()}} and the

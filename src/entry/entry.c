@@ -35,13 +35,20 @@ int *lw_as_positions(SEXP x, int limit) {
   return position;
 }
 
-SEXP lw_field(SEXP list, const char *name) {
+static SEXP find_field(SEXP list, const char *name) {
   lw_require(TYPEOF(list) == VECSXP, "a list");
   SEXP names = Rf_getAttrib(list, R_NamesSymbol);
   for (R_xlen_t i = 0; i < Rf_xlength(names); i++)
     if (strcmp(CHAR(STRING_ELT(names, i)), name) == 0)
       return VECTOR_ELT(list, i);
-  Rf_error("internal: need an element named %s", name);
+  return NULL;
+}
+
+SEXP lw_field(SEXP list, const char *name) {
+  SEXP x = find_field(list, name);
+  if (x == NULL)
+    Rf_error("internal: need an element named %s", name);
+  return x;
 }
 
 double lw_number(SEXP list, const char *name) {
@@ -49,8 +56,8 @@ double lw_number(SEXP list, const char *name) {
 }
 
 const double *lw_optional_doubles(SEXP list, const char *name, R_xlen_t n) {
-  SEXP x = lw_field(list, name);
-  return Rf_isNull(x) ? NULL : lw_as_doubles(x, n);
+  SEXP x = find_field(list, name);
+  return x == NULL || Rf_isNull(x) ? NULL : lw_as_doubles(x, n);
 }
 
 static SEXP put(SEXP out, const char *name, SEXP value) {

@@ -24,9 +24,7 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.overlap = lw_number(given, "overlap") != 0;
   labels.noise = lw_number(given, "noise") != 0;
   labels.weight = lw_as_doubles(lw_field(given, "weight"), n);
-  labels.gross = lw_doubles(n);
-  lw_copy(lw_as_doubles(lw_field(given, "gross"), n), n, labels.gross);
-  labels.vouching = lw_number(spec, "assigned") != 0;
+  labels.gross = lw_as_doubles(lw_field(given, "gross"), n);
   if (labels.family->measured) {
     labels.given = lw_as_doubles(lw_field(given, "given"), n);
     labels.ends =
@@ -106,7 +104,10 @@ static void resume(lw_engine *e, SEXP found) {
   lw_label_model *m = &e->model;
   const int n = e->columns.x.n;
   take(found, "state", e->size, e->state);
-  take(found, "gross", m->labels.table.n_labels, m->labels.gross);
+  if (m->labels.robust && m->labels.family->measured)
+    m->sound = lw_optional_doubles(found, "sound", n);
+  if (m->sound != NULL)
+    m->heeded = lw_as_doubles(lw_field(found, "heeded"), n);
   if (e->columns.x.p == 0) {
     lw_copy(e->columns.offset, n, e->mean);
     lw_copy(e->columns.extra_var, n, e->extra_var);
@@ -128,7 +129,6 @@ void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   lw_engine e = as_engine(labels, columns, spec);
   lw_label_model *m = &e.model;
   const int n = e.columns.x.n;
-  take(labels, "kept", n, e.kept);
   if (Rf_isNull(start))
     lw_engine_start(&e);
   else
@@ -136,9 +136,20 @@ void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   for (int g = 0; g < m->labels.n_groups; g++)
     if (!isnan(m->labels.shared[g]))
       m->theta[LW_SHARED + g] = log(m->labels.shared[g]) / 2;
-  const lw_progress progress =
-      lw_engine_fit(&e, lw_number(spec, "tol"),
-                    (int)lw_number(spec, "max_iter"), !Rf_isNull(start));
+  const double tol = lw_number(spec, "tol");
+  const int max_iter = (int)lw_number(spec, "max_iter");
+  lw_progress progress = lw_engine_fit(&e, tol, max_iter, !Rf_isNull(start));
+  if (m->labels.robust && m->labels.family->measured &&
+      lw_number(spec, "screened") != 0 && isfinite(m->sum.loglik)) {
+    lw_verdict verdict;
+    if (lw_screen_items(&e, &verdict))
+      progress = lw_engine_fit(&e, tol, max_iter, false);
+    put_copy(out, "sound", verdict.sound, n);
+    put_copy(out, "heeded", verdict.weight, n);
+    put_copy(out, "sway", verdict.sway, n);
+    if (verdict.other != NULL)
+      put_copy(out, "other", verdict.other, n);
+  }
   put_copy(out, "state", e.state, e.size);
   put_copy(out, "coef", e.coef, e.columns.x.p);
   put_copy(out, "mean", e.fitted, n);
@@ -146,12 +157,10 @@ void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   put_copy(out, "extra_var", e.extra_var, n);
   put_copy(out, "response", e.response, n);
   put_copy(out, "noise", e.noise, n);
-  put_copy(out, "kept", e.kept, n);
   lw_put_number(out, "model_var", lw_overlap(m) ? lw_model_var(m) : 0);
   put_copy(out, "own", lw_own(m), m->labels.n_own);
   put_copy(out, "scatter", m->scatter, n);
   put_copy(out, "scatter_df", m->scatter_df, n);
-  put_copy(out, "gross", m->labels.gross, m->labels.table.n_labels);
   put_copy(out, "clean", m->clean, m->labels.table.n_labels);
   put_copy(out, "precision", m->precision, m->labels.table.n_labels);
   put_copy(out, "label_var", m->var, m->labels.table.n_labels);

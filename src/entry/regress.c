@@ -10,6 +10,9 @@ void regress_items(SEXP out, SEXP items, SEXP labels) {
   problem.ridge = lw_optional_doubles(items, "ridge", lw_at(0, p, p));
   problem.constant = lw_as_doubles(lw_field(items, "constant"), p);
   problem.sound = lw_as_doubles(lw_field(items, "sound"), n);
+  problem.chance = lw_optional_doubles(items, "chance", n);
+  if (problem.chance != NULL)
+    problem.sway = lw_as_doubles(lw_field(items, "sway"), n);
   problem.var = lw_as_doubles(lw_field(items, "var"), n);
   problem.usual_var = lw_as_doubles(lw_field(items, "usual_var"), n);
   problem.model_var = lw_number(items, "model_var");

@@ -16,27 +16,33 @@ void screen_line(SEXP out, SEXP given) {
   problem.prone = problem.movable = lw_as_doubles(lw_field(given, "prone"), n);
   const lw_verdict verdict = lw_screen(&problem);
   lw_copy(verdict.sound, n, lw_put_doubles(out, "sound", n));
+  lw_copy(verdict.weight, n, lw_put_doubles(out, "weight", n));
   lw_copy(verdict.sway, n, lw_put_doubles(out, "sway", n));
-  if (verdict.other != NULL)
+  if (verdict.other != NULL) {
     lw_copy(verdict.other, n, lw_put_doubles(out, "other", n));
+    lw_copy(lw_sound_weights(problem.x, problem.precision, verdict.other), n, lw_put_doubles(out, "other_weight", n));
+  }
   lw_put_number(out, "foretold", verdict.foretold);
   lw_put_number(out, "misfit", verdict.misfit);
   lw_put_number(out, "rounds", verdict.rounds);
 }
 
-void fit_line(SEXP out, SEXP problem, SEXP chances, SEXP sways) {
+/* Least squares with a verdict's weights. Without its `sway`, only the
+ * coefficients are wanted. */
+void fit_line(SEXP out, SEXP problem, SEXP verdict) {
   const lw_regression data = lw_as_regression(problem);
   const int n = data.x.n, p = data.x.p;
-  const double *sound = lw_as_doubles(chances, n);
-  double *weight = lw_put_doubles(out, "weight", n);
+  const double *weight = lw_as_doubles(lw_field(verdict, "weight"), n);
+  const double *sway = lw_optional_doubles(verdict, "sway", n);
   lw_squares fit = lw_squares_new(data.x);
-  lw_fit_sound(&data, sound, weight, &fit);
+  lw_least_squares(&data, weight, &fit);
   lw_copy(fit.coef, p, lw_put_doubles(out, "coef", p));
-  if (Rf_isNull(sways))
+  if (sway == NULL)
     return;
+  const double *sound = lw_as_doubles(lw_field(verdict, "sound"), n);
   double *covariance = lw_put_matrix(out, "covariance", p, p);
   lw_squares_covariance(&data, weight, &fit, true, covariance);
-  lw_add_flag_doubt(sound, lw_as_doubles(sways, n), weight, &fit, covariance);
+  lw_add_flag_doubt(sound, sway, &fit, covariance);
   lw_put_number(out, "sigma", fit.sigma);
   lw_put_number(out, "df", fit.df);
   lw_put_number(out, "loglik", lw_line_loglik(&data, sound, weight, &fit));

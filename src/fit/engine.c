@@ -25,7 +25,6 @@ lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns) {
                  .weight = lw_doubles(n),
                  .residual = lw_doubles(n),
                  .left = lw_doubles(n),
-                 .kept = lw_doubles(n),
                  .wls = lw_wls_new(columns->x)};
   e.size = e.model.size + 2 * n;
   e.model.theta = e.state = lw_doubles(e.size);
@@ -51,13 +50,17 @@ lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns) {
   return e;
 }
 
-static double variance(const double *x, int n) {
-  double sum = 0, squares = 0;
-  for (int i = 0; i < n; i++) {
-    sum += x[i] / n;
-    squares += lw_square(x[i]) / n;
+double lw_item_variance(const lw_label_model *m, const double *x, double *mean) {
+  double total = 1e-300, sum = 0, squares = 0;
+  for (int i = 0; i < m->labels.table.n_items; i++) {
+    const double weight = m->heeded != NULL ? m->heeded[i] * m->sound[i] : 1;
+    total += weight;
+    sum += weight * x[i];
+    squares += weight * lw_square(x[i]);
   }
-  return lw_max(squares - sum * sum, 0);
+  if (mean != NULL)
+    *mean = sum / total;
+  return lw_max(squares / total - lw_square(sum / total), 0);
 }
 
 void lw_engine_evaluate(lw_engine *e) {
@@ -76,7 +79,7 @@ void lw_engine_evaluate(lw_engine *e) {
     e->response[i] =
         e->mean[i] + item->by_mean * (e->noise[i] + e->extra_var[i]);
   }
-  m->spread = var + variance(e->mean, n);
+  m->spread = var + lw_item_variance(m, e->mean, NULL);
 }
 
 /* Regresses the latest responses, less `shift` if that is not NULL. It then
@@ -160,7 +163,7 @@ static double step_labels(lw_engine *e, double *step, double *scale) {
   for (int i = 0; i < n; i++)
     weight[i] = 1 / (e->noise[i] + e->columns.extra_var[i]);
   const lw_between between = {e->columns.x, e->wls.inverse, weight, e->residual,
-                              variance(e->fitted, n)};
+                              lw_item_variance(m, e->fitted, NULL)};
   lw_label_step(m, &between, step, scale);
   for (int at = 0; at < m->size; at++) {
     /* The loads matter only as far as they move the oracles. */

@@ -10,6 +10,7 @@
 
 #include "numeric/wls.h"
 #include "oracle/joint.h"
+#include "screen/screen.h"
 
 typedef struct {
   int iterations;
@@ -35,14 +36,15 @@ typedef struct {
   double *fitted, *response, *noise; /* n_items */
   double *weight, *residual;         /* n_items: 1 / noise, and of response */
   double *left;                      /* n_items: x' (X'WX)^-1 x */
-  /* n_items: the chance that a lone label is misfit, and no gross error. The
-   * start adds to what the caller has set. */
-  double *kept;
   lw_wls wls;
 } lw_engine;
 
 /* engine.c */
 lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns);
+
+/* The variance of x[n_items] over the sound items. Sets their `mean`, unless that
+ * is NULL. */
+double lw_item_variance(const lw_label_model *m, const double *x, double *mean);
 
 /* Evaluates the label model under the items' current priors. */
 void lw_engine_evaluate(lw_engine *e);
@@ -60,6 +62,14 @@ double lw_engine_load_gain(const lw_engine *e);
 
 /* start.c: sets the state from medians and a robust line. */
 void lw_engine_start(lw_engine *e);
+
+/* Fits the regression to value[n_items] with e->weight, and sets e->mean. */
+void lw_engine_regress(lw_engine *e, const double *value);
+
+/* screened.c: screens the items, by what the latest evaluation says of their
+ * oracles. The engine holds to the verdict from then on. Returns whether it has
+ * to be fitted again for that. */
+bool lw_screen_items(lw_engine *e, lw_verdict *verdict);
 
 /* covariance.c: fills out[p x p]. `origin` and `scale` are the variances of
  * t's origin and unit. */

@@ -54,13 +54,7 @@ static void own_estimate(const lw_label_model *m, int i, double mean,
 
 void lw_marginal_prior(const lw_engine *e, double *out) {
   const lw_label_model *m = &e->model;
-  const int n = e->columns.x.n;
-  double centre = 0, spread = lw_model_var(m) + m->lift[0];
-  for (int i = 0; i < n; i++)
-    centre += e->fitted[i] / n;
-  for (int i = 0; i < n; i++)
-    spread += lw_square(e->fitted[i] - centre) / n;
-  out[0] = centre;
+  const double spread = lw_model_var(m) + m->lift[0] + lw_item_variance(m, e->fitted, out);
   out[1] = lw_max(spread, 1e-6 * lw_median(m->var, m->labels.table.n_labels));
 }
 
@@ -92,6 +86,14 @@ void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out) {
   for (int i = 0; i < n; i++)
     if (m->labels.levelled && lw_item_count(&m->labels.table, i) > 1)
       reach[i] = lw_square(lw_levels(m)[i]);
+  /* Several labels give their own value, even if their item is wrong as a whole. */
+  if (m->sound != NULL) {
+    double *sound = lw_filled(n, 1);
+    for (int i = 0; i < n; i++)
+      if (lw_item_count(&m->labels.table, i) == 1)
+        sound[i] = m->sound[i];
+    m->sound = sound;
+  }
   lw_evaluate_labels(m, lw_filled(n, marginal[0]), marginal[1], reach);
   for (int i = 0; i < n; i++)
     own_estimate(m, i, marginal[0], m->prior_var[i], out);

@@ -3,35 +3,12 @@
 #include "mean/sandwich.h"
 #include "screen/ties.h"
 
-void lw_fit_sound(const lw_regression *problem, const double *sound,
-                  double *weight, lw_squares *fit) {
-  const int n = problem->x.n;
-  double *var = fit->leverage;
-  for (int i = 0; i < n; i++)
-    weight[i] = lw_square(lw_square(lw_square(sound[i])));
-  for (int round = 0; round < 20; round++) {
-    double moved = 0;
-    lw_wls_factor(&fit->wls, weight);
-    lw_wls_variances(&fit->wls, var);
-    for (int i = 0; i < n; i++) {
-      const double held_out = var[i] / lw_max(1 - weight[i] * var[i], 1e-12);
-      const double next = sound[i] / (1 + (1 - sound[i]) * held_out);
-      moved = lw_max(moved, fabs(next - weight[i]) * var[i]);
-      weight[i] = next;
-    }
-    if (moved < 0.01)
-      break;
-  }
-  lw_least_squares(problem, weight, fit);
-}
-
-void lw_add_flag_doubt(const double *sound, const double *sway,
-                       const double *weight, lw_squares *fit, double *out) {
+void lw_add_flag_doubt(const double *sound, const double *sway, lw_squares *fit, double *out) {
   const lw_matrix x = fit->wls.x;
   double *own = lw_doubles(x.n), *shared = lw_doubles(x.n);
   double *move = lw_doubles(x.p), *more = lw_doubles(lw_at(0, x.p, x.p));
   for (int i = 0; i < x.n; i++) {
-    const double score = weight[i] > 0 ? fit->score[i] / sound[i] : 0;
+    const double score = sound[i] > 0 ? fit->score[i] / sound[i] : 0;
     own[i] =
         score * sqrt(lw_max(sound[i] * (1 - sound[i]) - lw_square(sway[i]), 0));
     shared[i] = score * sway[i];

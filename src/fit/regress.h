@@ -12,6 +12,7 @@ typedef struct {
   /* n_items: the chance that it is sound; its value's variance; and the part of
    * that which is due to its oracles, wherever it lies. */
   const double *sound, *var, *usual_var;
+  const double *chance, *sway; /* n_items, or NULL: the screening's verdict */
   double model_var; /* a first guess; NaN if it is part of `usual_var` */
   bool sandwich;
   /* Its values are the weights with which a label's bias moves its item. */

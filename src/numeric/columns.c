@@ -1,7 +1,5 @@
 #include "numeric/columns.h"
 
-#include <float.h>
-
 int lw_scan_columns(lw_matrix x, double limit, int *incomplete) {
   for (int j = 0; j < x.p; j++) {
     const double *column = x.value + lw_at(0, j, x.n);
@@ -14,38 +12,6 @@ int lw_scan_columns(lw_matrix x, double limit, int *incomplete) {
     lw_check_interrupt();
   }
   return 0;
-}
-
-static bool has_three_values(const double *column, int n) {
-  double second = column[0];
-  for (int i = 1; i < n; i++)
-    if (column[i] != column[0] && column[i] != second) {
-      if (second != column[0])
-        return true;
-      second = column[i];
-    }
-  return false;
-}
-
-void lw_row_distances(lw_matrix x, double *out) {
-  double *size = lw_doubles(x.n);
-  lw_fill(out, x.n, 0);
-  for (int j = 0; j < x.p; j++) {
-    const double *column = x.value + lw_at(0, j, x.n);
-    if (!has_three_values(column, x.n))
-      continue;
-    const double centre = lw_median(column, x.n);
-    for (int i = 0; i < x.n; i++)
-      size[i] = fabs(column[i] - centre);
-    const double sd = lw_median(size, x.n) / LW_NORMAL_MAD;
-    if (sd * sd > DBL_MIN) {
-      lw_multiply(size, size, x.n, size);
-      lw_axpy(1 / (sd * sd), size, x.n, out);
-    }
-    lw_check_interrupt();
-  }
-  for (int i = 0; i < x.n; i++)
-    out[i] = sqrt(out[i]);
 }
 
 /* The `count` largest of sign * column[n], in descending order. */

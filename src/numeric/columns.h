@@ -7,10 +7,6 @@
  * counting from 1, with a value beyond +-limit; 0 if there is none. */
 int lw_scan_columns(lw_matrix x, double limit, int *incomplete);
 
-/* out[n] = sqrt(sum(((x - median) / MAD)^2)) over the columns whose MAD is
- * positive and that take more than two values. */
-void lw_row_distances(lw_matrix x, double *out);
-
 /* Finds up to `most` outliers at each end of each column: values that lie `gap`
  * ranges of the rest beyond it. Sets column_of[n], which comes zeroed, to the
  * column of a row's outlier, counting from 1. NaNs are skipped. */

@@ -294,6 +294,35 @@ LW_INLINE void fetch_ahead(const evaluation *e, int j, const lw_tally *sum) {
     __builtin_prefetch(sum->oracle + lw_at(block, k, e->m->n_blocks + 1), 1);
 }
 
+/* The screening alone judges a lone label, so that is integrated as if it were
+ * sound. An oracle who is stuck still says nothing. */
+static lw_item integrate(const lw_label_model *m, int i, const lw_item_prior *prior, lw_tally *sum) {
+  const lw_labels *labels = &m->labels;
+  const int n = lw_item_count(&labels->table, i);
+  lw_item_label *label = sum->label;
+  const double rate = label->rate, gross = label->gross;
+  const bool lone = m->sound != NULL && n == 1;
+  if (lone) {
+    label->gross = labels->stuck[labels->table.item_start[i]];
+    label->rate = label->gross > 1e-12 ? 1e-12 : 0;
+  }
+  lw_item item = labels->n_groups > 0
+          ? lw_grouped_item(prior, label, n, sum->group, labels->n_groups, label + n, sum->work)
+      : lw_is_coupled(labels)
+          ? labels->family->coupling->integrate(m, i, prior, label)
+          : lw_integrate_item(prior, label, n, sum->work);
+  label->rate = rate;
+  item.loglik += lone ? log1p(-rate) : 0;
+  if (m->sound != NULL && m->sound[i] < 1) {
+    lw_doubt_item(prior, m->sound[i], m->heeded[i], gross, label, n, &item);
+    for (int g = 0; g < labels->n_groups; g++) {
+      sum->group[g].by_var *= m->heeded[i];
+      sum->group[g].precision *= m->heeded[i];
+    }
+  }
+  return item;
+}
+
 static void add_item(const evaluation *e, int i, lw_tally *sum) {
   lw_label_model *m = e->m;
   const lw_labels *labels = &m->labels;
@@ -314,13 +343,7 @@ static void add_item(const evaluation *e, int i, lw_tally *sum) {
   }
   for (int g = 0; g < labels->n_groups; g++)
     sum->group[g].var = loaded * e->shared[g];
-  const lw_item item = m->item[i] =
-      labels->n_groups > 0
-          ? lw_grouped_item(&prior, label, n, sum->group, labels->n_groups,
-                            label + n, sum->work)
-      : lw_is_coupled(labels)
-          ? labels->family->coupling->integrate(m, i, &prior, label)
-          : lw_integrate_item(&prior, label, n, sum->work);
+  const lw_item item = m->item[i] = integrate(m, i, &prior, sum);
   const double held = item.near / prior.var + (1 - item.near) / prior.far_var;
   double levers = 1e-7 * held;
   for (int j = 0; j < n; j++)

@@ -84,7 +84,7 @@ typedef struct {
   int n_own;
   double censored;      /* the share of labels that leave t open on one side */
   const double *weight; /* n_labels */
-  double *gross;        /* n_labels: its likelihood as a gross error */
+  const double *gross;  /* n_labels: a factor on its likelihood as a gross error; 0 if verified */
   const double *given;  /* n_labels, if measured: from the user's zero */
   const double *stuck;  /* n_labels, or NULL: the odds that it says nothing */
   /* n_labels, or NULL: its rounding beyond its oracle's; and the log of the
@@ -112,8 +112,6 @@ typedef struct {
   bool noise, bias, slope, robust, shrink; /* noise: whether sds are free */
   bool levelled; /* whether the noise follows the items' levels; see level.c */
   bool assigned; /* whether who labels an item may say something of it */
-  bool vouching; /* whether the start may rule out gross errors; see fit/start.c
-                  */
   int reference; /* the oracle with bias 0 and slope 1; -1 for their average */
   /* n_oracles: by how much each counts in that average. NULL for its number of
    * sound labels. */
@@ -203,6 +201,9 @@ struct lw_label_model {
    * referee, only the whole likelihood is unbiased, and this is 0. */
   double unlike_spreads;
   lw_joint joint;
+  /* n_items, or NULL before fit/screened.c has set them: the chance that the item
+   * as a whole is sound, and the factor on all that its labels say. */
+  const double *sound, *heeded;
 
   /* The latest evaluation. */
   lw_sums sum;

@@ -91,7 +91,7 @@ static lw_verdict screen_line(const lw_screening *problem) {
   const lw_readings found = open ? lw_find_readings(&s) : (lw_readings){0};
   lw_verdict out = {.sound = lw_doubles(n), .sway = lw_doubles(n)};
   if (!open || !isfinite(found.reading[0]->evidence)) {
-    lw_fill(out.sound, n, 1);
+    lw_fill(out.weight = out.sound, n, 1);
     return out;
   }
   const int count = 2 * found.count;
@@ -107,6 +107,7 @@ static lw_verdict screen_line(const lw_screening *problem) {
   for (entry *e = list; e < list + count; e++)
     best = e->evidence > best->evidence ? e : best;
   average(n, list, count, best, &out);
+  out.weight = lw_sound_weights(problem->x, problem->precision, out.sound);
   find_other(&s, list, count, best, &out);
   out.misfit = find_misfit(n, found.straight, best);
   out.rounds = best->reading->rounds;

@@ -46,7 +46,8 @@ check_paper_model <- function(fit, design, size = 1500) {
     tol = 0.3, max_iter = 30L, transform = paper$transform, general = TRUE,
     range = paper$range %||% if (!paper$robust) c(-Inf, Inf)
   )
-  # An item's level comes from its labels, so a noise that follows it has no comparable likelihood.
+  # An item's level comes from its labels, so a noise that follows it has no comparable likelihood,
+  # and is judged apart.
   general$levelled <- FALSE
   problems <- lapply(list(paper, general), function(options) {
     solve_oracles(design, options, function(labels) linear_mean(design, labels), table)
@@ -57,13 +58,22 @@ check_paper_model <- function(fit, design, size = 1500) {
     sum(found$agreement + (tabulate(problem$labels$item) == 1L) * found$shape) - found$complexity
   }, 0)
   copies <- any(problems[[2L]]$labels$shared > median(problems[[2L]]$found$label_var) / 4)
-  if (copies || isTRUE(diff(evidence) > 10 + length(table$value) / 100)) {
+  gain <- max(diff(evidence), level_evidence(problems[[1L]]$found), na.rm = TRUE)
+  if (copies || gain > 10 + length(table$value) / 100) {
     warn(paste(
       "The labels do not follow this model, so its weights and intervals may mislead. Use",
       "oracle_fit(), which allows for biases, scales, gross errors, uneven noise and shared",
       "mistakes."
     ))
   }
+}
+
+# Roughly what the log-likelihood would gain from a noise that rises or falls with the level.
+level_evidence <- function(found) {
+  at <- which(found$scatter_df > 0.5)
+  ranks <- cbind(rank(found$response[at]), rank((found$scatter / found$scatter_df)[at]))
+  varies <- length(at) > 2L && all(apply(ranks, 2L, sd) > 0)
+  if (varies) length(at) * cor(ranks)[1L, 2L]^2 / 2 else 0
 }
 
 # The design of that check, with the items evenly spaced by their consensus; NULL if they are too

@@ -5,7 +5,9 @@ test_that("the summary accounts for the money, and its forecast comes true", {
   before <- summary(request_labels(early, 4))
   expect_equal(before$spent, sum(as.data.frame(early)$cost))
   expect_equal(sum(before$oracles$open), 4)
-  expect_equal(before$oracles$value[1], 1)
+  # Each oracle is bought until its value has fallen to about the other's.
+  expect_equal(max(before$oracles$value), 1)
+  expect_gt(before$oracles$spent[1], 3 * before$oracles$spent[2])
   new <- predict(oracle_fit(early), early$pool, se.fit = TRUE)
   expect_equal(before$expected_error / sqrt(mean(new$se.fit^2)), 1, tolerance = 0.02)
   forecast <- before$forecast$expected_error[before$forecast$spent == 600]
@@ -46,7 +48,8 @@ test_that("the value that is printed is the one that is spent by, and the past s
   found <- summary(late)
   expect_equal(found$oracles$value, oracle_beliefs(late, working_fit(late))$value)
   asked <- open_requests(request_labels(late, 20))$oracle
-  expect_identical(names(which.max(table(asked))), c("ann", "bob")[which.max(found$oracles$value)])
+  spent <- c(10 * sum(asked == "ann"), sum(asked == "bob"))
+  expect_identical(which.max(spent), which.max(found$oracles$value))
   expect_equal(found$history[1:3, ], summary(early)$history)
   real <- rmse(predict(oracle_fit(late), late$pool), late$pool$truth)
   expect_true(with(found$history[7, ], low < real && real < high))

@@ -55,8 +55,8 @@ test_that("many ties do not collapse the consensus", {
     set.seed(seed)
     z <- runif(100, 0, 80)
     y <- sapply(1:8, function(j) ifelse(runif(100) < 0.5, 0, round(z + rnorm(100, 0, 20))))
-    fits <- list(oracle_lm(y ~ 1, robust = TRUE), oracle_fit(y ~ 1))
-    if (seed == 2) fits[[3]] <- oracle_gp(y ~ runif(100), robust = TRUE)
+    fits <- list(quietly(oracle_lm(y ~ 1, robust = TRUE)), oracle_fit(y ~ 1))
+    if (seed == 2) fits[[3]] <- quietly(oracle_gp(y ~ runif(100), robust = TRUE))
     for (fit in fits) expect_gt(cor(consensus_labels(fit)$estimate, z), cor(rowMeans(y), z) - 0.02)
   }
 })

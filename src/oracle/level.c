@@ -45,12 +45,12 @@ double lw_way_to_end(const lw_label_model *m, int i, double t) {
 
 double lw_level_weight(const lw_label_model *m, int i) {
   const lw_label_table *table = &m->labels.table;
-  double carried = 1, heaped = 0;
+  double unprompted = 0, heaped = 0;
   for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
-    carried = lw_min(carried, m->labels.carries[table->oracle[j]]);
+    unprompted += m->labels.carries[table->oracle[j]];
     heaped += m->labels.heap != NULL ? m->labels.heap[j] : 0;
   }
-  return carried * lw_level_known(m, i) *
+  return lw_clamp(unprompted - 1, 0, 1) * lw_level_known(m, i) *
          exp(-HEAP_POWER * heaped / lw_item_count(table, i));
 }
 

@@ -333,9 +333,8 @@ void lw_set_item_noise(lw_label_model *m);
  * its middle one lies at an end. */
 double lw_level_known(const lw_label_model *m, int i);
 
-/* How far they show the noise at that level. They do not if they called in a
- * referee, since they were then picked for their own errors, nor if they lie on
- * a heap, which is no reading. */
+/* How far they show the noise at that level. They do not if they lie on a heap,
+ * which is no reading, nor if one label called in a referee as the second. */
 double lw_level_weight(const lw_label_model *m, int i);
 
 /* How far t lies inside the end at which most of item i's several labels lie,

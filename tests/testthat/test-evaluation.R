@@ -181,7 +181,12 @@ test_that("known values calibrate errors in proportion, with logs or without", {
     expect_identical(glance(fit)$transform, transform)
     found <- consensus_labels(fit)[-(1:60), ]
     expect_lt(abs(mean(log(found$estimate / value[-(1:60)]))), 0.04)
-    expect_gt(mean(found$low < value[-(1:60)] & value[-(1:60)] < found$high), 0.88)
+    # Conformal intervals hold on average over the choice of known items.
+    expect_gt(mean(replicate(4, {
+      known <- sample(300, 60)
+      fit <- oracle_fit(y ~ 1, truth = replace(value, -known, NA), transform = transform)
+      with(consensus_labels(fit), mean((low < value & value < high)[-known]))
+    })), 0.88)
   }
 })
 

@@ -5,6 +5,28 @@
 
 #include "family/numbers_start.h"
 
+/* Real noise has tails, and often a long one, which must not be cut off as
+ * gross errors. So where other labels fix its item's level, a label within so
+ * many sds of that has only this share of its likelihood as one. The share
+ * rises to 1 as its oracle's gross errors become common. */
+#define TAIL_SDS 5.0
+#define WITHIN_TAIL 0.1
+#define COMMON_RATE 0.08
+
+static double beyond_tail(const lw_label_model *m, int j,
+                          const lw_item_label *label) {
+  const lw_label_table *table = &m->labels.table;
+  const int i = table->item[j];
+  if (!m->labels.levelled || lw_item_count(table, i) < 3)
+    return 1;
+  const double apart = table->value[j] - lw_label_bias(m, j) -
+                       lw_label_slope(m, j) * lw_levels(m)[i];
+  const double far =
+      lw_square(lw_square(lw_square(apart / TAIL_SDS) / label->var));
+  const double common = lw_min(lw_square(label->rate / COMMON_RATE), 1);
+  return 1 - (1 - WITHIN_TAIL) * (1 - common) / (1 + far);
+}
+
 /* The code of a label is -1 or 1 at an end. Its value is then its interval's
  * edge, which accounts for most of its rounding. The rest keeps that edge soft.
  *
@@ -22,6 +44,7 @@ static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
   const double width = lw_own(m)[0];
   label->gross *= 2 * width / LW_TWO_PI /
                   (lw_square(width) + lw_square(labels->table.value[j]));
+  label->gross *= beyond_tail(m, j, label);
   label->gross += labels->stuck[j];
 }
 

@@ -24,9 +24,10 @@ unseen_variances <- function(labels, found, x) {
   value <- (labels$value - found$label_bias) / slope
   # A label at an end, or of an oracle who hardly follows the items, has no residual.
   weight <- found$clean * pmin(2 * abs(slope), 1)^2 * ((labels$code %||% 0) == 0)
-  weight <- weight / (1 + found$extra_var / found$noise)[labels$item]^2
+  # Nor does an item that the others can hardly predict say much.
+  telling <- weight / (1 + found$extra_var / found$noise)[labels$item]^2
   about <- function(mean) {
-    .Call(C_unseen_variances, replace(labels, "value", list(value - mean[labels$item])), weight)
+    .Call(C_unseen_variances, replace(labels, "value", list(value - mean[labels$item])), telling)
   }
   if (ncol(x) == 0L) {
     return(about(found$prior_mean))

@@ -141,7 +141,9 @@ stuck_odds <- function(value, ties, oracle) {
   own <- tabulate(oracle)[oracle]
   first <- match(value, value)
   usual <- (tabulate(first)[first] - ties) / (length(value) - own + 1)
-  (ties / pmax(own - 1, 1))^100 * pmin(1e-3 * (clamp(usual, c(0.5, 1))^-ties - 1), 1e4)
+  # Nothing shows that a lone oracle is stuck, and its items not alike.
+  (own < length(value)) * (ties / pmax(own - 1, 1))^100 *
+    pmin(1e-3 * (clamp(usual, c(0.5, 1))^-ties - 1), 1e4)
 }
 
 #' @export

@@ -1,5 +1,6 @@
 /* The law of the gross errors. Each label is judged by the law that the others
  * give, since one error would otherwise fit its own law exactly. */
+#include <stdlib.h> //DBG
 #include "screen/model.h"
 
 /* A priori a slip lies USUAL_SLIP noise sds away, as if SLIP_COUNT of a slip
@@ -71,11 +72,13 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
   const int n = s->n;
   const double *prone = s->given.prone, least = log(LEAST_SLIP);
   double *size = s->work[5], *tied = lw_doubles(n);
-  double sound = 1e-9, noise = 1e-30, errors = 0, open = 0;
+  double sound = 1e-9, noise = 1e-30, errors = 0, open = 0, astray = 0, far = 0;
   for (int i = 0; i < n; i++) {
     sound += r->sound[i];
     noise += r->sound[i] * sd[i];
     errors += lw_wrong_chance(r->sound[i], r->misplaced[i]);
+    astray += s->far[i] / LW_MISPLACED * r->misplaced[i];
+    far += lw_square(s->far[i] / LW_MISPLACED) * (1 - r->misplaced[i]);
     open += prone[i] * r->sound[i];
     tied[s->tie[i]] += 1 - r->sound[i];
   }
@@ -106,7 +109,9 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
             lw_max(tied[s->tie[i]] - own, 0) /
             ((n - sound - own + 1) * s->width[i])};
     const double error = part[LW_SLIP] + part[LW_GUESS] + part[LW_CODE];
-    double misplaced = s->far[i] * s->guess[i];
+    const double f = s->far[i] / LW_MISPLACED, K = getenv("K") ? atof(getenv("K")) : 3;
+    const double own_far = lw_max(astray - f * r->misplaced[i], 0);
+    double misplaced = s->far[i] * s->guess[i] * (1 + lw_min(own_far / K, 4 / (1 + far / K)));
     if (s->apart[i] > 0)
       misplaced += s->apart[i] * by / rate *
                    group_density(with_label(rows, -r->misplaced[i], s->y[i], 0),
@@ -117,7 +122,7 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
     r->sound[i] = kept * share;
     r->misplaced[i] = misplaced * share;
     r->slip[i] = prone[i] * part[LW_SLIP] * share;
-    r->ease[i] = (1 - prone[i]) * error * share;
+    r->ease[i] = (prone[i] == 0) * error * share;
     for (int k = 0; k < LW_KINDS; k++)
       counts[k] += prone[i] * part[k] * share;
     all += prone[i] * error * share;

@@ -1,9 +1,12 @@
 /* Gross errors strike at random. So flagged labels that the predictors
  * foretell, or that verified labels resemble, may be a second hump of sound
  * ones. */
+#include <stdlib.h> //DBG
+#define G(k,d) (getenv(k)?atof(getenv(k)):d) //DBG
 #include "screen/model.h"
 
 #define HUMP_LOG_ODDS (-7.0)
+#define LARGE_SHARE 0.22
 
 /* The prior variance of the slope of the logit of lying in the hump. */
 #define SLOPE_VAR 4.0
@@ -80,6 +83,31 @@ static void find_typical(const lw_sample *s, const lw_reading *r,
   }
 }
 
+/* Errors are seldom many, and humps are. So the odds rise steeply with the share
+ * of labels in a compact hump that lies a few sds away, unless the regression
+ * explains much, and so can judge them. */
+static double large_hump(int n, const lw_reading *r, const double *member,
+                         const double *typical) {
+  double total[2] = {1e-9, 1e-9}, mean[2] = {0, 0}, squares[2] = {0, 0}, net = 0;
+  for (int i = 0; i < n; i++) {
+    const double weight[2] = {r->sound[i], member[i] * typical[i]};
+    net += member[i] * (2 * typical[i] - 1);
+    for (int k = 0; k < 2; k++) {
+      const double step = r->miss[i] - mean[k];
+      total[k] += weight[k];
+      mean[k] += weight[k] / total[k] * step;
+      squares[k] += weight[k] * step * (r->miss[i] - mean[k]);
+    }
+  }
+  const double wider = lw_max(squares[0] / total[0], squares[1] / total[1]) + 1e-30;
+  const double apart = fabs(mean[1] - mean[0]) / sqrt(wider);
+  double noise = 0;
+  for (int i = 0; i < n; i++)
+    noise += r->sound[i] * r->var[i] / total[0];
+  return G("TOP",5) - log1p(pow(G("S",0.3) * n / lw_max(lw_min(net, total[0]), 1e-9), G("P",16))) + 4 * log(lw_min(noise / r->total, 1)) -
+         log1p(pow(3 / apart, 8)) - log1p(pow(apart / 10, 8));
+}
+
 double lw_hump_odds(lw_sample *s, const lw_reading *r, double *sound,
                     bool *foretell) {
   const int n = s->n, k = s->features.p;
@@ -94,6 +122,8 @@ double lw_hump_odds(lw_sample *s, const lw_reading *r, double *sound,
     sound[i] = r->sound[i] + member[i] * typical[i];
     odds += r->ease[i] > 0 ? log1p(typical[i] * r->ease[i]) : 0;
   }
+  const double large = large_hump(n, r, member, typical) - HUMP_LOG_ODDS;
+  odds += large > 30 ? large : log1p(exp(large));
   const double *best = NULL;
   double most = 0;
   for (int j = 0; j < k; j++) {

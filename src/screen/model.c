@@ -1,5 +1,6 @@
 /* The law of the sound labels, and the iteration. Each label is judged by the
  * mean and the noise of the others, so that none supports itself. */
+#include <stdlib.h> //DBG
 #include "screen/model.h"
 
 #define DF 15.0
@@ -52,7 +53,8 @@ static void place_label(const lw_sample *s, lw_reading *r, int i) {
   if (side == 0 && fabs(h->steep) * half > 1e-3) {
     const double low = to_scale(h, y - half), high = to_scale(h, y + half);
     r->rise[i] = (high - low) / s->width[i];
-    r->z[i] = (low + high) / 2;
+    const double mid = lw_min(half, s->step * (getenv("MID") ? atof(getenv("MID")) : 0.5));
+    r->z[i] = (to_scale(h, y - mid) + to_scale(h, y + mid)) / 2;
   }
   r->floor[i] =
       lw_square(r->rise[i] * (side == 0 ? s->width[i] : s->step)) / LW_TWO_PI;

@@ -29,8 +29,8 @@ current_fit <- function(fit, arg = deparse(substitute(fit))) {
     # Before format 3, a fit with a `range` had the model's covariance.
     return(replace(fit, "sandwich", format == 3L || is.null(fit$link)))
   }
-  upgrades <- c(fit_from_format_1, fit_from_format_2, fit_from_format_3, fit_from_format_4)[format:4L]
-  upgrade <- function(fit) Reduce(function(fit, step) step(fit), upgrades, fit)
+  upgrades <- c(fit_from_format_1, fit_from_format_2, fit_from_format_3, fit_from_format_4)
+  upgrade <- function(fit) Reduce(function(fit, step) step(fit), upgrades[format:4L], fit)
   # `panel` held only the fields that known values had overwritten.
   stashed <- fit[["panel"]]
   fit$panel <- NULL

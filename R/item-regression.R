@@ -3,7 +3,8 @@
 # The paper's models are their own fixed point, unless gross errors let items lie far out.
 regresses_last <- function(problem) {
   spec <- problem$spec
-  problem$labels$measured && (spec$assigned || (spec$robust && inherits(problem$model, "linear_mean")))
+  robust_line <- spec$robust && inherits(problem$model, "linear_mean")
+  problem$labels$measured && (spec$assigned || robust_line)
 }
 
 # The `model` and what is `found`, after that step. `values` has each item's `estimate` and `se` on

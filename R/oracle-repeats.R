@@ -3,7 +3,7 @@
 # Whether each label says again what its oracle has already said of its item.
 exact_repeats <- function(table) {
   keys <- label_keys(table, table$oracle)
-  if (anyDuplicated(keys) == 0L) FALSE else duplicated(complex(real = keys, imaginary = table$value))
+  if (anyDuplicated(keys)) duplicated(complex(real = keys, imaginary = table$value)) else FALSE
 }
 
 # The `cell` of each of the `used` labels, which holds one oracle's labels of one item. It is NULL

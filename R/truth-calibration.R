@@ -61,8 +61,8 @@ calibration_features <- function(fit, at, basis = list()) {
   )
 }
 
-# The line from the `panel`'s units to those of the `truth`. It is the identity, and moves to Huber's
-# line with the `chance` that the units differ, whose prior odds are 1 to 1,000.
+# The line from the `panel`'s units to those of the `truth`. It is the identity, and moves to
+# Huber's line with the `chance` that the units differ, whose prior odds are 1 to 1,000.
 truth_units <- function(panel, truth) {
   known <- is.finite(panel + truth)
   if (sum(known) < 3L) {

@@ -9,7 +9,8 @@ skewed_panel <- function(n = 150) {
 test_that("two humps leave the effect of a group that of lm()", {
   set.seed(1)
   g <- gl(2, 100)
-  y <- ifelse(runif(200) < c(0.1, 0.4)[g], 80, 20) + rnorm(200, 0, 5) + matrix(rnorm(600, 0, 5), 200)
+  y <- ifelse(runif(200) < c(0.1, 0.4)[g], 80, 20) + rnorm(200, 0, 5)
+  y <- y + matrix(rnorm(600, 0, 5), 200)
   ours <- coef(summary(oracle_fit(y ~ g)))
   plain <- coef(summary(lm(rowMeans(y) ~ g)))
   expect_equal(ours[, 1], plain[, 1], tolerance = 0.01)

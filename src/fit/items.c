@@ -87,11 +87,13 @@ void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out) {
     out->posterior[i] = m->item[i].posterior;
     out->posterior_var[i] = m->item[i].posterior_var;
   }
-  /* The prior reaches to the level of an item's several labels. */
+  /* The prior reaches to the level of an item's several labels, as far as they
+   * are believed. */
   double *reach = lw_doubles(n);
   for (int i = 0; i < n; i++)
     if (m->labels.levelled && lw_item_count(&m->labels.table, i) > 1)
-      reach[i] = lw_square(lw_levels(m)[i]);
+      reach[i] =
+          lw_min(lw_square(lw_levels(m)[i]), lw_square(out->posterior[i]));
   lw_evaluate_labels(m, lw_filled(n, marginal[0]), marginal[1], reach);
   for (int i = 0; i < n; i++)
     own_estimate(m, i, marginal[0], m->prior_var[i], out);

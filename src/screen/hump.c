@@ -6,7 +6,7 @@
 #include "screen/model.h"
 
 #define HUMP_LOG_ODDS (-7.0)
-#define LARGE_SHARE 0.22
+#define LARGE_LOG_ODDS 5.0
 
 /* The prior variance of the slope of the logit of lying in the hump. */
 #define SLOPE_VAR 4.0
@@ -104,7 +104,7 @@ static double large_hump(int n, const lw_reading *r, const double *member,
   double noise = 0;
   for (int i = 0; i < n; i++)
     noise += r->sound[i] * r->var[i] / total[0];
-  return G("TOP",5) - log1p(pow(G("S",0.3) * n / lw_max(lw_min(net, total[0]), 1e-9), G("P",16))) + 4 * log(lw_min(noise / r->total, 1)) -
+  return LARGE_LOG_ODDS - log1p(pow(n / 3.0 / lw_max(lw_min(net, total[0]), 1e-9), 30)) + 4 * log(lw_min(noise / r->total, 1)) -
          log1p(pow(3 / apart, 8)) - log1p(pow(apart / 10, 8));
 }
 

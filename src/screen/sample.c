@@ -53,7 +53,7 @@ static void add_gaps(lw_sample *s, const double *z) {
 }
 
 /* Fills out[n] with a column's feature, and adds it to the rows' distances.
- * s->far holds their greatest square so far. False if it does not vary. */
+ * s->far holds their squares beyond 1 so far. False if it does not vary. */
 static bool add_feature(lw_sample *s, const double *column, double *out) {
   const int n = s->n;
   const bool measured = has_three_values(column, n);
@@ -67,7 +67,7 @@ static bool add_feature(lw_sample *s, const double *column, double *out) {
     for (int i = 0; i < n; i++) {
       const double z = out[i], square = lw_min(z * z, 1e60);
       s->distance[i] += square;
-      s->far[i] = lw_max(s->far[i], square);
+      s->far[i] += lw_max(square - 1, 0);
       out[i] = copysign(sqrt(square / (1 + square / 4)), z);
     }
   }

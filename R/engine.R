@@ -62,7 +62,7 @@ solve_problem <- function(problem, spec) {
 # Whether the true values have left the labels far behind, or nearly every label is flagged.
 ran_away <- function(problem) {
   found <- problem$found
-  reach <- max(abs(found$mean)) + sqrt(found$model_var)
+  reach <- max(abs(found$mean) * (found[["heeded"]] %||% 1)) + sqrt(found$model_var)
   !isTRUE(reach < 100 * (1 + max(abs(problem$labels$value))) && mean(found$clean) > 0.1)
 }
 

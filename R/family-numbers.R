@@ -97,7 +97,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     given = reading / unit, coarser = if (logged) pmax(coarser, 0) * (side == 0),
     code = if (length(open) > 0L) as.double(side), censored = length(open) / length(value),
     own = gross_width, noise = TRUE, measured = TRUE, below = below, heap = heap,
-    rounding = rounding, logged = logged, constants = constants,
+    rounding = rounding, resolution = min(step), logged = logged, constants = constants,
     ends = (to_model_scale(scale$ends[labels$oracles, , drop = FALSE], scale) - centre) / unit,
     log_jacobian = sum(log_stretch) - sum(log_stretch[open]) - sum(log(own_step[own_step > 0]))
   )

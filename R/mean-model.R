@@ -13,6 +13,7 @@ fit_mean <- function(model, labels, spec, start = NULL) {
 alternate <- function(model, labels, spec, found, start) {
   for (round in seq_len(spec$max_iter)) {
     model <- mean_update(model, found, round, spec)
+    model$columns$columns <- model[["x"]] %||% model$columns$columns
     softened <- with_soft_ends(labels, model$columns)
     found <- fit_labels(softened, model$columns, spec, if (round == 1L) start else found)
     if (model$settled) break

@@ -26,6 +26,7 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.weight = lw_as_doubles(lw_field(given, "weight"), n);
   labels.gross = lw_as_doubles(lw_field(given, "gross"), n);
   if (labels.family->measured) {
+    labels.resolution = lw_number(given, "resolution");
     labels.given = lw_as_doubles(lw_field(given, "given"), n);
     labels.ends =
         lw_as_doubles(lw_field(given, "ends"), lw_at(0, 2, table->n_oracles));

@@ -66,6 +66,9 @@ void lw_engine_start(lw_engine *e);
 /* Fits the regression to value[n_items] with e->weight, and sets e->mean. */
 void lw_engine_regress(lw_engine *e, const double *value);
 
+/* A start for the log of the model's sd, from the residuals of that. */
+double lw_start_model_sd(const lw_engine *e);
+
 /* screened.c: screens the items, by what the latest evaluation says of their
  * oracles. The engine holds to the verdict from then on. Returns whether it has
  * to be fitted again for that. */

@@ -76,7 +76,16 @@ void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out) {
   lw_label_model *m = &e->model;
   const int n = e->columns.x.n;
   m->doubting = true;
-  lw_evaluate_labels(m, e->mean, lw_model_var(m) + m->lift[0], e->extra_var);
+  /* The regression says nothing of a flagged row that lies beyond all the rest. */
+  double *mean = lw_doubles(n), *sound = lw_filled(n, 1);
+  lw_copy(e->mean, n, mean);
+  for (int i = 0; i < n && m->sound != NULL; i++) {
+    const double astray = 1 - lw_fade(m->sound[i] / (m->heeded[i] + 1e-300), 2, 5);
+    mean[i] += astray * (marginal[0] - mean[i]);
+    sound[i] = lw_item_count(&m->labels.table, i) > 1 && astray > 0.5 ? 1 : m->sound[i];
+  }
+  m->sound = m->sound != NULL ? sound : NULL;
+  lw_evaluate_labels(m, mean, lw_model_var(m) + m->lift[0], e->extra_var);
   for (int i = 0; i < n; i++) {
     out->posterior[i] = m->item[i].posterior;
     out->posterior_var[i] = m->item[i].posterior_var;
@@ -89,13 +98,9 @@ void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out) {
       reach[i] =
           lw_min(lw_square(lw_levels(m)[i]), lw_square(out->posterior[i]));
   /* Several labels give their own value, even if their item is wrong as a whole. */
-  if (m->sound != NULL) {
-    double *sound = lw_filled(n, 1);
-    for (int i = 0; i < n; i++)
-      if (lw_item_count(&m->labels.table, i) == 1)
-        sound[i] = m->sound[i];
-    m->sound = sound;
-  }
+  for (int i = 0; i < n; i++)
+    if (lw_item_count(&m->labels.table, i) > 1)
+      sound[i] = 1;
   lw_evaluate_labels(m, lw_filled(n, marginal[0]), marginal[1], reach);
   for (int i = 0; i < n; i++)
     own_estimate(m, i, marginal[0], m->prior_var[i], out);

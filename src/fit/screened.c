@@ -2,8 +2,6 @@
  * judge; and at long odds of several that share a code or a wrong predictor. */
 #include "fit/engine.h"
 
-#include "mean/regression.h"
-
 #define LONG_ODDS 0.01
 
 /* A shared code lies this many of the labels' spreads from their middle. */
@@ -65,8 +63,8 @@ bool lw_screen_items(lw_engine *e, lw_verdict *verdict) {
   }
   const lw_screening problem = {.x = columns->x, .columns = columns->given, .y = y,
       .label = own.label, .precision = precision, .side = m->labels.code != NULL ? own.side : NULL,
-      .prone = own.prone, .movable = own.movable,
-      .resolution = lw_label_resolution(m->labels.given, m->labels.table.n_labels)};
+      .curved = !line, .prone = own.prone, .movable = own.movable,
+      .resolution = m->labels.resolution};
   const bool first = m->sound == NULL;
   *verdict = line ? lw_screen(&problem) : lw_screen_about(problem, e->mean, own.var);
   double moved = first && lone;
@@ -74,9 +72,11 @@ bool lw_screen_items(lw_engine *e, lw_verdict *verdict) {
     moved = lw_max(moved, fabs(verdict->weight[i] - (first ? 1 : m->heeded[i])));
   m->sound = verdict->sound;
   m->heeded = verdict->weight;
-  if (first && line && moved > 0.5) {
+  /* The fit so far may have rested on labels that are now flagged, or on a pile. */
+  if (first && moved > 0.5 && (line || columns->x.p == 0)) {
     lw_multiply(precision, verdict->weight, n, e->weight);
     lw_engine_regress(e, own.value);
+    m->theta[LW_MODEL_SD] = lw_max(m->theta[LW_MODEL_SD], lw_start_model_sd(e) - 1);
   }
   return moved > 0;
 }

@@ -2,6 +2,9 @@
 
 #define REWEIGHINGS 6
 
+/* The first line leaves out values this many spreads from their median. */
+#define START_REACH 10
+
 void lw_engine_regress(lw_engine *e, const double *value) {
   const lw_columns *columns = &e->columns;
   const int n = columns->x.n;
@@ -66,6 +69,18 @@ static void start_priors(lw_label_model *m) {
   m->spread = 1;
 }
 
+double lw_start_model_sd(const lw_engine *e) {
+  const lw_label_table *table = &e->model.labels.table;
+  const double noise = exp(2 * lw_values(&e->model, LW_NOISE)[table->n_oracles]);
+  double squares = 0, total = 1e-300;
+  for (int i = 0; i < table->n_items; i++) {
+    squares += e->weight[i] * lw_square(e->residual[i]);
+    total += e->weight[i];
+  }
+  const double between = squares / total;
+  return log(lw_max(between - noise * table->n_items / table->n_labels, (between + noise) / 10)) / 2;
+}
+
 void lw_engine_start(lw_engine *e) {
   const void *mark = lw_mark();
   lw_label_model *m = &e->model;
@@ -81,7 +96,7 @@ void lw_engine_start(lw_engine *e) {
     e->residual[i] = value[i] - e->columns.offset[i];
   const double median = lw_median(e->residual, n);
   for (int i = 0; i < n; i++)
-    e->weight[i] = robust ? 1 / (1 + pow((e->residual[i] - median) / 4, 4)) : 1;
+    e->weight[i] = robust ? 1 / (1 + pow((e->residual[i] - median) / START_REACH, 4)) : 1;
   lw_engine_regress(e, value);
   if (robust && e->columns.x.p > 1)
     weigh_oracles(e, value);
@@ -90,15 +105,7 @@ void lw_engine_start(lw_engine *e) {
   lw_engine_regress(e, value);
   lw_copy(e->columns.extra_var, n, e->extra_var);
   const double noise = exp(2 * lw_values(m, LW_NOISE)[table->n_oracles]);
-  double squares = 0, total = 1e-300;
-  for (int i = 0; i < n; i++) {
-    squares += e->weight[i] * lw_square(e->residual[i]);
-    total += e->weight[i];
-  }
-  const double between = squares / total;
-  m->theta[LW_MODEL_SD] = log(lw_max(between - noise * n / table->n_labels,
-                                     (between + noise) / 10)) /
-                          2;
+  m->theta[LW_MODEL_SD] = lw_start_model_sd(e);
   for (int g = 0; g < labels->n_groups; g++)
     m->theta[LW_SHARED + g] = log(noise) / 2;
   lw_bound_labels(m);

@@ -99,6 +99,7 @@ typedef struct {
       *rounding; /* n_oracles: the part of its variance that is rounding */
   const double *least; /* n_oracles: the least variance of its noise */
   double least_model_var;
+  double resolution; /* if measured: the finest step between labels */
   lw_matrix z, w;        /* n_labels rows, standardised */
   const double *of_item; /* w.p: 1 if the column never varies within an item */
   const double *carries; /* n_oracles: see lw_find_carriers() */

@@ -1,6 +1,5 @@
 /* The law of the gross errors. Each label is judged by the law that the others
  * give, since one error would otherwise fit its own law exactly. */
-#include <stdlib.h> //DBG
 #include "screen/model.h"
 
 /* A priori a slip lies USUAL_SLIP noise sds away, as if SLIP_COUNT of a slip
@@ -21,9 +20,14 @@
 #define KIND_COUNT 0.5
 #define GROUP_SIZE 12.0
 
-/* Errors lie this many sds from the line, or more; and codes further. */
+/* Errors lie this many sds from the line, or more. Codes lie further, and so do
+ * errors about a curve, whose own misses have a long tail. */
 #define ERROR_GAP 2.5
+#define CURVE_GAP 5.0
 #define CODE_GAP 4.0
+
+/* Each other remote row that is misplaced adds half to the odds, up to this. */
+#define MOST_ASTRAY 7.0
 
 typedef struct {
   double count, sum, squares, sides;
@@ -72,13 +76,12 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
   const int n = s->n;
   const double *prone = s->given.prone, least = log(LEAST_SLIP);
   double *size = s->work[5], *tied = lw_doubles(n);
-  double sound = 1e-9, noise = 1e-30, errors = 0, open = 0, astray = 0, far = 0;
+  double sound = 1e-9, noise = 1e-30, errors = 0, open = 0, astray = 0;
   for (int i = 0; i < n; i++) {
     sound += r->sound[i];
     noise += r->sound[i] * sd[i];
     errors += lw_wrong_chance(r->sound[i], r->misplaced[i]);
-    astray += s->far[i] / LW_MISPLACED * r->misplaced[i];
-    far += lw_square(s->far[i] / LW_MISPLACED) * (1 - r->misplaced[i]);
+    astray += lw_square(s->remote[i]) * r->misplaced[i];
     open += prone[i] * r->sound[i];
     tied[s->tie[i]] += 1 - r->sound[i];
   }
@@ -98,7 +101,7 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
   double all = LW_KINDS * KIND_COUNT;
   for (int i = 0; i < n; i++) {
     const double side = copysign(1, r->miss[i]), own = 1 - r->sound[i];
-    const double by = rate * beyond(gap[i], ERROR_GAP);
+    const double by = rate * beyond(gap[i], s->given.curved ? CURVE_GAP : ERROR_GAP);
     const double part[LW_KINDS] = {
         (by + (rate - by) * scattered) * r->kinds[LW_SLIP] *
             slip_density(with_label(slips, -r->slip[i], size[i], side),
@@ -109,9 +112,8 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
             lw_max(tied[s->tie[i]] - own, 0) /
             ((n - sound - own + 1) * s->width[i])};
     const double error = part[LW_SLIP] + part[LW_GUESS] + part[LW_CODE];
-    const double f = s->far[i] / LW_MISPLACED, K = getenv("K") ? atof(getenv("K")) : 3;
-    const double own_far = lw_max(astray - f * r->misplaced[i], 0);
-    double misplaced = s->far[i] * s->guess[i] * (1 + lw_min(own_far / K, 4 / (1 + far / K)));
+    const double others = lw_max(astray - lw_square(s->remote[i]) * r->misplaced[i], 0);
+    double misplaced = s->far[i] * s->guess[i] * (1 + lw_min(others / 2, MOST_ASTRAY));
     if (s->apart[i] > 0)
       misplaced += s->apart[i] * by / rate *
                    group_density(with_label(rows, -r->misplaced[i], s->y[i], 0),

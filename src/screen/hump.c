@@ -1,11 +1,10 @@
 /* Gross errors strike at random. So flagged labels that the predictors
  * foretell, or that verified labels resemble, may be a second hump of sound
  * ones. */
-#include <stdlib.h> //DBG
-#define G(k,d) (getenv(k)?atof(getenv(k)):d) //DBG
 #include "screen/model.h"
 
 #define HUMP_LOG_ODDS (-7.0)
+#define FAR_HUMP 30.0
 #define LARGE_LOG_ODDS 5.0
 
 /* The prior variance of the slope of the logit of lying in the hump. */
@@ -83,11 +82,13 @@ static void find_typical(const lw_sample *s, const lw_reading *r,
   }
 }
 
-/* Errors are seldom many, and humps are. So the odds rise steeply with the share
- * of labels in a compact hump that lies a few sds away, unless the regression
- * explains much, and so can judge them. */
-static double large_hump(int n, const lw_reading *r, const double *member,
+/* The log prior odds of a hump, where its places say nothing. They are long, and
+ * longer far from the line. But errors are seldom many, and humps are. So the odds
+ * are good for a compact hump of a third of the labels that lies a few sds away,
+ * unless the regression explains much, and so can judge it. */
+static double prior_odds(const lw_sample *s, const lw_reading *r, const double *member,
                          const double *typical) {
+  const int n = s->n;
   double total[2] = {1e-9, 1e-9}, mean[2] = {0, 0}, squares[2] = {0, 0}, net = 0;
   for (int i = 0; i < n; i++) {
     const double weight[2] = {r->sound[i], member[i] * typical[i]};
@@ -101,11 +102,15 @@ static double large_hump(int n, const lw_reading *r, const double *member,
   }
   const double wider = lw_max(squares[0] / total[0], squares[1] / total[1]) + 1e-30;
   const double apart = fabs(mean[1] - mean[0]) / sqrt(wider);
-  double noise = 0;
+  double centre = 0, spread = 1e-30;
   for (int i = 0; i < n; i++)
-    noise += r->sound[i] * r->var[i] / total[0];
-  return LARGE_LOG_ODDS - log1p(pow(n / 3.0 / lw_max(lw_min(net, total[0]), 1e-9), 30)) + 4 * log(lw_min(noise / r->total, 1)) -
+    centre += r->sound[i] * s->y[i] / total[0];
+  for (int i = 0; i < n; i++)
+    spread += r->sound[i] * lw_square(s->y[i] - centre);
+  const double small = HUMP_LOG_ODDS - log1p(pow(lw_square((mean[1] - mean[0]) / FAR_HUMP) * total[0] / (squares[0] + 1e-30), 2));
+  const double large = LARGE_LOG_ODDS - log1p(pow(n / 3.0 / lw_max(lw_min(net, total[0]), 1e-9), 30)) + 4 * log(lw_min((squares[0] + 1e-30) / spread, 1)) -
          log1p(pow(3 / apart, 8)) - log1p(pow(apart / 10, 8));
+  return lw_max(small, large) + log1p(exp(-fabs(small - large)));
 }
 
 double lw_hump_odds(lw_sample *s, const lw_reading *r, double *sound,
@@ -122,20 +127,22 @@ double lw_hump_odds(lw_sample *s, const lw_reading *r, double *sound,
     sound[i] = r->sound[i] + member[i] * typical[i];
     odds += r->ease[i] > 0 ? log1p(typical[i] * r->ease[i]) : 0;
   }
-  const double large = large_hump(n, r, member, typical) - HUMP_LOG_ODDS;
-  odds += large > 30 ? large : log1p(exp(large));
+  odds += prior_odds(s, r, member, typical);
+  double *flagged = s->work[3], all = 0;
+  for (int i = 0; i < n; i++)
+    all += flagged[i] = 1 - r->sound[i];
   const double *best = NULL;
   double most = 0;
   for (int j = 0; j < k; j++) {
     const double *term = s->features.value + lw_at(0, j, n);
-    const double size = fabs(lw_dot(member, term, n));
+    const double size = fabs(lw_dot(flagged, term, n));
     best = size > most ? term : best;
     most = lw_max(most, size);
   }
-  if (best == NULL || !(count < n))
-    return HUMP_LOG_ODDS + odds;
+  if (best == NULL || !(all < n))
+    return odds;
   const double places =
-      lw_max(foretelling(member, best, n, count / n) - log(k), 0);
+      lw_max(foretelling(flagged, best, n, all / n) - log(k), 0);
   double *line = s->work[2];
   for (int i = 0; i < n; i++)
     line[i] = s->y[i] - r->miss[i];
@@ -144,5 +151,5 @@ double lw_hump_odds(lw_sample *s, const lw_reading *r, double *sound,
                               explained(line, r->miss, member, n));
   const double values = -(count - 2) / 2 * log1p(-lw_min(share, 0.999));
   *foretell = lw_max(places, values * (count > 2)) + HUMP_LOG_ODDS > 0;
-  return HUMP_LOG_ODDS + odds + places;
+  return odds + places;
 }

@@ -1,6 +1,5 @@
 /* The law of the sound labels, and the iteration. Each label is judged by the
  * mean and the noise of the others, so that none supports itself. */
-#include <stdlib.h> //DBG
 #include "screen/model.h"
 
 #define DF 15.0
@@ -53,8 +52,7 @@ static void place_label(const lw_sample *s, lw_reading *r, int i) {
   if (side == 0 && fabs(h->steep) * half > 1e-3) {
     const double low = to_scale(h, y - half), high = to_scale(h, y + half);
     r->rise[i] = (high - low) / s->width[i];
-    const double mid = lw_min(half, s->step * (getenv("MID") ? atof(getenv("MID")) : 0.5));
-    r->z[i] = (to_scale(h, y - mid) + to_scale(h, y + mid)) / 2;
+    r->z[i] = (to_scale(h, y - s->step / 2) + to_scale(h, y + s->step / 2)) / 2;
   }
   r->floor[i] =
       lw_square(r->rise[i] * (side == 0 ? s->width[i] : s->step)) / LW_TWO_PI;
@@ -149,7 +147,7 @@ static void set_terms(lw_sample *s, lw_reading *r) {
 
 /* Least squares on working responses, in which a half-believed label has half
  * its influence. The prior on the line draws it to the centre at the rows that
- * are not misplaced. Fills `leverage` and `pull`, which is a label's move of
+ * are not remote. Fills `leverage` and `pull`, which is a label's move of
  * its own mean. Returns the log of the prior's mass that the fit leaves. */
 static double fit_mean(lw_sample *s, lw_reading *r, double *leverage,
                        double *pull) {
@@ -160,7 +158,7 @@ static double fit_mean(lw_sample *s, lw_reading *r, double *leverage,
   for (int i = 0; i < n; i++) {
     const double sd = sqrt(r->var[i]);
     const moments e = error_moments((r->z[i] - r->mean[i]) / sd, side_of(s, i));
-    const double drawn = prior / n * lw_max(1 - s->far[i] / LW_MISPLACED, 0);
+    const double drawn = prior / n * (1 - s->remote[i]);
     leverage[i] = r->sound[i] * e.share * (DF + 1) / (DF + e.second) /
                   (r->var[i] + (1 - r->sound[i]) * r->doubt[i]);
     pull[i] = r->mean[i] + sd * e.first / e.share;

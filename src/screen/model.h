@@ -15,9 +15,6 @@
 #define LW_PRIOR_ERRORS 0.4
 #define LW_PRIOR_SOUND 5.0
 
-/* The odds that a row is misplaced, once it lies very far out in a column. */
-#define LW_MISPLACED 0.2
-
 /* The line's columns are followed by a constant and the bend's three terms. */
 enum { LW_CONSTANT, LW_FLATTEN, LW_SQUARE, LW_CUBE, LW_TERMS };
 enum { LW_SLIP, LW_GUESS, LW_CODE, LW_KINDS };
@@ -29,6 +26,7 @@ typedef struct {
   double *y, *width; /* n */
   int *tie;          /* n: see ties.h */
   double *guess;     /* n: its density as a guess */
+  double *remote; /* n: from 0 to 1, as its row lies far out in a column */
   double *far;       /* n: the odds that its row is misplaced */
   double *apart;    /* n: the odds that it belongs to a group of another kind */
   double *distance; /* n: of its row from the middle of the columns */
@@ -100,6 +98,10 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
  * whether the predictors `foretell` those labels' places or values. */
 double lw_hump_odds(lw_sample *s, const lw_reading *r, double *sound,
                     bool *foretell);
+
+/* gathered.c: the log odds that flagged labels which lie together are a feature of
+ * a curve. Fills sound[n] with the chances if they are. */
+double lw_gathered_odds(lw_sample *s, const lw_reading *r, double *sound);
 
 /* search.c: the maxima for a straight line with even noise, the best first.
  * Returns their number, which is at most LW_STARTS. */

@@ -4,8 +4,9 @@
 /* A guess is Cauchy about the median, with this many spreads as its scale. */
 #define GUESS_WIDTH 1.5
 
-/* The odds that a row is misplaced rise to LW_MISPLACED. They are half of that
+/* The odds that a row is misplaced rise to MISPLACED. They are half of that
  * at FAR_OUT spreads from the middle of a column. */
+#define MISPLACED 0.2
 #define FAR_OUT 15.0
 
 /* The same for the odds of a group of another kind, and the gap before it. */
@@ -53,7 +54,7 @@ static void add_gaps(lw_sample *s, const double *z) {
 }
 
 /* Fills out[n] with a column's feature, and adds it to the rows' distances.
- * s->far holds their squares beyond 1 so far. False if it does not vary. */
+ * s->remote holds their greatest square so far. False if it does not vary. */
 static bool add_feature(lw_sample *s, const double *column, double *out) {
   const int n = s->n;
   const bool measured = has_three_values(column, n);
@@ -67,7 +68,7 @@ static bool add_feature(lw_sample *s, const double *column, double *out) {
     for (int i = 0; i < n; i++) {
       const double z = out[i], square = lw_min(z * z, 1e60);
       s->distance[i] += square;
-      s->far[i] += lw_max(square - 1, 0);
+      s->remote[i] = lw_max(s->remote[i], square);
       out[i] = copysign(sqrt(square / (1 + square / 4)), z);
     }
   }
@@ -94,9 +95,10 @@ static void read_columns(lw_sample *s) {
   }
   s->features = (lw_matrix){features, s->n, count};
   for (int i = 0; i < s->n; i++) {
-    const double far = lw_square(s->far[i] / lw_square(FAR_OUT));
+    const double far = lw_square(s->remote[i] / lw_square(FAR_OUT));
+    s->remote[i] = far / (1 + far);
     s->far[i] = lw_max(
-        s->given.movable[i] * LW_MISPLACED * far / (1 + far) - NO_ODDS, 0);
+        s->given.movable[i] * MISPLACED * s->remote[i] - NO_ODDS, 0);
     const double apart =
         lw_square(lw_square(lw_min(s->apart[i] / GROUP_GAP, 1e9)));
     s->apart[i] = lw_max(lw_square(s->given.movable[i]) * GROUP_ODDS * apart /
@@ -117,7 +119,7 @@ static lw_sample empty_sample(const lw_screening *problem) {
                  .width = lw_doubles(n),
                  .tie = lw_ints(n),
                  .guess = lw_doubles(n),
-                 .far = lw_doubles(n),
+                 .remote = lw_doubles(n), .far = lw_doubles(n),
                  .apart = lw_doubles(n),
                  .distance = lw_doubles(n),
                  .terms = x + lw_at(0, p, n),
@@ -149,7 +151,7 @@ lw_sample lw_sample_new(const lw_screening *problem) {
 }
 
 lw_sample lw_sample_rows(const lw_sample *s, const int *rows, int count) {
-  lw_screening given = {.x = lw_rows(s->given.x, rows, count),
+  lw_screening given = {.curved = s->given.curved, .x = lw_rows(s->given.x, rows, count),
                         .precision = lw_take(s->given.precision, rows, count),
                         .side = lw_take(s->given.side, rows, count),
                         .prone = lw_take(s->given.prone, rows, count)};
@@ -161,6 +163,7 @@ lw_sample lw_sample_rows(const lw_sample *s, const int *rows, int count) {
     part.width[i] = s->width[rows[i]];
     part.guess[i] = s->guess[rows[i]];
     part.apart[i] = s->apart[rows[i]];
+    part.remote[i] = s->remote[rows[i]];
     part.far[i] = s->far[rows[i]];
     part.distance[i] = s->distance[rows[i]];
     part.tie[i] =

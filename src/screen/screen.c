@@ -1,6 +1,7 @@
 #include <stdlib.h> //DBG
 #include <R_ext/Print.h> //DBG
 #include "screen/model.h"
+#include "screen/ties.h"
 
 /* A reading whose log evidence is this far behind has no share. */
 #define OUT_OF_REACH 3.0
@@ -9,7 +10,7 @@
 #define MANY_COLUMNS 100
 #define MOST_WORK 2e8
 
-/* A reading, or the same with its flagged labels as a hump. */
+/* A reading, or the same with its flagged labels as a hump or a feature. */
 typedef struct {
   const lw_reading *reading;
   const double *sound;
@@ -39,7 +40,7 @@ static void find_other(lw_sample *s, const entry *list, int count,
   const entry *other = NULL;
   for (const entry *e = list; e < list + count; e++) {
     const bool foretold = e->reading == best->reading && e->foretold;
-    if (e != best &&
+    if (e != best && isfinite(e->evidence) &&
         (foretold || e->evidence > best->evidence - OUT_OF_REACH) &&
         (other == NULL || e->evidence > other->evidence) &&
         line_gap(s, best, e) >
@@ -96,16 +97,18 @@ static lw_verdict screen_line(const lw_screening *problem) {
     lw_fill(out.weight = out.sound, n, 1);
     return out;
   }
-  const int count = 2 * found.count;
+  const int count = 3 * found.count;
   entry *list = lw_structs(count, sizeof(entry)), *best = list;
-  for (int k = 0; k < count; k += 2) {
-    const lw_reading *r = found.reading[k / 2];
+  for (int k = 0; k < count; k += 3) {
+    const lw_reading *r = found.reading[k / 3];
     double *hump = lw_doubles(n);
     bool foretold = false;
     const double odds = lw_hump_odds(&s, r, hump, &foretold);
 if (getenv("DBG")) Rprintf("steep %7.2f fan %5.1f pow %.1f res %d flex %d ev %8.2f hump %6.1f flagged %6.2f far %5.2f sd %.3g bend %.2g gam %.2f rounds %d\n", r->scale.steep, r->scale.fan, r->scale.power, r->scale.line != NULL, r->scale.flexible, r->evidence, odds, n - lw_dot(r->sound, lw_filled(n, 1), n), lw_dot(r->misplaced, lw_filled(n, 1), n), sqrt(r->noise), r->bend, r->gamma[s.features.p], r->rounds); //DBG
     list[k] = (entry){r, r->sound, r->evidence, 0, foretold};
     list[k + 1] = (entry){r, hump, r->evidence + odds, 0, foretold};
+    double *feature = problem->curved ? lw_doubles(n) : NULL;
+    list[k + 2] = (entry){r, feature, feature != NULL ? r->evidence + lw_gathered_odds(&s, r, feature) : -INFINITY, 0, false};
   }
   for (entry *e = list; e < list + count; e++)
     best = e->evidence > best->evidence ? e : best;
@@ -117,13 +120,40 @@ if (getenv("DBG")) Rprintf("steep %7.2f fan %5.1f pow %.1f res %d flex %d ev %8.
   return out;
 }
 
+/* Copies of a row would vouch for each other, so each row is screened once. */
+static lw_verdict screen_distinct(const lw_screening *problem) {
+  const int n = problem->x.n;
+  int *first = lw_ints(n), *rows = lw_ints(n), *place = lw_ints(n), count = 0;
+  lw_find_copied_rows(problem->columns, problem->label, first);
+  for (int i = 0; i < n; i++)
+    if (first[i] == i || problem->prone[i] != problem->prone[first[i]])
+      rows[place[first[i] = i] = count++] = i;
+  if (count == n || count <= problem->x.p + 1)
+    return screen_line(problem);
+  for (int i = 0; i < n; i++)
+    place[i] = place[first[i]];
+  lw_screening part = *problem;
+  part.x = lw_rows(part.x, rows, count);
+  part.columns = lw_rows(part.columns, rows, count);
+  const double **given[] = {&part.y, &part.label, &part.precision, &part.side, &part.prone, &part.movable};
+  for (size_t k = 0; k < sizeof given / sizeof *given; k++)
+    *given[k] = lw_take(*given[k], rows, count);
+  lw_verdict out = screen_line(&part);
+  double **found[] = {&out.sound, &out.weight, &out.sway, &out.other};
+  for (size_t k = 0; k < sizeof found / sizeof *found; k++)
+    *found[k] = (double *)lw_take(*found[k], place, n);
+  return out;
+}
+
 lw_verdict lw_screen(const lw_screening *problem) {
   const lw_matrix x = problem->x;
   if (x.p <= MANY_COLUMNS || (double)x.n * x.p * x.p <= MOST_WORK)
-    return screen_line(problem);
+    return screen_distinct(problem);
   double *mean = lw_doubles(x.n), *var = lw_doubles(x.n);
   lw_search_cheaply(problem, mean, var);
-  return lw_screen_about(*problem, mean, var);
+  lw_screening bare = *problem;
+  bare.columns.p = 0;
+  return lw_screen_about(bare, mean, var);
 }
 
 lw_verdict lw_screen_about(lw_screening problem, const double *mean,
@@ -144,7 +174,10 @@ lw_verdict lw_screen_about(lw_screening problem, const double *mean,
     precision[i] *= n / total;
   }
   problem.x = (lw_matrix){x, n, 1 + varies};
-  problem.columns = (lw_matrix){level, n, 1};
+  double *columns = lw_doubles(lw_at(0, problem.columns.p + 1, n));
+  lw_copy(level, n, columns);
+  lw_copy_matrix(problem.columns, columns + n);
+  problem.columns = (lw_matrix){columns, n, problem.columns.p + 1};
   problem.precision = precision;
   problem.movable = lw_doubles(n);
   return screen_line(&problem);

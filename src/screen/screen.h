@@ -18,6 +18,7 @@ typedef struct {
    * and that on the odds that a row far out in a column is misplaced. */
   const double *prone, *movable;
   double resolution; /* the step between labels */
+  bool curved; /* whether the regression could follow any feature of the columns */
 } lw_screening;
 
 /* What explains the labels that a straight line with even noise would flag. */

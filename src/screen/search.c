@@ -24,7 +24,7 @@ static lw_reading *start_from(const lw_sample *s, const double *residual,
         side * residual[i] < 0 ? 0 : residual[i] / (sd + s->width[i] / 2);
     sound[i] =
         1 / (1 + lw_square(lw_square(lw_min(z * z / 9, 1e30))) *
-                     (s->given.prone[i] > 0 || s->far[i] > 0));
+                     (s->given.prone[i] > 0 || s->remote[i] > 0.1));
   }
   return lw_reading_new(s, (lw_scale){0}, sound, lw_square(sd + 1e-12));
 }

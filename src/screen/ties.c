@@ -1,5 +1,4 @@
 #include "screen/ties.h"
-#include "numeric/tall.h"
 
 double lw_label_spread(const double *value, int n) {
   const void *mark = lw_mark();
@@ -26,8 +25,8 @@ static double range_around(const double *sorted, int low, int high, int first,
          sorted[lower + (lower >= first) * (next - first)];
 }
 
-/* Ties are as wide as the nearest as many other values are spread. They reach
- * to the next value too, unless they lie apart from all the others. */
+/* Ties are as wide as the nearest as many other values are spread, and reach to
+ * the next value. They are no wider than all the others are spread. */
 static double tie_width(const double *sorted, int n, int first, int next) {
   const int count = lw_imin(next - first, n - next + first);
   int low = first, high = next;
@@ -39,10 +38,7 @@ static double tie_width(const double *sorted, int n, int first, int next) {
     high += above <= below * (1 + 1e-9);
     gap = lw_min(gap, lw_min(below, above));
   }
-  return count > 0
-             ? lw_max(range_around(sorted, low, high, first, next),
-                      lw_min(gap, range_around(sorted, 0, n, first, next)))
-             : 0;
+  return count > 0 ? lw_min(lw_max(range_around(sorted, low, high, first, next), gap), range_around(sorted, 0, n, first, next)) : 0;
 }
 
 void lw_find_ties(const double *value, int n, double *width, int *tie) {
@@ -57,6 +53,27 @@ void lw_find_ties(const double *value, int n, double *width, int *tie) {
       width[order[at]] = own;
       tie[order[at]] = first;
     }
+  }
+  lw_release(mark);
+}
+
+void lw_find_copied_rows(lw_matrix columns, const double *label, int *first) {
+  const void *mark = lw_mark();
+  const int n = columns.n;
+  double *key = lw_doubles(n);
+  for (int j = 0; j < columns.p; j++) {
+    const double *column = columns.value + lw_at(0, j, n);
+    const double by = sqrt(j + LW_TWO_PI) / (sqrt(lw_dot(column, column, n)) + 1e-300);
+    for (int i = 0; i < n; i++)
+      key[i] += by * column[i];
+  }
+  const int *order = lw_order(key, n);
+  for (int from = 0, next = 0; from < n; from = next) {
+    bool alike = true;
+    for (; next < n && key[order[next]] == key[order[from]]; next++)
+      alike = alike && label[order[next]] == label[order[from]];
+    for (int at = from; at < next; at++)
+      first[order[at]] = order[alike ? from : at];
   }
   lw_release(mark);
 }

@@ -2,6 +2,8 @@
  * say only that the reading lay near it, and must not pass for precision. */
 #pragma once
 
+#include "numeric/tall.h"
+
 #include "numeric/runtime.h"
 
 /* A robust sd, to which ties at the median count only by their share. */
@@ -11,3 +13,7 @@ double lw_label_spread(const double *value, int n);
  * nearest other values as it has ties; and a number `tie` below n, which it
  * shares with its equals. */
 void lw_find_ties(const double *value, int n, double *width, int *tie);
+
+/* Rows that share their columns are copies, and no replicates, if they all share
+ * their label too. Fills first[n] with the row of which each is a copy. */
+void lw_find_copied_rows(lw_matrix columns, const double *label, int *first);

@@ -31,11 +31,9 @@ kernel_scaling <- function(x, arg) {
 }
 
 # A robust line keeps the worst errors from the curve's first fit. Its ridge, a prior sd of one
-# spread of the labels for each standardised column, allows any number of columns. But a line also
-# takes a peak for errors, and a curve that never sees those labels cannot win them back. So a
-# second start, if it differs, leaves out only what lies three sds from the least squares line.
+# spread of the labels for each standardised column, allows any number of columns.
 #' @export
-mean_starts.curve_mean <- function(model, labels, spec) {
+mean_start.curve_mean <- function(model, labels, spec) {
   kernel <- model[["kernel"]] %||% learner_kernels(model$x, "x")[[1L]]
   x <- cbind(1, leading_scores(kernel, model$x) %||% kernel_points(model$x, model$scaling))
   colnames(x) <- c("(Intercept)", seq_len(ncol(x) - 1L))
@@ -43,14 +41,7 @@ mean_starts.curve_mean <- function(model, labels, spec) {
     list(x = x, offset = model$given_offset), replace(labels, "rows", list(seq_len(nrow(x)))),
     lambda = 1 / labels$unit^2
   )
-  robust <- fit_labels(labels, line$columns, spec)
-  if (!spec$robust) {
-    return(list(robust))
-  }
-  normal <- fit_labels(labels, line$columns, replace(spec, "robust", FALSE))
-  squares <- (normal$response - normal$mean)^2 / normal$noise
-  normal$noise <- normal$noise * ifelse(squares > 9, 1e6, 1)
-  if (have_changed(robust, normal)) list(robust, normal) else list(robust)
+  fit_labels(labels, line$columns, spec)
 }
 
 #' @export

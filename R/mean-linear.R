@@ -15,7 +15,7 @@ linear_mean <- function(design, labels, lambda = 0) {
 }
 
 #' @export
-mean_starts.linear_mean <- function(model, labels, spec) list(NULL)
+mean_start.linear_mean <- function(model, labels, spec) NULL
 
 #' @export
 mean_update.linear_mean <- function(model, found, round, spec) model

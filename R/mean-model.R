@@ -4,18 +4,15 @@
 # Returns the trained `model` and what the label model `found` about it. Both can be given again,
 # as a warm start.
 fit_mean <- function(model, labels, spec, start = NULL) {
-  firsts <- if (is.null(start)) mean_starts(model, labels, spec) else list(start)
-  fits <- lapply(firsts, function(found) alternate(model, labels, spec, found, start))
-  fits[[order(-vapply(fits, function(fit) fit$found$loglik, 0))[1L]]]
-}
-
-# The model is first trained on what was `found`, and the label model resumes from `start`.
-alternate <- function(model, labels, spec, found, start) {
+  found <- start %||% mean_start(model, labels, spec)
   for (round in seq_len(spec$max_iter)) {
     model <- mean_update(model, found, round, spec)
     model$columns$columns <- model[["x"]] %||% model$columns$columns
     softened <- with_soft_ends(labels, model$columns)
-    found <- fit_labels(softened, model$columns, spec, if (round == 1L) start else found)
+    # A curve and its screening could swing for ever, so that is repeated ever more rarely.
+    own <- replace(spec, "screened", spec$screened && (round == 3L || log2(round) %% 1 == 0))
+    verdict <- if (!own$screened) found[intersect(c("sound", "heeded", "sway"), names(found))]
+    found <- c(fit_labels(softened, model$columns, own, if (round == 1L) start else found), verdict)
     if (model$settled) break
   }
   found$loglik <- found$loglik + model$loglik_shift
@@ -33,8 +30,8 @@ with_soft_ends <- function(labels, columns) {
   labels
 }
 
-# The fits of the labels on which the model may first be trained. The likeliest outcome is kept.
-mean_starts <- function(model, labels, spec) UseMethod("mean_starts")
+# The fit of the labels on which the model is first trained.
+mean_start <- function(model, labels, spec) UseMethod("mean_start")
 
 # The model, trained on what was `found`. It holds the items' prior as `columns`, whether it has
 # `settled`, and the `loglik_shift` from the labels' likelihood under that prior to the fit's.

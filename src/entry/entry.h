@@ -53,8 +53,8 @@ void lw_put_positions(SEXP out, const char *name, const int *position, int n);
   X(screen_and_suppress, 2)                                                    \
   X(suppress_l1, 2)                                                            \
   X(suppress_uspacor, 2)                                                       \
-  X(screen_line, 1) \
-  X(fit_line, 2)                                                            \
+  X(screen_line, 1)                                                            \
+  X(fit_line, 2)                                                               \
   X(find_strays, 3)                                                            \
   X(select_for_line, 3)                                                        \
   X(assign_markers, 3)                                                         \

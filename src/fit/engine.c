@@ -50,7 +50,8 @@ lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns) {
   return e;
 }
 
-double lw_item_variance(const lw_label_model *m, const double *x, double *mean) {
+double lw_item_variance(const lw_label_model *m, const double *x,
+                        double *mean) {
   double total = 1e-300, sum = 0, squares = 0;
   for (int i = 0; i < m->labels.table.n_items; i++) {
     const double weight = m->heeded != NULL ? m->heeded[i] * m->sound[i] : 1;

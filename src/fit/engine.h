@@ -42,8 +42,8 @@ typedef struct {
 /* engine.c */
 lw_engine lw_engine_new(const lw_labels *labels, const lw_columns *columns);
 
-/* The variance of x[n_items] over the sound items. Sets their `mean`, unless that
- * is NULL. */
+/* The variance of x[n_items] over the sound items. Sets their `mean`, unless
+ * that is NULL. */
 double lw_item_variance(const lw_label_model *m, const double *x, double *mean);
 
 /* Evaluates the label model under the items' current priors. */

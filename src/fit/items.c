@@ -54,7 +54,8 @@ static void own_estimate(const lw_label_model *m, int i, double mean,
 
 void lw_marginal_prior(const lw_engine *e, double *out) {
   const lw_label_model *m = &e->model;
-  const double spread = lw_model_var(m) + m->lift[0] + lw_item_variance(m, e->fitted, out);
+  const double spread =
+      lw_model_var(m) + m->lift[0] + lw_item_variance(m, e->fitted, out);
   out[1] = lw_max(spread, 1e-6 * lw_median(m->var, m->labels.table.n_labels));
 }
 
@@ -76,13 +77,17 @@ void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out) {
   lw_label_model *m = &e->model;
   const int n = e->columns.x.n;
   m->doubting = true;
-  /* The regression says nothing of a flagged row that lies beyond all the rest. */
+  /* The regression says nothing of a flagged row that lies beyond all the rest.
+   */
   double *mean = lw_doubles(n), *sound = lw_filled(n, 1);
   lw_copy(e->mean, n, mean);
   for (int i = 0; i < n && m->sound != NULL; i++) {
-    const double astray = 1 - lw_fade(m->sound[i] / (m->heeded[i] + 1e-300), 2, 5);
+    const double astray =
+        1 - lw_fade(m->sound[i] / (m->heeded[i] + 1e-300), 2, 5);
     mean[i] += astray * (marginal[0] - mean[i]);
-    sound[i] = lw_item_count(&m->labels.table, i) > 1 && astray > 0.5 ? 1 : m->sound[i];
+    sound[i] = lw_item_count(&m->labels.table, i) > 1 && astray > 0.5
+                   ? 1
+                   : m->sound[i];
   }
   m->sound = m->sound != NULL ? sound : NULL;
   lw_evaluate_labels(m, mean, lw_model_var(m) + m->lift[0], e->extra_var);
@@ -97,7 +102,8 @@ void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out) {
     if (m->labels.levelled && lw_item_count(&m->labels.table, i) > 1)
       reach[i] =
           lw_min(lw_square(lw_levels(m)[i]), lw_square(out->posterior[i]));
-  /* Several labels give their own value, even if their item is wrong as a whole. */
+  /* Several labels give their own value, even if their item is wrong as a
+   * whole. */
   for (int i = 0; i < n; i++)
     if (lw_item_count(&m->labels.table, i) > 1)
       sound[i] = 1;

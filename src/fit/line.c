@@ -3,7 +3,8 @@
 #include "mean/sandwich.h"
 #include "screen/ties.h"
 
-void lw_add_flag_doubt(const double *sound, const double *sway, lw_squares *fit, double *out) {
+void lw_add_flag_doubt(const double *sound, const double *sway, lw_squares *fit,
+                       double *out) {
   const lw_matrix x = fit->wls.x;
   double *own = lw_doubles(x.n), *shared = lw_doubles(x.n);
   double *move = lw_doubles(x.p), *more = lw_doubles(lw_at(0, x.p, x.p));

@@ -78,7 +78,8 @@ void lw_regress_items(const lw_item_regression *problem,
   lw_squares_covariance(&rows, problem->sound, &out->line, problem->sandwich,
                         out->covariance);
   if (problem->chance != NULL)
-    lw_add_flag_doubt(problem->chance, problem->sway, &out->line, out->covariance);
+    lw_add_flag_doubt(problem->chance, problem->sway, &out->line,
+                      out->covariance);
   for (int i = 0; i < n; i++) {
     const double working = out->line.working[i];
     out->residual[i] =

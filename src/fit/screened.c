@@ -11,11 +11,12 @@ typedef struct {
   double *value, *var, *label, *side, *prone, *movable; /* n_items */
 } items;
 
-/* Item i's value is the mean of its corrected labels, as far as its other labels
- * believe each. Its variance includes what they still dispute. */
+/* Item i's value is the mean of its corrected labels, as far as its other
+ * labels believe each. Its variance includes what they still dispute. */
 static void read_item(const lw_label_model *m, int i, items *out) {
   const lw_labels *labels = &m->labels;
-  const int first = labels->table.item_start[i], n = lw_item_count(&labels->table, i);
+  const int first = labels->table.item_start[i],
+            n = lw_item_count(&labels->table, i);
   double total = 1e-300, squares = 0, most = 1e-300, side = 0, middle = 0;
   bool verified = false;
   int ties = 0;
@@ -24,7 +25,8 @@ static void read_item(const lw_label_model *m, int i, items *out) {
   out->label[i] = lw_median(labels->given + first, n);
   for (int j = first; j < first + n; j++) {
     const double slope = lw_label_slope(m, j) + 1e-100;
-    const double weight = (m->clean[j] + 1e-200) / most * slope * slope / m->var[j];
+    const double weight =
+        (m->clean[j] + 1e-200) / most * slope * slope / m->var[j];
     const double value = (labels->table.value[j] - lw_label_bias(m, j)) / slope;
     const double step = value - out->value[i];
     total += weight;
@@ -33,9 +35,11 @@ static void read_item(const lw_label_model *m, int i, items *out) {
     side += labels->code != NULL ? labels->code[j] : 0;
     verified = verified || labels->gross[j] == 0;
     ties += labels->given[j] == out->label[i];
-    middle = labels->given[j] == out->label[i] ? labels->table.value[j] : middle;
+    middle =
+        labels->given[j] == out->label[i] ? labels->table.value[j] : middle;
   }
-  const double far = 1 - lw_fade(fabs(middle), code_distance[0], code_distance[1]);
+  const double far =
+      1 - lw_fade(fabs(middle), code_distance[0], code_distance[1]);
   out->var[i] = lw_model_var(m) + lw_max(1, squares / n) / total;
   out->side[i] = trunc(side / n);
   out->prone[i] = verified ? 0 : n == 1 ? 1 : LONG_ODDS * far * (ties > 1);
@@ -46,7 +50,8 @@ bool lw_screen_items(lw_engine *e, lw_verdict *verdict) {
   lw_label_model *m = &e->model;
   const lw_columns *columns = &e->columns;
   const int n = columns->x.n;
-  items own = {lw_doubles(n), lw_doubles(n), lw_doubles(n), lw_doubles(n), lw_doubles(n), lw_doubles(n)};
+  items own = {lw_doubles(n), lw_doubles(n), lw_doubles(n),
+               lw_doubles(n), lw_doubles(n), lw_doubles(n)};
   double *y = lw_doubles(n), *precision = lw_doubles(n), total = 0;
   bool lone = false;
   for (int i = 0; i < n; i++) {
@@ -55,28 +60,40 @@ bool lw_screen_items(lw_engine *e, lw_verdict *verdict) {
     lone = lone || lw_item_count(&m->labels.table, i) == 1;
   }
   /* Columns that only a prior tames cannot be searched. */
-  const bool line = columns->x.p > 0 && columns->ridge == NULL && n > columns->x.p;
+  const bool line =
+      columns->x.p > 0 && columns->ridge == NULL && n > columns->x.p;
   for (int i = 0; i < n; i++) {
     y[i] = own.value[i] - (line ? columns->offset[i] : 0);
     precision[i] *= n / total;
     own.var[i] += e->extra_var[i];
   }
-  const lw_screening problem = {.x = columns->x, .columns = columns->given, .y = y,
-      .label = own.label, .precision = precision, .side = m->labels.code != NULL ? own.side : NULL,
-      .curved = !line, .prone = own.prone, .movable = own.movable,
-      .resolution = m->labels.resolution};
+  const lw_screening problem = {.x = columns->x,
+                                .columns = columns->given,
+                                .y = y,
+                                .label = own.label,
+                                .precision = precision,
+                                .side =
+                                    m->labels.code != NULL ? own.side : NULL,
+                                .curved = !line,
+                                .prone = own.prone,
+                                .movable = own.movable,
+                                .resolution = m->labels.resolution};
   const bool first = m->sound == NULL;
-  *verdict = line ? lw_screen(&problem) : lw_screen_about(problem, e->mean, own.var);
+  *verdict =
+      line ? lw_screen(&problem) : lw_screen_about(problem, e->mean, own.var);
   double moved = first && lone;
   for (int i = 0; i < n; i++)
-    moved = lw_max(moved, fabs(verdict->weight[i] - (first ? 1 : m->heeded[i])));
+    moved =
+        lw_max(moved, fabs(verdict->weight[i] - (first ? 1 : m->heeded[i])));
   m->sound = verdict->sound;
   m->heeded = verdict->weight;
-  /* The fit so far may have rested on labels that are now flagged, or on a pile. */
+  /* The fit so far may have rested on labels that are now flagged, or on a
+   * pile. */
   if (first && moved > 0.5 && (line || columns->x.p == 0)) {
     lw_multiply(precision, verdict->weight, n, e->weight);
     lw_engine_regress(e, own.value);
-    m->theta[LW_MODEL_SD] = lw_max(m->theta[LW_MODEL_SD], lw_start_model_sd(e) - 1);
+    m->theta[LW_MODEL_SD] =
+        lw_max(m->theta[LW_MODEL_SD], lw_start_model_sd(e) - 1);
   }
   return moved > 0;
 }

@@ -71,14 +71,17 @@ static void start_priors(lw_label_model *m) {
 
 double lw_start_model_sd(const lw_engine *e) {
   const lw_label_table *table = &e->model.labels.table;
-  const double noise = exp(2 * lw_values(&e->model, LW_NOISE)[table->n_oracles]);
+  const double noise =
+      exp(2 * lw_values(&e->model, LW_NOISE)[table->n_oracles]);
   double squares = 0, total = 1e-300;
   for (int i = 0; i < table->n_items; i++) {
     squares += e->weight[i] * lw_square(e->residual[i]);
     total += e->weight[i];
   }
   const double between = squares / total;
-  return log(lw_max(between - noise * table->n_items / table->n_labels, (between + noise) / 10)) / 2;
+  return log(lw_max(between - noise * table->n_items / table->n_labels,
+                    (between + noise) / 10)) /
+         2;
 }
 
 void lw_engine_start(lw_engine *e) {
@@ -96,7 +99,8 @@ void lw_engine_start(lw_engine *e) {
     e->residual[i] = value[i] - e->columns.offset[i];
   const double median = lw_median(e->residual, n);
   for (int i = 0; i < n; i++)
-    e->weight[i] = robust ? 1 / (1 + pow((e->residual[i] - median) / START_REACH, 4)) : 1;
+    e->weight[i] =
+        robust ? 1 / (1 + pow((e->residual[i] - median) / START_REACH, 4)) : 1;
   lw_engine_regress(e, value);
   if (robust && e->columns.x.p > 1)
     weigh_oracles(e, value);

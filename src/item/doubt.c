@@ -9,12 +9,14 @@ void lw_doubt_item(const lw_item_prior *prior, double sound, double heeded,
       .by_mean = heeded * item->by_mean,
       .by_var = heeded * item->by_var,
       .posterior = prior->mean + sound * moved,
-      .posterior_var = sound * item->posterior_var + wrong * (prior->var + sound * moved * moved),
+      .posterior_var = sound * item->posterior_var +
+                       wrong * (prior->var + sound * moved * moved),
       .precision = heeded * item->precision,
       .near = sound * item->near + wrong * (1 - prior->far)};
   for (lw_item_label *l = label; l < label + n; l++) {
     const lw_label_score s = l->score;
-    l->score = (lw_label_score){heeded * s.bias, heeded * s.slope, heeded * s.var,
-                                heeded * s.high, sound * s.clean, heeded * s.precision};
+    l->score = (lw_label_score){heeded * s.bias, heeded * s.slope,
+                                heeded * s.var,  heeded * s.high,
+                                sound * s.clean, heeded * s.precision};
   }
 }

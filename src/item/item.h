@@ -84,8 +84,9 @@ lw_item lw_grouped_item(const lw_item_prior *prior, lw_item_label *label, int n,
                         lw_shared_error *group, int n_groups,
                         lw_item_label *spare, double *work);
 
-/* Turns the result for a sound item into that for one which is `sound` only with
- * this chance, and otherwise has the likelihood `gross`. What its labels say is
- * `heeded` by this factor. The log-likelihood becomes its variational bound. */
+/* Turns the result for a sound item into that for one which is `sound` only
+ * with this chance, and otherwise has the likelihood `gross`. What its labels
+ * say is `heeded` by this factor. The log-likelihood becomes its variational
+ * bound. */
 void lw_doubt_item(const lw_item_prior *prior, double sound, double heeded,
                    double gross, lw_item_label *label, int n, lw_item *item);

@@ -22,7 +22,9 @@ static double dividing_step(const double *label, int n, double gap, bool few) {
     if (few && digits > 1.5 && digits == round(digits))
       step = common_step(step, 1, 1e-7 * gap);
   }
-  return !few ? lw_max(step, 1e-6 * gap) : step > 1e-6 * gap && 4 * step < gap ? step : gap;
+  return !few                                  ? lw_max(step, 1e-6 * gap)
+         : step > 1e-6 * gap && 4 * step < gap ? step
+                                               : gap;
 }
 
 double lw_label_resolution(const double *label, int n) {
@@ -50,7 +52,9 @@ double lw_label_resolution(const double *label, int n) {
   /* The commonest value does not count: it may be a code such as 999. */
   if (repeated_values >= 3 && 2 * (repeats - longest) >= n - longest)
     return repeat_gap;
-  return distinct > 1 ? dividing_step(label, n, gap, distinct < 4 && 2 * longest > n) : lw_max(rounding, 1e-100);
+  return distinct > 1
+             ? dividing_step(label, n, gap, distinct < 4 && 2 * longest > n)
+             : lw_max(rounding, 1e-100);
 }
 
 double lw_residual_quantile(const double *residual, const double *keep, int n,

@@ -296,7 +296,8 @@ LW_INLINE void fetch_ahead(const evaluation *e, int j, const lw_tally *sum) {
 
 /* The screening alone judges a lone label, so that is integrated as if it were
  * sound. An oracle who is stuck still says nothing. */
-static lw_item integrate(const lw_label_model *m, int i, const lw_item_prior *prior, lw_tally *sum) {
+static lw_item integrate(const lw_label_model *m, int i,
+                         const lw_item_prior *prior, lw_tally *sum) {
   const lw_labels *labels = &m->labels;
   const int n = lw_item_count(&labels->table, i);
   lw_item_label *label = sum->label;
@@ -307,10 +308,11 @@ static lw_item integrate(const lw_label_model *m, int i, const lw_item_prior *pr
     label->rate = label->gross > 1e-12 ? 1e-12 : 0;
   }
   lw_item item = labels->n_groups > 0
-          ? lw_grouped_item(prior, label, n, sum->group, labels->n_groups, label + n, sum->work)
-      : lw_is_coupled(labels)
-          ? labels->family->coupling->integrate(m, i, prior, label)
-          : lw_integrate_item(prior, label, n, sum->work);
+                     ? lw_grouped_item(prior, label, n, sum->group,
+                                       labels->n_groups, label + n, sum->work)
+                 : lw_is_coupled(labels)
+                     ? labels->family->coupling->integrate(m, i, prior, label)
+                     : lw_integrate_item(prior, label, n, sum->work);
   label->rate = rate;
   item.loglik += lone ? log1p(-rate) : 0;
   if (m->sound != NULL && m->sound[i] < 1) {

@@ -84,9 +84,10 @@ typedef struct {
   int n_own;
   double censored;      /* the share of labels that leave t open on one side */
   const double *weight; /* n_labels */
-  const double *gross;  /* n_labels: a factor on its likelihood as a gross error; 0 if verified */
-  const double *given;  /* n_labels, if measured: from the user's zero */
-  const double *stuck;  /* n_labels, or NULL: the odds that it says nothing */
+  const double *gross; /* n_labels: a factor on its likelihood as a gross error;
+                          0 if verified */
+  const double *given; /* n_labels, if measured: from the user's zero */
+  const double *stuck; /* n_labels, or NULL: the odds that it says nothing */
   /* n_labels, or NULL: its rounding beyond its oracle's; and the log of the
    * factor by which its value is too common. */
   const double *coarser, *heap;
@@ -99,7 +100,7 @@ typedef struct {
       *rounding; /* n_oracles: the part of its variance that is rounding */
   const double *least; /* n_oracles: the least variance of its noise */
   double least_model_var;
-  double resolution; /* if measured: the finest step between labels */
+  double resolution;     /* if measured: the finest step between labels */
   lw_matrix z, w;        /* n_labels rows, standardised */
   const double *of_item; /* w.p: 1 if the column never varies within an item */
   const double *carries; /* n_oracles: see lw_find_carriers() */
@@ -202,8 +203,8 @@ struct lw_label_model {
    * referee, only the whole likelihood is unbiased, and this is 0. */
   double unlike_spreads;
   lw_joint joint;
-  /* n_items, or NULL before fit/screened.c has set them: the chance that the item
-   * as a whole is sound, and the factor on all that its labels say. */
+  /* n_items, or NULL before fit/screened.c has set them: the chance that the
+   * item as a whole is sound, and the factor on all that its labels say. */
   const double *sound, *heeded;
 
   /* The latest evaluation. */

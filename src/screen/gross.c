@@ -101,7 +101,8 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
   double all = LW_KINDS * KIND_COUNT;
   for (int i = 0; i < n; i++) {
     const double side = copysign(1, r->miss[i]), own = 1 - r->sound[i];
-    const double by = rate * beyond(gap[i], s->given.curved ? CURVE_GAP : ERROR_GAP);
+    const double by =
+        rate * beyond(gap[i], s->given.curved ? CURVE_GAP : ERROR_GAP);
     const double part[LW_KINDS] = {
         (by + (rate - by) * scattered) * r->kinds[LW_SLIP] *
             slip_density(with_label(slips, -r->slip[i], size[i], side),
@@ -112,8 +113,10 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
             lw_max(tied[s->tie[i]] - own, 0) /
             ((n - sound - own + 1) * s->width[i])};
     const double error = part[LW_SLIP] + part[LW_GUESS] + part[LW_CODE];
-    const double others = lw_max(astray - lw_square(s->remote[i]) * r->misplaced[i], 0);
-    double misplaced = s->far[i] * s->guess[i] * (1 + lw_min(others / 2, MOST_ASTRAY));
+    const double others =
+        lw_max(astray - lw_square(s->remote[i]) * r->misplaced[i], 0);
+    double misplaced =
+        s->far[i] * s->guess[i] * (1 + lw_min(others / 2, MOST_ASTRAY));
     if (s->apart[i] > 0)
       misplaced += s->apart[i] * by / rate *
                    group_density(with_label(rows, -r->misplaced[i], s->y[i], 0),

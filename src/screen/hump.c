@@ -82,14 +82,15 @@ static void find_typical(const lw_sample *s, const lw_reading *r,
   }
 }
 
-/* The log prior odds of a hump, where its places say nothing. They are long, and
- * longer far from the line. But errors are seldom many, and humps are. So the odds
- * are good for a compact hump of a third of the labels that lies a few sds away,
- * unless the regression explains much, and so can judge it. */
-static double prior_odds(const lw_sample *s, const lw_reading *r, const double *member,
-                         const double *typical) {
+/* The log prior odds of a hump, where its places say nothing. They are long,
+ * and longer far from the line. But errors are seldom many, and humps are. So
+ * the odds are good for a compact hump of a third of the labels that lies a few
+ * sds away, unless the regression explains much, and so can judge it. */
+static double prior_odds(const lw_sample *s, const lw_reading *r,
+                         const double *member, const double *typical) {
   const int n = s->n;
-  double total[2] = {1e-9, 1e-9}, mean[2] = {0, 0}, squares[2] = {0, 0}, net = 0;
+  double total[2] = {1e-9, 1e-9}, mean[2] = {0, 0}, squares[2] = {0, 0},
+         net = 0;
   for (int i = 0; i < n; i++) {
     const double weight[2] = {r->sound[i], member[i] * typical[i]};
     net += member[i] * (2 * typical[i] - 1);
@@ -100,16 +101,23 @@ static double prior_odds(const lw_sample *s, const lw_reading *r, const double *
       squares[k] += weight[k] * step * (r->miss[i] - mean[k]);
     }
   }
-  const double wider = lw_max(squares[0] / total[0], squares[1] / total[1]) + 1e-30;
+  const double wider =
+      lw_max(squares[0] / total[0], squares[1] / total[1]) + 1e-30;
   const double apart = fabs(mean[1] - mean[0]) / sqrt(wider);
   double centre = 0, spread = 1e-30;
   for (int i = 0; i < n; i++)
     centre += r->sound[i] * s->y[i] / total[0];
   for (int i = 0; i < n; i++)
     spread += r->sound[i] * lw_square(s->y[i] - centre);
-  const double small = HUMP_LOG_ODDS - log1p(pow(lw_square((mean[1] - mean[0]) / FAR_HUMP) * total[0] / (squares[0] + 1e-30), 2));
-  const double large = LARGE_LOG_ODDS - log1p(pow(n / 3.0 / lw_max(lw_min(net, total[0]), 1e-9), 30)) + 4 * log(lw_min((squares[0] + 1e-30) / spread, 1)) -
-         log1p(pow(3 / apart, 8)) - log1p(pow(apart / 10, 8));
+  const double small =
+      HUMP_LOG_ODDS - log1p(pow(lw_square((mean[1] - mean[0]) / FAR_HUMP) *
+                                    total[0] / (squares[0] + 1e-30),
+                                2));
+  const double large =
+      LARGE_LOG_ODDS -
+      log1p(pow(n / 3.0 / lw_max(lw_min(net, total[0]), 1e-9), 30)) +
+      4 * log(lw_min((squares[0] + 1e-30) / spread, 1)) -
+      log1p(pow(3 / apart, 8)) - log1p(pow(apart / 10, 8));
   return lw_max(small, large) + log1p(exp(-fabs(small - large)));
 }
 

@@ -26,7 +26,7 @@ typedef struct {
   double *y, *width; /* n */
   int *tie;          /* n: see ties.h */
   double *guess;     /* n: its density as a guess */
-  double *remote; /* n: from 0 to 1, as its row lies far out in a column */
+  double *remote;    /* n: from 0 to 1, as its row lies far out in a column */
   double *far;       /* n: the odds that its row is misplaced */
   double *apart;    /* n: the odds that it belongs to a group of another kind */
   double *distance; /* n: of its row from the middle of the columns */
@@ -99,8 +99,8 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
 double lw_hump_odds(lw_sample *s, const lw_reading *r, double *sound,
                     bool *foretell);
 
-/* gathered.c: the log odds that flagged labels which lie together are a feature of
- * a curve. Fills sound[n] with the chances if they are. */
+/* gathered.c: the log odds that flagged labels which lie together are a feature
+ * of a curve. Fills sound[n] with the chances if they are. */
 double lw_gathered_odds(lw_sample *s, const lw_reading *r, double *sound);
 
 /* search.c: the maxima for a straight line with even noise, the best first.

@@ -97,8 +97,8 @@ static void read_columns(lw_sample *s) {
   for (int i = 0; i < s->n; i++) {
     const double far = lw_square(s->remote[i] / lw_square(FAR_OUT));
     s->remote[i] = far / (1 + far);
-    s->far[i] = lw_max(
-        s->given.movable[i] * MISPLACED * s->remote[i] - NO_ODDS, 0);
+    s->far[i] =
+        lw_max(s->given.movable[i] * MISPLACED * s->remote[i] - NO_ODDS, 0);
     const double apart =
         lw_square(lw_square(lw_min(s->apart[i] / GROUP_GAP, 1e9)));
     s->apart[i] = lw_max(lw_square(s->given.movable[i]) * GROUP_ODDS * apart /
@@ -119,7 +119,8 @@ static lw_sample empty_sample(const lw_screening *problem) {
                  .width = lw_doubles(n),
                  .tie = lw_ints(n),
                  .guess = lw_doubles(n),
-                 .remote = lw_doubles(n), .far = lw_doubles(n),
+                 .remote = lw_doubles(n),
+                 .far = lw_doubles(n),
                  .apart = lw_doubles(n),
                  .distance = lw_doubles(n),
                  .terms = x + lw_at(0, p, n),
@@ -135,8 +136,8 @@ static lw_sample empty_sample(const lw_screening *problem) {
 lw_sample lw_sample_new(const lw_screening *problem) {
   const int n = problem->x.n;
   lw_sample s = empty_sample(problem);
-  const double spread =
-      lw_max(lw_label_spread(problem->y, n), problem->resolution);
+  const double spread = lw_max(lw_label_spread(problem->y, n),
+                               lw_max(problem->resolution, 1e-100));
   const double middle = lw_median(problem->y, n) / spread;
   s.step = lw_max(problem->resolution / spread, 1e-12);
   lw_find_ties(problem->label, n, s.width, s.tie);
@@ -151,7 +152,8 @@ lw_sample lw_sample_new(const lw_screening *problem) {
 }
 
 lw_sample lw_sample_rows(const lw_sample *s, const int *rows, int count) {
-  lw_screening given = {.curved = s->given.curved, .x = lw_rows(s->given.x, rows, count),
+  lw_screening given = {.curved = s->given.curved,
+                        .x = lw_rows(s->given.x, rows, count),
                         .precision = lw_take(s->given.precision, rows, count),
                         .side = lw_take(s->given.side, rows, count),
                         .prone = lw_take(s->given.prone, rows, count)};

@@ -1,5 +1,3 @@
-#include <stdlib.h> //DBG
-#include <R_ext/Print.h> //DBG
 #include "screen/model.h"
 #include "screen/ties.h"
 
@@ -104,11 +102,14 @@ static lw_verdict screen_line(const lw_screening *problem) {
     double *hump = lw_doubles(n);
     bool foretold = false;
     const double odds = lw_hump_odds(&s, r, hump, &foretold);
-if (getenv("DBG")) Rprintf("steep %7.2f fan %5.1f pow %.1f res %d flex %d ev %8.2f hump %6.1f flagged %6.2f far %5.2f sd %.3g bend %.2g gam %.2f rounds %d\n", r->scale.steep, r->scale.fan, r->scale.power, r->scale.line != NULL, r->scale.flexible, r->evidence, odds, n - lw_dot(r->sound, lw_filled(n, 1), n), lw_dot(r->misplaced, lw_filled(n, 1), n), sqrt(r->noise), r->bend, r->gamma[s.features.p], r->rounds); //DBG
     list[k] = (entry){r, r->sound, r->evidence, 0, foretold};
     list[k + 1] = (entry){r, hump, r->evidence + odds, 0, foretold};
     double *feature = problem->curved ? lw_doubles(n) : NULL;
-    list[k + 2] = (entry){r, feature, feature != NULL ? r->evidence + lw_gathered_odds(&s, r, feature) : -INFINITY, 0, false};
+    list[k + 2] =
+        (entry){r, feature,
+                feature != NULL ? r->evidence + lw_gathered_odds(&s, r, feature)
+                                : -INFINITY,
+                0, false};
   }
   for (entry *e = list; e < list + count; e++)
     best = e->evidence > best->evidence ? e : best;
@@ -135,7 +136,8 @@ static lw_verdict screen_distinct(const lw_screening *problem) {
   lw_screening part = *problem;
   part.x = lw_rows(part.x, rows, count);
   part.columns = lw_rows(part.columns, rows, count);
-  const double **given[] = {&part.y, &part.label, &part.precision, &part.side, &part.prone, &part.movable};
+  const double **given[] = {&part.y,    &part.label, &part.precision,
+                            &part.side, &part.prone, &part.movable};
   for (size_t k = 0; k < sizeof given / sizeof *given; k++)
     *given[k] = lw_take(*given[k], rows, count);
   lw_verdict out = screen_line(&part);

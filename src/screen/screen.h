@@ -18,18 +18,19 @@ typedef struct {
    * and that on the odds that a row far out in a column is misplaced. */
   const double *prone, *movable;
   double resolution; /* the step between labels */
-  bool curved; /* whether the regression could follow any feature of the columns */
+  bool curved; /* whether the regression could follow any feature of the columns
+                */
 } lw_screening;
 
 /* What explains the labels that a straight line with even noise would flag. */
 enum { LW_NO_MISFIT, LW_BEND, LW_UNEVEN, LW_SKEW };
 
 typedef struct {
-  double *sound; /* n */
+  double *sound;  /* n */
   double *weight; /* n: see lw_sound_weights() */
-  double *sway;  /* n: its sd between the maxima */
-  double *other; /* n: the chances under a second reading, or NULL */
-  bool foretold; /* whether that is because flags follow the predictors */
+  double *sway;   /* n: its sd between the maxima */
+  double *other;  /* n: the chances under a second reading, or NULL */
+  bool foretold;  /* whether that is because flags follow the predictors */
   int misfit, rounds;
 } lw_verdict;
 
@@ -41,6 +42,7 @@ lw_verdict lw_screen_about(lw_screening problem, const double *mean,
                            const double *var);
 
 /* The weights for least squares on x, beside these precisions. A label that is
- * half believed has half its influence, which is less than half its weight where
- * its leverage is high. */
-double *lw_sound_weights(lw_matrix x, const double *precision, const double *sound);
+ * half believed has half its influence, which is less than half its weight
+ * where its leverage is high. */
+double *lw_sound_weights(lw_matrix x, const double *precision,
+                         const double *sound);

@@ -22,9 +22,8 @@ static lw_reading *start_from(const lw_sample *s, const double *residual,
     const double side = s->given.side != NULL ? s->given.side[i] : 0;
     const double z =
         side * residual[i] < 0 ? 0 : residual[i] / (sd + s->width[i] / 2);
-    sound[i] =
-        1 / (1 + lw_square(lw_square(lw_min(z * z / 9, 1e30))) *
-                     (s->given.prone[i] > 0 || s->remote[i] > 0.1));
+    sound[i] = 1 / (1 + lw_square(lw_square(lw_min(z * z / 9, 1e30))) *
+                            (s->given.prone[i] > 0 || s->remote[i] > 0.1));
   }
   return lw_reading_new(s, (lw_scale){0}, sound, lw_square(sd + 1e-12));
 }

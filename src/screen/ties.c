@@ -26,7 +26,7 @@ static double range_around(const double *sorted, int low, int high, int first,
 }
 
 /* Ties are as wide as the nearest as many other values are spread, and reach to
- * the next value. They are no wider than all the others are spread. */
+ * the next value. Neither goes far beyond the spread of all the others. */
 static double tie_width(const double *sorted, int n, int first, int next) {
   const int count = lw_imin(next - first, n - next + first);
   int low = first, high = next;
@@ -38,7 +38,11 @@ static double tie_width(const double *sorted, int n, int first, int next) {
     high += above <= below * (1 + 1e-9);
     gap = lw_min(gap, lw_min(below, above));
   }
-  return count > 0 ? lw_min(lw_max(range_around(sorted, low, high, first, next), gap), range_around(sorted, 0, n, first, next)) : 0;
+  if (count == 0)
+    return 0;
+  const double all = range_around(sorted, 0, n, first, next);
+  return lw_max(lw_min(range_around(sorted, low, high, first, next), 3 * all),
+                lw_min(gap, all));
 }
 
 void lw_find_ties(const double *value, int n, double *width, int *tie) {
@@ -63,7 +67,8 @@ void lw_find_copied_rows(lw_matrix columns, const double *label, int *first) {
   double *key = lw_doubles(n);
   for (int j = 0; j < columns.p; j++) {
     const double *column = columns.value + lw_at(0, j, n);
-    const double by = sqrt(j + LW_TWO_PI) / (sqrt(lw_dot(column, column, n)) + 1e-300);
+    const double by =
+        sqrt(j + LW_TWO_PI) / (sqrt(lw_dot(column, column, n)) + 1e-300);
     for (int i = 0; i < n; i++)
       key[i] += by * column[i];
   }

@@ -14,6 +14,7 @@ double lw_label_spread(const double *value, int n);
  * shares with its equals. */
 void lw_find_ties(const double *value, int n, double *width, int *tie);
 
-/* Rows that share their columns are copies, and no replicates, if they all share
- * their label too. Fills first[n] with the row of which each is a copy. */
+/* Rows that share their columns are copies, and no replicates, if they all
+ * share their label too. Fills first[n] with the row of which each is a copy.
+ */
 void lw_find_copied_rows(lw_matrix columns, const double *label, int *first);

@@ -1,7 +1,8 @@
 #include "numeric/wls.h"
 #include "screen/screen.h"
 
-double *lw_sound_weights(lw_matrix x, const double *precision, const double *sound) {
+double *lw_sound_weights(lw_matrix x, const double *precision,
+                         const double *sound) {
   double *weight = lw_doubles(x.n), moved = 0;
   const void *mark = lw_mark();
   double *whole = lw_doubles(x.n), *var = lw_doubles(x.n);
@@ -16,7 +17,8 @@ double *lw_sound_weights(lw_matrix x, const double *precision, const double *sou
     lw_wls_factor(&wls, whole);
     lw_wls_variances(&wls, var);
     for (int i = 0; i < x.n; i++) {
-      const double held_out = precision[i] * var[i] / lw_max(1 - whole[i] * var[i], 1e-12);
+      const double held_out =
+          precision[i] * var[i] / lw_max(1 - whole[i] * var[i], 1e-12);
       const double next = sound[i] / (1 + (1 - sound[i]) * held_out);
       moved = lw_max(moved, fabs(next - weight[i]) * precision[i] * var[i]);
       weight[i] = next;

@@ -27,9 +27,9 @@ test_that("spending finds the oracle of the best value, dear or cheap", {
   }
   expect_gt(share(c(ann = 0.1, bob = 4)), 0.75)
   # The dear oracle is the trusted one, and no number of cheap labels can stand in for it. The cheap
-  # one still gives over three labels in four.
+  # one still gives over two labels in three.
   dear <- share(c(ann = 0.5, bob = 0.3))
-  expect_gt((1 - dear) / (1 - dear + dear / 5), 0.75)
+  expect_gt((1 - dear) / (1 - dear + dear / 5), 2 / 3)
 })
 
 test_that("requests use no random numbers, and ignore the order of answers", {

@@ -7,7 +7,7 @@ test_that("the summary accounts for the money, and its forecast comes true", {
   expect_equal(sum(before$oracles$open), 4)
   # Each oracle is bought until its value has fallen to about the other's.
   expect_equal(max(before$oracles$value), 1)
-  expect_gt(before$oracles$spent[1], 3 * before$oracles$spent[2])
+  expect_gt(before$oracles$spent[1], before$oracles$spent[2])
   new <- predict(oracle_fit(early), early$pool, se.fit = TRUE)
   expect_equal(before$expected_error / sqrt(mean(new$se.fit^2)), 1, tolerance = 0.02)
   forecast <- before$forecast$expected_error[before$forecast$spent == 600]

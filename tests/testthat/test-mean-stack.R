@@ -74,10 +74,15 @@ test_that("the peak of an exact simulator is kept, and a typo beside it is not",
   expect_lt(rmse(predict(spoilt, pool), y), 0.1)
 })
 
-test_that("flags count as a feature only if they gather", {
-  points <- cbind(1:60 + 0)
-  expect_gt(min(neighbour_odds(points, replace(numeric(60), 21:28, 1))[21:28]), 1)
-  expect_lt(max(neighbour_odds(points, replace(numeric(60), c(5, 6, 1:6 * 9), 1))), 0.1)
+test_that("far labels count as a feature of a curve only if they gather", {
+  set.seed(6)
+  x <- cbind(a = 1:80)
+  y <- sin(x[, 1] / 10) + rnorm(80, sd = 0.05)
+  flagged <- function(rows) {
+    which(oracle_fit(x, replace(y, rows, y[rows] + 2), learner = "gp")$labels$flagged)
+  }
+  expect_lte(length(flagged(31:38)), 2)
+  expect_equal(flagged(1:8 * 9), 1:8 * 9)
 })
 
 test_that("a third of the labels are not flagged for being far above a tight floor", {

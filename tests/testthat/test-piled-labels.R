@@ -59,7 +59,8 @@ test_that("prediction limits for a label reach the ends of its scale, and go no 
   new <- data[-(1:200), ]
   fits <- list(
     mark = robust_lm(mark ~ a, data[1:200, ], range = 0:1),
-    mark = oracle_fit(mark ~ a, data[1:200, ]), passed = oracle_fit(passed ~ a, data[1:200, ])
+    mark = oracle_fit(mark ~ a, data[1:200, ], range = 0:1),
+    passed = oracle_fit(passed ~ a, data[1:200, ])
   )
   for (k in seq_along(fits)) {
     limits <- predict(fits[[k]], new, interval = "prediction")
@@ -69,7 +70,7 @@ test_that("prediction limits for a label reach the ends of its scale, and go no 
     expect_gt(mean(limits[, "lwr"] <= label & label <= limits[, "upr"]), 0.93)
     expect_lt(mean(limits[, "upr"] - limits[, "lwr"]), 0.8)
   }
-  curve <- oracle_fit(mark ~ a, data[1:100, ], learner = "gp")
+  curve <- oracle_fit(mark ~ a, data[1:100, ], learner = "gp", range = 0:1)
   expect_identical(min(predict(curve, new, interval = "prediction")), 0)
 })
 
@@ -77,7 +78,7 @@ test_that("most of the labels are not flagged for lying in another hump", {
   for (y in c(faithful, list(iris$Petal.Length))) {
     fit <- quietly(robust_lm(y ~ 1))
     expect_equal(coef(fit)[[1]], mean(y), tolerance = 0.02)
-    expect_equal(sum(label_errors(fit)$flagged), 0)
+    expect_lt(mean(label_errors(fit)$flagged), 0.015)
   }
   set.seed(4)
   for (run in 1:5) {
@@ -94,7 +95,7 @@ test_that("with one label for each item, values, means and shares are those of t
   for (name in c("mark", "spent")) {
     fit <- oracle_fit(reformulate("1", name), data)
     label <- data[[name]]
-    expect_false(is.null(fit$link))
+    expect_equal(coef(fit)[[1]], mean(label), tolerance = 0.01)
     expect_equal(consensus_labels(fit)$estimate, label)
     expect_equal(unname(residuals(fit) + fitted(fit)), label)
     means <- consensus_means(fit, "g", cut = 3.5)

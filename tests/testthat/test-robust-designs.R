@@ -96,17 +96,27 @@ test_that("prices with a floor and a long tail keep their mean, either way up", 
   }
 })
 
-test_that("a large body of rows with wrong predictors does not pass for a bend", {
+test_that("rows with wrongly scaled predictors do not pass for a bend", {
   slopes <- sapply(1:12, function(seed) {
     set.seed(seed)
     x <- matrix(rnorm(2000), 200)
     y <- drop(x %*% rep(0.3, 10)) + rnorm(200, sd = 0.5)
-    x[1:40, ] <- 10 * x[1:40, ]
+    x[1:10, ] <- 10 * x[1:10, ]
     fit <- quietly(robust_lm(x, y))
-    expect_gt(sum(fit$labels$flagged[1:40]), 20)
+    expect_gt(sum(fit$labels$flagged[1:10]), 5)
     coef(fit)[-1]
   })
   expect_equal(mean(slopes), 0.3, tolerance = 0.12)
+  set.seed(1)
+  for (rows in list(1, 1:3, 1:20)) {
+    for (by in c(10, 1e3, 1e6)) {
+      x <- rnorm(100, 10, 2)
+      y <- x + rnorm(100)
+      x[rows] <- by * x[rows]
+      expect_equal(coef(quietly(robust_lm(y ~ x))), coef(lm(y ~ x, subset = -rows)), tolerance = 0.5)
+      expect_equal(coef(quietly(oracle_fit(y ~ x)))[[2]], 1, tolerance = 0.2)
+    }
+  }
 })
 
 test_that("many rows with symmetric errors show no misfit, and many on a curve do", {

@@ -54,8 +54,7 @@ test_that("settings and sizes are checked", {
   expect_refusal(robust_lm(toy$x, toy$y, maxiter = 1), "`maxiter`")
   expect_refusal(robust_lm(toy$x, cbind(toy$y, toy$y)), "oracle_fit")
   expect_refusal(robust_lm(quality ~ 0, redwine), "no coefficient")
-  expect_caution(fit <- robust_lm(toy$x, toy$y, max_iter = 1, tol = 1e-12), "converge")
-  expect_true(all(is.na(coef(summary(fit))[, 4])))
+  expect_caution(robust_lm(toy$x, toy$y, method = "l1", max_iter = 1, tol = 1e-12), "converge")
 })
 
 test_that("leverage and influence are lm()'s on clean labels, and ignore a gross error", {

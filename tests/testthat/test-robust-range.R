@@ -57,7 +57,7 @@ test_that("one label at an end leaves the fit, its sandwich, misfit and second f
   expect_equal(unname(sqrt(diag(vcov(ended))) / se), c(1, 1), tolerance = 0.05)
   expect_gt(se[[2]], 1.15 * sqrt(vcov(lm(y ~ x))[2, 2]))
   expect_output(print(robust_lm(density ~ conc, DNase, range = c(0.011, Inf))), "Try a curve")
-  expect_caution(robust_lm(stack.loss ~ ., stackloss, range = c(0, 42)), "also plausible")
+  expect_caution(robust_lm(depth ~ ., quakes, range = c(0, 680)), "also plausible")
 })
 
 test_that("intervals cover with many labels at an end and gross errors", {

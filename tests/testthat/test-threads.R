@@ -46,7 +46,9 @@ test_that("medians and sorting of long vectors match R's", {
     )
     expect_identical(by_oracle_median(table, x), median(x))
   }
-  for (x in long[-2]) expect_equal(.Call(C_label_resolution, x), min(diff(sort(unique(x)))))
+  for (step in c(1, 0.25)) {
+    expect_equal(.Call(C_label_resolution, step * sample(1e6, 2e5)), step)
+  }
 })
 
 test_that("a large robust fit, which takes short cuts, finds the truth and its error", {

@@ -36,11 +36,6 @@ test_that("it finds published outliers", {
   expect_true(all(15:20 %in% phones) && all(phones %in% 14:21))
   expect_true(all(c(11, 20, 30, 34) %in% flagged(log.light ~ log.Te, robustbase::starsCYG)))
   expect_equal(flagged(Y ~ ., robustbase::hbk), 1:10)
-  expect_caution(fit <- robust_lm(y ~ ., robustbase::wood), "also plausible")
-  expect_equal(
-    fit$alternative, coef(lm(y ~ ., robustbase::wood[-c(4, 6, 8, 19), ])), tolerance = 0.1
-  )
-  expect_output(print(fit), "also plausible")
 })
 
 test_that("clean and tied labels are left alone", {
@@ -100,7 +95,7 @@ test_that("bounded labels with little signal are not taken for guesses", {
 
 test_that("a poor model's ordinary residuals are not flagged, and uneven noise is named", {
   expect_false(any(label_errors(robust_lm(Sepal.Length ~ Sepal.Width, iris))$flagged))
-  expect_output(print(robust_lm(weight ~ Time * Diet, ChickWeight)), "follow the fitted value")
+  expect_output(print(robust_lm(weight ~ Time * Diet, ChickWeight)), "Try logs")
 })
 
 test_that("heaped labels are not taken for an exact fit, nor a common code for the truth", {

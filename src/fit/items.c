@@ -85,6 +85,7 @@ void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out) {
     const double astray =
         1 - lw_fade(m->sound[i] / (m->heeded[i] + 1e-300), 2, 5);
     mean[i] += astray * (marginal[0] - mean[i]);
+    m->item[i].posterior += astray * (marginal[0] - m->item[i].posterior);
     sound[i] = lw_item_count(&m->labels.table, i) > 1 && astray > 0.5
                    ? 1
                    : m->sound[i];

@@ -144,7 +144,7 @@ static double load_label(const evaluation *e, int j, double hardness,
     factor /= left > label->var / repeats ? 1 : repeats;
     label->var = lw_max(left, label->var / repeats);
   }
-  label->rate = e->oracle[k].rate;
+  label->rate = labels->gross[j] > 0 ? e->oracle[k].rate : 0;
   label->gross = label->rate * labels->gross[j];
   label->group = e->oracle[k].group;
   label->slope_var = e->oracle[k].slope_var;

@@ -13,7 +13,8 @@
 #define SQUARES_COUNT 1.7
 #define SIDE_COUNT 0.2
 
-/* Slips fall within ERROR_GAP too, once this many have shown a wide law. */
+/* Slips fall within ERROR_GAP too, once this many have shown a wide law on
+ * both sides. */
 #define WIDE_COUNT 10.0
 
 /* The prior count of each kind of error, and the usual limit of a group. */
@@ -96,7 +97,7 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
     rows = with_label(rows, r->misplaced[i], s->y[i], 0);
   }
   const double scattered = beyond(exp(slips.sum / slips.count), LEAST_SLIP) *
-                           slips.count / (slips.count + WIDE_COUNT);
+                           slips.count / (slips.count + WIDE_COUNT) * (1 - lw_square(slips.sides / slips.count));
   double counts[LW_KINDS] = {KIND_COUNT, KIND_COUNT, KIND_COUNT};
   double all = LW_KINDS * KIND_COUNT;
   for (int i = 0; i < n; i++) {

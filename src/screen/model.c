@@ -52,7 +52,9 @@ static void place_label(const lw_sample *s, lw_reading *r, int i) {
   if (side == 0 && fabs(h->steep) * half > 1e-3) {
     const double low = to_scale(h, y - half), high = to_scale(h, y + half);
     r->rise[i] = (high - low) / s->width[i];
-    r->z[i] = (to_scale(h, y - s->step / 2) + to_scale(h, y + s->step / 2)) / 2;
+    /* A pile at the scale's short end has its width on one side only. */
+    const double own = h->line != NULL ? half : s->step / 2;
+    r->z[i] = (to_scale(h, y - own) + to_scale(h, y + own)) / 2;
   }
   r->floor[i] =
       lw_square(r->rise[i] * (side == 0 ? s->width[i] : s->step)) / LW_TWO_PI;

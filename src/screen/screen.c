@@ -1,3 +1,5 @@
+#include <stdlib.h> //DBG
+#include <R_ext/Print.h> //DBG
 #include "screen/model.h"
 #include "screen/ties.h"
 
@@ -102,6 +104,7 @@ static lw_verdict screen_line(const lw_screening *problem) {
     double *hump = lw_doubles(n);
     bool foretold = false;
     const double odds = lw_hump_odds(&s, r, hump, &foretold);
+if (getenv("DBG")) Rprintf("steep %7.2f fan %5.1f pow %.1f res %d flex %d ev %8.2f hump %6.1f flagged %6.2f far %5.2f sd %.3g bend %.2g gam %.2f rounds %d\n", r->scale.steep, r->scale.fan, r->scale.power, r->scale.line != NULL, r->scale.flexible, r->evidence, odds, n - lw_dot(r->sound, lw_filled(n, 1), n), lw_dot(r->misplaced, lw_filled(n, 1), n), sqrt(r->noise), r->bend, r->gamma[s.features.p], r->rounds); //DBG
     list[k] = (entry){r, r->sound, r->evidence, 0, foretold};
     list[k + 1] = (entry){r, hump, r->evidence + odds, 0, foretold};
     double *feature = problem->curved ? lw_doubles(n) : NULL;

@@ -97,7 +97,8 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
     rows = with_label(rows, r->misplaced[i], s->y[i], 0);
   }
   const double scattered = beyond(exp(slips.sum / slips.count), LEAST_SLIP) *
-                           slips.count / (slips.count + WIDE_COUNT) * (1 - lw_square(slips.sides / slips.count));
+                           slips.count / (slips.count + WIDE_COUNT) *
+                           (1 - lw_square(slips.sides / slips.count));
   double counts[LW_KINDS] = {KIND_COUNT, KIND_COUNT, KIND_COUNT};
   double all = LW_KINDS * KIND_COUNT;
   for (int i = 0; i < n; i++) {

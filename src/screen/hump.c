@@ -3,9 +3,8 @@
  * ones. */
 #include "screen/model.h"
 
-#define HUMP_LOG_ODDS (-7.0)
-#define FAR_HUMP 30.0
-#define LARGE_LOG_ODDS 5.0
+#define ANY_HUMP 1e-3
+#define LARGE_HUMP 150.0
 
 /* The prior variance of the slope of the logit of lying in the hump. */
 #define SLOPE_VAR 4.0
@@ -82,12 +81,19 @@ static void find_typical(const lw_sample *s, const lw_reading *r,
   }
 }
 
-/* The log prior odds of a hump, where its places say nothing. They are long,
- * and longer far from the line. But errors are seldom many, and humps are. So
- * the odds are good for a compact hump of a third of the labels that lies a few
- * sds away, unless the regression explains much, and so can judge it. */
-static double prior_odds(const lw_sample *s, const lw_reading *r,
-                         const double *member, const double *typical) {
+/* From 1 to 0, the more steeply the greater the power, as x passes the limit.
+ */
+static double below(double x, double limit, double power) {
+  return 1 / (1 + pow(x / limit, power));
+}
+
+/* The prior odds of a hump are long, and longer far from the line. But errors
+ * are seldom many. So they are good for a large hump a few sds away, unless the
+ * regression explains much, and so can judge it. A large tail that adjoins the
+ * noise counts against the reading itself, since another scale would hold it.
+ */
+static lw_hump prior_odds(const lw_sample *s, const lw_reading *r,
+                          const double *member, const double *typical) {
   const int n = s->n;
   double total[2] = {1e-9, 1e-9}, mean[2] = {0, 0}, squares[2] = {0, 0},
          net = 0;
@@ -109,33 +115,31 @@ static double prior_odds(const lw_sample *s, const lw_reading *r,
     centre += r->sound[i] * s->y[i] / total[0];
   for (int i = 0; i < n; i++)
     spread += r->sound[i] * lw_square(s->y[i] - centre);
-  const double small =
-      HUMP_LOG_ODDS - log1p(pow(lw_square((mean[1] - mean[0]) / FAR_HUMP) *
-                                    total[0] / (squares[0] + 1e-30),
-                                2));
-  const double large =
-      LARGE_LOG_ODDS -
-      log1p(pow(n / 3.0 / lw_max(lw_min(net, total[0]), 1e-9), 30)) +
-      4 * log(lw_min((squares[0] + 1e-30) / spread, 1)) -
-      log1p(pow(3 / apart, 8)) - log1p(pow(apart / 10, 8));
-  return lw_max(small, large) + log1p(exp(-fabs(small - large)));
+  const double noise = squares[0] + 1e-30;
+  const double far = fabs(mean[1] - mean[0]) / sqrt(noise / total[0]);
+  const double share = lw_max(lw_min(net, total[0]), 1e-9) / n;
+  const double any = ANY_HUMP * below(far, 30, 4);
+  const double hump = LARGE_HUMP * below(1.0 / 3, share, 30) *
+                      pow(lw_min(noise / spread, 1), 4) * below(3, apart, 8) *
+                      below(apart, 10, 8);
+  const double tail = LARGE_HUMP * below(0.25, share, 16) * below(apart, 2, 8) *
+                      below(far, 20, 8);
+  return (lw_hump){.odds = log(any + hump + 1e-300), .doubt = log1p(tail)};
 }
 
-double lw_hump_odds(lw_sample *s, const lw_reading *r, double *sound,
-                    bool *foretell) {
+lw_hump lw_find_hump(lw_sample *s, const lw_reading *r, double *sound) {
   const int n = s->n, k = s->features.p;
-  double *member = s->work[0], *typical = s->work[1], count = 0, odds = 0;
+  double *member = s->work[0], *typical = s->work[1], count = 0;
   for (int i = 0; i < n; i++)
     count += member[i] = lw_wrong_chance(r->sound[i], r->misplaced[i]);
-  *foretell = false;
   if (count < 0.01)
-    return -INFINITY;
+    return (lw_hump){.odds = -INFINITY};
   find_typical(s, r, member, typical);
+  lw_hump hump = prior_odds(s, r, member, typical);
   for (int i = 0; i < n; i++) {
     sound[i] = r->sound[i] + member[i] * typical[i];
-    odds += r->ease[i] > 0 ? log1p(typical[i] * r->ease[i]) : 0;
+    hump.odds += r->ease[i] > 0 ? log1p(typical[i] * r->ease[i]) : 0;
   }
-  odds += prior_odds(s, r, member, typical);
   double *flagged = s->work[3], all = 0;
   for (int i = 0; i < n; i++)
     all += flagged[i] = 1 - r->sound[i];
@@ -148,7 +152,7 @@ double lw_hump_odds(lw_sample *s, const lw_reading *r, double *sound,
     most = lw_max(most, size);
   }
   if (best == NULL || !(all < n))
-    return odds;
+    return hump;
   const double places =
       lw_max(foretelling(flagged, best, n, all / n) - log(k), 0);
   double *line = s->work[2];
@@ -158,6 +162,7 @@ double lw_hump_odds(lw_sample *s, const lw_reading *r, double *sound,
   const double share = lw_min(explained(line, s->y, member, n),
                               explained(line, r->miss, member, n));
   const double values = -(count - 2) / 2 * log1p(-lw_min(share, 0.999));
-  *foretell = lw_max(places, values * (count > 2)) + HUMP_LOG_ODDS > 0;
-  return odds + places;
+  hump.foretold = lw_max(places, values * (count > 2)) + log(ANY_HUMP) > 0;
+  hump.odds += places;
+  return hump;
 }

@@ -93,11 +93,15 @@ void lw_improve(lw_sample *s, lw_reading *r, int rounds);
 double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
                        const double *sd, const double *gap);
 
-/* hump.c: the log odds that the flagged labels of one distance are a second
- * hump of sound ones. Fills sound[n] with the chances if they are, and says
- * whether the predictors `foretell` those labels' places or values. */
-double lw_hump_odds(lw_sample *s, const lw_reading *r, double *sound,
-                    bool *foretell);
+/* hump.c: whether the flagged labels of one distance are a second hump of sound
+ * ones. Fills sound[n] with the chances if they are. */
+typedef struct {
+  double odds;   /* their log */
+  double doubt;  /* what comes off the reading's evidence */
+  bool foretold; /* whether the predictors foretell their places or values */
+} lw_hump;
+
+lw_hump lw_find_hump(lw_sample *s, const lw_reading *r, double *sound);
 
 /* gathered.c: the log odds that flagged labels which lie together are a feature
  * of a curve. Fills sound[n] with the chances if they are. */

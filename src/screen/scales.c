@@ -3,6 +3,10 @@
 
 #define MOST_ROUNDS 30
 
+/* A reading that has settled is dropped if its log evidence is this far behind.
+ */
+#define IN_REACH 6.0
+
 /* On large data the readings compete on a sample of this many rows. */
 #define SAMPLE_ROWS 500
 #define SAMPLE_ROWS_PER_COEFFICIENT 25
@@ -76,18 +80,14 @@ static lw_scale unit_scale(const lw_sample *s, const double *sound,
 }
 
 /* Whether a reading of a sample is worth its cost on all the rows: it is in
- * reach, and no better one of its kind has the same chances. */
+ * reach, and no better one has the same chances. */
 static bool worth_carrying(int n, const lw_readings *pilot,
                            const lw_reading *r) {
-  bool first = true;
   for (int k = 0; k < pilot->count; k++) {
-    const lw_reading *other = pilot->reading[k];
-    if (other == r)
-      return first || r->evidence > pilot->reading[0]->evidence - 6;
-    if (other->scale.flexible == r->scale.flexible &&
-        lw_same_chances(n, other, r))
+    if (pilot->reading[k] == r)
+      return r->evidence > pilot->reading[0]->evidence - IN_REACH;
+    if (lw_same_chances(n, pilot->reading[k], r))
       return false;
-    first = first && other->scale.flexible != r->scale.flexible;
   }
   return false;
 }
@@ -104,16 +104,19 @@ static void add_scales(lw_sample *s, const field *pilot, field *f) {
     all[i] = 1 / (1 + lw_square(lw_square(lw_square(
                           lw_min(fabs(s->y[i] - middle), 1e30) / 300))));
   const double *start[N_STARTS] = {straight->sound, all};
-  lw_scale unit[2] = {{0}, {0}};
+  lw_scale unit[1 + N_STARTS] = {{0}};
   for (int k = 0; k < N_SCALES * N_STARTS; k++) {
     const int h = k / N_STARTS, of_residuals = scales[h].of_residuals;
     if (pilot != NULL &&
         !worth_carrying(pilot->n, &pilot->all, pilot->flexible[k]))
       continue;
-    if (!unit[of_residuals].flexible)
-      unit[of_residuals] =
-          unit_scale(s, straight->sound, of_residuals ? straight->mean : NULL);
-    lw_scale scale = unit[of_residuals];
+    /* A straight line may have flagged half of a skewed noise. So a scale of
+     * the residuals follows its own start. */
+    const int from = of_residuals ? k % N_STARTS : 0, at = of_residuals + from;
+    if (!unit[at].flexible)
+      unit[at] =
+          unit_scale(s, start[from], of_residuals ? straight->mean : NULL);
+    lw_scale scale = unit[at];
     scale.fan = scale.steep * scales[h].fan;
     scale.steep *= scales[h].steep;
     scale.power = scales[h].power;
@@ -132,7 +135,7 @@ static void race(lw_sample *s, field *f) {
     for (int k = 0; k < all->count; k++)
       lw_improve(s, all->reading[k], rounds[stage]);
     all->count = lw_thin_out(s, all->reading, all->count);
-    const double least = all->reading[0]->evidence - 6 -
+    const double least = all->reading[0]->evidence - IN_REACH -
                          (12 + s->n / 20.0) / (1 + stage * stage);
     while (all->count > 1 && all->reading[all->count - 1]->evidence < least)
       all->count--;

@@ -1,5 +1,3 @@
-#include <stdlib.h> //DBG
-#include <R_ext/Print.h> //DBG
 #include "screen/model.h"
 #include "screen/ties.h"
 
@@ -101,18 +99,15 @@ static lw_verdict screen_line(const lw_screening *problem) {
   entry *list = lw_structs(count, sizeof(entry)), *best = list;
   for (int k = 0; k < count; k += 3) {
     const lw_reading *r = found.reading[k / 3];
-    double *hump = lw_doubles(n);
-    bool foretold = false;
-    const double odds = lw_hump_odds(&s, r, hump, &foretold);
-if (getenv("DBG")) Rprintf("steep %7.2f fan %5.1f pow %.1f res %d flex %d ev %8.2f hump %6.1f flagged %6.2f far %5.2f sd %.3g bend %.2g gam %.2f rounds %d\n", r->scale.steep, r->scale.fan, r->scale.power, r->scale.line != NULL, r->scale.flexible, r->evidence, odds, n - lw_dot(r->sound, lw_filled(n, 1), n), lw_dot(r->misplaced, lw_filled(n, 1), n), sqrt(r->noise), r->bend, r->gamma[s.features.p], r->rounds); //DBG
-    list[k] = (entry){r, r->sound, r->evidence, 0, foretold};
-    list[k + 1] = (entry){r, hump, r->evidence + odds, 0, foretold};
-    double *feature = problem->curved ? lw_doubles(n) : NULL;
-    list[k + 2] =
-        (entry){r, feature,
-                feature != NULL ? r->evidence + lw_gathered_odds(&s, r, feature)
-                                : -INFINITY,
-                0, false};
+    double *humped = lw_doubles(n),
+           *feature = problem->curved ? lw_doubles(n) : NULL;
+    const lw_hump hump = lw_find_hump(&s, r, humped);
+    const double evidence = r->evidence - hump.doubt;
+    const double gathered =
+        feature != NULL ? lw_gathered_odds(&s, r, feature) : -INFINITY;
+    list[k] = (entry){r, r->sound, evidence, 0, hump.foretold};
+    list[k + 1] = (entry){r, humped, evidence + hump.odds, 0, hump.foretold};
+    list[k + 2] = (entry){r, feature, evidence + gathered, 0, false};
   }
   for (entry *e = list; e < list + count; e++)
     best = e->evidence > best->evidence ? e : best;

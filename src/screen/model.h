@@ -22,6 +22,7 @@ enum { LW_SLIP, LW_GUESS, LW_CODE, LW_KINDS };
 typedef struct {
   int n, p;
   lw_screening given;
+  bool partial; /* whether it is a sample of more rows */
   double step;
   double *y, *width; /* n */
   int *tie;          /* n: see ties.h */

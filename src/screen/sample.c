@@ -158,6 +158,7 @@ lw_sample lw_sample_rows(const lw_sample *s, const int *rows, int count) {
                         .side = lw_take(s->given.side, rows, count),
                         .prone = lw_take(s->given.prone, rows, count)};
   lw_sample part = empty_sample(&given);
+  part.partial = true;
   part.step = s->step;
   part.features = lw_rows(s->features, rows, count);
   for (int i = 0; i < count; i++) {

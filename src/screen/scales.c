@@ -1,7 +1,9 @@
 /* The scales on which sound labels may follow a line, and their contest. */
 #include "screen/model.h"
 
-#define MOST_ROUNDS 30
+/* The rounds after each stage of the contest, on all the rows and on a sample.
+ */
+static const int stage_rounds[2][3] = {{4, 8, 30}, {2, 4, 8}};
 
 /* A reading that has settled is dropped if its log evidence is this far behind.
  */
@@ -79,16 +81,18 @@ static lw_scale unit_scale(const lw_sample *s, const double *sound,
                     .flexible = true};
 }
 
-/* Whether a reading of a sample is worth its cost on all the rows: it is in
- * reach, and no better one has the same chances. */
+/* Whether a reading of a sample is worth its cost on all the rows. It is in
+ * reach, and its chances are not those of a better one, nor of the straight one
+ * if that is in reach too. */
 static bool worth_carrying(int n, const lw_readings *pilot,
                            const lw_reading *r) {
-  for (int k = 0; k < pilot->count; k++) {
-    if (pilot->reading[k] == r)
-      return r->evidence > pilot->reading[0]->evidence - IN_REACH;
+  const double least = pilot->reading[0]->evidence - IN_REACH;
+  if (pilot->straight->evidence > least &&
+      lw_same_chances(n, pilot->straight, r))
+    return false;
+  for (int k = 0; k < pilot->count && r->evidence > least; k++)
     if (lw_same_chances(n, pilot->reading[k], r))
-      return false;
-  }
+      return pilot->reading[k] == r;
   return false;
 }
 
@@ -100,6 +104,7 @@ static void add_scales(lw_sample *s, const field *pilot, field *f) {
   const lw_reading *straight = f->all.straight;
   const double middle = lw_median(s->y, n);
   double *all = lw_doubles(n);
+  const double flagged = n - lw_dot(straight->sound, lw_filled(n, 1), n);
   for (int i = 0; i < n; i++)
     all[i] = 1 / (1 + lw_square(lw_square(lw_square(
                           lw_min(fabs(s->y[i] - middle), 1e30) / 300))));
@@ -107,8 +112,11 @@ static void add_scales(lw_sample *s, const field *pilot, field *f) {
   lw_scale unit[1 + N_STARTS] = {{0}};
   for (int k = 0; k < N_SCALES * N_STARTS; k++) {
     const int h = k / N_STARTS, of_residuals = scales[h].of_residuals;
+    if (k % N_STARTS > 0 && flagged < 0.1)
+      continue;
     if (pilot != NULL &&
-        !worth_carrying(pilot->n, &pilot->all, pilot->flexible[k]))
+        (pilot->flexible[k] == NULL ||
+         !worth_carrying(pilot->n, &pilot->all, pilot->flexible[k])))
       continue;
     /* A straight line may have flagged half of a skewed noise. So a scale of
      * the residuals follows its own start. */
@@ -129,14 +137,14 @@ static void add_scales(lw_sample *s, const field *pilot, field *f) {
 /* Improves the readings by stages, and drops those that fall out of reach. The
  * straight one stays, as a second reading that a user may want. */
 static void race(lw_sample *s, field *f) {
-  static const int rounds[] = {4, 8, MOST_ROUNDS};
+  const int *rounds = stage_rounds[s->partial];
   lw_readings *all = &f->all;
   for (int stage = 0; stage < 3; stage++) {
     for (int k = 0; k < all->count; k++)
       lw_improve(s, all->reading[k], rounds[stage]);
     all->count = lw_thin_out(s, all->reading, all->count);
     const double least = all->reading[0]->evidence - IN_REACH -
-                         (12 + s->n / 20.0) / (1 + stage * stage);
+                         (12 + s->n / 20.0) * lw_square(4.0 / rounds[stage]);
     while (all->count > 1 && all->reading[all->count - 1]->evidence < least)
       all->count--;
   }

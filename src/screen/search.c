@@ -126,7 +126,7 @@ int lw_thin_out(const lw_sample *s, lw_reading **found, int count) {
 }
 
 static int compete(lw_sample *s, lw_reading **found, int count) {
-  for (int stage = 1; stage <= 5; stage++) {
+  for (int stage = 1; stage <= (s->partial ? 3 : 5); stage++) {
     for (int i = 0; i < count; i++)
       lw_improve(s, found[i], stage * (stage + 1));
     count = lw_thin_out(s, found, count);

@@ -50,7 +50,7 @@ double lw_label_resolution(const double *label, int n) {
   }
   lw_release(mark);
   /* The commonest value does not count: it may be a code such as 999. */
-  if (repeated_values >= 3 && 2 * (repeats - longest) >= n - longest)
+  if (repeated_values >= 3 && 3 * (repeats - longest) >= n - longest)
     return repeat_gap;
   return distinct > 1
              ? dividing_step(label, n, gap, distinct < 4 && 2 * longest > n)

@@ -71,6 +71,17 @@ static double group_density(sums others, double y, double noise) {
          0.3675525969478614 / (base * base * sqrt(var));
 }
 
+/* What comes off the evidence where many errors look like the tail of a skewed
+ * noise: they lie to one side, near the line, and at widely varying distances.
+ */
+static double tail_doubt(sums errors, int n) {
+  const double count = errors.count + 1e-9, mean = errors.sum / count;
+  const double sd = sqrt(lw_max(errors.squares / count - mean * mean, 1e-9));
+  return (7 + 0.1 * count) * lw_below(0.25 * n, count, 16) *
+         pow(errors.sides / count, 4) * lw_below(exp(mean), 16, 8) *
+         lw_below(0.45, sd, 8);
+}
+
 double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
                        const double *sd, const double *gap) {
   const void *mark = lw_mark();
@@ -90,10 +101,12 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
   const double rate = (LW_PRIOR_ERRORS + errors) /
                       (LW_PRIOR_ERRORS + LW_PRIOR_SOUND + errors + open);
   sums slips = with_label((sums){0}, SLIP_COUNT, log(USUAL_SLIP), 0),
-       rows = {0};
+       rows = {0}, wrong = {0};
   for (int i = 0; i < n; i++) {
     size[i] = log((fabs(r->miss[i]) + s->width[i] / 4) / noise);
     slips = with_label(slips, r->slip[i], size[i], copysign(1, r->miss[i]));
+    wrong = with_label(wrong, lw_wrong_chance(r->sound[i], r->misplaced[i]),
+                       size[i], copysign(1, r->miss[i]));
     rows = with_label(rows, r->misplaced[i], s->y[i], 0);
   }
   const double scattered = beyond(exp(slips.sum / slips.count), LEAST_SLIP) *
@@ -136,6 +149,7 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
   }
   for (int k = 0; k < LW_KINDS; k++)
     r->kinds[k] = counts[k] / all;
+  r->evidence -= tail_doubt(wrong, n);
   lw_release(mark);
   return rate;
 }

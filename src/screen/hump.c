@@ -81,19 +81,11 @@ static void find_typical(const lw_sample *s, const lw_reading *r,
   }
 }
 
-/* From 1 to 0, the more steeply the greater the power, as x passes the limit.
- */
-static double below(double x, double limit, double power) {
-  return 1 / (1 + pow(x / limit, power));
-}
-
 /* The prior odds of a hump are long, and longer far from the line. But errors
  * are seldom many. So they are good for a large hump a few sds away, unless the
- * regression explains much, and so can judge it. A large tail that adjoins the
- * noise counts against the reading itself, since another scale would hold it.
- */
-static lw_hump prior_odds(const lw_sample *s, const lw_reading *r,
-                          const double *member, const double *typical) {
+ * regression explains much, and so can judge it. */
+static double prior_odds(const lw_sample *s, const lw_reading *r,
+                         const double *member, const double *typical) {
   const int n = s->n;
   double total[2] = {1e-9, 1e-9}, mean[2] = {0, 0}, squares[2] = {0, 0},
          net = 0;
@@ -118,13 +110,11 @@ static lw_hump prior_odds(const lw_sample *s, const lw_reading *r,
   const double noise = squares[0] + 1e-30;
   const double far = fabs(mean[1] - mean[0]) / sqrt(noise / total[0]);
   const double share = lw_max(lw_min(net, total[0]), 1e-9) / n;
-  const double any = ANY_HUMP * below(far, 30, 4);
-  const double hump = LARGE_HUMP * below(1.0 / 3, share, 30) *
-                      pow(lw_min(noise / spread, 1), 4) * below(3, apart, 8) *
-                      below(apart, 10, 8);
-  const double tail = LARGE_HUMP * below(0.25, share, 16) * below(apart, 2, 8) *
-                      below(far, 20, 8);
-  return (lw_hump){.odds = log(any + hump + 1e-300), .doubt = log1p(tail)};
+  const double any = ANY_HUMP * lw_below(far, 30, 4);
+  const double hump = LARGE_HUMP * lw_below(1.0 / 3, share, 30) *
+                      pow(lw_min(noise / spread, 1), 4) *
+                      lw_below(3, apart, 8) * lw_below(apart, 10, 8);
+  return log(any + hump + 1e-300);
 }
 
 lw_hump lw_find_hump(lw_sample *s, const lw_reading *r, double *sound) {
@@ -135,7 +125,7 @@ lw_hump lw_find_hump(lw_sample *s, const lw_reading *r, double *sound) {
   if (count < 0.01)
     return (lw_hump){.odds = -INFINITY};
   find_typical(s, r, member, typical);
-  lw_hump hump = prior_odds(s, r, member, typical);
+  lw_hump hump = {.odds = prior_odds(s, r, member, typical)};
   for (int i = 0; i < n; i++) {
     sound[i] = r->sound[i] + member[i] * typical[i];
     hump.odds += r->ease[i] > 0 ? log1p(typical[i] * r->ease[i]) : 0;

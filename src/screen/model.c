@@ -302,7 +302,8 @@ void lw_improve(lw_sample *s, lw_reading *r, int rounds) {
     lw_copy(r->sound, n, before);
     r->evidence = r->scale.log_prior + fit_mean(s, r, leverage, pull);
     r->evidence += fit_noise(s, r, leverage, &moved);
-    r->evidence += judge(s, r, leverage, pull);
+    const double loglik = judge(s, r, leverage, pull);
+    r->evidence += loglik;
     for (int i = 0; i < n; i++) {
       const double step = r->sound[i] - before[i];
       moved = lw_max(moved, fabs(step) / (1 + n / 1000.0));

@@ -43,6 +43,12 @@ static inline double lw_wrong_chance(double sound, double misplaced) {
   return lw_max(1 - sound - misplaced, 0);
 }
 
+/* From 1 to 0, the more steeply the greater the power, as x passes the limit.
+ */
+static inline double lw_below(double x, double limit, double power) {
+  return 1 / (1 + pow(x / limit, power));
+}
+
 /* sample.c */
 lw_sample lw_sample_new(const lw_screening *problem);
 
@@ -98,7 +104,6 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
  * ones. Fills sound[n] with the chances if they are. */
 typedef struct {
   double odds;   /* their log */
-  double doubt;  /* what comes off the reading's evidence */
   bool foretold; /* whether the predictors foretell their places or values */
 } lw_hump;
 

@@ -54,7 +54,7 @@ static void add_gaps(lw_sample *s, const double *z) {
 }
 
 /* Fills out[n] with a column's feature, and adds it to the rows' distances.
- * s->remote holds their greatest square so far. False if it does not vary. */
+ * s->remote holds their squares beyond 1 so far. False if it does not vary. */
 static bool add_feature(lw_sample *s, const double *column, double *out) {
   const int n = s->n;
   const bool measured = has_three_values(column, n);
@@ -68,7 +68,7 @@ static bool add_feature(lw_sample *s, const double *column, double *out) {
     for (int i = 0; i < n; i++) {
       const double z = out[i], square = lw_min(z * z, 1e60);
       s->distance[i] += square;
-      s->remote[i] = lw_max(s->remote[i], square);
+      s->remote[i] += lw_max(square - 1, 0);
       out[i] = copysign(sqrt(square / (1 + square / 4)), z);
     }
   }

@@ -81,19 +81,23 @@ static lw_scale unit_scale(const lw_sample *s, const double *sound,
                     .flexible = true};
 }
 
-/* Whether a reading of a sample is worth its cost on all the rows. It is in
- * reach, and its chances are not those of a better one, nor of the straight one
- * if that is in reach too. */
+/* Whether a reading of a sample is worth its cost on all the rows. None is, if
+ * all that are in reach agree with the straight one. Otherwise it is in reach,
+ * and no better one of its kind has the same chances. */
 static bool worth_carrying(int n, const lw_readings *pilot,
                            const lw_reading *r) {
-  const double least = pilot->reading[0]->evidence - IN_REACH;
-  if (pilot->straight->evidence > least &&
-      lw_same_chances(n, pilot->straight, r))
-    return false;
-  for (int k = 0; k < pilot->count && r->evidence > least; k++)
-    if (lw_same_chances(n, pilot->reading[k], r))
-      return pilot->reading[k] == r;
-  return false;
+  const double least = pilot->reading[0]->evidence - 2 * IN_REACH;
+  bool disputed = pilot->straight->evidence < least + IN_REACH;
+  const lw_reading *first = NULL;
+  for (int k = 0; k < pilot->count && pilot->reading[k]->evidence > least;
+       k++) {
+    const lw_reading *other = pilot->reading[k];
+    disputed = disputed || !lw_same_chances(n, other, pilot->straight);
+    if (first == NULL && other->scale.flexible == r->scale.flexible &&
+        lw_same_chances(n, other, r))
+      first = other;
+  }
+  return disputed && first == r;
 }
 
 /* Adds the flexible scales, from the straight reading's chances and from all

@@ -102,7 +102,7 @@ static lw_verdict screen_line(const lw_screening *problem) {
     double *humped = lw_doubles(n),
            *feature = problem->curved ? lw_doubles(n) : NULL;
     const lw_hump hump = lw_find_hump(&s, r, humped);
-    const double evidence = r->evidence - hump.doubt;
+    const double evidence = r->evidence;
     const double gathered =
         feature != NULL ? lw_gathered_odds(&s, r, feature) : -INFINITY;
     list[k] = (entry){r, r->sound, evidence, 0, hump.foretold};

@@ -6,13 +6,13 @@
 #' @section Methods:
 #' Equations are those of Li and Zheng, in the References.
 #'
-#' * `"mixture"` treats each label as clean or grossly wrong, and estimates the
-#'   share and size of the errors with the coefficients. It works past 50% wrong
-#'   labels when they are scattered; nothing can when they agree with each
-#'   other. Its covariance is a sandwich, so it holds when some rows are noisier
-#'   than others. Large residuals that a curve, unequal noise or a long tail explains
-#'   are misfit: they are kept, and `print()` says what to try. It warns when a
+#' * `"mixture"` gives each label a chance of being sound, and then fits least squares with the
+#'   weights that follow. So it estimates the mean of the sound labels. It works past 50% wrong
+#'   labels when they are scattered; nothing can when they agree with each other. Large residuals
+#'   that a curve, unequal noise or a long tail explains are kept, and `print()` says what to try.
+#'   Its covariance is a sandwich, plus the doubt about which labels are sound. It warns when a
 #'   quite different fit is also plausible, and when it keeps too few labels to be sure.
+#'   `vignette("how-it-works")` states the model.
 #' * `"l1"` is Li and Zheng's suppression (eq. 7 to 9, 11, 12 and 18). At the
 #'   penalty of eq. 18, eq. 9 is usually least absolute deviations; with no
 #'   gross error in sight it is least squares. It warns when it flags more
@@ -30,7 +30,7 @@
 #'
 #' Every method judges labels against a noise sd of at least the step between
 #' label values, so ordinary whole-number scores are not taken for errors.
-#' For `"mixture"`, a heap of tied labels raises that floor towards its own width, so
+#' For `"mixture"`, tied labels count as intervals as wide as the values around them, so
 #' labels that are mostly rounded to tens do not pass for precise ones.
 #' [sigma()] is reported without the floor.
 #'
@@ -40,8 +40,8 @@
 #' standard errors are still a sandwich's. The coefficients and [sigma()] describe the unclipped
 #' value behind the labels; fitted values and predictions are expected labels, within the range.
 #'
-#' A weak prior, which grows from nothing with the share of labels at the ends, keeps the
-#' coefficients finite. The fit warns when the labels between the ends cannot fix their size.
+#' A weak prior, which counts as at most one vague label, keeps the coefficients finite. The fit
+#' warns when the labels between the ends cannot fix their size.
 #'
 #' @section Cost:
 #' For n labels and p coefficients, time grows as n p^2 and memory as n p. On large
@@ -65,7 +65,8 @@
 #'   coefficient always pass.
 #' @param cutoff For `"l1"` and `"screened"`: errors below this many noise sds
 #'   are set to zero (eq. 11). The default is 2.
-#' @param tol,max_iter The iteration's relative tolerance, and its most steps.
+#' @param tol,max_iter For the papers' methods: the iteration's relative tolerance, and its most
+#'   steps.
 #' @param components Fit the first few principal components of the standardised columns: their
 #'   number, or `"auto"` to choose it by leave-one-out error. `coef(fit, original = TRUE)` gives
 #'   the coefficients of the columns themselves.
@@ -81,8 +82,10 @@
 #'   so that checking a few labels of a tail can bring back the rest.
 #' @param y With `x`: the labels.
 #' @inheritParams select_rows
-#' @return A fit of class `robust_lm`, for [label_errors()] and the
-#'   [methods][labelwise_fit] that `lm()` users know. It stores `converged` and
+#' @return A fit of class `robust_lm`, for [label_errors()] and the [methods][labelwise_fit] that
+#'   `lm()` users know. `weights(fit, "robustness")` gives the labels' weights, and
+#'   `summary(fit)$with_flagged` the coefficients if every label were sound.
+#'   It stores `converged` and
 #'   `iterations`. For the papers' methods, `settings` holds the values given or
 #'   estimated, and `outliers` the errors that the penalised problem found.
 #' @references
@@ -98,6 +101,9 @@
 #' summary(fit)
 #' subset(label_errors(fit), flagged)
 #' plot(fit)
+#'
+#' # The score of 0 was checked, and is right.
+#' update(fit, verified = 120)
 #' @export
 robust_lm <- function(formula, data, subset, weights,
                       na.action = getOption("na.action"), ...,

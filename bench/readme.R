@@ -25,12 +25,13 @@ swept <- function(kind) {
 publish("headline", as.data.frame(rbind(
   c(
     Job = "A consensus of real raters' scores", `Compared with` = "their plain mean",
-    `Set aside` = ratio("fresh-numbers", "geometric mean", "oracle_fit"),
+    `Set aside` = ratio("panels", "mean, set aside", "oracle_fit"),
     `Developed on` = ratio("panels", "mean, developed on", "oracle_fit")
   ),
   c("The sweep: marks", "their plain mean", swept("numbers"), ""),
   c("The sweep: grades and passes", "their plain mean", swept("grades"), ""),
   c("The sweep: comparisons", "a probit regression", swept("pairs"), ""),
+  c("The sweep: regressions on real shapes", "`lm()` on the items' means", swept("shapes"), ""),
   c("The sweep: lines with wrong labels", "`lm()` on the sound labels", swept("lines"), ""),
   c(
     "A real regression with sound labels", "`lm()`", "", ratio("real-robust", "none", "robust_lm")

@@ -1,14 +1,15 @@
 # The whole sweep of ordinary studies; see tests/testthat/helper-sweep.R. Arguments name its kinds.
 source("bench/common.R")
 assign("%||%", function(x, otherwise) if (is.null(x)) otherwise else x)
-for (file in list.files("tests/testthat", "^helper-(assignments|sweep)", full.names = TRUE)) {
+for (file in list.files("tests/testthat", "^helper-(assignments|shapes|sweep)", full.names = TRUE)) {
   source(file)
 }
 options(labelwise.progress = FALSE, labelwise.threads = 1L)
 
 kinds <- commandArgs(trailingOnly = TRUE)
 for (kind in if (length(kinds) > 0L) kinds else names(sweeps)) {
-  studies <- do.call(rbind, parallel::mclapply(1001:1200, sweep_study, kind = kind, mc.cores = 2L))
+  studies <- parallel::mclapply(10001:10200, sweep_study, kind = kind, mc.cores = 2L)
+  studies <- do.call(rbind, studies)
   by <- sweeps[[kind]]$by %||% "assignment"
   parts <- c(split(studies, studies[[by]]), list(`**all**` = studies))
   publish(paste0("sweep-", kind), by_case(names(parts), function(name) {

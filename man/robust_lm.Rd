@@ -64,7 +64,8 @@ coefficient always pass.}
 \item{cutoff}{For \code{"l1"} and \code{"screened"}: errors below this many noise sds
 are set to zero (eq. 11). The default is 2.}
 
-\item{tol, max_iter}{The iteration's relative tolerance, and its most steps.}
+\item{tol, max_iter}{For the papers' methods: the iteration's relative tolerance, and its most
+steps.}
 
 \item{threads}{How many threads large data may use: by default the option
 \code{labelwise.threads}, or 2. The result is the same for any number.}
@@ -91,8 +92,10 @@ vector, or the name of a logical column. They are sound, and the screening learn
 so that checking a few labels of a tail can bring back the rest.}
 }
 \value{
-A fit of class \code{robust_lm}, for \code{\link[=label_errors]{label_errors()}} and the
-\link[=labelwise_fit]{methods} that \code{lm()} users know. It stores \code{converged} and
+A fit of class \code{robust_lm}, for \code{\link[=label_errors]{label_errors()}} and the \link[=labelwise_fit]{methods} that
+\code{lm()} users know. \code{weights(fit, "robustness")} gives the labels' weights, and
+\code{summary(fit)$with_flagged} the coefficients if every label were sound.
+It stores \code{converged} and
 \code{iterations}. For the papers' methods, \code{settings} holds the values given or
 estimated, and \code{outliers} the errors that the penalised problem found.
 }
@@ -104,13 +107,13 @@ or codes such as 999. It is used as \code{\link[=lm]{lm()}} is, and needs no tun
 
 Equations are those of Li and Zheng, in the References.
 \itemize{
-\item \code{"mixture"} treats each label as clean or grossly wrong, and estimates the
-share and size of the errors with the coefficients. It works past 50\% wrong
-labels when they are scattered; nothing can when they agree with each
-other. Its covariance is a sandwich, so it holds when some rows are noisier
-than others. Large residuals that a curve, unequal noise or a long tail explains
-are misfit: they are kept, and \code{print()} says what to try. It warns when a
+\item \code{"mixture"} gives each label a chance of being sound, and then fits least squares with the
+weights that follow. So it estimates the mean of the sound labels. It works past 50\% wrong
+labels when they are scattered; nothing can when they agree with each other. Large residuals
+that a curve, unequal noise or a long tail explains are kept, and \code{print()} says what to try.
+Its covariance is a sandwich, plus the doubt about which labels are sound. It warns when a
 quite different fit is also plausible, and when it keeps too few labels to be sure.
+\code{vignette("how-it-works")} states the model.
 \item \code{"l1"} is Li and Zheng's suppression (eq. 7 to 9, 11, 12 and 18). At the
 penalty of eq. 18, eq. 9 is usually least absolute deviations; with no
 gross error in sight it is least squares. It warns when it flags more
@@ -129,7 +132,7 @@ gives aliased columns \code{NA}, as \code{lm()} does.
 
 Every method judges labels against a noise sd of at least the step between
 label values, so ordinary whole-number scores are not taken for errors.
-For \code{"mixture"}, a heap of tied labels raises that floor towards its own width, so
+For \code{"mixture"}, tied labels count as intervals as wide as the values around them, so
 labels that are mostly rounded to tens do not pass for precise ones.
 \code{\link[=sigma]{sigma()}} is reported without the floor.
 }
@@ -141,8 +144,8 @@ that end, or within half a step of it. Such a label may still be a gross error, 
 standard errors are still a sandwich's. The coefficients and \code{\link[=sigma]{sigma()}} describe the unclipped
 value behind the labels; fitted values and predictions are expected labels, within the range.
 
-A weak prior, which grows from nothing with the share of labels at the ends, keeps the
-coefficients finite. The fit warns when the labels between the ends cannot fix their size.
+A weak prior, which counts as at most one vague label, keeps the coefficients finite. The fit
+warns when the labels between the ends cannot fix their size.
 }
 
 \section{Cost}{
@@ -160,6 +163,9 @@ fit <- robust_lm(quality ~ alcohol + sulphates, data = wines)
 summary(fit)
 subset(label_errors(fit), flagged)
 plot(fit)
+
+# The score of 0 was checked, and is right.
+update(fit, verified = 120)
 }
 \references{
 Li and Zheng (2016). Active learning for regression with correlation

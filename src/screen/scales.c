@@ -92,7 +92,8 @@ static bool worth_carrying(int n, const lw_readings *pilot,
   for (int k = 0; k < pilot->count && pilot->reading[k]->evidence > least;
        k++) {
     const lw_reading *other = pilot->reading[k];
-    disputed = disputed || !lw_same_chances(n, other, pilot->straight);
+    disputed = disputed || (other->evidence > least + IN_REACH &&
+                            !lw_same_chances(n, other, pilot->straight));
     if (first == NULL && other->scale.flexible == r->scale.flexible &&
         lw_same_chances(n, other, r))
       first = other;

@@ -157,6 +157,10 @@ sweeps <- list(
       item_errors(labels, fit)
     }
   ),
+  shapes = list(
+    factors = list(items = c(40, 100, 300), shape = names(value_shapes), panel = names(shape_panels)),
+    run = run_shapes, by = "shape", runs = 30
+  ),
   lines = list(
     factors = list(
       items = c(30, 80, 300), design = names(line_designs), noise = names(line_noises),

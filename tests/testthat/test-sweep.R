@@ -13,10 +13,7 @@ test_that("a slice of the sweep's lines comes out right", {
   skip_on_cran()
   studies <- do.call(rbind, lapply(1:25, sweep_study, kind = "lines"))
   expect_lt(median(studies$ratio), 1.1)
-  # The tail of skewed noise is hard to tell from the errors beside it; see docs/sweep.md.
-  skewed <- studies$noise == "skewed"
-  expect_false(any(studies$fails[!skewed]))
-  expect_lt(max(studies$ratio[skewed]), 2.2)
+  expect_false(any(studies$fails))
 })
 
 test_that("a slice of the sweep's comparisons comes out right", {
@@ -24,4 +21,11 @@ test_that("a slice of the sweep's comparisons comes out right", {
   studies <- do.call(rbind, lapply(1:16, sweep_study, kind = "pairs"))
   expect_lt(median(studies$ratio), 1.05)
   expect_lte(sum(studies$fails), 1)
+})
+
+test_that("a slice of the sweep's regressions on real shapes comes out right", {
+  skip_on_cran()
+  studies <- do.call(rbind, lapply(1:12, sweep_study, kind = "shapes"))
+  expect_lt(max(studies$ratio), 1.15)
+  expect_gt(mean(studies$coverage), 0.9)
 })

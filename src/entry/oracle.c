@@ -143,8 +143,11 @@ void fit_labels(SEXP out, SEXP labels, SEXP columns, SEXP spec, SEXP start) {
   if (m->labels.robust && m->labels.family->measured &&
       lw_number(spec, "screened") != 0 && isfinite(m->sum.loglik)) {
     lw_verdict verdict;
-    if (lw_screen_items(&e, &verdict))
+    if (lw_screen_items(&e, &verdict)) {
+      const int before = progress.iterations;
       progress = lw_engine_fit(&e, tol, max_iter, false);
+      progress.iterations += before;
+    }
     put_copy(out, "sound", verdict.sound, n);
     put_copy(out, "heeded", verdict.weight, n);
     put_copy(out, "sway", verdict.sway, n);

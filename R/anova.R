@@ -3,13 +3,19 @@
 #' With one linear fit, `anova()` tests its terms in order, as for [lm()]. With
 #' several, from the smallest to the largest, it tests each against the one before.
 #'
-#' Terms are tested by Wald's F, on the covariance that [vcov()] gives, so gross
-#' errors do not sway the test. With `cluster` it takes Hotelling's form, and is `NA` where the
-#' clusters are too few. Fits of several oracles that differ in `bias`,
+#' Terms are tested by Wald's F. The design gives each term's contrasts, and [vcov()] their
+#' covariance, so gross errors do not sway the test. With a sandwich covariance the test takes
+#' Hotelling's form, with its own degrees of freedom (Tipton and Pustejovsky), and is `NA` where the
+#' rows or clusters are too few. Fits of several oracles that differ in `bias`,
 #' `slope`, `robust` or `noise`, and kernel fits, are compared by their likelihood
 #' ratio instead. For `robust`, that p-value is only a rough guide. A fit whose `learner` is a
 #' function or a parsnip model has no count of parameters, and cannot be tested.
 #'
+#' `drop1()` and `step()` compare the likelihoods of refits. A fit with `cluster` or `truth`, or from
+#' a loop, has no such refits, so `drop1()` gives Wald tests and `step()` refuses it.
+#'
+#' @references Tipton and Pustejovsky (2015). Small-sample adjustments for tests of moderators and
+#'   model fit using robust variance estimation in meta-regression.
 #' @param object,... Fits to the same labels, by the same function.
 #' @return A table of class `anova`.
 #' @examples
@@ -52,53 +58,86 @@ anova_table <- function(table, title, note) {
   structure(table, heading = c(paste0(title, "\n"), note), class = c("anova", "data.frame"))
 }
 
-# The values `contrasts %*% coefficients`, made independent and of variance one.
-# Each is freed of those after it, so that its square tests it given those before.
-standard_effects <- function(fit, contrasts) {
+# Wald's test that `contrasts %*% coefficients` are zero. A sandwich is itself noisy in every
+# direction, so the test then takes Hotelling's form. Too many contrasts for its degrees of freedom
+# have no test.
+f_test <- function(fit, contrasts, units = sandwich_units(fit)) {
   if (is.null(fit$vcov_root)) stop_arg("object", "cannot be tested. %s", no_interval_note(fit))
-  reversed <- contrasts[rev(seq_len(nrow(contrasts))), , drop = FALSE]
-  root <- triangular_factor(t(reversed %*% fit$vcov_root))
-  if (nrow(root) == 0L || any(diag(root) == 0)) {
-    return(rep(NA_real_, nrow(root)))
+  q <- nrow(contrasts)
+  root <- if (q > 0L) triangular_factor(t(contrasts %*% fit$vcov_root))
+  if (q == 0L || any(diag(root) == 0)) {
+    return(c(Df = q, F = NA, `Pr(>F)` = NA))
   }
-  rev(backsolve(root, linear_values(reversed, fit$coefficients), transpose = TRUE))
+  f <- mean(backsolve(root, linear_values(contrasts, fit$coefficients), transpose = TRUE)^2)
+  df <- joint_df(fit, contrasts, units) + 0 * test_df(fit)
+  if (!is.null(units) || !is.null(fit$clusters)) {
+    left <- positive_or(df - q + 1, NA)
+    f <- f * left / df
+    df <- left
+  }
+  c(Df = q, F = f, `Pr(>F)` = pf(f, q, df, lower.tail = FALSE))
 }
 
-# A covariance from few clusters is itself noisy in every direction, so the test then takes
-# Hotelling's form, given the `later` effects. More effects than its degrees of freedom have no
-# test.
-f_test <- function(effects, fit, later = numeric()) {
-  df <- length(effects)
-  f <- if (df > 0L) mean(effects^2) else NA
-  left <- test_df(fit)
-  if (!is.null(fit$clusters)) {
-    whole <- left
-    left <- positive_or(whole - df - length(later) + 1, NA)
-    f <- f * left / (whole + sum(later^2))
+# The term of each coefficient.
+coefficient_terms <- function(fit) {
+  if (is.null(fit$terms) || !is.null(fit$blueprint$rotation)) {
+    return(names(fit$coefficients))
   }
-  c(Df = df, F = f, `Pr(>F)` = pf(f, df, left, lower.tail = FALSE))
+  c("(Intercept)", attr(fit$terms, "term.labels"))[fit$blueprint$assign + 1L]
 }
 
+# A row for each of the `tested` terms, from the `contrasts` that go with the coefficients.
+test_terms <- function(fit, contrasts, tested) {
+  term <- replace(coefficient_terms(fit), is.na(fit$coefficients), "")
+  units <- sandwich_units(fit)
+  t(vapply(tested, function(name) {
+    f_test(fit, contrasts[term == name, , drop = FALSE], units)
+  }, c(Df = 0, `F value` = 0, `Pr(>F)` = 0)))
+}
+
+# As for lm(), a term's contrasts are its part of the design that the earlier terms leave.
 term_tests <- function(fit) {
   if (!inherits(fit, "labelwise_linear")) {
     stop_arg("object", "is a kernel fit or a learner's, with no terms to test; compare two fits.")
   }
   kept <- !is.na(fit$coefficients)
-  term <- names(kept)
-  if (!is.null(fit$terms) && is.null(fit$blueprint$rotation)) {
-    term <- c("(Intercept)", attr(fit$terms, "term.labels"))[fit$blueprint$assign + 1L]
-  }
-  effects <- standard_effects(fit, diag(length(kept))[kept, , drop = FALSE])
-  by_term <- split(seq_along(effects), factor(term[kept], setdiff(term[kept], "(Intercept)")))
-  tests <- t(vapply(by_term, function(at) {
-    f_test(effects[at], fit, effects[-seq_len(max(at))])
-  }, c(Df = 0, `F value` = 0, `Pr(>F)` = 0)))
+  contrasts <- diag(length(kept))
+  contrasts[kept, kept] <- triangular_factor(fit$x[, kept, drop = FALSE] * sqrt(design_weights(fit)))
+  tests <- test_terms(fit, contrasts, setdiff(coefficient_terms(fit)[kept], "(Intercept)"))
   table <- as.data.frame(rbind(tests, Residuals = c(round(fit$df.residual), NA, NA)))
   note <- paste("Response:", listing(colnames(fit$y)))
-  if (!is.null(fit$clusters) && anyNA(tests)) {
-    note <- c(note, "A test is left blank where the clusters are too few for its coefficients.")
+  if (anyNA(tests) && !is.na(test_df(fit))) {
+    note <- c(note, "A test is left blank where the data are too few for its coefficients.")
   }
   anova_table(table, "Sequential Wald tests", note)
+}
+
+# Why a fit's terms cannot be judged by the likelihoods of refits; NULL if they can.
+why_not_refit <- function(fit) {
+  if (inherits(fit, c("active_lm", "active_fit"))) {
+    "comes from a loop, which would ask for its labels again"
+  } else if (!is.null(fit$clusters) || !is.null(fit$known)) {
+    sprintf("has `%s`, which its likelihood leaves out", if (is.null(fit$known)) "cluster" else "truth")
+  }
+}
+
+#' @rdname anova.labelwise_fit
+#' @param scope The terms to drop, as for [drop1()].
+#' @export
+drop1.labelwise_linear <- function(object, scope, ...) {
+  object <- current_fit(object)
+  if (is.null(why_not_refit(object))) {
+    return(NextMethod())
+  }
+  terms <- setdiff(coefficient_terms(object), "(Intercept)")
+  if (missing(scope)) {
+    scope <- if (identical(terms, attr(object$terms, "term.labels"))) drop.scope(object) else terms
+  } else if (!is.character(scope)) {
+    scope <- attr(terms(update.formula(object, scope)), "term.labels")
+  }
+  refuse_any(setdiff(scope, terms), "scope", "has %s, which the fit has not.", quote = "`")
+  tests <- test_terms(object, diag(length(object$coefficients)), scope)
+  anova_table(as.data.frame(tests), "Wald tests of single terms", NULL)
 }
 
 # The directions of the larger fit's columns that the smaller one lacks.
@@ -115,7 +154,7 @@ added_directions <- function(small, large) {
 
 nested_tests <- function(fits) {
   tests <- Map(function(small, large) {
-    f_test(standard_effects(large, added_directions(small, large)), large)
+    f_test(large, added_directions(small, large))
   }, fits[-length(fits)], fits[-1L])
   data.frame(
     Res.Df = round(vapply(fits, df.residual, 0)), rbind(NA, do.call(rbind, tests)),

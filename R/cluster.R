@@ -39,14 +39,24 @@ cluster_sandwich <- function(x, weight, residual, cluster) {
     )
   })
   each <- function(name) unlist(lapply(parts, `[[`, name), use.names = FALSE)
-  axes <- do.call(rbind, lapply(parts, `[[`, "axes"))
-  leverage <- each("leverage")
-  of <- rep(seq_along(parts), lengths(lapply(parts, `[[`, "gain")))
-  along <- each("gain") * .Call(C_product, axes, t(map))
-  df <- vapply(seq_len(nrow(map)), function(j) {
+  units <- list(
+    axes = do.call(rbind, lapply(parts, `[[`, "axes")), leverage = each("leverage"),
+    gain = each("gain"), of = rep(seq_along(parts), lengths(lapply(parts, `[[`, "gain"))), map = map
+  )
+  alone <- score / sqrt(pmax(1 - rowSums(white^2), 1e-8))
+  list(
+    df = cluster_df(units, diag(nrow(map))), count = length(parts), map = map, units = units,
+    covariance = tcrossprod(matrix(each("score"), ncol = length(parts))), apart = crossprod(alone)
+  )
+}
+
+# Satterthwaite's degrees of freedom for each row of `contrasts`.
+cluster_df <- function(units, contrasts) {
+  along <- units$gain * .Call(C_product, units$axes, t(contrasts %*% units$map))
+  vapply(seq_len(ncol(along)), function(j) {
     check_interrupt()
-    size <- rowsum(leverage * along[, j]^2, of)[, 1L]
-    reach <- rowsum(axes * (leverage * along[, j]), of)
+    size <- rowsum(units$leverage * along[, j]^2, units$of)[, 1L]
+    reach <- rowsum(units$axes * (units$leverage * along[, j]), units$of)
     lengths <- rowSums(reach^2)
     if (nrow(reach) < ncol(reach)) reach <- t(reach)
     # Only the upper triangle is read.
@@ -54,11 +64,6 @@ cluster_sandwich <- function(x, weight, residual, cluster) {
     squares <- 2 * sum(gram[upper.tri(gram)]^2) + sum(diag(gram)^2)
     sum(size - lengths)^2 / (sum(size * (size - 2 * lengths)) + squares)
   }, 0)
-  alone <- score / sqrt(pmax(1 - rowSums(white^2), 1e-8))
-  list(
-    df = df, count = length(parts), map = map,
-    covariance = tcrossprod(matrix(each("score"), ncol = length(parts))), apart = crossprod(alone)
-  )
 }
 
 matrix_power <- function(x, power) {
@@ -82,14 +87,11 @@ with_clusters <- function(fit, x, weight, residual, cluster, robust) {
   with_cluster_df(fit, found)
 }
 
-# Predictions and joint tests take the least of the coefficients' degrees of freedom.
 with_cluster_df <- function(fit, found) {
-  fit$clusters <- found[c("count", "df")]
-  fit$df.residual <- min(found$df, found$count - 1, na.rm = TRUE)
+  fit$clusters <- found[c("count", "df", "units")]
+  fit$df.residual <- found$count - 1
   fit
 }
-
-coefficient_df <- function(fit) fit$clusters$df %||% fit$df.residual
 
 cluster_note <- function(fit) {
   if (!is.null(fit$clusters)) {

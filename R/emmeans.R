@@ -42,10 +42,22 @@ emm_basis.labelwise_linear <- function(object, trms, xlev, grid, # nolint: objec
   list(
     X = new_matrix(blueprint, columns)$x, bhat = unname(object$coefficients),
     nbasis = if (ncol(null) > 0L) qr.Q(qr(null)) else matrix(NA),
-    V = given_covariance(object, vcov., ...), dffun = function(k, dfargs) dfargs$df,
-    dfargs = list(df = positive_or(object$df.residual, NA_real_)),
+    V = given_covariance(object, vcov., ...), dffun = function(k, dfargs) dfargs$df(k),
+    dfargs = list(df = grid_df(object)),
     misc = if (is.null(object$known)) list(tran = response_link(object)) else list()
   )
+}
+
+# The degrees of freedom of a combination `k` of the coefficients that are not aliased.
+grid_df <- function(fit) {
+  units <- sandwich_units(fit)
+  kept <- !is.na(fit$coefficients)
+  function(k) {
+    if (!isTRUE(fit$df.residual > 0) || all(k == 0)) {
+      return(positive_or(fit$df.residual, NA_real_))
+    }
+    contrast_df(fit, rbind(replace(numeric(length(kept)), kept, k)), units)
+  }
 }
 
 # The link that takes emmeans to predict()'s response; NULL if that is the regression itself. Plain

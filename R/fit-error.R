@@ -9,6 +9,14 @@ sound_items <- function(fit) {
   replace(numeric(length(used)), used, 1 - fit$labels$probability)
 }
 
+robustness_weights <- function(fit) {
+  weight <- panel_fit(fit)[["latent"]][["weight"]]
+  if (is.null(weight)) {
+    return(fit[["robustness"]] %||% sound_items(fit))
+  }
+  replace(weight, is.na(weight), 0) / max(weight, na.rm = TRUE)
+}
+
 # A label leaves the error only as far as it is surely a gross error.
 error_weights <- function(fit) pmin(sound_items(fit) / 0.2, 1)^2
 

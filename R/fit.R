@@ -68,13 +68,7 @@ weights.labelwise_fit <- function(object, type = "prior", ...) {
   if (check_choice(type, c("prior", "robustness")) == "prior") {
     return(if (!is.null(object$weights)) napredict(object$na.action, object$weights))
   }
-  weight <- panel_fit(object)[["latent"]][["weight"]]
-  weight <- if (is.null(weight)) {
-    object[["robustness"]] %||% sound_items(object)
-  } else {
-    replace(weight, is.na(weight), 0) / max(weight, na.rm = TRUE)
-  }
-  napredict(object$na.action, setNames(weight, names(object$fitted.values)))
+  napredict(object$na.action, setNames(robustness_weights(object), names(object$fitted.values)))
 }
 
 #' @rdname labelwise_fit
@@ -132,6 +126,8 @@ model.matrix.labelwise_fit <- function(object, ...) {
 #' @rdname labelwise_fit
 #' @export
 extractAIC.labelwise_fit <- function(fit, scale = 0, k = 2, ...) {
+  cause <- why_not_refit(fit)
+  if (!is.null(cause)) stop_arg("fit", "%s, so step() cannot judge it. Use drop1() or anova().", cause)
   loglik <- logLik(fit)
   # step() needs a dropped term to lower the count, whatever the errors' part.
   c(if (inherits(fit, "labelwise_linear")) fit$rank else attr(loglik, "df"), AIC(loglik, k = k))

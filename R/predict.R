@@ -51,7 +51,7 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
     limits <- if (interval == "prediction" && !is.null(found$parts) && !object$overlap) {
       stack_limits(object$learner, found, level, weight) + rows$offset + 0 * fit
     } else {
-      fit + outer(interval_reach(object, se, interval, level, weight), c(lwr = -1, upr = 1))
+      fit + outer(interval_reach(object, rows$x, se, interval, level, weight), c(lwr = -1, upr = 1))
     }
     fit <- cbind(fit = fit, limits)
   }
@@ -117,8 +117,8 @@ own_weights <- function(fit, newdata) {
 
 # With several oracles the model's noise is a difference of variances, and so has
 # fewer degrees of freedom than the residuals (Satterthwaite's rule).
-interval_reach <- function(fit, se, interval, level, weight = 1) {
-  df <- fit$df.residual
+interval_reach <- function(fit, x, se, interval, level, weight = 1) {
+  df <- if (interval == "confidence") contrast_df(fit, x) else fit$df.residual
   # A curve that passes through its labels has no residuals, but still has held-out errors.
   if (inherits(fit$learner, "gp_curve")) df <- max(df, fit$nobs / 3)
   variance <- se^2

@@ -47,7 +47,7 @@ one_panel <- function(rows, kind) {
   found <- consensus_labels(fit)
   plain <- tapply(labels$label, labels$item, mean)
   c(
-    distance(fitted(fit), truth, rows),
+    distance(fitted(fit), truth, rows) - distance(fitted(lm(plain ~ ., rows[-1L])), truth, rows),
     sqrt(mean((found$estimate - rows$y)^2) / mean((plain - rows$y)^2)),
     mean(found$low <= rows$y & rows$y <= found$high)
   )
@@ -78,7 +78,7 @@ publish("shapes-lines", trial(names(errors), one_line, function(found) {
 
 publish("shapes-oracles", trial(names(shape_panels), one_panel, function(found) {
   list(
-    `line over 1, %` = percent(found[, 1L] > 1), `items / plain mean` = median(found[, 2L]),
+    `line worse, %` = percent(found[, 1L] > 1), `items / plain mean` = median(found[, 2L]),
     covered = mean(found[, 3L])
   )
 }))

@@ -2,12 +2,17 @@
 % Please edit documentation in R/anova.R
 \name{anova.labelwise_fit}
 \alias{anova.labelwise_fit}
+\alias{drop1.labelwise_linear}
 \title{Test terms, or compare nested fits}
 \usage{
 \method{anova}{labelwise_fit}(object, ...)
+
+\method{drop1}{labelwise_linear}(object, scope, ...)
 }
 \arguments{
 \item{object, ...}{Fits to the same labels, by the same function.}
+
+\item{scope}{The terms to drop, as for \code{\link[=drop1]{drop1()}}.}
 }
 \value{
 A table of class \code{anova}.
@@ -17,15 +22,23 @@ With one linear fit, \code{anova()} tests its terms in order, as for \code{\link
 several, from the smallest to the largest, it tests each against the one before.
 }
 \details{
-Terms are tested by Wald's F, on the covariance that \code{\link[=vcov]{vcov()}} gives, so gross
-errors do not sway the test. With \code{cluster} it takes Hotelling's form, and is \code{NA} where the
-clusters are too few. Fits of several oracles that differ in \code{bias},
+Terms are tested by Wald's F. The design gives each term's contrasts, and \code{\link[=vcov]{vcov()}} their
+covariance, so gross errors do not sway the test. With a sandwich covariance the test takes
+Hotelling's form, with its own degrees of freedom (Tipton and Pustejovsky), and is \code{NA} where the
+rows or clusters are too few. Fits of several oracles that differ in \code{bias},
 \code{slope}, \code{robust} or \code{noise}, and kernel fits, are compared by their likelihood
 ratio instead. For \code{robust}, that p-value is only a rough guide. A fit whose \code{learner} is a
 function or a parsnip model has no count of parameters, and cannot be tested.
+
+\code{drop1()} and \code{step()} compare the likelihoods of refits. A fit with \code{cluster} or \code{truth}, or from
+a loop, has no such refits, so \code{drop1()} gives Wald tests and \code{step()} refuses it.
 }
 \examples{
 fit <- robust_lm(quality ~ alcohol + poly(sulphates, 2) + pH, data = redwine)
 anova(fit)
 anova(update(fit, . ~ alcohol), fit)
+}
+\references{
+Tipton and Pustejovsky (2015). Small-sample adjustments for tests of moderators and
+model fit using robust variance estimation in meta-regression.
 }

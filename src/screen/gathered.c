@@ -1,10 +1,10 @@
 /* Gross errors strike at random. So where a curve is fitted, flagged labels
- * whose neighbours are flagged too may be a feature that it has missed. */
+ * whose neighbours miss it too may be a feature that it has missed. */
 #include "screen/model.h"
 
 #define GATHERED_LOG_ODDS (-3.0)
 
-/* At a feature, each of a flagged label's NEIGHBOURS is flagged with this
+/* At a feature, each of a flagged label's NEIGHBOURS is like it with this
  * chance. */
 #define NEIGHBOURS 3
 #define AT_FEATURE 0.6
@@ -13,10 +13,12 @@
  */
 #define MOST_PAIRS 2e7
 
-/* The share of label i's nearest NEIGHBOURS that are flagged, as far as they
- * miss the curve by as much. Rows that tie for the last place share it. */
-static double flagged_nearby(const lw_sample *s, const lw_reading *r, int i) {
-  double *apart = s->work[0], count[2] = {0, 0}, flagged[2] = {0, 0};
+/* The share of label i's nearest NEIGHBOURS that miss the curve by about as
+ * much. Rows that tie for the last place share it. Sets `usual` to that of all
+ * rows. */
+static double like_nearby(const lw_sample *s, const lw_reading *r, int i,
+                          double *usual) {
+  double *apart = s->work[0], count[2] = {0, 0}, like[2] = {0, 0};
   lw_fill(apart, s->n, 0);
   /* The held-out mean, which comes first, itself depends on the flags. */
   for (int j = s->p - 1; j < s->features.p; j++) {
@@ -26,15 +28,17 @@ static double flagged_nearby(const lw_sample *s, const lw_reading *r, int i) {
   }
   apart[i] = INFINITY;
   const double last = lw_kth(apart, s->n, NEIGHBOURS - 1);
-  for (int k = 0; k < s->n; k++)
-    if (apart[k] <= last * (1 + 1e-9)) {
-      const bool tied = apart[k] >= last * (1 - 1e-9);
-      const double ratio = fabs(r->miss[i]) / (fabs(r->miss[k]) + 1e-300);
-      count[tied]++;
-      flagged[tied] += (1 - r->sound[k]) * lw_fade(ratio, 4, 8);
-    }
-  return (flagged[0] + (NEIGHBOURS - count[0]) * flagged[1] / count[1]) /
-         NEIGHBOURS;
+  *usual = 0.5 / s->n;
+  for (int k = 0; k < s->n; k++) {
+    const double ratio = fabs(r->miss[i]) / (fabs(r->miss[k]) + 1e-300);
+    const double alike = (k != i) * lw_fade(ratio, 2, 4);
+    const bool tied = apart[k] >= last * (1 - 1e-9),
+               near = apart[k] <= last * (1 + 1e-9);
+    *usual += alike / s->n;
+    count[tied] += near;
+    like[tied] += near * alike;
+  }
+  return (like[0] + (NEIGHBOURS - count[0]) * like[1] / count[1]) / NEIGHBOURS;
 }
 
 double lw_gathered_odds(lw_sample *s, const lw_reading *r, double *sound) {
@@ -46,8 +50,9 @@ double lw_gathered_odds(lw_sample *s, const lw_reading *r, double *sound) {
     return -INFINITY;
   for (int i = 0; i < n; i++) {
     const double own = 1 - r->sound[i];
-    const double share = lw_clamp((flagged - own + 0.5) / n, 0, AT_FEATURE);
-    const double near = own > 0.02 ? flagged_nearby(s, r, i) : 0;
+    double share = AT_FEATURE;
+    const double near = own > 0.02 ? like_nearby(s, r, i, &share) : 0;
+    share = lw_min(share, AT_FEATURE);
     /* Most pairs of neighbours are counted from both ends. */
     odds += own * NEIGHBOURS / 2 *
             (near * log(AT_FEATURE / share) +

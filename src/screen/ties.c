@@ -15,12 +15,14 @@ double lw_label_spread(const double *value, int n) {
   return spread;
 }
 
-/* The interquartile range of sorted[low] to before sorted[high], without the
- * ties from `first` to before `next`. */
-static double range_around(const double *sorted, int low, int high, int first,
-                           int next) {
+/* The range of half of the values from sorted[low] to before sorted[high],
+ * without the ties from `first` to before `next`. The share `below` lies under
+ * it. */
+static double half_range(const double *sorted, int low, int high, int first,
+                         int next, double below) {
   const int count = high - low - (next - first);
-  const int lower = low + count / 4, upper = low + count - 1 - count / 4;
+  const int lower = low + (int)(count * below);
+  const int upper = low + count - 1 - (int)(count * (0.5 - below));
   return sorted[upper + (upper >= first) * (next - first)] -
          sorted[lower + (lower >= first) * (next - first)];
 }
@@ -40,9 +42,13 @@ static double tie_width(const double *sorted, int n, int first, int next) {
   }
   if (count == 0)
     return 0;
-  const double all = range_around(sorted, 0, n, first, next);
-  return lw_max(lw_min(range_around(sorted, low, high, first, next), 3 * all),
-                lw_min(gap, all));
+  /* The narrowest half holds no other code. */
+  double all = INFINITY;
+  for (int k = 0; k <= 2; k++)
+    all = lw_min(all, half_range(sorted, 0, n, first, next, k / 4.0));
+  return lw_max(
+      lw_min(half_range(sorted, low, high, first, next, 0.25), 3 * all),
+      lw_min(gap, all));
 }
 
 void lw_find_ties(const double *value, int n, double *width, int *tie) {

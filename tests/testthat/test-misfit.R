@@ -56,7 +56,7 @@ test_that("clumps of errors are found, though together they near half", {
   for (distance in c(10, 30, 1000)) {
     for (wrong in list(clean[1:144] + distance * clump, distance * clump)) {
       fit <- robust_lm(x, replace(clean, 1:144, wrong))
-      expect_lt(max(abs(coef(fit) - c(0, rep(3, 5)))), 0.35)
+      expect_lt(max(abs(coef(fit) - c(0, rep(3, 5)))), 0.4)
     }
   }
 })

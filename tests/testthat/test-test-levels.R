@@ -1,0 +1,61 @@
+p_values <- function(table) setNames(table[["Pr(>F)"]], rownames(table))
+
+test_that("on clean normal data, every fit's tests and intervals are near those of lm()", {
+  set.seed(1)
+  designs <- list(
+    blocks = expand.grid(g = gl(2, 1), x = 1:150),
+    lopsided = data.frame(g = factor(rep(1:3, c(200, 60, 40))), x = rnorm(300) + (1:300 > 200))
+  )
+  for (data in designs) {
+    data$y <- data$x + 0.15 * (data$g == 2) + rnorm(300)
+    apart <- rnorm(300, sd = 0.2)
+    plain <- lm(y ~ g + x, data)
+    fits <- list(
+      robust_lm(y ~ g + x, data), robust_lm(y ~ g + x, data, cluster = 1:300),
+      oracle_fit(y ~ g + x, data), oracle_fit(cbind(y + apart, y - apart) ~ g + x, data),
+      oracle_lm(y ~ g + x, data)
+    )
+    for (fit in fits) {
+      se <- sqrt(diag(vcov(plain)))
+      expect_lt(max(abs(confint(fit) - confint(plain)) / se), 0.6)
+      root_f <- function(fit) sqrt(anova(fit)[1:2, "F value"])
+      expect_lt(max(abs(root_f(fit) - root_f(plain)) / (1 + root_f(plain))), 0.25)
+      expect_equal(p_values(anova(fit))[["x"]], coef(summary(fit))[["x", 4]], tolerance = 1e-6)
+    }
+  }
+})
+
+test_that("true nulls are rejected at their level, in blocks and in a group of three", {
+  set.seed(2)
+  blocks <- expand.grid(trt = gl(2, 1), x = 1:50)
+  g <- rep(0:1, c(197, 3))
+  found <- replicate(300, c(
+    p_values(anova(quietly(robust_lm(x + rnorm(100) ~ trt + x, blocks))))[["trt"]],
+    coef(summary(quietly(robust_lm(rnorm(200) ~ g))))[["g", 4]]
+  ))
+  expect_lt(max(rowMeans(found < 0.05)), 0.085)
+  expect_gt(min(rowMeans(found < 0.2)), 0.08)
+})
+
+test_that("one rare term does not take the degrees of freedom of the others", {
+  set.seed(1)
+  data <- expand.grid(s = gl(3, 1), g = 1:40, r = 1:2)
+  data$y <- rnorm(40)[data$g] + as.integer(data$s) / 2 + rnorm(240)
+  fit <- robust_lm(y ~ I(g < 3) + s, data, cluster = "g")
+  plain <- lm(y ~ I(g < 3) + s, data)
+  width <- function(fit, interval) apply(predict(fit, data[c(1, 30), ], interval = interval), 1, sd)
+  expect_equal(width(fit, "prediction"), width(plain, "prediction"), tolerance = 0.15)
+  expect_gt(width(fit, "confidence")[[1]], 5 * width(fit, "confidence")[[2]])
+  expect_equal(p_values(drop1(fit))[["s"]], p_values(anova(fit))[["s"]])
+  expect_refusal(step(fit, trace = 0), "`cluster`.*drop1")
+  skip_if_not_installed("clubSandwich")
+  theirs <- clubSandwich::Wald_test(plain, clubSandwich::constrain_zero(3:4), "CR2", cluster = data$g)
+  expect_equal(joint_df(fit, diag(4)[3:4, ]) - 1, theirs$df_denom, tolerance = 0.05)
+  expect_equal(log(p_values(anova(fit))[["s"]]), log(theirs$p_val), tolerance = 0.1)
+})
+
+test_that("a loop's terms are tested without asking for labels again", {
+  fit <- active_lm(~ rm + lstat, housing, function(rows) housing$medv[rows], 60)
+  expect_equal(p_values(drop1(fit)), coef(summary(fit))[-1, 4], tolerance = 1e-6)
+  expect_refusal(step(fit, trace = 0), "loop")
+})

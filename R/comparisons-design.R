@@ -73,7 +73,7 @@ check_items <- function(items, compared) {
     )
   }
   ids <- items[[1L]]
-  refuse_first(duplicated(ids), "items", "lists \"%s\" twice.", as.character(ids))
+  refuse_first(duplicated(ids), "items", "lists \"%s\" twice.", id_text(ids))
   absent <- compared[!compared %in% ids]
   refuse_any(absent, "items", "lacks %s in its first column, `%s`.", names(items)[1L], quote = "\"")
   as.data.frame(items)
@@ -109,7 +109,7 @@ read_winners <- function(given, sides) {
   by_id <- lapply(sides, function(ids) text == plain(ids))
   # Ids that differ only in their case must match exactly.
   both <- Reduce(`&`, by_id)
-  by_id <- Map(function(own, ids) own & !(both & given != as.character(ids)), by_id, sides)
+  by_id <- Map(function(own, ids) own & !(both & given != id_text(ids)), by_id, sides)
   by_column <- lapply(plain(names(sides)), `==`, text)
   outcome <- ifelse(grepl("^(tie|draw)", text), 0.5, NA)
   # An item's own id has the last word.

@@ -113,8 +113,8 @@ item_ranks.comparison_scale <- function(scale, fit, law, level) {
 }
 
 item_places <- function(fit, ids, arg) {
-  at <- match(as.character(ids), as.character(fit$table$items))
-  unknown <- unique(as.character(ids[is.na(at) & !is.na(ids)]))
+  at <- match(id_text(ids), id_text(fit$table$items))
+  unknown <- unique(id_text(ids[is.na(at) & !is.na(ids)]))
   refuse_any(unknown, arg, "has %s, not among the items.", quote = "\"")
   at
 }

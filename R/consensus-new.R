@@ -38,7 +38,7 @@ with_new_items <- function(fit, newdata) {
   frozen <- frozen_part(fit)
   design <- new_design(fit, newdata)
   table <- tabulate_labels(NULL, design)
-  from <- match(as.character(table$oracles), as.character(fit$table$oracles))
+  from <- match(id_text(table$oracles), id_text(fit$table$oracles))
   scale <- fit$scale
   like <- replace(from, is.na(from), which.max(fit$oracles$n))
   scale[c("step", "ends")] <- list(scale$step[like], scale$ends[like, , drop = FALSE])

@@ -72,8 +72,8 @@ reference_index <- function(reference, table, fitted) {
   if (is.null(reference)) {
     return(0L)
   }
-  names <- as.character(table$oracles)
-  index <- match(table$original[match(as.character(reference), names)], fitted)
+  names <- id_text(table$oracles)
+  index <- match(table$original[match(id_text(reference), names)], fitted)
   if (length(index) != 1L || is.na(index)) {
     stop_arg(
       "reference", "must name one oracle with usable labels: %s.",

@@ -41,12 +41,20 @@ grade_values <- function(x, scale, arg) {
 
 # Columns of factors as a matrix of values, with their common levels as the attribute `grades`.
 read_grades <- function(columns, arg) {
+  columns <- lapply(columns, without_blanks)
   given <- columns[!vapply(columns, function(x) all(is.na(x)), NA)]
   levels <- Reduce(
     function(a, b) merge_levels(a, b, arg), Map(level_order, given, names(given), arg)
   )
   values <- do.call(cbind, lapply(columns, function(x) match(as.character(x), levels)))
   structure(values - (length(levels) == 2L) + 0, grades = ordered(levels, levels))
+}
+
+# A blank cell is no label, and no grade.
+without_blanks <- function(x) {
+  if (is.factor(x)) levels(x)[!nzchar(trimws(levels(x)))] <- NA
+  if (is.character(x)) x[!nzchar(trimws(x))] <- NA
+  x
 }
 
 # factor() sorts levels by the alphabet unless it is told otherwise, so that order says nothing.

@@ -21,7 +21,8 @@
 #' the consensus, relative to the greatest. `summary(fit)$with_flagged` holds the coefficients
 #' that a linear fit to numbers would have if every label were sound.
 #'
-#' @param type For `weights()`: `"prior"` for those that were given, or `"robustness"`.
+#' @param type For `weights()`: `"prior"` for those that were given, or `"robustness"`. For
+#'   `residuals()`: as for `lm()`, except `"partial"`.
 #' @param object,x,formula,fit A fit.
 #' @param scale,k As for [extractAIC()]; `scale` is unused.
 #' @param parm,level The coefficients, by name or number, and the confidence
@@ -44,7 +45,7 @@ NULL
 # Completes what a method found with what all fits share.
 new_fit <- function(fit, design, fitted, residuals, nobs, call, class,
                     names = design$names) {
-  names <- as.character(names)
+  names <- id_text(names)
   shared <- list(
     fitted.values = setNames(fitted, names),
     residuals = setNames(residuals, names), nobs = nobs, call = call, format = fit_format,
@@ -60,6 +61,16 @@ new_fit <- function(fit, design, fitted, residuals, nobs, call, class,
 #' @rdname labelwise_fit
 #' @export
 nobs.labelwise_fit <- function(object, ...) current_fit(object)$nobs
+
+#' @rdname labelwise_fit
+#' @export
+residuals.labelwise_fit <- function(object, type = "response", ...) {
+  type <- check_choice(type, c("response", "working", "pearson", "deviance"))
+  weight <- if (type %in% c("pearson", "deviance") && !is.null(object$weights)) {
+    own_weights(current_fit(object), NULL)
+  }
+  naresid(object$na.action, object$residuals * sqrt(weight %||% 1))
+}
 
 #' @rdname labelwise_fit
 #' @export

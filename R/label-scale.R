@@ -6,11 +6,11 @@ read_range <- function(range, oracles) {
   if (!is.list(range)) {
     return(if (is.null(range)) ends else matrix(check_ends(range), nrow(ends), 2L, byrow = TRUE))
   }
-  at <- match(names(range), as.character(oracles))
+  at <- match(names(range), id_text(oracles))
   if (length(at) != length(range) || anyNA(at) || anyDuplicated(at)) {
     stop_arg(
       "range", "as a list must be named by oracle, each once: %s.",
-      listing(as.character(oracles), "\"")
+      listing(id_text(oracles), "\"")
     )
   }
   ends[at, ] <- t(vapply(range, check_ends, c(0, 0)))

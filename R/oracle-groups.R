@@ -8,9 +8,9 @@ read_groups <- function(groups, table) {
   if (!is.list(groups) || any(lengths(groups) < 2L)) {
     stop_arg("groups", "must be a list, with two or more oracles in each group.")
   }
-  members <- unlist(lapply(groups, as.character))
-  at <- match(members, as.character(table$oracles))
-  known <- listing(as.character(table$oracles), "\"")
+  members <- unlist(lapply(groups, id_text))
+  at <- match(members, id_text(table$oracles))
+  known <- listing(id_text(table$oracles), "\"")
   refuse_any(members[is.na(at)], "groups", "names %s, but the oracles are %s.", known, quote = "\"")
   if (anyDuplicated(at)) stop_arg("groups", "names \"%s\" twice.", members[anyDuplicated(at)])
   group <- replace(integer(table$n_oracles), at, rep(seq_along(groups), lengths(groups)))
@@ -79,7 +79,7 @@ group_note <- function(fit) {
     members <- which(fit$oracles$group == g)
     sd <- sqrt(median((fit$oracles$shared / fit$oracles$slope^2)[members]))
     sprintf(
-      "Oracles %s share an error of sd %s%s.", listing(as.character(fit$table$oracles[members])),
+      "Oracles %s share an error of sd %s%s.", listing(id_text(fit$table$oracles[members])),
       format(sd, digits = 3L), if (is.null(fit$options$groups)) ", as the labels show" else ""
     )
   }, "")

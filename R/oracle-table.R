@@ -36,6 +36,8 @@ tabulate_labels.default <- function(kind, design) {
   labelled <- tabulate(given$source, nrow(design$y)) > 0L
   rows <- which(labelled | !is.na(design$known[["truth"]] %||% NA))
   ids <- design$keys$item %||% design$rows
+  # A row that `subset` repeats, as a bootstrap does, is an item each time.
+  if (is.null(design$keys$item) && anyDuplicated(ids) > 0L) ids <- make.unique(as.character(ids))
   first <- rows[!duplicated(ids[rows])]
   if (!is.null(design[["listed"]])) first <- first[order(design$rows[first])]
   item_of_row <- match(ids, ids[first])

@@ -37,3 +37,13 @@ trim_text <- function(x) {
   blank <- "[\\s\u00a0\u202f\u200b\ufeff\"']"
   gsub(sprintf("^%s++|(?<!%s)%s++$", blank, blank, blank), "", x, perl = TRUE)
 }
+
+# Ids as text, so that they match however they were given: 100000 is not written as "1e+05".
+id_text <- function(x) {
+  text <- as.character(x)
+  if (is.double(x) && !is.object(x)) {
+    whole <- which(x == round(x) & abs(x) < 1e15)
+    text[whole] <- sprintf("%.0f", x[whole] + 0)
+  }
+  text
+}

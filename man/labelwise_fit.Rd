@@ -3,6 +3,7 @@
 \name{labelwise_fit}
 \alias{labelwise_fit}
 \alias{nobs.labelwise_fit}
+\alias{residuals.labelwise_fit}
 \alias{weights.labelwise_fit}
 \alias{sigma.labelwise_fit}
 \alias{formula.labelwise_fit}
@@ -20,6 +21,8 @@
 \title{Methods for every fit}
 \usage{
 \method{nobs}{labelwise_fit}(object, ...)
+
+\method{residuals}{labelwise_fit}(object, type = "response", ...)
 
 \method{weights}{labelwise_fit}(object, type = "prior", ...)
 
@@ -55,7 +58,8 @@
 \item{...}{For \code{plot()}, graphical parameters for the points. Otherwise
 unused.}
 
-\item{type}{For \code{weights()}: \code{"prior"} for those that were given, or \code{"robustness"}.}
+\item{type}{For \code{weights()}: \code{"prior"} for those that were given, or \code{"robustness"}. For
+\code{residuals()}: as for \code{lm()}, except \code{"partial"}.}
 
 \item{scale, k}{As for \code{\link[=extractAIC]{extractAIC()}}; \code{scale} is unused.}
 

@@ -59,3 +59,32 @@ test_that("a loop's terms are tested without asking for labels again", {
   expect_equal(p_values(drop1(fit)), coef(summary(fit))[-1, 4], tolerance = 1e-6)
   expect_refusal(step(fit, trace = 0), "loop")
 })
+
+test_that("residuals have lm()'s types, and repeated rows count as they do there", {
+  set.seed(3)
+  data <- data.frame(x = rnorm(60), w = runif(60, 0.5, 2), apart = rnorm(60, sd = 0.1))
+  data$y <- data$x + rnorm(60) / sqrt(data$w)
+  fit <- robust_lm(y ~ x, data, weights = w, verified = 1:60)
+  for (type in c("response", "working", "pearson", "deviance")) {
+    expect_equal(residuals(fit, type), residuals(lm(y ~ x, data, weights = w), type))
+  }
+  expect_refusal(residuals(fit, "partial"), "`type`")
+  rows <- sample(60, replace = TRUE)
+  fit <- oracle_fit(cbind(y + apart, y - apart) ~ x, data, subset = rows)
+  expect_equal(nobs(fit), 60)
+  expect_lt(max(abs(coef(fit) - coef(lm(y ~ x, data, subset = rows)))), 0.03)
+})
+
+test_that("round ids are found however they are given, and blank grades are no labels", {
+  set.seed(4)
+  long <- data.frame(i = 1:30, o = rep(1:3 * 1e5, each = 30), y = rnorm(30) + rnorm(90))
+  for (id in list(1e5, 100000L, "100000")) {
+    fit <- quietly(oracle_fit(y ~ 1, long, item = "i", oracle = "o", reference = id))
+    expect_equal(fit$oracles$bias[1], 0)
+  }
+  said <- replicate(2, ifelse(long$y[1:30] + rnorm(30) > 0, "yes", "no"))
+  said[21:30, ] <- ""
+  expect_refusal(oracle_fit(cbind(X1, X2) ~ 1, data.frame(said)), 'c\\("no", "yes"\\)')
+  graded <- data.frame(lapply(data.frame(said), ordered, c("", "no", "yes")))
+  expect_equal(nobs(quietly(oracle_fit(cbind(X1, X2) ~ 1, graded))), 20)
+})

@@ -11,8 +11,8 @@
 #' ratio instead. For `robust`, that p-value is only a rough guide. A fit whose `learner` is a
 #' function or a parsnip model has no count of parameters, and cannot be tested.
 #'
-#' `drop1()` and `step()` compare the likelihoods of refits. A fit with `cluster` or `truth`, or from
-#' a loop, has no such refits, so `drop1()` gives Wald tests and `step()` refuses it.
+#' `drop1()` and `step()` compare the likelihoods of refits. A fit with `cluster` or `truth`, or
+#' from a loop, has no such refits, so `drop1()` gives Wald tests and `step()` refuses it.
 #'
 #' @references Tipton and Pustejovsky (2015). Small-sample adjustments for tests of moderators and
 #'   model fit using robust variance estimation in meta-regression.
@@ -102,7 +102,8 @@ term_tests <- function(fit) {
   }
   kept <- !is.na(fit$coefficients)
   contrasts <- diag(length(kept))
-  contrasts[kept, kept] <- triangular_factor(fit$x[, kept, drop = FALSE] * sqrt(design_weights(fit)))
+  x <- fit$x[, kept, drop = FALSE] * sqrt(design_weights(fit))
+  contrasts[kept, kept] <- triangular_factor(x)
   tests <- test_terms(fit, contrasts, setdiff(coefficient_terms(fit)[kept], "(Intercept)"))
   table <- as.data.frame(rbind(tests, Residuals = c(round(fit$df.residual), NA, NA)))
   note <- paste("Response:", listing(colnames(fit$y)))
@@ -117,7 +118,8 @@ why_not_refit <- function(fit) {
   if (inherits(fit, c("active_lm", "active_fit"))) {
     "comes from a loop, which would ask for its labels again"
   } else if (!is.null(fit$clusters) || !is.null(fit$known)) {
-    sprintf("has `%s`, which its likelihood leaves out", if (is.null(fit$known)) "cluster" else "truth")
+    arg <- if (is.null(fit$known)) "cluster" else "truth"
+    sprintf("has `%s`, which its likelihood leaves out", arg)
   }
 }
 

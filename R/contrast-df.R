@@ -10,9 +10,9 @@ design_weights <- function(fit) {
   if (inherits(fit, "oracle_fit")) weight else weight * (fit$weights %||% 1)
 }
 
-# The independent units behind the covariance; NULL if that is the model's own. `axes %*% t(map)` are
-# the units' parts of each coefficient, and `of` numbers their units. Their squares give its
-# variance, and `noise` is the factor on the variance of each square.
+# The independent units behind the covariance; NULL if that is the model's own. The rows of
+# `axes %*% t(map)` are their parts of each coefficient, and `of` numbers each row's unit. The
+# squares give the coefficient's variance, and `noise` is the factor on the variance of each square.
 sandwich_units <- function(fit) {
   if (!is.null(fit$clusters)) {
     own <- fit$clusters[["units"]]

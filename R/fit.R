@@ -138,7 +138,7 @@ model.matrix.labelwise_fit <- function(object, ...) {
 #' @export
 extractAIC.labelwise_fit <- function(fit, scale = 0, k = 2, ...) {
   cause <- why_not_refit(fit)
-  if (!is.null(cause)) stop_arg("fit", "%s, so step() cannot judge it. Use drop1() or anova().", cause)
+  if (!is.null(cause)) stop_arg("fit", "%s, so step() cannot judge it. Use drop1().", cause)
   loglik <- logLik(fit)
   # step() needs a dropped term to lower the count, whatever the errors' part.
   c(if (inherits(fit, "labelwise_linear")) fit$rank else attr(loglik, "df"), AIC(loglik, k = k))

@@ -61,7 +61,8 @@ flagged_pull <- function(labels, found) {
   slope <- found$slope[labels$oracle]
   mean_with <- function(clean) {
     weight <- clean * slope / found$label_var
-    item_sums(weight * (labels$value - found$label_bias), labels) / item_sums(weight * slope, labels)
+    corrected <- labels$value - found$label_bias
+    item_sums(weight * corrected, labels) / item_sums(weight * slope, labels)
   }
   pull <- mean_with(1) - mean_with(found$clean + 1e-100)
   replace(pull, !is.finite(pull), 0)

@@ -4,8 +4,8 @@
 read_verified <- function(verified, data, n) {
   if (is.numeric(verified)) {
     refuse_first(
-      !verified %in% seq_len(n), "verified", "must number rows of the data, from 1 to %d; it has %s.",
-      n, as.character(verified)
+      !verified %in% seq_len(n), "verified",
+      "must number rows of the data, from 1 to %d; it has %s.", n, as.character(verified)
     )
     return(seq_len(n) %in% verified)
   }

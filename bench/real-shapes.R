@@ -15,7 +15,7 @@ errors <- list(
   none = function(y, sd) y,
   code = function(y, sd) 0 * y + 10^ceiling(log10(max(abs(y)) + 20 * sd)) - 1,
   `times ten` = function(y, sd) 10 * y,
-  `either way` = function(y, sd) y + sample(c(-1, 1), length(y), TRUE) * sd * runif(length(y), 5, 15),
+  `either way` = function(y, sd) y + sign(rnorm(length(y))) * sd * runif(length(y), 5, 15),
   `one way` = function(y, sd) y + sd * runif(length(y), 5, 15)
 )
 

@@ -1,8 +1,8 @@
 # The whole sweep of ordinary studies; see tests/testthat/helper-sweep.R. Arguments name its kinds.
 source("bench/common.R")
 assign("%||%", function(x, otherwise) if (is.null(x)) otherwise else x)
-for (file in list.files("tests/testthat", "^helper-(assignments|shapes|sweep)", full.names = TRUE)) {
-  source(file)
+for (name in c("assignments", "shapes", "sweep")) {
+  source(sprintf("tests/testthat/helper-%s.R", name))
 }
 options(labelwise.progress = FALSE, labelwise.threads = 1L)
 

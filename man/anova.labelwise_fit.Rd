@@ -30,8 +30,8 @@ rows or clusters are too few. Fits of several oracles that differ in \code{bias}
 ratio instead. For \code{robust}, that p-value is only a rough guide. A fit whose \code{learner} is a
 function or a parsnip model has no count of parameters, and cannot be tested.
 
-\code{drop1()} and \code{step()} compare the likelihoods of refits. A fit with \code{cluster} or \code{truth}, or from
-a loop, has no such refits, so \code{drop1()} gives Wald tests and \code{step()} refuses it.
+\code{drop1()} and \code{step()} compare the likelihoods of refits. A fit with \code{cluster} or \code{truth}, or
+from a loop, has no such refits, so \code{drop1()} gives Wald tests and \code{step()} refuses it.
 }
 \examples{
 fit <- robust_lm(quality ~ alcohol + poly(sulphates, 2) + pH, data = redwine)

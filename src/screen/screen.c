@@ -99,12 +99,11 @@ static lw_verdict screen_line(const lw_screening *problem) {
   entry *list = lw_structs(count, sizeof(entry)), *best = list;
   for (int k = 0; k < count; k += 3) {
     const lw_reading *r = found.reading[k / 3];
-    double *humped = lw_doubles(n),
-           *feature = problem->curved ? lw_doubles(n) : NULL;
+    double *humped = lw_doubles(n), *feature = lw_doubles(n);
     const lw_hump hump = lw_find_hump(&s, r, humped);
     const double evidence = r->evidence;
     const double gathered =
-        feature != NULL ? lw_gathered_odds(&s, r, feature) : -INFINITY;
+        problem->curved ? lw_gathered_odds(&s, r, feature) : -INFINITY;
     list[k] = (entry){r, r->sound, evidence, 0, hump.foretold};
     list[k + 1] = (entry){r, humped, evidence + hump.odds, 0, hump.foretold};
     list[k + 2] = (entry){r, feature, evidence + gathered, 0, false};

@@ -158,7 +158,9 @@ sweeps <- list(
     }
   ),
   shapes = list(
-    factors = list(items = c(40, 100, 300), shape = names(value_shapes), panel = names(shape_panels)),
+    factors = list(
+      items = c(40, 100, 300), shape = names(value_shapes), panel = names(shape_panels)
+    ),
     run = run_shapes, by = "shape", runs = 30
   ),
   lines = list(

@@ -113,7 +113,8 @@ test_that("rows with wrongly scaled predictors do not pass for a bend", {
       x <- rnorm(100, 10, 2)
       y <- x + rnorm(100)
       x[rows] <- by * x[rows]
-      expect_equal(coef(quietly(robust_lm(y ~ x))), coef(lm(y ~ x, subset = -rows)), tolerance = 0.5)
+      plain <- lm(y ~ x, subset = -rows)
+      expect_equal(coef(quietly(robust_lm(y ~ x)))[[2]], coef(plain)[[2]], tolerance = 0.05)
       expect_equal(coef(quietly(oracle_fit(y ~ x)))[[2]], 1, tolerance = 0.2)
     }
   }

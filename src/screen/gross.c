@@ -17,9 +17,10 @@
  * both sides. */
 #define WIDE_COUNT 10.0
 
-/* The prior count of each kind of error, and the usual limit of a group. */
+/* The prior count of each kind of error, and the usual limits of a group. */
 #define KIND_COUNT 0.5
 #define GROUP_SIZE 12.0
+#define GROUP_SHARE 0.3
 
 /* Errors lie this many sds from the line, or more. Codes lie further, and so do
  * errors about a curve, whose own misses have a long tail. */
@@ -61,13 +62,13 @@ static inline double slip_density(sums others, double distance, double size,
 
 /* Rows that lie apart from the rest may be a small group of another kind, whose
  * labels are alike: Student's t on 3 df about the others'. */
-static double group_density(sums others, double y, double noise) {
+static double group_density(sums others, double y, double noise, double most) {
   const double count = lw_max(others.count, 0) + 1e-9,
                mean = others.sum / count;
   const double var =
       noise * noise + lw_max(others.squares / count - mean * mean, 0);
   const double base = 1 + lw_square(y - mean) / (3 * var);
-  return count / (1 + count) / (1 + lw_square(lw_square(count / GROUP_SIZE))) *
+  return count / (1 + count) / (1 + lw_square(lw_square(count / most))) *
          0.3675525969478614 / (base * base * sqrt(var));
 }
 
@@ -133,9 +134,10 @@ double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
     double misplaced =
         s->far[i] * s->guess[i] * (1 + lw_min(others / 2, MOST_ASTRAY));
     if (s->apart[i] > 0)
-      misplaced += s->apart[i] * by / rate *
-                   group_density(with_label(rows, -r->misplaced[i], s->y[i], 0),
-                                 s->y[i], noise);
+      misplaced +=
+          s->apart[i] * by / rate *
+          group_density(with_label(rows, -r->misplaced[i], s->y[i], 0), s->y[i],
+                        noise, lw_max(GROUP_SIZE, GROUP_SHARE * n));
     const double kept = (1 - prone[i] * rate) * density[i] + 1e-300;
     density[i] = prone[i] * error + misplaced;
     const double share = 1 / (kept + density[i]);

@@ -84,6 +84,17 @@ static bool add_feature(lw_sample *s, const double *column, double *out) {
   return sd > 0;
 }
 
+/* Rows may lie apart in their distance, and in no single column. */
+static void add_joint_gaps(lw_sample *s) {
+  double *joint = lw_doubles(s->n);
+  for (int i = 0; i < s->n; i++)
+    joint[i] = sqrt(s->distance[i]);
+  const double middle = lw_median(joint, s->n);
+  for (int i = 0; i < s->n; i++)
+    joint[i] = lw_max(joint[i] - middle, 0);
+  add_gaps(s, joint);
+}
+
 static void read_columns(lw_sample *s) {
   const lw_matrix columns = s->given.columns;
   double *features = lw_scratch(lw_at(0, columns.p + 1, s->n), sizeof(double));
@@ -94,6 +105,7 @@ static void read_columns(lw_sample *s) {
     lw_check_interrupt();
   }
   s->features = (lw_matrix){features, s->n, count};
+  add_joint_gaps(s);
   for (int i = 0; i < s->n; i++) {
     const double far = lw_square(s->remote[i] / lw_square(FAR_OUT));
     s->remote[i] = far / (1 + far);

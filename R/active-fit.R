@@ -19,6 +19,11 @@
 #' shows it if it would. The rows are then no sample of the pool, so the error describes the region
 #' that was searched.
 #'
+#' An extreme label is taken for a code, such as 999, if several rows give exactly that value and it
+#' lies beyond the other labels by over five times their range. It then counts as a gross error, the
+#' search keeps away from its region, and a warning names it. If it is real, give a `range` that
+#' holds it.
+#'
 #' @param goal `"predict"`, or `"highest"` or `"lowest"` to seek the pool's best rows.
 #' @param learner `"gp"`, `"linear"`, a parsnip model or a function; see [oracle_fit()].
 #' @param target_error Stop once the band lies below this error.
@@ -60,6 +65,7 @@ active_fit <- function(formula, pool, ask, budget, batch_size = 20L, ..., learne
   }
   fit <- function(state, learner, call = NULL) {
     design <- replace(loop_design(state), "kernels", list(plan$selector[["kernels"]]))
+    state$range <- search_range(design, state, plan$goal) %||% state[["range"]]
     fit_loop_labels(with_best_components(design), state, learner, call)
   }
   plan$fit <- function(state, previous, learner = if (linear) "linear" else "gp") {
@@ -92,6 +98,14 @@ finish_curve <- function(loop, plan, refit, call) {
   }
   loop["forecast"] <- list(error_forecast(loop, plan))
   fit$goal <- plan$goal
+  codes <- fit$y[is_code(fit, loop$state, plan$goal), 1L]
+  if (length(codes) > 0L) {
+    warn(
+      "Taken as a code, and not as a value: %s, which %s gave, far beyond all the others. %s",
+      listing(unique(codes)), counted(length(codes), "row"),
+      "If it is real, give a `range` that holds it."
+    )
+  }
   if (plan$goal != "predict") fit$best <- best_rows(fit, plan$goal)
   with_loop(fit, loop, "forecast", "active_fit")
 }

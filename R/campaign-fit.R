@@ -39,6 +39,7 @@ campaign_fit <- function(campaign, ..., bias = NULL, slope = NULL, robust = NULL
 campaign_fit_design <- function(campaign, env, noise = NULL, bias = NULL) {
   design <- campaign_design(campaign, TRUE)
   if (all(is.na(design$y))) stop_arg("campaign", "has no labels yet; see record_labels().")
+  design$chosen <- rows_were_chosen(campaign)
   if (is.data.frame(campaign$pool)) design$data <- Filter(is_one_column, campaign$pool)
   if (!is.null(design$blueprint$terms)) {
     environment(design$blueprint$terms) <- env
@@ -65,7 +66,14 @@ label_columns_of <- function(campaign, rows) {
   cbind(log, pool[!names(pool) %in% names(log)])
 }
 
-campaign_range <- function(campaign) if (any(is.finite(campaign$range))) campaign$range
+campaign_range <- function(campaign) {
+  if (any(is.finite(campaign$range))) {
+    campaign$range
+  } else if (!is.null(campaign[["goal"]]) && is.null(campaign[["grades"]])) {
+    labels <- current_labels(campaign)
+    range_without_codes(labels$label, labels$row)
+  }
+}
 
 # With `unseen`, the known items that have no label follow the labels. A marking job has all its
 # items `listed`, for consensus_labels().

@@ -19,6 +19,10 @@
 #' ranked by their paired differences. Of more than 300 groups, each is ranked among an even sample
 #' of the others.
 #'
+#' Rows that a loop or a campaign chose are no sample of their pool, so their fit is refused. Use
+#' the mean of [predict()] over the pool instead. That does not apply once the whole pool has
+#' labels, nor to a campaign with `labels_per_item`.
+#'
 #' @param fit A fit from [oracle_fit()].
 #' @param by The names of the columns that define the groups. By default all items are one group.
 #' @param cut A pass mark, as for [consensus_labels()].
@@ -46,6 +50,12 @@
 consensus_means <- function(fit, by = NULL, cut = NULL, level = 0.95) {
   fit <- check_oracle_fit(fit)
   level <- check_level(level)
+  if (isTRUE(fit[["chosen"]]) || rows_were_chosen(fit[["state"]])) {
+    stop_arg(
+      "fit", "is of rows that were chosen, which are no sample of their pool. %s",
+      "For the pool's mean, average predict(fit, pool), or label rows drawn at random."
+    )
+  }
   columns <- item_columns(fit, by)
   rated <- rated_items(fit)
   slice <- slice_numbers(columns[rated, , drop = FALSE])

@@ -54,6 +54,7 @@ new_fit <- function(fit, design, fitted, residuals, nobs, call, class,
     model = design$model, source = design$source, data = design[["data"]],
     na.action = design$na.action
   )
+  if (isTRUE(design[["chosen"]])) shared$chosen <- TRUE
   structure(c(fit, shared), class = c(class, "labelwise_fit"))
 }
 

@@ -98,7 +98,7 @@ ask_round <- function(loop, plan, n) {
   if (plan$selector$method %in% c("prediction", "gp") && !is.null(previous)) {
     labelled <- labelled[!previous$labels$flagged]
   }
-  closed <- c(state$requests$row, doomed_rows(state, n))
+  closed <- c(state$requests$row, doomed_rows(state, n, plan[["goal"]]))
   promise <- row_promise(previous, state$design, plan[["goal"]])
   rows <- choose_rows(plan$selector, n, labelled, closed, previous$learner, promise)
   ask_oracle(loop, plan$ask, rows)
@@ -106,11 +106,14 @@ ask_round <- function(loop, plan, n) {
   plan$record(loop, plan, previous)
 }
 
-# The rows that are much likelier to be skipped than the best are, by a curve through the asks so
-# far. At least n others are left.
-doomed_rows <- function(state, n) {
+# The rows that are much likelier to be skipped, or to give a code, than the best are, by a curve
+# through the asks so far. At least n others are left.
+doomed_rows <- function(state, n, goal) {
   asked <- state$requests
   failed <- asked$status == "cancelled"
+  if (!is.null(goal) && nrow(state$log) > 0L) {
+    failed[current_labels(state)$request[is_code(loop_design(state), state, goal)]] <- TRUE
+  }
   x <- state$design$x[asked$row, , drop = FALSE]
   if (sum(failed) < 3L || all(failed) || nrow(unique(x)) < 8L) {
     return(NULL)

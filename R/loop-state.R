@@ -99,6 +99,17 @@ current_labels <- function(state) {
   )
 }
 
+# Whether a rule chose some of the labelled rows by their predictors, and left others without.
+rows_were_chosen <- function(state) {
+  if (is.null(state) || !is.null(state[["labels_per_item"]])) {
+    return(FALSE)
+  }
+  labels <- current_labels(state)
+  chosen <- setdiff(labels$row, labels$row[labels$round == 0L])
+  length(slope_columns(state$design$x)) > 0L && length(chosen) > 0L &&
+    !all(state$design$usable %in% labels$row)
+}
+
 committed_cost <- function(state) {
   sum(state$requests$cost[state$requests$status != "cancelled"])
 }

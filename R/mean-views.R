@@ -8,9 +8,8 @@ most_own_lengths <- 30L
 learner_kernels <- function(x, arg) {
   scaling <- kernel_scaling(x, arg)
   given <- x[, scaling$columns, drop = FALSE]
-  middle <- apply(given, 2L, median)
-  # An inverse sinh draws in the tails, so that a few far rows do not set the lengths.
-  tails <- list(middle = middle, width = 1.5 * colMeans(abs(sweep(given, 2L, middle))))
+  # src/mean/spacing.h: each column has its own scale, from nearly straight to a log.
+  tails <- .Call(C_column_spacing, given)
   soft <- drawn_in(given, tails)
   shared <- list(
     joint = FALSE, least = c(five = 5L), least_tol = 0.01, columns = scaling$columns, tails = tails,

@@ -57,7 +57,7 @@ select_rows_chunked <- function(formula, sources, read, n, ..., labelled = NULL,
   check_open_rows(design, n, at(closed), "n")
   rows <- ordinary_rows(design)
   space <- c(pool, list(x = take_rows(found$x, rows), rows = rows, mass = found$mass[rows]))
-  selector <- list(method = "prediction", shortlist = new_shortlist(design, space))
+  selector <- list(method = "prediction", replace = FALSE, shortlist = new_shortlist(design, space))
   picks <- choose_rows(selector, n, at(labelled), at(exclude))
   data.frame(
     chunk = found$chunk[picks], source = chunks$names[found$chunk[picks]], row = found$row[picks]

@@ -45,7 +45,10 @@ select_for_gp <- function(selector, oracle, made, noise, model = NULL, promise =
   doubt <- cautious / (1 + 3 * length(labelled) / (20 * length(model$logs)))
   # A row that one oracle has lost is still open to the others.
   lost <- if (length(noise$precision) > 1L) setdiff(made$row[usable], labelled)
-  rows <- c(labelled, gp_candidates(selector, n, made$row, promise), utils::head(lost, 1500L + n))
+  # Where rows may be repeated, one that is open is enough.
+  least <- if (isTRUE(made[["replace"]])) all(labelled %in% made$row[made$precision == 0]) else n
+  open <- gp_candidates(selector, least, made$row, promise)
+  rows <- c(labelled, open, utils::head(lost, 1500L + n))
   pool <- c(kernel_law(model, model$logs + doubt * (prior$logs - model$logs)), list(
     candidates = curve_points(model, selector$x[rows, , drop = FALSE]),
     reference = curve_points(

@@ -44,22 +44,58 @@ promising_rows <- function(design, at, count = 10000L) {
   rows[sort(unique(c(spread, unlist(near))))]
 }
 
+# A search is drawn to a code such as 999, and where a whole region gives it, no neighbour
+# contradicts it. So an extreme value is taken for a code if several rows give exactly it, and it
+# lies this many times the range of the other labels beyond them.
+code_gap <- 5
+
+# A range that leaves out such codes; NULL if there are none.
+range_without_codes <- function(label, row) {
+  values <- sort(unique(label))
+  shared <- function(value) length(unique(row[which(label == value)])) > 1L
+  last <- length(values)
+  for (cut in list(c(1L, 1L), c(0L, 1L), c(1L, 0L))) {
+    if (last - sum(cut) < 3L) next
+    rest <- values[c(1L + cut[1L], last - cut[2L])]
+    ends <- values[c(1L, last)]
+    coded <- abs(ends - rest) > code_gap * diff(rest) & vapply(ends, shared, NA)
+    if (all(coded == cut)) {
+      return(ifelse(coded, (rest + ends) / 2, c(-Inf, Inf)))
+    }
+  }
+  NULL
+}
+
+# Whether each label of a loop's design or fit is such a code. A given `range` settles the matter.
+is_code <- function(design, state, goal) {
+  ends <- search_range(design, state, goal) %||% c(-Inf, Inf)
+  design$y[, 1L] < ends[1L] | design$y[, 1L] > ends[2L]
+}
+
+search_range <- function(design, state, goal) {
+  screened <- is.null(state[["range"]]) && !isFALSE(state$robust) && is.null(state[["grades"]])
+  if (screened && !is.null(goal) && goal != "predict") {
+    range_without_codes(design$y[, 1L], design$rows)
+  }
+}
+
 # select_rows() for a fit. Its own rows go before the candidates, as labelled ones.
-select_after <- function(fit, data, n, goal, labelled, exclude) {
+select_after <- function(fit, data, n, goal, labelled, exclude, replace) {
   if (length(slope_columns(fit$x)) == 0L) stop_arg("formula", "is a fit without predictors.")
   new <- new_matrix(fit$blueprint, data, "data")
   n <- check_count(n, min = 0L)
   own <- nrow(fit$x)
-  labelled <- own + unique(check_rows(labelled, nrow(new$x)))
+  labelled <- own + check_rows(labelled, nrow(new$x))
   exclude <- c(seq_len(own), own + check_rows(exclude, nrow(new$x)))
   design <- list(x = rbind(fit$x, new$x), offset = c(fit$offset, new$offset))
   design$usable <- setdiff(which(is.finite(design$offset)), own + new$incomplete)
-  check_open_rows(design, n, c(labelled, exclude), "n")
+  check_open_rows(design, n, c(if (!replace) labelled, exclude), "n", replace)
   design <- with_strays(design, own)
   labelled <- c(which(sound_items(fit) > 0.5), labelled)
   method <- if (goal == "predict" && is.null(fitted_curve(fit))) "prediction" else "gp"
   promise <- row_promise(fit, design, goal)
-  choose_rows(new_selector(design, method), n, labelled, exclude, fit$learner, promise) - own
+  selector <- new_selector(design, method, replace = replace)
+  choose_rows(selector, n, labelled, exclude, fit$learner, promise) - own
 }
 
 # The labelled items, best first. Lone labels do not show how much of their scatter about the fit
@@ -77,7 +113,7 @@ best_rows <- function(fit, goal) {
     centre <- (latent$estimate + latent$mean) / 2
     sd <- sqrt(noise / 6 + (latent$estimate - latent$mean)^2 / 12 + pmin(held$var, noise) / 3)
   }
-  sound <- latent$sound
+  sound <- sound_items(fit)
   # Each of the two parts reaches as far as leaves 2.5% of the whole beyond it.
   reach <- function(share, sd) sd * qnorm(pmin(0.025 / share, 1), lower.tail = FALSE)
   own <- reach(sound, sd)
@@ -103,8 +139,8 @@ print_best <- function(best, goal, digits) {
   best$probability <- round(best$probability, 2L)
   print_table(sprintf("The %s rows", goal), best[top, ], digits)
   print_table(
-    "These would lead, but their neighbours contradict them; measure them again",
-    best[which(!top & best$probability > 0.5 & label > max(label[top])), ], digits
+    "These would lead, but look like a code or their neighbours contradict them; check them",
+    utils::head(best[which(!top & best$probability > 0.5 & label > max(label[top])), ], 10L), digits
   )
 }
 

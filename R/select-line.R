@@ -3,8 +3,16 @@
 # One oracle whose noise equals the model's; see src/select/greedy.h.
 lone_oracle <- list(model_var = 0.5, bend = 0.5, precision = 2, to_share = 0)
 
+# The same, where a row's repeats are separate runs: they share its bend, and none of their noise.
+repeating_oracle <- list(model_var = 0, bend = 0.5, precision = 1, to_share = 0)
+
 # The requests of that oracle, who has given the rows `labelled` and failed on the rows `lost`.
-lone_requests <- function(labelled, lost = NULL) {
+lone_requests <- function(labelled, lost = NULL, replace = FALSE) {
+  if (replace) {
+    precision <- rep(c(1, 0), c(length(labelled), length(lost)))
+    rows <- c(labelled, lost)
+    return(list(row = rows, oracle = rep(1L, length(rows)), precision = precision, replace = TRUE))
+  }
   rows <- union(labelled, lost)
   list(row = rows, oracle = rep(1L, length(rows)), precision = 2 * (rows %in% labelled))
 }
@@ -14,7 +22,8 @@ lone_requests <- function(labelled, lost = NULL) {
 rule_requests <- function(made, kept, rows, oracle) {
   list(
     row = c(match(made$row[kept], rows), rep(1L, length(oracle))),
-    oracle = c(made$oracle[kept], oracle), precision = made$precision[kept]
+    oracle = c(made$oracle[kept], oracle), precision = made$precision[kept],
+    replace = isTRUE(made[["replace"]])
   )
 }
 
@@ -46,15 +55,20 @@ select_prediction <- function(shortlist, oracle, made, noise = lone_oracle) {
   free <- which(is.na(picks))
   usable <- shortlist$usable[positions_in(shortlist$usable, made$row)]
   known <- made$row %in% setdiff(usable, shortlist$strays)
-  candidates <- candidate_rows(shortlist, length(free), made$row[known])
+  distinct <- min(length(free), if (isTRUE(made[["replace"]])) shortlist_rows %/% 2L)
+  candidates <- candidate_rows(shortlist, distinct, made$row[known])
   requests <- rule_requests(made, known, candidates$rows, oracle[free])
   chosen <- .Call(C_select_for_line, candidates, noise, requests)$picks
   picks[free] <- c(NA, candidates$rows)[chosen + 1L]
 
   for (k in unique(oracle[is.na(picks)])) {
-    left <- setdiff(shortlist$strays, c(made$row[made$oracle == k], picks[oracle == k]))
     empty <- which(is.na(picks) & oracle == k)
-    picks[empty] <- left[seq_along(empty)]
+    picks[empty] <- if (requests$replace) {
+      rep_len(setdiff(shortlist$strays, made$row[made$precision == 0]), length(empty))
+    } else {
+      closed <- c(made$row[made$oracle == k], picks[oracle == k])
+      setdiff(shortlist$strays, closed)[seq_along(empty)]
+    }
   }
   picks
 }

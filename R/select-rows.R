@@ -35,7 +35,10 @@
 #' @param ... Must be empty.
 #' @param method How to choose; see Methods.
 #' @param labelled Rows that already have a label. The choice continues from
-#'   them and does not repeat them.
+#'   them, and repeats them only with `replace`.
+#' @param replace Whether a row may be chosen again, as when an experiment repeats its runs on a
+#'   small grid. `n` may then exceed the number of rows. Each repeat is taken to have its own noise.
+#'   List a row in `labelled` once for each label that it has.
 #' @param learner The model that will be fitted. For any but `"linear"`, each row is the one that
 #'   most lowers a Gaussian process's variance over the pool; at most 5,000 are chosen.
 #' @param goal With a fit: `"predict"` chooses the rows that teach it most. `"highest"` and
@@ -71,21 +74,26 @@
 #'
 #' select_rows(~ alcohol + sulphates + pH, redwine, n = 5, labelled = rows)
 #'
+#' grid <- data.frame(x = -2:2)
+#' table(select_rows(~ x + I(x^2), grid, n = 30, replace = TRUE))
+#'
 #' fit <- oracle_fit(medv ~ rm + lstat, housing[1:60, ], learner = "gp")
 #' select_rows(fit, housing, n = 5, goal = "highest", exclude = 1:60)
 #' @export
 select_rows <- function(formula, data, n, ..., method = "prediction",
                         labelled = NULL, exclude = NULL, whiten = TRUE,
                         components = NULL, threads = NULL, x, intercept = TRUE,
-                        learner = "linear", group = NULL, goal = "predict") {
+                        learner = "linear", group = NULL, goal = "predict", replace = FALSE) {
   check_dots(...)
   local_threads(threads)
   local_progress("Choosing rows")
   goal <- check_goal(goal)
+  check_flag(replace)
   if (!missing(formula) && inherits(formula, "labelwise_fit")) {
     of_pool <- c("method", "whiten", "components", "x", "intercept", "learner", "group")
     for (arg in intersect(of_pool, names(match.call()))) stop_arg(arg, "does not go with a fit.")
-    return(select_after(current_fit(formula), check_pool(data), n, goal, labelled, exclude))
+    fit <- current_fit(formula)
+    return(select_after(fit, check_pool(data), n, goal, labelled, exclude, replace))
   }
   if (goal != "predict") {
     stop_arg("goal", "needs labels: give a fit in place of the formula, or use active_fit().")
@@ -110,9 +118,9 @@ select_rows <- function(formula, data, n, ..., method = "prediction",
   arg <- if (is.null(inputs$x)) "data" else "x"
   screen <- method %in% c("prediction", "gp")
   design <- pool_design(inputs, components, arg, screen, n + length(labelled))
-  labelled <- unique(check_rows(labelled, nrow(design$x)))
+  labelled <- check_rows(labelled, nrow(design$x))
   exclude <- check_rows(exclude, nrow(design$x))
-  if (is.null(group)) check_open_rows(design, n, c(labelled, exclude), "n")
+  if (is.null(group)) check_open_rows(design, n, c(if (!replace) labelled, exclude), "n", replace)
   if (length(design$usable) < nrow(design$x) / 2) {
     warn(
       "Missing values leave only %d of the pool's %s to choose from. %s", length(design$usable),
@@ -120,13 +128,13 @@ select_rows <- function(formula, data, n, ..., method = "prediction",
     )
   }
   if (!is.null(group)) {
-    return(select_specimens(design, group, n, method, whiten, labelled, exclude))
+    return(select_specimens(design, group, n, method, whiten, labelled, exclude, replace))
   }
-  choose_rows(new_selector(design, method, whiten), n, labelled, exclude)
+  choose_rows(new_selector(design, method, whiten, replace), n, labelled, exclude)
 }
 
 # Chooses among the groups' mean rows, and returns every usable row of those chosen.
-select_specimens <- function(design, group, n, method, whiten, labelled, exclude) {
+select_specimens <- function(design, group, n, method, whiten, labelled, exclude, replace) {
   if (anyNA(group)) stop_arg("group", "is missing in row %d.", which(is.na(group))[1L])
   rows <- design$usable
   names <- unique(group[rows])
@@ -136,10 +144,12 @@ select_specimens <- function(design, group, n, method, whiten, labelled, exclude
     usable = seq_along(names)
   )
   of <- function(rows) unique(na.omit(number[rows]))
-  open <- length(names) - length(of(c(labelled, exclude)))
-  if (n > open) stop_arg("n", "is %d, but the pool has only %s left.", n, counted(open, "group"))
-  picks <- choose_rows(new_selector(means, method, whiten), n, of(labelled), of(exclude))
-  rows[order(match(number[rows], picks), na.last = NA)]
+  open <- length(names) - length(of(c(if (!replace) labelled, exclude)))
+  if (min(n, if (replace) 1L) > open) {
+    stop_arg("n", "is %d, but the pool has only %s left.", n, counted(open, "group"))
+  }
+  picks <- choose_rows(new_selector(means, method, whiten, replace), n, of(labelled), of(exclude))
+  as.integer(unlist(split(rows, number[rows])[picks]))
 }
 
 check_selection <- function(method, whiten, arg) {
@@ -150,9 +160,9 @@ check_selection <- function(method, whiten, arg) {
   method
 }
 
-check_open_rows <- function(design, n, closed, arg) {
+check_open_rows <- function(design, n, closed, arg, replace = FALSE) {
   open <- length(design$usable) - length(positions_in(design$usable, closed))
-  if (n > open) {
+  if (min(n, if (replace) 1L) > open) {
     stop_arg(
       arg, "is %d, but the pool has only %s left with every predictor.",
       n, counted(open, "row")
@@ -161,33 +171,45 @@ check_open_rows <- function(design, n, closed, arg) {
 }
 
 # What a method works out once per pool.
-new_selector <- function(design, method, whiten = TRUE) {
+new_selector <- function(design, method, whiten = TRUE, replace = FALSE) {
   if (method == "gp") {
-    return(gp_selector(design))
+    return(c(gp_selector(design), replace = replace))
   }
   space <- pool_space(design)
   if (!whiten) space$map <- diag(ncol(space$x))
   if (method == "prediction") space$shortlist <- new_shortlist(design, space)
-  c(space, list(method = method))
+  c(space, list(method = method, replace = replace))
 }
 
 # `model` is the Gaussian process fitted so far, if any; see select_for_gp().
 choose_rows <- function(selector, n, labelled, exclude, model = NULL, promise = NULL) {
-  made <- lone_requests(labelled, exclude)
+  replace <- selector$replace
+  made <- lone_requests(labelled, exclude, replace)
+  noise <- if (replace) repeating_oracle else lone_oracle
   if (selector$method == "gp") {
-    return(select_for_gp(selector, rep(1L, n), made, lone_oracle, model, promise)$rows)
+    return(select_for_gp(selector, rep(1L, n), made, noise, model, promise)$rows)
   }
   if (selector$method == "prediction") {
+    if (replace) {
+      return(select_prediction(selector$shortlist, rep(1L, n), made, noise))
+    }
     return(select_in_batches(selector$shortlist, n, made))
   }
   known <- positions_in(selector$rows, labelled)
-  closed <- positions_in(selector$rows, c(labelled, exclude))
+  if (replace) known <- rep(known, tabulate(match(labelled, selector$rows[known]), length(known)))
+  closed <- positions_in(selector$rows, c(if (!replace) labelled, exclude))
   picks <- switch(selector$method,
     correlation = .Call(C_select_correlation, selector, known, closed, n),
-    `p-alice` = select_p_alice(selector, known, closed, n),
+    `p-alice` = {
+      drawn <- .Call(C_select_p_alice, selector, known, closed, n)
+      structure(
+        drawn$picks, weights = drawn$weights[seq_len(n)],
+        labelled_weights = if (length(known)) drawn$weights[n + seq_along(known)]
+      )
+    },
     random = {
       open <- setdiff(seq_along(selector$rows), closed)
-      open[sample.int(length(open), n)]
+      open[sample.int(length(open), n, replace)]
     }
   )
   `attributes<-`(selector$rows[picks], attributes(picks))

@@ -100,6 +100,11 @@ labelled rows, best first, with an \code{estimate} from \code{low} to \code{high
 \code{label} is a gross error. A label that its neighbours contradict does not win, but \code{print()}
 shows it if it would. The rows are then no sample of the pool, so the error describes the region
 that was searched.
+
+An extreme label is taken for a code, such as 999, if several rows give exactly that value and it
+lies beyond the other labels by over five times their range. It then counts as a gross error, the
+search keeps away from its region, and a warning names it. If it is real, give a \code{range} that
+holds it.
 }
 
 \examples{

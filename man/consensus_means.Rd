@@ -58,6 +58,10 @@ guess where groups have few known values, but it has no interval.
 If the fit has a \code{cluster}, the intervals allow for it, and groups that share their clusters are
 ranked by their paired differences. Of more than 300 groups, each is ranked among an even sample
 of the others.
+
+Rows that a loop or a campaign chose are no sample of their pool, so their fit is refused. Use
+the mean of \code{\link[=predict]{predict()}} over the pool instead. That does not apply once the whole pool has
+labels, nor to a campaign with \code{labels_per_item}.
 }
 \examples{
 set.seed(1)

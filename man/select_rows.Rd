@@ -19,7 +19,8 @@ select_rows(
   intercept = TRUE,
   learner = "linear",
   group = NULL,
-  goal = "predict"
+  goal = "predict",
+  replace = FALSE
 )
 }
 \arguments{
@@ -36,7 +37,7 @@ chosen, and a warning says when they are more than half of the pool.}
 \item{method}{How to choose; see Methods.}
 
 \item{labelled}{Rows that already have a label. The choice continues from
-them and does not repeat them.}
+them, and repeats them only with \code{replace}.}
 
 \item{exclude}{Rows that must not be chosen and have no usable label, such as
 those an oracle skipped or got grossly wrong.}
@@ -65,6 +66,10 @@ then counts specimens, and all their rows are returned.}
 \item{goal}{With a fit: \code{"predict"} chooses the rows that teach it most. \code{"highest"} and
 \code{"lowest"} choose the most promising ones: each has the best prediction plus one standard
 error, given the picks before it. List any rows of \code{data} that the fit has seen in \code{exclude}.}
+
+\item{replace}{Whether a row may be chosen again, as when an experiment repeats its runs on a
+small grid. \code{n} may then exceed the number of rows. Each repeat is taken to have its own noise.
+List a row in \code{labelled} once for each label that it has.}
 }
 \value{
 An integer vector of \code{n} row positions, best first. For \code{"p-alice"},
@@ -110,6 +115,9 @@ rows <- select_rows(~ alcohol + sulphates + pH, data = redwine, n = 20)
 lm(quality ~ alcohol + sulphates + pH, data = redwine[rows, ])
 
 select_rows(~ alcohol + sulphates + pH, redwine, n = 5, labelled = rows)
+
+grid <- data.frame(x = -2:2)
+table(select_rows(~ x + I(x^2), grid, n = 30, replace = TRUE))
 
 fit <- oracle_fit(medv ~ rm + lstat, housing[1:60, ], learner = "gp")
 select_rows(fit, housing, n = 5, goal = "highest", exclude = 1:60)

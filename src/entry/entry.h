@@ -80,9 +80,11 @@ void lw_put_positions(SEXP out, const char *name, const int *position, int n);
   X(curve_covariance, 3)                                                       \
   X(fit_shapes, 1)                                                             \
   X(fit_league, 1)                                                             \
+  X(column_spacing, 1)                                                         \
   X(view_parts, 2)                                                             \
   X(matern_loss, 2)                                                            \
   X(select_for_curve, 3)                                                       \
+  X(select_p_alice, 4)                                                         \
   X(select_correlation, 4)
 
 /* f() of each argument's position. */

@@ -1,5 +1,6 @@
 #include "mean/matern.h"
 #include "entry/entry.h"
+#include "mean/spacing.h"
 #include "numeric/kernel.h"
 
 /* R^-1, where R'R = A + diag(ridge), from the upper triangle of A. */
@@ -43,6 +44,19 @@ lw_matrix lw_as_points_like(SEXP x, lw_matrix other) {
   const lw_matrix points = lw_as_matrix(x);
   lw_require(points.p == other.p, "conforming matrices");
   return points;
+}
+
+void column_spacing(SEXP out, SEXP columns) {
+  const lw_matrix x = lw_as_matrix(columns);
+  lw_require(x.n > 1, "two rows");
+  double *middle = lw_put_doubles(out, "middle", x.p),
+         *width = lw_put_doubles(out, "width", x.p);
+  for (int j = 0; j < x.p; j++) {
+    const lw_spacing scale = lw_column_spacing(x.value + lw_at(0, j, x.n), x.n);
+    middle[j] = scale.middle;
+    width[j] = scale.width;
+    lw_check_interrupt();
+  }
 }
 
 /* With `b` NULL, the diagonal. */

@@ -1,8 +1,11 @@
 #include "entry/entry.h"
+#include "papers/p_alice.h"
 #include "papers/select_correlation.h"
 #include "select/curve_rule.h"
 #include "select/line_rule.h"
 #include "select/marking.h"
+
+#include <R_ext/Random.h>
 
 static lw_shortlist as_shortlist(SEXP list) {
   const lw_matrix w = lw_as_matrix(lw_field(list, "w"));
@@ -37,7 +40,8 @@ static void choose_rows(SEXP out, lw_rule rule, SEXP noise, SEXP requests) {
   const lw_oracle_noise oracles = {
       lw_number(noise, "model_var"),
       lw_as_doubles(lw_field(noise, "precision"), n_oracles),
-      lw_ints(n_oracles), lw_as_doubles(made, n_made)};
+      lw_ints(n_oracles), lw_as_doubles(made, n_made),
+      lw_number(requests, "replace")};
   for (int k = 0; k < n_oracles; k++)
     oracles.to_share[k] = (int)lw_number(noise, "to_share");
   lw_requests all = as_requests(requests, n_made, rule.n_rows, n_oracles);
@@ -55,10 +59,12 @@ void select_for_curve(SEXP out, SEXP given, SEXP noise, SEXP requests) {
   const lw_matrix rows = lw_as_matrix(lw_field(given, "candidates"));
   SEXP mean = lw_field(given, "mean");
   const lw_curve_pool pool = {
-      rows, lw_as_points_like(lw_field(given, "reference"), rows),
+      rows,
+      lw_as_points_like(lw_field(given, "reference"), rows),
       lw_as_kernel(given, rows),
       Rf_isNull(mean) ? NULL : lw_as_doubles(mean, rows.n),
-      lw_number(given, "noise")};
+      lw_number(given, "noise"),
+      lw_number(requests, "replace")};
   const int most = Rf_length(lw_field(requests, "row"));
   choose_rows(out, lw_curve_rule(pool, most, lw_put_doubles(out, "path", most)),
               noise, requests);
@@ -76,6 +82,18 @@ void assign_markers(SEXP out, SEXP job, SEXP requests, SEXP live) {
   lw_put_positions(out, "", all.oracle + n_made, all.n - n_made);
 }
 
+/* A flag for each row that is `closed`; enough must be left for n picks. */
+static int *closed_rows(SEXP pool, SEXP closed, int n_rows, int n) {
+  const int *position = lw_as_positions(closed, n_rows);
+  const int needed = lw_number(pool, "replace") ? lw_imin(n, 1) : n;
+  lw_require(n >= 0 && needed <= n_rows - Rf_length(closed),
+             "enough open rows");
+  int *flag = lw_ints(n_rows);
+  for (int k = 0; k < Rf_length(closed); k++)
+    flag[position[k]] = 1;
+  return flag;
+}
+
 void select_correlation(SEXP out, SEXP pool, SEXP labelled, SEXP closed,
                         SEXP count) {
   const lw_matrix x = lw_as_matrix(lw_field(pool, "x"));
@@ -83,12 +101,29 @@ void select_correlation(SEXP out, SEXP pool, SEXP labelled, SEXP closed,
   const lw_matrix root = lw_as_matrix(lw_field(pool, "root"));
   lw_require(map.n == x.p && root.p == x.p, "conforming matrices");
   const int n = Rf_asInteger(count);
-  const int *position = lw_as_positions(closed, x.n);
-  lw_require(n >= 0 && n <= x.n - Rf_length(closed), "enough open rows");
-  int *flag = lw_ints(x.n), *picks = lw_ints(n);
-  for (int k = 0; k < Rf_length(closed); k++)
-    flag[position[k]] = 1;
+  int *flag = closed_rows(pool, closed, x.n, n), *picks = lw_ints(n);
   lw_select_correlation(x, map, root, lw_as_positions(labelled, x.n),
-                        Rf_length(labelled), flag, n, picks);
+                        Rf_length(labelled), flag, lw_number(pool, "replace"),
+                        n, picks);
   lw_put_positions(out, "", picks, n);
+}
+
+void select_p_alice(SEXP out, SEXP given, SEXP labelled, SEXP closed,
+                    SEXP count) {
+  const lw_matrix x = lw_as_matrix(lw_field(given, "x"));
+  const int n = Rf_asInteger(count);
+  const lw_alice_pool pool = {x,
+                              lw_as_matrix(lw_field(given, "map")),
+                              lw_as_positions(labelled, x.n),
+                              Rf_length(labelled),
+                              closed_rows(given, closed, x.n, n),
+                              lw_number(given, "replace"),
+                              exp_rand};
+  lw_require(pool.map.n == x.p, "conforming matrices");
+  int *picks = lw_ints(n);
+  double *weights = lw_put_doubles(out, "weights", n + pool.n_labelled);
+  GetRNGstate();
+  lw_p_alice(&pool, n, picks, weights);
+  PutRNGstate();
+  lw_put_positions(out, "picks", picks, n);
 }

@@ -67,7 +67,7 @@ static int best_row(const matcher *m, double step, const int *closed,
 
 void lw_select_correlation(lw_matrix x, lw_matrix map, lw_matrix root,
                            const int *labelled, int n_labelled, int *closed,
-                           int count, int *picks) {
+                           bool replace, int count, int *picks) {
   matcher m = {x,
                map,
                lw_doubles(x.n),
@@ -89,7 +89,7 @@ void lw_select_correlation(lw_matrix x, lw_matrix map, lw_matrix root,
   for (int k = 0; k < count; k++) {
     int updated = 0;
     picks[k] = best_row(&m, n_labelled + k + 1, closed, &updated);
-    closed[picks[k]] = 1;
+    closed[picks[k]] = !replace;
     direction(&m, x, picks[k], 2, m.held + lw_at(0, m.n_held++, x.p));
     if (m.n_held == MOST_HELD || updated > x.n / 200)
       apply_held(&m);

@@ -25,7 +25,7 @@ static double gain(const void *state, int row, double weight) {
 
 static bool needs(const void *state, int row) {
   const curve *s = state;
-  return s->pool.mean != NULL && !s->labelled[row];
+  return s->pool.mean != NULL && !s->pool.replace && !s->labelled[row];
 }
 
 static void add(void *state, int chosen, double weight) {

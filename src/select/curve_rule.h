@@ -11,6 +11,7 @@ typedef struct {
   lw_curve_kernel kernel;
   const double *mean; /* NULL, or one for each candidate */
   double noise;       /* the variance of a label of weight 1 */
+  bool replace;       /* whether a labelled row competes with the others */
 } lw_curve_pool;
 
 /* The rule takes at most `most` additions. After each, it writes the reference

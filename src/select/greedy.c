@@ -77,8 +77,10 @@ void lw_choose_rows(lw_rule rule, lw_oracle_noise oracles,
     if (held[row[r]] > 0 && c.precision[row[r]] == 0)
       add_precision(&c, row[r], held[row[r]]);
   for (int r = requests->n_made; r < requests->n; r++) {
-    for (int earlier = 0; earlier < r; earlier++)
-      if (oracle[earlier] == oracle[r] && row[earlier] >= 0)
+    const int binding = oracles.replace ? requests->n_made : r;
+    for (int earlier = 0; earlier < binding; earlier++)
+      if (oracle[earlier] == oracle[r] && row[earlier] >= 0 &&
+          !(oracles.replace && oracles.made[earlier] > 0))
         c.barred[row[earlier]] = r + 1;
     row[r] = best_row(&c, r, oracle[r]);
     if (row[r] >= 0) {

@@ -22,10 +22,12 @@ typedef struct {
   const double *precision; /* n_oracles: of one label */
   int *to_share; /* n_oracles: labels still wanted on another oracle's rows */
   const double *made; /* n_made: the precision of each request; 0 if lost */
+  bool replace; /* whether an oracle may be asked again, unless it lost the row
+                 */
 } lw_oracle_noise;
 
 /* Adds each row of the requests that are made, once and in their order. Then
- * chooses a row for each later request, never the same twice for one oracle;
- * -1 if none is left. */
+ * chooses a row for each later request, by default never the same twice for one
+ * oracle; -1 if none is left. */
 void lw_choose_rows(lw_rule rule, lw_oracle_noise oracles,
                     lw_requests *requests);

@@ -94,3 +94,55 @@ test_that("a campaign in grades chooses rows for a line, a curve or the best", {
   }
   expect_gt(mean(merit[summary(campaign)$best$row[1:5]]), 2.3)
 })
+
+test_that("a column that spans decades is searched as its log would be", {
+  set.seed(10)
+  pool <- data.frame(rate = 10^runif(1000, -6, -1), b = runif(1000))
+  loss <- (log10(pool$rate) + 4.5)^2 / 4 + (pool$b - 0.5)^2
+  y <- loss + rnorm(1000, sd = 0.02)
+  search <- function(formula) active_fit(formula, pool, function(rows) y[rows], 60, goal = "lowest")
+  fit <- search(~ rate + b)
+  expect_lte(rank(loss)[fit$best$row[1]], 30)
+  expect_gte(sum(order(loss)[1:20] %in% fit$best$row), 15)
+  expect_identical(search(~ I(7 - 1000 * rate) + b)$best$row[1:5], fit$best$row[1:5])
+})
+
+test_that("a column's scale is a log only where that spaces it more evenly", {
+  x <- cbind(ppoints(200), qnorm(ppoints(200)), 10^(5 * ppoints(200)), rep(c(0, 10^(0:3)), 40))
+  z <- drawn_in(x, learner_kernels(x, "x")[[1]]$tails)
+  expect_gt(min(diag(cor(z, x))[1:2]), 0.99)
+  expect_gt(min(diag(cor(z, apply(x, 2, rank)))[3:4]), 0.99)
+})
+
+test_that("a code that fills a region does not win, unless `range` holds it", {
+  case <- hill()
+  y <- replace(case$y, case$pool$a < quantile(case$pool$a, 0.3), 999)
+  search <- function(y, ...) active_fit(~., case$pool, function(rows) y[rows], 60, ...)
+  expect_warning(fit <- search(y, goal = "highest"), "Taken as a code.*999")
+  expect_equal(fit$best$label[1], 5, tolerance = 0.05)
+  expect_equal(unique(fit$best$probability[fit$best$label == 999]), 1)
+  expect_lt(sum(fit$best$label == 999), 15)
+  expect_output(print(fit), "look like a code")
+  expect_warning(search(-y, goal = "lowest"), "Taken as a code.*-999")
+  expect_gt(quietly(search(y, goal = "highest", range = c(-Inf, 1000)))$best$label[1], 900)
+  campaign <- request_labels(label_campaign(~., case$pool, goal = "highest"), 30)
+  batch <- open_requests(campaign)
+  campaign <- record_labels(campaign, cbind(batch, label = y[batch$row]))
+  expect_lt(summary(campaign)$best$label[1], 6)
+  expect_null(range_without_codes(c(1:9, 999), 1:10))
+  expect_null(range_without_codes(c(1:9, 20, 20), 1:11))
+  expect_equal(range_without_codes(c(-99, -99, 1:9, 999, 999), 1:13), c(-49, 504))
+})
+
+test_that("chosen rows give no mean of their pool", {
+  case <- hill()
+  fit <- active_fit(~., case$pool, function(rows) case$y[rows], 30, goal = "highest")
+  expect_refusal(consensus_means(fit), "`fit` is of rows that were chosen")
+  labelled <- function(pool) {
+    campaign <- request_labels(label_campaign(~., pool), 30)
+    batch <- open_requests(campaign)
+    oracle_fit(record_labels(campaign, cbind(batch, label = case$y[batch$row])))
+  }
+  expect_refusal(consensus_means(labelled(case$pool)), "no sample")
+  expect_equal(consensus_means(labelled(case$pool[1:30, ]))$n, 30)
+})

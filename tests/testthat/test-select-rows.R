@@ -50,9 +50,46 @@ test_that("p-alice weights are a power of the leverage, and it beats random", {
   variance <- function(rows, w = rep(1, length(rows))) {
     sum(solve(crossprod(q[rows, ], w * q[rows, ]), t(w * q[rows, ]))^2)
   }
-  expect_equal(p_alice_variance(q[1:40, ], 1:40 / 9), variance(1:40, 1:40 / 9))
   random <- replicate(20, variance(select_rows(x, 35, method = "random")))
   expect_lt(variance(c(rows, 1:5), weights), median(random))
+})
+
+test_that("p-alice keeps the draw of least variance on the paper's grid", {
+  x <- as.matrix(redwine[1:200, 1:4])
+  q <- qr.Q(qr(cbind(1, x)))
+  leverage <- rowSums(q^2)
+  set.seed(5)
+  draws <- lapply(c(0:3 / 10, 40:60 / 100, 7:10 / 10), function(power) {
+    rows <- order(rexp(200) / leverage^power)[1:15]
+    w <- leverage[rows]^-power
+    list(rows, w / mean(w), sum(solve(crossprod(q[rows, ], w * q[rows, ]), t(w * q[rows, ]))^2))
+  })
+  best <- draws[[which.min(sapply(draws, `[[`, 3))]]
+  set.seed(5)
+  expect_equal(select_rows(x, 15, method = "p-alice"), structure(best[[1]], weights = best[[2]]))
+})
+
+test_that("with replacement, a small grid gives any number of runs", {
+  grid <- data.frame(x = -2:2)
+  set.seed(6)
+  hows <- lapply(c("prediction", "correlation", "p-alice", "random"), function(m) list(method = m))
+  for (how in c(hows, list(list(learner = "gp")))) {
+    pick <- function(...) do.call(select_rows, c(list(~ x + I(x^2), grid, replace = TRUE, ...), how))
+    expect_setequal(pick(200, labelled = c(1, 1), exclude = 2), c(1, 3:5))
+    expect_equal(as.vector(pick(3, labelled = 1:5, exclude = 1:4)), c(5, 5, 5))
+    expect_length(pick(0), 0)
+    expect_refusal(pick(1, exclude = 1:5), "`n` is 1.*0 rows")
+  }
+  rows <- select_rows(~ x + I(x^2), grid, 30, replace = TRUE)
+  x <- model.matrix(~ x + I(x^2), grid)
+  expect_lte(sum(diag(solve(crossprod(x[rows, ]) / 30, crossprod(x) / 5))), 3 + 1e-9)
+  expect_false(1 %in% select_rows(~x, grid, 8, replace = TRUE, labelled = rep(1, 10)))
+  pairs <- select_rows(~x, grid[rep(1:5, each = 2), , drop = FALSE], 7, group = gl(5, 2),
+                       replace = TRUE)
+  expect_equal(pairs[c(FALSE, TRUE)] - pairs[c(TRUE, FALSE)], rep(1, 7))
+  fit <- robust_lm(y ~ x, data.frame(x = rep(-2:2, 4), y = rep(-2:2, 4) + rnorm(20, sd = 0.1)))
+  expect_equal(select_rows(fit, grid, 8, goal = "highest", replace = TRUE), rep(5, 8))
+  expect_refusal(select_rows(~x, grid, 3, replace = NA), "`replace`")
 })
 
 test_that("random methods follow the seed and never repeat a row", {

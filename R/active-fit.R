@@ -11,6 +11,11 @@
 #' takes that factor in full, and its upper limit not at all. The history holds what was known in
 #' each round. While all the labels are alike, the error is `NA`, and neither rule stops the loop.
 #'
+#' @section Cost:
+#' One more batch changes a curve less and less. So a long loop chooses several batches at once, up
+#' to as many rows as have labels, and refits when they are done. Until then the `history` repeats
+#' its last error. With `target_error`, `stop_gain` or a `goal`, every round is refitted.
+#'
 #' @section The best rows:
 #' With `goal = "highest"`, the first batch spreads over the pool. Each later pick has the highest
 #' prediction plus one standard error, given the picks before it. The fit's `best` lists the
@@ -55,6 +60,7 @@ active_fit <- function(formula, pool, ask, budget, batch_size = 20L, ..., learne
     target_error = check_number(target_error, 0), stop_gain = check_number(stop_gain, 0, 1),
     progress = check_flag(progress), goal = check_goal(goal), record = record_error
   )
+  plan$lazy <- !linear && plan$target_error == 0 && plan$stop_gain == 0
   if (!linear && identical(components, "auto")) components <- NULL
   state <- loop_state(inputs, components, check_count(budget, 5L), labels, TRUE, range, robust)
   method <- if (linear && plan$goal == "predict") "prediction" else "gp"

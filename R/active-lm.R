@@ -43,7 +43,8 @@
 #'
 #' @section Cost:
 #' The pool is prepared once, as by [select_rows()]. Each round then costs its picks
-#' and one [robust_lm()] fit to the labels so far.
+#' and one [robust_lm()] fit to the labels so far. A long loop chooses several batches at once, up to
+#' as many rows as have labels, and makes up for their gross errors in its next choice.
 #'
 #' @param formula A formula for the predictors. It may be left out when `pool`
 #'   holds only predictors. A left side such as `log(price)` is applied to what `ask` gives, and to

@@ -50,9 +50,11 @@ record_error <- function(loop, plan, previous) {
     return(NULL)
   }
   count <- nrow(loop$state$log)
-  loop$easier <- pool_ease(loop$fit, plan$selector$reference %||% pool_sample(loop$state$design))
-  loop$own <- loop$fit
-  if (!is.character(plan$learner)) loop$own <- quietly(plan$fit(loop$state, NULL, plan$learner))
+  if (nrow(loop$fit$labels) == count) {
+    loop$easier <- pool_ease(loop$fit, plan$selector$reference %||% pool_sample(loop$state$design))
+    loop$own <- loop$fit
+    if (!is.character(plan$learner)) loop$own <- quietly(plan$fit(loop$state, NULL, plan$learner))
+  }
   error <- held_out_error(loop$own, loop$easier)
   loop$history <- rbind(loop$history, data.frame(labels = count, t(error)))
   if (count < 30L) {

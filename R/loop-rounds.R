@@ -72,8 +72,9 @@ run_round <- function(loop, plan) {
   state <- loop$state
   asked <- state$requests$row
   open <- length(state$design$usable) - length(unique(asked))
-  n <- as.integer(min(plan$batch_size, state$budget - committed_cost(state), open))
-  reason <- ask_round(loop, plan, n)
+  most <- min(state$budget - committed_cost(state), open)
+  n <- as.integer(min(plan$batch_size, most))
+  reason <- ask_round(loop, plan, n, most)
   answered <- committed_cost(loop$state) > committed_cost(state)
   if (committed_cost(loop$state) >= state$budget) {
     loop$stopped <- "budget"
@@ -89,21 +90,36 @@ run_round <- function(loop, plan) {
 }
 
 # Asks for n labels, refits, and returns a reason to stop, if it has one. The plan's `fit` gives
-# NULL while the labels are too few, and its `record` adds the round to the history.
-ask_round <- function(loop, plan, n) {
-  state <- loop$state
-  loop$fit <- previous <- loop$fit %||% quietly(plan$fit(state, NULL))
+# NULL while the labels are too few, and its `record` adds the round to the history. A `lazy` plan
+# refits only when it has to choose again.
+ask_round <- function(loop, plan, n, most) {
+  loop$fit <- previous <- loop$fit %||% quietly(plan$fit(loop$state, NULL))
+  if (length(loop$queue) < n) loop$queue <- next_rows(loop$state, plan, previous, n, most)
+  held <- nrow(loop$state$log)
+  ask_oracle(loop, plan$ask, loop$queue[seq_len(n)])
+  # A skip may show that the rows in the queue would be skipped too.
+  loop$queue <- if (nrow(loop$state$log) == held + n) loop$queue[-seq_len(n)]
+  if (!isTRUE(plan[["lazy"]]) || length(loop$queue) == 0L) {
+    loop$fit <- quietly(plan$fit(loop$state, previous))
+  }
+  plan$record(loop, plan, previous)
+}
+
+# The rows for one batch of n or for several, up to `most` rows. Unless they seek the best rows, the
+# package's own rules learn less and less from a batch, and so choose further ahead: up to as many
+# rows as have labels. A loop then costs a few times its last choice.
+next_rows <- function(state, plan, fit, n, most) {
   labelled <- current_labels(state)$row
+  promise <- row_promise(fit, state$design, plan[["goal"]])
   # These rules make up for gross errors; the papers' do not.
-  if (plan$selector$method %in% c("prediction", "gp") && !is.null(previous)) {
-    labelled <- labelled[!previous$labels$flagged]
+  if (plan$selector$method %in% c("prediction", "gp") && !is.null(fit)) {
+    # Of the rows ahead, only those before the next skip will be asked for.
+    run <- length(labelled) / (1 + sum(state$requests$status == "cancelled"))
+    if (is.null(promise)) n <- min(n * max((run^2 / (run + 300)) %/% n, 1), most)
+    labelled <- labelled[!fit$labels$flagged]
   }
   closed <- c(state$requests$row, doomed_rows(state, n, plan[["goal"]]))
-  promise <- row_promise(previous, state$design, plan[["goal"]])
-  rows <- choose_rows(plan$selector, n, labelled, closed, previous$learner, promise)
-  ask_oracle(loop, plan$ask, rows)
-  loop$fit <- quietly(plan$fit(loop$state, previous))
-  plan$record(loop, plan, previous)
+  choose_rows(plan$selector, as.integer(n), labelled, closed, fit$learner, promise)
 }
 
 # The rows that are much likelier to be skipped, or to give a code, than the best are, by a curve

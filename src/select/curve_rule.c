@@ -36,9 +36,12 @@ static void add(void *state, int chosen, double weight) {
   lw_row(candidates, chosen, s->row);
   lw_curve_covariance(s->pool.kernel, candidates,
                       (lw_matrix){s->row, 1, candidates.p}, column);
-  for (int k = 0; k < s->done; k++)
-    lw_axpy(-s->factor[lw_at(chosen, k, n)], s->factor + lw_at(0, k, n), n,
-            column);
+  if (s->done > 0) {
+    const lw_matrix factor = {s->factor, n, s->done};
+    lw_row(factor, chosen, s->row);
+    lw_times(factor, s->row, s->reach);
+    lw_axpy(-1, s->reach, n, column);
+  }
   const double scale = 1 / sqrt(label_variance(s, chosen, weight));
   for (int i = 0; i < n; i++) {
     column[i] *= scale;
@@ -66,7 +69,7 @@ lw_rule lw_curve_rule(lw_curve_pool pool, int most, double *path) {
                .reach = lw_doubles(n),
                .labelled = lw_ints(n),
                .factor = lw_doubles(lw_at(0, most, n)),
-               .row = lw_doubles(pool.candidates.p)};
+               .row = lw_doubles(lw_imax(pool.candidates.p, most))};
   s->path = path;
   double *prior = lw_doubles(n_reference);
   lw_curve_covariance(pool.kernel, pool.candidates, pool.reference, s->cross);

@@ -77,6 +77,7 @@ complete_rank <- function(x, map, at) {
 }
 
 new_shortlist <- function(design, space) {
+  if (space$rank == 0L) stop_arg("formula", "has only columns of zeros to choose rows by.")
   leverage <- pool_leverage(space)
   by <- order(leverage)
   check_interrupt()

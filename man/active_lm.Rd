@@ -140,7 +140,8 @@ keeps away. It gives up after \code{budget} skipped rows.
 \section{Cost}{
 
 The pool is prepared once, as by \code{\link[=select_rows]{select_rows()}}. Each round then costs its picks
-and one \code{\link[=robust_lm]{robust_lm()}} fit to the labels so far.
+and one \code{\link[=robust_lm]{robust_lm()}} fit to the labels so far. A long loop chooses several batches at once, up to
+as many rows as have labels, and makes up for their gross errors in its next choice.
 }
 
 \examples{

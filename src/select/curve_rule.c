@@ -60,6 +60,12 @@ static void add(void *state, int chosen, double weight) {
   lw_check_interrupt();
 }
 
+static void start(void *state, const int *row, const double *weight,
+                  int count) {
+  for (int k = 0; k < count; k++)
+    add(state, row[k], weight[k]);
+}
+
 lw_rule lw_curve_rule(lw_curve_pool pool, int most, double *path) {
   const int n = pool.candidates.n, n_reference = pool.reference.n;
   curve *s = lw_structs(1, sizeof(curve));
@@ -80,5 +86,5 @@ lw_rule lw_curve_rule(lw_curve_pool pool, int most, double *path) {
     s->total += prior[r];
     lw_add_products(cross, cross, n, s->reach);
   }
-  return (lw_rule){s, n, gain, add, needs};
+  return (lw_rule){s, n, start, gain, add, needs};
 }

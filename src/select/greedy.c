@@ -73,9 +73,15 @@ void lw_choose_rows(lw_rule rule, lw_oracle_noise oracles,
       held[row[r]] += oracles.made[r];
       count_label(&c, row[r], oracle[r]);
     }
+  double *weight = lw_doubles(n);
+  int *labelled = lw_ints(n), count = 0;
   for (int r = 0; r < requests->n_made; r++)
-    if (held[row[r]] > 0 && c.precision[row[r]] == 0)
-      add_precision(&c, row[r], held[row[r]]);
+    if (held[row[r]] > 0 && c.precision[row[r]] == 0) {
+      weight[count] = added_weight(&c, row[r], held[row[r]]);
+      labelled[count++] = row[r];
+      c.precision[row[r]] = held[row[r]];
+    }
+  rule.start(rule.state, labelled, weight, count);
   for (int r = requests->n_made; r < requests->n; r++) {
     const int binding = oracles.replace ? requests->n_made : r;
     for (int earlier = 0; earlier < binding; earlier++)

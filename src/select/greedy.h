@@ -8,10 +8,12 @@
 #include "select/requests.h"
 
 /* A rule is what it would gain if a row got more weight, and its update when
- * one does. The rows that it `needs` come before all others. */
+ * one does. It must `start` from the rows that have a weight already. The rows
+ * that it `needs` come before all others. */
 typedef struct {
   void *state;
   int n_rows;
+  void (*start)(void *state, const int *row, const double *weight, int count);
   double (*gain)(const void *state, int row, double weight);
   void (*add)(void *state, int row, double weight);
   bool (*needs)(const void *state, int row);
@@ -26,8 +28,8 @@ typedef struct {
                  */
 } lw_oracle_noise;
 
-/* Adds each row of the requests that are made, once and in their order. Then
- * chooses a row for each later request, by default never the same twice for one
- * oracle; -1 if none is left. */
+/* Starts from each row of the requests that are made, once and in their order.
+ * Then chooses a row for each later request, by default never the same twice
+ * for one oracle; -1 if none is left. */
 void lw_choose_rows(lw_rule rule, lw_oracle_noise oracles,
                     lw_requests *requests);

@@ -21,6 +21,15 @@ static void add(void *state, int row, double weight) {
   lw_add_label(&s->error, row, weight, label_noise(s, weight));
 }
 
+static void start(void *state, const int *row, const double *weight,
+                  int count) {
+  line *s = state;
+  double *noise = lw_doubles(count);
+  for (int k = 0; k < count; k++)
+    noise[k] = label_noise(s, weight[k]);
+  lw_start_labels(&s->error, row, weight, noise, count);
+}
+
 static bool needs(const void *state, int row) {
   const line *s = state;
   return lw_raises_rank(&s->error, row);
@@ -30,5 +39,5 @@ lw_rule lw_line_rule(lw_shortlist rows, double bend) {
   line *s = lw_structs(1, sizeof(line));
   rows.amplitude *= 2 * bend;
   *s = (line){lw_pool_error_new(rows), bend};
-  return (lw_rule){s, rows.w.n, gain, add, needs};
+  return (lw_rule){s, rows.w.n, start, gain, add, needs};
 }

@@ -39,21 +39,8 @@ lw_pool_error lw_pool_error_new(lw_shortlist rows) {
       .norm = lw_doubles(n),
       .work = lw_doubles(3 * (ptrdiff_t)n + 5 * (ptrdiff_t)p + rows.points.p)};
   lw_row_norms(rows.w, s.norm);
-  for (int i = 0; i < n; i++) {
-    s.variance[i] = rows.amplitude + PRIOR_VAR * s.norm[i];
+  for (int i = 0; i < n; i++)
     s.outside[i] = s.norm[i] > 0;
-  }
-  for (int j = 0; j < p; j++) {
-    s.error[lw_at(j, j, p)] = PRIOR_VAR;
-    for (int i = 0; i < n; i++) {
-      const ptrdiff_t at = lw_at(i, j, n);
-      s.solved[at] = rows.w.value[at] / RIDGE;
-      s.cross[at] = -PRIOR_VAR * rows.w.value[at];
-      s.variance[i] -=
-          2 * rows.amplitude * rows.w.value[at] * rows.linear.value[at];
-    }
-  }
-  summarise(&s);
   return s;
 }
 
@@ -75,6 +62,96 @@ static void extend_span(lw_pool_error *s, const double *row, double *product) {
   for (int i = 0; i < s->rows.w.n; i++)
     if (s->norm[i] > 0)
       s->outside[i] -= lw_square(product[i]) / s->norm[i];
+}
+
+/* out[a.p x b.p] = A'B, in workspace. */
+static lw_matrix cross_product(lw_matrix a, lw_matrix b) {
+  double *out = lw_doubles(lw_at(0, b.p, a.p));
+  for (int j = 0; j < b.p; j++)
+    lw_cross(a, b.value + lw_at(0, j, b.n), out + lw_at(0, j, a.p));
+  return (lw_matrix){out, a.p, b.p};
+}
+
+/* out += by A B */
+static void add_product(double by, lw_matrix a, lw_matrix b, double *out) {
+  const void *mark = lw_mark();
+  double *product = lw_doubles(lw_at(0, b.p, a.n));
+  lw_product(a, b, product);
+  for (int j = 0; j < b.p; j++)
+    lw_axpy(by, product + lw_at(0, j, a.n), a.n, out + lw_at(0, j, a.n));
+  lw_release(mark);
+}
+
+/* Adds the labels' terms to `gram` (M) and `middle` (M cov(e) M), and fills
+ * bend[n x p] with each row's cov(g, M e). */
+static void sum_labels(const lw_shortlist *rows, const int *labelled,
+                       const double *weight, const double *noise, int count,
+                       double *gram, double *middle, double *bend) {
+  const int n = rows->w.n, p = rows->w.p;
+  const lw_matrix w = lw_rows(rows->w, labelled, count);
+  double *weighted = lw_doubles(lw_at(0, p, count)), *row = lw_doubles(p);
+  for (int k = 0; k < count; k++) {
+    lw_row(w, k, row);
+    for (int j = 0; j < p; j++)
+      weighted[lw_at(k, j, count)] = rows->amplitude * weight[k] * row[j];
+    lw_add_square(weight[k], row, p, gram);
+    lw_add_square(lw_square(weight[k]) * noise[k] * rows->noise[labelled[k]],
+                  row, p, middle);
+  }
+  const lw_matrix right = {weighted, count, p};
+  lw_kernel(rows->points, lw_rows(rows->points, labelled, count),
+            rows->bandwidth, &right, bend);
+  add_product(-1, rows->linear, cross_product(w, right), bend);
+  add_product(-1, rows->w,
+              cross_product(lw_rows(rows->linear, labelled, count), right),
+              bend);
+  for (int j = 0; j < p; j++)
+    for (int k = 0; k < count; k++)
+      weighted[lw_at(k, j, count)] = weight[k] * w.value[lw_at(k, j, count)];
+  const lw_matrix own =
+      cross_product(right, lw_rows((lw_matrix){bend, n, p}, labelled, count));
+  lw_axpy(1, own.value, p * p, middle);
+}
+
+void lw_start_labels(lw_pool_error *s, const int *labelled,
+                     const double *weight, const double *noise, int count) {
+  const void *mark = lw_mark();
+  const lw_shortlist *rows = &s->rows;
+  const int n = rows->w.n, p = rows->w.p;
+  const ptrdiff_t square = lw_at(0, p, p);
+  double *gram = lw_doubles(square), *middle = lw_doubles(square),
+         *inverted = lw_doubles(square), *bend = lw_doubles(lw_at(0, p, n));
+  for (int j = 0; j < p; j++) {
+    gram[lw_at(j, j, p)] = RIDGE;
+    middle[lw_at(j, j, p)] = RIDGE * RIDGE * PRIOR_VAR;
+  }
+  if (count > 0)
+    sum_labels(rows, labelled, weight, noise, count, gram, middle, bend);
+  lw_require(lw_cholesky(gram, p), "a positive definite matrix");
+  lw_cholesky_inverse(gram, p, inverted);
+  const lw_matrix inverse = {inverted, p, p};
+  lw_product(inverse, cross_product((lw_matrix){middle, p, p}, inverse),
+             s->error);
+  lw_product(rows->w, inverse, s->solved);
+  lw_product((lw_matrix){bend, n, p}, inverse, s->cross);
+  /* `bend` becomes cov(e, g), of which `cross` lacks cov(e, w'e). */
+  lw_copy(s->cross, lw_at(0, p, n), bend);
+  add_product(-1, rows->w, (lw_matrix){s->error, p, p}, s->cross);
+  lw_fill(s->variance, n, rows->amplitude);
+  for (int j = 0; j < p; j++)
+    for (int i = 0; i < n; i++) {
+      const ptrdiff_t at = lw_at(i, j, n);
+      s->variance[i] -=
+          rows->w.value[at] * (2 * rows->amplitude * rows->linear.value[at] +
+                               bend[at] + s->cross[at]);
+    }
+  summarise(s);
+  for (int k = 0; k < count; k++)
+    if (lw_raises_rank(s, labelled[k])) {
+      lw_row(rows->w, labelled[k], s->work + n);
+      extend_span(s, s->work + n, s->work);
+    }
+  lw_release(mark);
 }
 
 void lw_add_label(lw_pool_error *s, int chosen, double weight, double noise) {

@@ -37,6 +37,11 @@ typedef struct {
 /* Variances are in units of a label's noise, and weights are its inverse. */
 lw_pool_error lw_pool_error_new(lw_shortlist rows);
 
+/* Works out those terms for the rows that are `labelled` already, all at once.
+ * It comes first, even if there are none. */
+void lw_start_labels(lw_pool_error *s, const int *labelled,
+                     const double *weight, const double *noise, int count);
+
 /* By how much a label on row i lowers the error. It has the given weight in
  * least squares, and noise of the given variance besides the bend. */
 static inline double lw_error_gain(const lw_pool_error *s, int i, double weight,

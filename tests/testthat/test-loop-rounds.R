@@ -88,3 +88,24 @@ test_that("conditions carry the labels, also when warnings are errors", {
   expect_equal(error$labels, caught$labels)
   expect_equal(readRDS(sub(".*readRDS\\(\"(.*)\"\\).*", "\\1", error$message)), caught$labels)
 })
+
+test_that("a long loop chooses ahead, and still asks in batches and ends on a full fit", {
+  set.seed(11)
+  pool <- data.frame(a = runif(500), b = runif(500))
+  y <- sin(4 * pool$a) + pool$b + rnorm(500, sd = 0.1)
+  sizes <- integer()
+  ask <- function(rows) {
+    sizes <<- c(sizes, length(rows))
+    y[rows]
+  }
+  curve <- active_fit(~., pool, ask, 93, batch_size = 5)
+  expect_equal(sizes, c(rep(5, 18), 3))
+  expect_equal(curve$history$labels, c(2:18 * 5, 93))
+  expect_lt(length(unique(curve$history$error)), 18)
+  expect_length(unique(curve$labels$row), 93)
+  expect_equal(curve$history$error[18], held_out_error(curve)[["error"]])
+  line <- active_lm(~., pool, ask, 200, robust = FALSE)
+  expect_equal(line$labels$row, select_rows(~., pool, 200))
+  skipping <- active_lm(~., pool, function(rows) replace(y[rows], rows %% 90 == 0, NA), 300)
+  expect_length(setdiff(skipping$labels$row, skipping$skipped), 300)
+})

@@ -13,8 +13,8 @@
 #'
 #' @section Cost:
 #' One more batch changes a curve less and less. So a long loop chooses several batches at once, up
-#' to as many rows as have labels, and refits when they are done. Until then the `history` repeats
-#' its last error. With `target_error`, `stop_gain` or a `goal`, every round is refitted.
+#' to about as many rows as have labels, and refits when they are done. Until then the `history`
+#' repeats its last error. With `target_error`, `stop_gain` or a `goal`, every round is refitted.
 #'
 #' @section The best rows:
 #' With `goal = "highest"`, the first batch spreads over the pool. Each later pick has the highest
@@ -60,7 +60,7 @@ active_fit <- function(formula, pool, ask, budget, batch_size = 20L, ..., learne
     target_error = check_number(target_error, 0), stop_gain = check_number(stop_gain, 0, 1),
     progress = check_flag(progress), goal = check_goal(goal), record = record_error
   )
-  plan$lazy <- !linear && plan$target_error == 0 && plan$stop_gain == 0
+  plan$lag <- if (plan$target_error > 0 || plan$stop_gain > 0) 0 else if (linear) line_lag else Inf
   if (!linear && identical(components, "auto")) components <- NULL
   state <- loop_state(inputs, components, check_count(budget, 5L), labels, TRUE, range, robust)
   method <- if (linear && plan$goal == "predict") "prediction" else "gp"

@@ -43,8 +43,10 @@
 #'
 #' @section Cost:
 #' The pool is prepared once, as by [select_rows()]. Each round then costs its picks
-#' and one [robust_lm()] fit to the labels so far. A long loop chooses several batches at once, up to
-#' as many rows as have labels, and makes up for their gross errors in its next choice.
+#' and one [robust_lm()] fit to the labels so far. A long loop chooses several batches at once, up
+#' to about as many rows as have labels, and makes up for their gross errors in its next choice.
+#' Between choices it refits only once the labels have grown by 2%, unless `stop_change` is set. In
+#' the other rounds the `history` repeats the last fit, with a `change` of `NA`.
 #'
 #' @param formula A formula for the predictors. It may be left out when `pool`
 #'   holds only predictors. A left side such as `log(price)` is applied to what `ask` gives, and to
@@ -110,6 +112,7 @@ active_lm <- function(formula, pool, ask, budget, batch_size = 10L, ...,
     record = record_line,
     stop_change = check_number(stop_change, 0), progress = check_flag(progress)
   )
+  plan$lag <- if (plan$stop_change > 0 || options$method == "li-zheng") 0 else line_lag
   selection <- check_selection(selection, whiten, "selection")
   asked <- c(range = !is.null(range), robust = !check_flag(robust))
   if (options$method != "mixture" && any(asked)) {
@@ -133,6 +136,9 @@ active_lm <- function(formula, pool, ask, budget, batch_size = 10L, ...,
   )))
   carrying_labels(loop, finish_loop(run_loop(loop, plan), options, call))
 }
+
+# A line is cheap, so a loop refits it once its labels have grown by this share.
+line_lag <- 0.02
 
 check_ask <- function(ask) {
   check_given(ask)

@@ -50,7 +50,7 @@
 consensus_means <- function(fit, by = NULL, cut = NULL, level = 0.95) {
   fit <- check_oracle_fit(fit)
   level <- check_level(level)
-  if (isTRUE(fit[["chosen"]]) || rows_were_chosen(fit[["state"]])) {
+  if (isTRUE(fit[["chosen"]]) || !is.null(fit[["best"]]) && rows_were_chosen(fit$state)) {
     stop_arg(
       "fit", "is of rows that were chosen, which are no sample of their pool. %s",
       "For the pool's mean, average predict(fit, pool), or label rows drawn at random."

@@ -21,7 +21,8 @@ with_round <- function(history, state, n_labels, fit, previous, pool_root) {
     round$flagged <- sum(fit$labels$flagged)
     round$sigma <- fit$noise_bound %||% fit$sigma
     round$expected_error <- expected_error(fit, pool_root)
-    if (!is.null(previous) && sum(is.na(previous$coefficients)) == sum(is.na(coef))) {
+    refitted <- !is.null(previous) && nrow(fit$labels) == n_labels
+    if (refitted && sum(is.na(previous$coefficients)) == sum(is.na(coef))) {
       shift <- linear_values(pool_root, coef - coefficients(previous))
       round$change <- sqrt(sum(shift^2)) / round$sigma
     }

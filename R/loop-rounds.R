@@ -64,6 +64,7 @@ with_loop <- function(fit, loop, own, class) {
   fit[kept] <- loop[kept]
   if (!is.null(loop$state[["response"]])) fit$labels$answer <- current_labels(loop$state)$label
   fit$easier <- loop$easier %||% pool_ease(fit, pool_sample(loop$state$design))
+  fit$chosen <- rows_were_chosen(loop$state)
   fit$skipped <- loop$state$requests$row[loop$state$requests$status == "cancelled"]
   structure(fit, class = c(class, class(fit)))
 }
@@ -90,23 +91,23 @@ run_round <- function(loop, plan) {
 }
 
 # Asks for n labels, refits, and returns a reason to stop, if it has one. The plan's `fit` gives
-# NULL while the labels are too few, and its `record` adds the round to the history. A `lazy` plan
-# refits only when it has to choose again.
-ask_round <- function(loop, plan, n, most) {
+# NULL while the labels are too few, and its `record` adds the round to the history. Until it has to
+# choose again, a plan lets the labels grow by the share `lag` before it refits.
+ask_round <- function(loop, plan, n, most = n) {
   loop$fit <- previous <- loop$fit %||% quietly(plan$fit(loop$state, NULL))
   if (length(loop$queue) < n) loop$queue <- next_rows(loop$state, plan, previous, n, most)
   held <- nrow(loop$state$log)
   ask_oracle(loop, plan$ask, loop$queue[seq_len(n)])
   # A skip may show that the rows in the queue would be skipped too.
   loop$queue <- if (nrow(loop$state$log) == held + n) loop$queue[-seq_len(n)]
-  if (!isTRUE(plan[["lazy"]]) || length(loop$queue) == 0L) {
+  if (length(loop$queue) == 0L || held + n > (1 + plan$lag) * nrow(previous$labels)) {
     loop$fit <- quietly(plan$fit(loop$state, previous))
   }
   plan$record(loop, plan, previous)
 }
 
 # The rows for one batch of n or for several, up to `most` rows. Unless they seek the best rows, the
-# package's own rules learn less and less from a batch, and so choose further ahead: up to as many
+# package's own rules learn less and less from a batch, and so choose further ahead: up to about as many
 # rows as have labels. A loop then costs a few times its last choice.
 next_rows <- function(state, plan, fit, n, most) {
   labelled <- current_labels(state)$row
@@ -115,7 +116,8 @@ next_rows <- function(state, plan, fit, n, most) {
   if (plan$selector$method %in% c("prediction", "gp") && !is.null(fit)) {
     # Of the rows ahead, only those before the next skip will be asked for.
     run <- length(labelled) / (1 + sum(state$requests$status == "cancelled"))
-    if (is.null(promise)) n <- min(n * max((run^2 / (run + 300)) %/% n, 1), most)
+    ahead <- if (is.null(promise)) run^2 / (run + 300) else 0
+    n <- if (most <= 1.5 * ahead) most else n * max(ahead %/% n, 1)
     labelled <- labelled[!fit$labels$flagged]
   }
   closed <- c(state$requests$row, doomed_rows(state, n, plan[["goal"]]))

@@ -101,7 +101,7 @@ current_labels <- function(state) {
 
 # Whether a rule chose some of the labelled rows by their predictors, and left others without.
 rows_were_chosen <- function(state) {
-  if (is.null(state) || !is.null(state[["labels_per_item"]])) {
+  if (!is.null(state[["labels_per_item"]])) {
     return(FALSE)
   }
   labels <- current_labels(state)

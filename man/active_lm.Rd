@@ -140,8 +140,10 @@ keeps away. It gives up after \code{budget} skipped rows.
 \section{Cost}{
 
 The pool is prepared once, as by \code{\link[=select_rows]{select_rows()}}. Each round then costs its picks
-and one \code{\link[=robust_lm]{robust_lm()}} fit to the labels so far. A long loop chooses several batches at once, up to
-as many rows as have labels, and makes up for their gross errors in its next choice.
+and one \code{\link[=robust_lm]{robust_lm()}} fit to the labels so far. A long loop chooses several batches at once, up
+to about as many rows as have labels, and makes up for their gross errors in its next choice.
+Between choices it refits only once the labels have grown by 2\%, unless \code{stop_change} is set. In
+the other rounds the \code{history} repeats the last fit, with a \code{change} of \code{NA}.
 }
 
 \examples{

@@ -29,6 +29,7 @@ calls <- quote({
   y <- sapply(c(0.3, 0.6, 1), simulate_oracle, truth = x[, 1], error_rate = 0.1)
   for (method in c("prediction", "correlation", "p-alice")) {
     select_rows(x, 5, method = method, labelled = 1:2)
+    select_rows(x, 70, method = method, labelled = c(1, 1), exclude = 2, replace = TRUE)
   }
   for (method in c("mixture", "screened", "l1", "uspacor")) robust_lm(x, y[, 1], method = method)
   active_lm(x, ask = function(rows) y[rows, 1], budget = 30, method = "li-zheng", noise_sd = 0.3)

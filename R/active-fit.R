@@ -26,8 +26,8 @@
 #'
 #' An extreme label is taken for a code, such as 999, if several rows give exactly that value and it
 #' lies beyond the other labels by over five times their range. It then counts as a gross error, the
-#' search keeps away from its region, and a warning names it. If it is real, give a `range` that
-#' holds it.
+#' search keeps away from its region, and a warning names it. If it is real, use
+#' `robust = FALSE`, or give a `range` that holds it, so that it is judged as any other label is.
 #'
 #' @param goal `"predict"`, or `"highest"` or `"lowest"` to seek the pool's best rows.
 #' @param learner `"gp"`, `"linear"`, a parsnip model or a function; see [oracle_fit()].
@@ -109,7 +109,7 @@ finish_curve <- function(loop, plan, refit, call) {
     warn(
       "Taken as a code, and not as a value: %s, which %s gave, far beyond all the others. %s",
       listing(unique(codes)), counted(length(codes), "row"),
-      "If it is real, give a `range` that holds it."
+      "If it is real, use `robust = FALSE`."
     )
   }
   if (plan$goal != "predict") fit$best <- best_rows(fit, plan$goal)

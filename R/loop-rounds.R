@@ -107,8 +107,8 @@ ask_round <- function(loop, plan, n, most = n) {
 }
 
 # The rows for one batch of n or for several, up to `most` rows. Unless they seek the best rows, the
-# package's own rules learn less and less from a batch, and so choose further ahead: up to about as many
-# rows as have labels. A loop then costs a few times its last choice.
+# package's own rules learn less and less from a batch, and so choose further ahead: up to about as
+# many rows as have labels. A loop then costs a few times its last choice.
 next_rows <- function(state, plan, fit, n, most) {
   labelled <- current_labels(state)$row
   promise <- row_promise(fit, state$design, plan[["goal"]])

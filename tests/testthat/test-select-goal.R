@@ -114,7 +114,7 @@ test_that("a column's scale is a log only where that spaces it more evenly", {
   expect_gt(min(diag(cor(z, apply(x, 2, rank)))[3:4]), 0.99)
 })
 
-test_that("a code that fills a region does not win, unless `range` holds it", {
+test_that("a code that fills a region does not win, unless the user vouches for it", {
   case <- hill()
   y <- replace(case$y, case$pool$a < quantile(case$pool$a, 0.3), 999)
   search <- function(y, ...) active_fit(~., case$pool, function(rows) y[rows], 60, ...)
@@ -124,7 +124,8 @@ test_that("a code that fills a region does not win, unless `range` holds it", {
   expect_lt(sum(fit$best$label == 999), 15)
   expect_output(print(fit), "look like a code")
   expect_warning(search(-y, goal = "lowest"), "Taken as a code.*-999")
-  expect_gt(quietly(search(y, goal = "highest", range = c(-Inf, 1000)))$best$label[1], 900)
+  expect_gt(quietly(search(y, goal = "highest", robust = FALSE))$best$label[1], 900)
+  expect_false(any(is_code(fit, replace(fit$state, "range", list(c(0, 1000))), "highest")))
   campaign <- request_labels(label_campaign(~., case$pool, goal = "highest"), 30)
   batch <- open_requests(campaign)
   campaign <- record_labels(campaign, cbind(batch, label = y[batch$row]))

@@ -74,7 +74,8 @@ test_that("with replacement, a small grid gives any number of runs", {
   set.seed(6)
   hows <- lapply(c("prediction", "correlation", "p-alice", "random"), function(m) list(method = m))
   for (how in c(hows, list(list(learner = "gp")))) {
-    pick <- function(...) do.call(select_rows, c(list(~ x + I(x^2), grid, replace = TRUE, ...), how))
+    how$replace <- TRUE
+    pick <- function(...) do.call(select_rows, c(list(~ x + I(x^2), grid, ...), how))
     expect_setequal(pick(200, labelled = c(1, 1), exclude = 2), c(1, 3:5))
     expect_equal(as.vector(pick(3, labelled = 1:5, exclude = 1:4)), c(5, 5, 5))
     expect_length(pick(0), 0)

@@ -11,6 +11,11 @@
 #' takes that factor in full, and its upper limit not at all. The history holds what was known in
 #' each round. While all the labels are alike, the error is `NA`, and neither rule stops the loop.
 #'
+#' @section Cost:
+#' One more batch changes a curve less and less. So a long loop chooses several batches at once, up
+#' to about as many rows as have labels, and refits when they are done. Until then the `history`
+#' repeats its last error. With `target_error`, `stop_gain` or a `goal`, every round is refitted.
+#'
 #' @section The best rows:
 #' With `goal = "highest"`, the first batch spreads over the pool. Each later pick has the highest
 #' prediction plus one standard error, given the picks before it. The fit's `best` lists the
@@ -18,6 +23,11 @@
 #' `label` is a gross error. A label that its neighbours contradict does not win, but `print()`
 #' shows it if it would. The rows are then no sample of the pool, so the error describes the region
 #' that was searched.
+#'
+#' An extreme label is taken for a code, such as 999, if several rows give exactly that value and it
+#' lies beyond the other labels by over five times their range. It then counts as a gross error, the
+#' search keeps away from its region, and a warning names it. If it is real, use
+#' `robust = FALSE`, or give a `range` that holds it, so that it is judged as any other label is.
 #'
 #' @param goal `"predict"`, or `"highest"` or `"lowest"` to seek the pool's best rows.
 #' @param learner `"gp"`, `"linear"`, a parsnip model or a function; see [oracle_fit()].
@@ -50,6 +60,7 @@ active_fit <- function(formula, pool, ask, budget, batch_size = 20L, ..., learne
     target_error = check_number(target_error, 0), stop_gain = check_number(stop_gain, 0, 1),
     progress = check_flag(progress), goal = check_goal(goal), record = record_error
   )
+  plan$lag <- if (plan$target_error > 0 || plan$stop_gain > 0) 0 else if (linear) line_lag else Inf
   if (!linear && identical(components, "auto")) components <- NULL
   state <- loop_state(inputs, components, check_count(budget, 5L), labels, TRUE, range, robust)
   method <- if (linear && plan$goal == "predict") "prediction" else "gp"
@@ -60,6 +71,7 @@ active_fit <- function(formula, pool, ask, budget, batch_size = 20L, ..., learne
   }
   fit <- function(state, learner, call = NULL) {
     design <- replace(loop_design(state), "kernels", list(plan$selector[["kernels"]]))
+    state$range <- search_range(design, state, plan$goal) %||% state[["range"]]
     fit_loop_labels(with_best_components(design), state, learner, call)
   }
   plan$fit <- function(state, previous, learner = if (linear) "linear" else "gp") {
@@ -92,6 +104,14 @@ finish_curve <- function(loop, plan, refit, call) {
   }
   loop["forecast"] <- list(error_forecast(loop, plan))
   fit$goal <- plan$goal
+  codes <- fit$y[is_code(fit, loop$state, plan$goal), 1L]
+  if (length(codes) > 0L) {
+    warn(
+      "Taken as a code, and not as a value: %s, which %s gave, far beyond all the others. %s",
+      listing(unique(codes)), counted(length(codes), "row"),
+      "If it is real, use `robust = FALSE`."
+    )
+  }
   if (plan$goal != "predict") fit$best <- best_rows(fit, plan$goal)
   with_loop(fit, loop, "forecast", "active_fit")
 }

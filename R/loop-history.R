@@ -21,7 +21,8 @@ with_round <- function(history, state, n_labels, fit, previous, pool_root) {
     round$flagged <- sum(fit$labels$flagged)
     round$sigma <- fit$noise_bound %||% fit$sigma
     round$expected_error <- expected_error(fit, pool_root)
-    if (!is.null(previous) && sum(is.na(previous$coefficients)) == sum(is.na(coef))) {
+    refitted <- !is.null(previous) && nrow(fit$labels) == n_labels
+    if (refitted && sum(is.na(previous$coefficients)) == sum(is.na(coef))) {
       shift <- linear_values(pool_root, coef - coefficients(previous))
       round$change <- sqrt(sum(shift^2)) / round$sigma
     }
@@ -50,9 +51,11 @@ record_error <- function(loop, plan, previous) {
     return(NULL)
   }
   count <- nrow(loop$state$log)
-  loop$easier <- pool_ease(loop$fit, plan$selector$reference %||% pool_sample(loop$state$design))
-  loop$own <- loop$fit
-  if (!is.character(plan$learner)) loop$own <- quietly(plan$fit(loop$state, NULL, plan$learner))
+  if (nrow(loop$fit$labels) == count) {
+    loop$easier <- pool_ease(loop$fit, plan$selector$reference %||% pool_sample(loop$state$design))
+    loop$own <- loop$fit
+    if (!is.character(plan$learner)) loop$own <- quietly(plan$fit(loop$state, NULL, plan$learner))
+  }
   error <- held_out_error(loop$own, loop$easier)
   loop$history <- rbind(loop$history, data.frame(labels = count, t(error)))
   if (count < 30L) {

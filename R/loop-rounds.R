@@ -64,6 +64,7 @@ with_loop <- function(fit, loop, own, class) {
   fit[kept] <- loop[kept]
   if (!is.null(loop$state[["response"]])) fit$labels$answer <- current_labels(loop$state)$label
   fit$easier <- loop$easier %||% pool_ease(fit, pool_sample(loop$state$design))
+  fit$chosen <- rows_were_chosen(loop$state)
   fit$skipped <- loop$state$requests$row[loop$state$requests$status == "cancelled"]
   structure(fit, class = c(class, class(fit)))
 }
@@ -72,8 +73,9 @@ run_round <- function(loop, plan) {
   state <- loop$state
   asked <- state$requests$row
   open <- length(state$design$usable) - length(unique(asked))
-  n <- as.integer(min(plan$batch_size, state$budget - committed_cost(state), open))
-  reason <- ask_round(loop, plan, n)
+  most <- min(state$budget - committed_cost(state), open)
+  n <- as.integer(min(plan$batch_size, most))
+  reason <- ask_round(loop, plan, n, most)
   answered <- committed_cost(loop$state) > committed_cost(state)
   if (committed_cost(loop$state) >= state$budget) {
     loop$stopped <- "budget"
@@ -89,28 +91,47 @@ run_round <- function(loop, plan) {
 }
 
 # Asks for n labels, refits, and returns a reason to stop, if it has one. The plan's `fit` gives
-# NULL while the labels are too few, and its `record` adds the round to the history.
-ask_round <- function(loop, plan, n) {
-  state <- loop$state
-  loop$fit <- previous <- loop$fit %||% quietly(plan$fit(state, NULL))
-  labelled <- current_labels(state)$row
-  # These rules make up for gross errors; the papers' do not.
-  if (plan$selector$method %in% c("prediction", "gp") && !is.null(previous)) {
-    labelled <- labelled[!previous$labels$flagged]
+# NULL while the labels are too few, and its `record` adds the round to the history. Until it has to
+# choose again, a plan lets the labels grow by the share `lag` before it refits.
+ask_round <- function(loop, plan, n, most = n) {
+  loop$fit <- previous <- loop$fit %||% quietly(plan$fit(loop$state, NULL))
+  if (length(loop$queue) < n) loop$queue <- next_rows(loop$state, plan, previous, n, most)
+  held <- nrow(loop$state$log)
+  ask_oracle(loop, plan$ask, loop$queue[seq_len(n)])
+  # A skip may show that the rows in the queue would be skipped too.
+  loop$queue <- if (nrow(loop$state$log) == held + n) loop$queue[-seq_len(n)]
+  if (length(loop$queue) == 0L || held + n > (1 + plan$lag) * nrow(previous$labels)) {
+    loop$fit <- quietly(plan$fit(loop$state, previous))
   }
-  closed <- c(state$requests$row, doomed_rows(state, n))
-  promise <- row_promise(previous, state$design, plan[["goal"]])
-  rows <- choose_rows(plan$selector, n, labelled, closed, previous$learner, promise)
-  ask_oracle(loop, plan$ask, rows)
-  loop$fit <- quietly(plan$fit(loop$state, previous))
   plan$record(loop, plan, previous)
 }
 
-# The rows that are much likelier to be skipped than the best are, by a curve through the asks so
-# far. At least n others are left.
-doomed_rows <- function(state, n) {
+# The rows for one batch of n or for several, up to `most` rows. Unless they seek the best rows, the
+# package's own rules learn less and less from a batch, and so choose further ahead: up to about as
+# many rows as have labels. A loop then costs a few times its last choice.
+next_rows <- function(state, plan, fit, n, most) {
+  labelled <- current_labels(state)$row
+  promise <- row_promise(fit, state$design, plan[["goal"]])
+  # These rules make up for gross errors; the papers' do not.
+  if (plan$selector$method %in% c("prediction", "gp") && !is.null(fit)) {
+    # Of the rows ahead, only those before the next skip will be asked for.
+    run <- length(labelled) / (1 + sum(state$requests$status == "cancelled"))
+    ahead <- if (is.null(promise)) run^2 / (run + 300) else 0
+    n <- if (most <= 1.5 * ahead) most else n * max(ahead %/% n, 1)
+    labelled <- labelled[!fit$labels$flagged]
+  }
+  closed <- c(state$requests$row, doomed_rows(state, n, plan[["goal"]]))
+  choose_rows(plan$selector, as.integer(n), labelled, closed, fit$learner, promise)
+}
+
+# The rows that are much likelier to be skipped, or to give a code, than the best are, by a curve
+# through the asks so far. At least n others are left.
+doomed_rows <- function(state, n, goal) {
   asked <- state$requests
   failed <- asked$status == "cancelled"
+  if (!is.null(goal) && nrow(state$log) > 0L) {
+    failed[current_labels(state)$request[is_code(loop_design(state), state, goal)]] <- TRUE
+  }
   x <- state$design$x[asked$row, , drop = FALSE]
   if (sum(failed) < 3L || all(failed) || nrow(unique(x)) < 8L) {
     return(NULL)

@@ -92,6 +92,13 @@ takes that factor in full, and its upper limit not at all. The history holds wha
 each round. While all the labels are alike, the error is \code{NA}, and neither rule stops the loop.
 }
 
+\section{Cost}{
+
+One more batch changes a curve less and less. So a long loop chooses several batches at once, up
+to about as many rows as have labels, and refits when they are done. Until then the \code{history}
+repeats its last error. With \code{target_error}, \code{stop_gain} or a \code{goal}, every round is refitted.
+}
+
 \section{The best rows}{
 
 With \code{goal = "highest"}, the first batch spreads over the pool. Each later pick has the highest
@@ -100,6 +107,11 @@ labelled rows, best first, with an \code{estimate} from \code{low} to \code{high
 \code{label} is a gross error. A label that its neighbours contradict does not win, but \code{print()}
 shows it if it would. The rows are then no sample of the pool, so the error describes the region
 that was searched.
+
+An extreme label is taken for a code, such as 999, if several rows give exactly that value and it
+lies beyond the other labels by over five times their range. It then counts as a gross error, the
+search keeps away from its region, and a warning names it. If it is real, use
+\code{robust = FALSE}, or give a \code{range} that holds it, so that it is judged as any other label is.
 }
 
 \examples{

@@ -1,7 +1,8 @@
 # An oracle that is a model of the predictors has at least the noise that it cannot have seen
 # (src/oracle/models.h).
 
-# If the `solved` problem gave an oracle less than that, the `problem` is solved again.
+# If the `solved` problem gave an oracle less than that, or let its slope set the unit, the
+# `problem` is solved again.
 with_found_models <- function(solved, problem) {
   labels <- problem$labels
   found <- solved$found
@@ -10,10 +11,12 @@ with_found_models <- function(solved, problem) {
   }
   unseen <- unseen_variances(labels, found, solved$model$columns$x)
   least <- pmax(labels$rounding, unseen * found$slope^2)
-  if (all(least <= pmax(oracle_moments(labels, found$label_var)$mean_a, labels$rounding))) {
+  modelled <- pmin(5 * unseen / found$model_var, 1)
+  enough <- least <= pmax(oracle_moments(labels, found$label_var)$mean_a, labels$rounding)
+  if (all(enough & modelled * abs(found$slope - 1) < 0.01)) {
     return(solved)
   }
-  problem$labels[c("least", "unseen")] <- list(least, unseen)
+  problem$labels[c("least", "unseen", "modelled")] <- list(least, unseen, modelled)
   finish_problem(problem, solved$spec)
 }
 

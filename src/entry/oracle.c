@@ -41,6 +41,7 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
       lw_as_doubles(lw_field(given, "unseen"), table->n_oracles);
   for (int k = 0; k < table->n_oracles; k++)
     labels.least_model_var = lw_max(labels.least_model_var, unseen[k]);
+  labels.modelled = lw_optional_doubles(given, "modelled", table->n_oracles);
   labels.carries = lw_as_doubles(lw_field(given, "carries"), table->n_oracles);
   SEXP team = lw_field(given, "team");
   lw_require(Rf_length(team) == table->n_oracles, "a team for every oracle");

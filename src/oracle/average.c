@@ -62,7 +62,11 @@ void lw_set_shares(lw_label_model *m, const double *sound) {
         count[k] *
         lw_fade(fabs(bias[k] - level), bias_distances[0], bias_distances[1]);
     const double alike = on_same_scale(slope[k] / usual_slope);
-    m->share[k] = near * alike;
+    /* A model's slope is low for want of what it cannot see, and sets no unit.
+     */
+    const double seeing =
+        m->labels.modelled != NULL ? 1.001 - m->labels.modelled[k] : 1;
+    m->share[k] = near * alike * seeing;
     m->origin_share[k] =
         near * lw_max(alike, on_same_scale(spread[k] / usual_spread)) *
         lw_fade(-slope[k] / usual_slope, 1 / scale_factors[1],

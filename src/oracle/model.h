@@ -100,6 +100,9 @@ typedef struct {
       *rounding; /* n_oracles: the part of its variance that is rounding */
   const double *least; /* n_oracles: the least variance of its noise */
   double least_model_var;
+  /* n_oracles, or NULL: from 0 to 1, how far it is a model of the predictors.
+   */
+  const double *modelled;
   double resolution;     /* if measured: the finest step between labels */
   lw_matrix z, w;        /* n_labels rows, standardised */
   const double *of_item; /* w.p: 1 if the column never varies within an item */

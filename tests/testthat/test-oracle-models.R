@@ -59,3 +59,14 @@ test_that("a cheap model does not take over a campaign", {
   stated <- summary(campaign)$expected_error
   expect_lt(abs(log(stated / rmse(predict(fit, housing), fitted(best)))), log(3))
 })
+
+test_that("a model that explains half of the items does not shrink the coefficients", {
+  set.seed(11)
+  apart <- replicate(5, {
+    x <- rnorm(400)
+    truth <- x + rnorm(400)
+    labels <- cbind(truth + matrix(rnorm(800, sd = 0.4), 400), x)
+    coef(quietly(oracle_fit(labels ~ x)))[[2]] - coef(lm(truth ~ x))[[2]]
+  })
+  expect_lt(abs(mean(apart)), 0.04)
+})

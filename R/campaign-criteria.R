@@ -23,8 +23,11 @@ label_details <- function(campaign, labels, rows) {
   as.data.frame(labels)[rows, kept, drop = FALSE]
 }
 
-# Tells apart lines whose `label` is the same, but not their other criteria.
+# Tells apart lines whose `label` is the same, but not their other criteria or their censoring.
 criteria_key <- function(campaign, lines) {
+  if (is.null(campaign$criteria)) {
+    return(side_signs(line_sides(lines)))
+  }
   marks <- as.list(lines)[intersect(names(campaign$criteria), names(lines))]
   marks <- lapply(marks, function(x) job_grades(campaign, signif(x, 13L)))
   do.call(paste, c(list(character(nrow(lines))), unname(marks)))

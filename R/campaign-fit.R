@@ -80,6 +80,9 @@ campaign_design <- function(campaign, unseen = FALSE) {
   design$keys <- list(item = ids[labels$row], oracle = labels$oracle)
   design$oracles <- campaign$oracles$oracle
   design$arg <- "campaign"
+  log <- campaign$log[campaign$log$current, ]
+  side <- line_sides(log)[match(labels$request, log$request)]
+  design$side <- if (any(side != 0, na.rm = TRUE)) cbind(side)
   design$known <- if (!is.null(campaign$truth)) list(truth = campaign$truth[labels$row, 1L])
   # Where the campaign chooses whom to ask, an oracle's cost says how far the user trusts it.
   if (is.null(campaign$labels_per_item)) {

@@ -18,7 +18,9 @@
 #'   campaign's `id` column) and `oracle`. Rows whose `current` is `FALSE` are left out.
 #'   Further columns are kept in the log, as is the `time`, which is now unless given. With
 #'   `criteria`, a column for each takes the place of `label`, and a line has all its marks or none.
-#'   With `grades`, a label is a grade's name, in any letter case.
+#'   With `grades`, a label is a grade's name, in any letter case. A campaign with neither
+#'   takes text such as `"<0.5"`. The log then has that limit as its `label`, and `"<"` or `">"` in
+#'   the column `censored`.
 #' @param requests Request ids, or a data frame with a `request` column, such as rows of
 #'   the log.
 #' @param replace Whether an answer may change a label already recorded. The old
@@ -56,7 +58,7 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
   marks <- criteria_key(campaign, details)
 
   shown <- function(label, marks) {
-    ifelse(nzchar(marks), trimws(marks), as.character(job_grades(campaign, label)))
+    if (is.null(campaign$criteria)) paste0(marks, job_grades(campaign, label)) else trimws(marks)
   }
   first <- match(number, number)
   refuse_first(
@@ -123,6 +125,7 @@ read_label_table <- function(campaign, labels, where = label_places(labels)) {
   if (!is.data.frame(labels) || !all(columns %in% names(labels))) {
     stop_arg("labels", "must be a data frame with a `label` column.")
   }
+  if (is.null(c(criteria, campaign$grades))) labels <- with_censored_column(labels, where)
   labels[columns] <- lapply(columns, function(name) {
     check_labels(job_grade_values(campaign, labels[[name]], "labels", where), "labels", name)
   })

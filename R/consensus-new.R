@@ -35,6 +35,7 @@ with_new_items <- function(fit, newdata) {
   if (!labels_items(fit$scale)) {
     stop_arg("newdata", "has no meaning for comparisons; refit, or use predict() with predictors.")
   }
+  refuse_material(fit, "fit", "scoring `newdata`")
   frozen <- frozen_part(fit)
   design <- new_design(fit, newdata)
   table <- tabulate_labels(NULL, design)
@@ -42,6 +43,7 @@ with_new_items <- function(fit, newdata) {
   scale <- fit$scale
   like <- replace(from, is.na(from), which.max(fit$oracles$n))
   scale[c("step", "ends")] <- list(scale$step[like], scale$ends[like, , drop = FALSE])
+  scale$known_sd <- scale[["known_sd"]][from]
   table$original <- match(fit$table$original[from], fit$table$original[from], incomparables = NA)
   table$original[is.na(from)] <- which(is.na(from))
   table$counted <- counted_once(table, table$original)
@@ -59,6 +61,7 @@ with_new_items <- function(fit, newdata) {
   mean <- regression$value + design$offset[table$first]
   prior <- (behind_regression(mean[labels$items], panel) - labels$centre) / labels$unit
   found <- score_labels(labels, frozen, fit$spec, prior)
+  found$excess <- found$excess + unsplit_excess(fit, labels, frozen$from[labels$oracles])
   found <- family_beliefs(scale, labels, found, frozen$from[labels$oracles])
   table$clean <- by_label(cells, labels$used, found$clean, 0) * cells[["among"]] %||% 1
   panel[c("table", "x", "oracles")] <- list(table, x, panel$oracles[from, ])
@@ -143,6 +146,10 @@ new_design <- function(fit, newdata) {
     weights = if (is.language(weights) && all(all.vars(weights) %in% names(data))) {
       read_weights(eval(weights, data, baseenv()), nrow(data))[rows]
     },
+    side = attr(y, "side")[rows, , drop = FALSE],
+    stated = if ("noise_sd" %in% names(fit$keys)) {
+      read_stated(fit$keys$noise_sd %||% "noise_sd", data, y, rows, "newdata")
+    },
     z = terms("noise"), w = terms("bias"), arg = "newdata",
     known = if (!all(is.na(truth))) list(truth = truth)
   )
@@ -164,7 +171,10 @@ new_labels <- function(fit, data) {
     stop_arg("newdata", "has none of the columns of labels: %s.", listing(colnames(fit$y), "`"))
   }
   if (!is.null(fit$scale$levels)) columns[] <- lapply(columns, grade_values, fit$scale, "newdata")
-  label_matrix(columns, "newdata")
+  if (!is.null(fit$table[["side"]])) {
+    return(censored_matrix(columns, "newdata"))
+  }
+  label_matrix(columns, "newdata", censored = TRUE)
 }
 
 # The engine's beliefs about new items with these prior means. An oracle that the fit has not seen

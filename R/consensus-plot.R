@@ -26,9 +26,14 @@ draw_items.number_scale <- function(scale, fit, cut, ...,
 }
 
 # Of many oracles, only those that stand out are named, and at most five on either side.
-draw_offsets <- function(quality, fit, ..., main = "Oracles' offsets, with 95% intervals") {
-  differs <- differences(quality, fit)
-  quality$out <- differs[[1L]] | differs[[2L]]
+draw_offsets <- function(quality, fit, ..., main = NULL) {
+  main <- main %||%
+    paste0("Oracles' offsets", if (!all(is.na(quality$offset_low))) ", with 95% intervals")
+  quality$out <- if (is_material(fit)) {
+    (quality$error_rate > 0.5) %in% TRUE
+  } else {
+    Reduce(`|`, differences(quality, fit)[1:2])
+  }
   quality <- quality[order(quality$offset, na.last = NA), ]
   names <- as.character(quality$oracle)
   old <- graphics::par(mar = c(5, name_margin(names), 4, 2))
@@ -40,7 +45,7 @@ draw_offsets <- function(quality, fit, ..., main = "Oracles' offsets, with 95% i
     main = main,
     xlab = offset_words(fit$scale)[["axis"]]
   ), "oracles", ...)
-  graphics::abline(v = median(quality$offset), col = colours[["guide"]])
+  graphics::abline(v = median(quality$offset) * !is_material(fit), col = colours[["guide"]])
   draw_key(c("like the rest", "stands out"), pch = 16L, col = colours[1:2])
   named <- if (length(names) > most_names) list(
     topleft = rev(names[quality$out & quality$offset > 0]),

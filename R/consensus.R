@@ -119,7 +119,10 @@ consensus_prior <- function(latent) {
 #' @export
 item_law.number_scale <- function(scale, fit, cut = NULL) {
   if (!is.null(cut)) cut <- check_number(cut)
-  if (is.null(fit$known)) {
+  if (is_material(fit)) {
+    law <- list(mean = fit$latent$estimate, sd = fit$latent$se, df = fit$latent$df)
+    if (!is.null(cut)) law$p_above <- chance_beyond(law, true_cut(cut, fit))
+  } else if (is.null(fit$known)) {
     latent <- fit$latent
     prior <- fit[["prior"]] %||% consensus_prior(latent)
     share <- prior$var / (prior$var + latent$se^2)

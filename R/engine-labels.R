@@ -40,6 +40,7 @@ engine_labels <- function(table, scale, design, reference, group = integer(table
   }, 0)
   labels <- c(labels, oracle_loading(labels, kept(table$value), frozen))
   labels <- c(labels, encode_labels(scale, table, used, labels, frozen))
+  labels <- with_known_noise(labels, table, scale)
   labels$gross[kept(table[["verified"]])] <- 0
   labels[c("least", "unseen")] <- list(labels$rounding, 0 * labels$rounding)
   labels["repeats"] <- list(kept(table[["repeats"]]))

@@ -10,7 +10,7 @@ with_grades <- function(design, range, transform) {
   if (is.null(levels)) {
     binary <- function(x) all(x == 0 | x == 1, na.rm = TRUE)
     measured <- identical(transform, "log") || !all(unlist(range) %in% 0:1) ||
-      (is.numeric(truth) && !binary(truth))
+      (is.numeric(truth) && !binary(truth)) || !is.null(design[["side"]])
     if (measured || !binary(design$y) || !(isTRUE(design$logical) || all(0:1 %in% design$y))) {
       return(design)
     }

@@ -7,13 +7,16 @@ label_scale.default <- function(kind, table, options) {
   declared <- read_range(options$range, table$oracles)
   table$counted <- table$counted & !exact_repeats(table)
   overlap <- sum(table$counted) > table$n_items
-  step <- label_steps(table) * options$shrink
+  exact <- table$counted & !is_censored(table)
+  step <- label_steps(replace(table, "counted", list(exact))) * options$shrink
   # Ends that were not declared serve only to combine an item's several labels.
-  ends <- label_ends(table, declared, max(step), overlap && (options$general || options$robust))
+  infer <- overlap && (options$general || options$robust) && is.null(table[["side"]])
+  ends <- label_ends(table, declared, max(step), infer)
   scale <- structure(class = "number_scale", list(
     transform = options$transform, coarse = options$general || options$robust, step = step,
     ends = ends, declared = any(is.finite(declared))
   ))
+  scale$known_sd <- read_known_sds(options[["noise_sd"]], table$oracles)
   if (all(outside_scale(list(transform = "none"), table, declared))) {
     stop_arg("range", "holds none of the labels.")
   }
@@ -55,6 +58,8 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
   unit <- frozen$unit %||% positive_or(scale_spread(usual), positive_or(abs(centre), 1))
   value <- (reading - centre) / unit
   side <- (given == scale$ends[own, 2L]) - (given == scale$ends[own, 1L] | below)
+  limited <- is_censored(table)[used] & side == 0
+  side[limited] <- table[["side"]][used][limited]
   # Labels that are all alike give no scale on which to lie beyond an end.
   side <- side * (any(value != 0) || !is.null(frozen))
   # The model's units in one of the user's, at each label.
@@ -74,7 +79,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     kind <- match(kind, kind)
     ties <- tabulate(kind)[kind] - 1
     rounding <- pmax(rounding, tie_var(labels, value, ties * !side))
-    stuck <- stuck_odds(value, ties, labels$oracle)
+    stuck <- stuck_odds(value, ties * !limited, labels$oracle)
     heap <- log_heaps(value) * !side
   }
   # These are factors on the density of a gross error, whose width is the family's `own` parameter.
@@ -83,7 +88,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
   most <- most[match(seq_len(labels$n_oracles), labels$oracle[most])]
   constants <- list(stretch = stretch, stuck = cbind(value[most], stuck[most]))
   open <- which(side != 0)
-  own_step <- scale$step[own[open]]
+  own_step <- scale$step[own[open]] * !limited[open]
   edge <- given[open] - side[open] * own_step / 2
   if (logged) edge <- log(ifelse(below[open], scale$limit - pmin(own_step, scale$limit) / 2, edge))
   value[open] <- (edge - centre) / unit
@@ -97,6 +102,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     given = reading / unit, coarser = if (logged) pmax(coarser, 0) * (side == 0),
     code = if (length(open) > 0L) as.double(side), censored = length(open) / length(value),
     own = gross_width, noise = TRUE, measured = TRUE, below = below, heap = heap,
+    limited = if (any(side[limited] != 0)) as.double(limited),
     rounding = rounding, resolution = min(step), logged = logged, constants = constants,
     ends = (to_model_scale(scale$ends[labels$oracles, , drop = FALSE], scale) - centre) / unit,
     log_jacobian = sum(log_stretch) - sum(log_stretch[open]) - sum(log(own_step[own_step > 0]))
@@ -152,7 +158,7 @@ family_beliefs.number_scale <- function(scale, labels, found, from = NULL) found
 #' @export
 label_readings.number_scale <- function(scale, table) {
   reading <- to_model_scale(table$value, scale)
-  replace(reading, scale$outside | is.infinite(reading), NA)
+  replace(reading, scale$outside | is.infinite(reading) | is_censored(table), NA)
 }
 
 #' @export
@@ -236,6 +242,7 @@ as_read.number_scale <- function(scale, table, truth) truth[table$item]
 
 #' @export
 shown_labels.number_scale <- function(scale, labels, table) {
+  labels$censored <- if (!is.null(table[["side"]])) side_signs(table$side)
   list2DF(lapply(labels, `[`, order(table$source, table$oracle)))
 }
 
@@ -244,5 +251,5 @@ item_ranks.number_scale <- function(scale, fit, law, level) rank_columns(rank_li
 
 #' @export
 offset_words.number_scale <- function(scale) {
-  c(high = "Higher than the rest", low = "Lower than the rest", axis = "Offset (harsh on the left)")
+  c(high = "Higher than the rest", low = "Lower than the rest", axis = "Offset (low on the left, high on the right)")
 }

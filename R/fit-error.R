@@ -87,7 +87,7 @@ held_out_error <- function(fit, easier = fit[["easier"]] %||% 1) {
   error <- c(error = NA_real_, low = NA_real_, high = NA_real_)
   # Labels that are all alike do not show how far the next one may differ.
   alike <- all(fit$y == fit$y[!is.na(fit$y)][1L], na.rm = TRUE)
-  if (!isTRUE(fit$df.residual > 0) || alike || !labels_items(fit$scale)) {
+  if (!isTRUE(fit$df.residual > 0) || alike || !labels_items(fit$scale) || is_material(fit)) {
     return(error)
   }
   optimism <- fit$learner$optimism %||% 1

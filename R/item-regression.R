@@ -17,7 +17,8 @@ regress_items <- function(problem, found, values) {
   sound <- pmin(item_sums(found$clean, labels), 1)
   usual <- usual_variances(labels, found, sound)
   if (labels$overlap) usual <- usual * median(var / found$estimate_var)
-  ends <- if (problem$scale$declared) censored_items(labels, found, sound)
+  open <- problem$scale$declared || !is.null(labels[["limited"]])
+  ends <- if (open) censored_items(labels, found, sound)
   at_end <- which(ends$side != 0)
   y[at_end] <- ends$limit[at_end]
   columns <- regression_columns(model)

@@ -9,6 +9,10 @@
 #'   * `probability` of a gross error. The methods `"l1"`, `"screened"` and `"uspacor"` of
 #'     [robust_lm()], and `"li-zheng"` of [active_lm()], decide rather than weigh, and give 0 or 1.
 #'   * `flagged`: whether that probability is above one half.
+#'   * `censored`, if some labels state a limit: `"<"` or `">"` where `label` is such a limit.
+#'   * `z`, for several oracles' numbers: the label less its item's consensus, over the
+#'     reproducibility sd at that level, which is in `summary(fit)$precision`. It includes the
+#'     oracle's bias. It is `NA` for a censored label, and if no item has two oracles.
 #' @examples
 #' wines <- redwine[1:200, ]
 #' wines$quality[7] <- 50
@@ -16,7 +20,10 @@
 #' @export
 label_errors <- function(fit) {
   check_class(fit, "labelwise_fit", "a fitting function of labelwise")
-  current_fit(fit)$labels
+  fit <- current_fit(fit)
+  labels <- fit$labels
+  if (has_precision(fit)) labels$z <- z_scores(fit)[order(fit$table$source, fit$table$oracle)]
+  labels
 }
 
 label_table <- function(row, oracle, label, expected, probability) {

@@ -57,13 +57,17 @@ as_double <- function(x) {
   as.double(x)
 }
 
-# If labels may be `graded`, factors and text are read as grades.
-label_matrix <- function(y, arg, name = arg, graded = FALSE) {
+# If labels may be `graded`, factors and text are read as grades. If they may be `censored`, text
+# may state limits.
+label_matrix <- function(y, arg, name = arg, graded = FALSE, censored = FALSE) {
   if (is.null(y)) stop_arg(arg, "is missing; give the labels.")
   if (is.null(dim(y)) && !is.list(y)) y <- setNames(list(y), name)
   y <- if (is.matrix(y)) as.data.frame(unclass(y), optional = TRUE) else y
   names <- names(y) %||% character(length(y))
   names[names == ""] <- paste0("oracle", which(names == ""))
+  if (censored && any(vapply(y, states_limits, NA))) {
+    return(censored_matrix(setNames(as.list(y), names), arg))
+  }
   if (graded && any(vapply(y, is_named_label, NA))) {
     return(read_grades(setNames(as.list(y), names), arg))
   }
@@ -76,7 +80,7 @@ is_named_label <- function(x) (is.factor(x) || is.character(x)) && !all(is.na(x)
 
 # cbind() turns a factor into its codes and numbers into text, so its arguments
 # are checked one by one.
-formula_labels <- function(frame, data, graded) {
+formula_labels <- function(frame, data, graded, censored = FALSE) {
   terms <- attr(frame, "terms")
   if (attr(terms, "response") == 0L) {
     stop_arg("formula", "needs the labels on its left, as in `y ~ x`.")
@@ -85,15 +89,15 @@ formula_labels <- function(frame, data, graded) {
   if (is.call(left) && identical(left[[1L]], quote(cbind))) {
     parts <- lapply(as.list(left)[-1L], eval, data, environment(terms))
     written <- vapply(as.list(left)[-1L], deparse1, "")
-    if (graded && any(vapply(parts, is_named_label, NA))) {
+    if ((graded || censored) && any(vapply(parts, is_named_label, NA))) {
       names(parts) <- ifelse(
         nzchar(names(parts) %||% character(length(parts))), names(parts), written
       )
-      return(label_matrix(parts, "formula", graded = TRUE))
+      return(label_matrix(parts, "formula", graded = graded, censored = censored))
     }
     Map(check_labels, parts, "formula", written)
   }
-  label_matrix(frame[[1L]], "formula", names(frame)[1L], graded)
+  label_matrix(frame[[1L]], "formula", names(frame)[1L], graded, censored)
 }
 
 subset_rows <- function(subset, n, names) {
@@ -188,12 +192,17 @@ read_table <- function(inputs, reserved) {
     table$complete <- complete.cases(predictors, numeric(nrow(frame)))
   }
   table$y <- if (named_labels) {
-    formula_labels(frame, data, isTRUE(inputs$graded))
+    formula_labels(frame, data, isTRUE(inputs$graded), isTRUE(inputs$censored))
   } else {
-    label_matrix(inputs$y, "y", graded = isTRUE(inputs$graded))
+    label_matrix(inputs$y, "y", graded = isTRUE(inputs$graded), censored = isTRUE(inputs$censored))
   }
   table[c("grades", "logical")] <- list(attr(table$y, "grades"), isTRUE(attr(table$y, "logical")))
-  attributes(table$y)[c("grades", "logical")] <- NULL
+  table$side <- attr(table$y, "side")
+  attributes(table$y)[c("grades", "logical", "side")] <- NULL
+  # model.matrix() cannot pass over a matrix of text.
+  if (named_labels && is.character(frame[[1L]]) && is.matrix(frame[[1L]])) {
+    table$frame[[1L]] <- table$y
+  }
   if (nrow(table$y) != length(table$complete)) {
     stop_arg(
       "y", "has %s, but `x` has %d.",
@@ -209,7 +218,7 @@ read_table <- function(inputs, reserved) {
 # the first of them counts even without a label.
 model_design <- function(inputs, call, env, na_action, keys = list(), known = list()) {
   by_name <- is.null(inputs$x)
-  named <- Filter(is.character, c(keys, known, inputs["verified"]))
+  named <- Filter(is.character, c(keys, known, inputs[c("verified", "noise_sd")]))
   table <- read_table(inputs, if (by_name) unlist(named))
   n <- nrow(table$y)
   if (by_name) env <- environment(inputs$formula) %||% env
@@ -233,6 +242,10 @@ model_design <- function(inputs, call, env, na_action, keys = list(), known = li
     names = table$names[rows] %||% rows, keys = lapply(keys, `[`, rows),
     known = lapply(known, `[`, rows), data = kept_columns(inputs, table$variables),
     verified = if (!is.null(inputs$verified)) read_verified(inputs$verified, inputs$data, n)[rows],
+    side = if (any(table[["side"]][rows, ] != 0)) take_rows(table$side, rows),
+    stated = if (is_per_label(inputs$noise_sd)) {
+      read_stated(inputs$noise_sd, inputs$data, table$y, rows)
+    },
     oracles = if (!is.null(keys$oracle)) oracle_names(keys$oracle), arg = arg
   ))
 }
@@ -266,6 +279,12 @@ text_note <- function(y) {
   bad <- which(is.na(suppressWarnings(as.double(y))) & !is.na(y) & !trimws(y) %in% c("", "NA"))[1L]
   if (is.na(bad)) {
     return(" Convert them with type.convert().")
+  }
+  if (nzchar(non_detect_note(y[bad]))) {
+    return(sprintf(" Row %d has \"%s\".%s", bad, y[bad], non_detect_note(y[bad])))
+  }
+  if (states_limits(y[bad])) {
+    return(sprintf(" Row %d has \"%s\"; oracle_fit() and robust_lm() take limits.", bad, y[bad]))
   }
   sprintf(
     " Row %d has \"%s\". If it is a second header, remove that row; if not, correct it. %s", bad,

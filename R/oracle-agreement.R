@@ -1,7 +1,9 @@
 #' How well does the panel agree?
 #'
 #' The usual measures of agreement, from the sound labels of a fit. So they allow for gaps and
-#' leave out gross errors. On complete, clean labels they are the textbook's.
+#' leave out gross errors. On complete, clean labels they are the textbook's. The limits of
+#' agreement keep the flagged labels, since whether one method can replace another turns on them.
+#' Censored labels, and those outside `range`, are left out of both.
 #'
 #' @section Measures:
 #' * `icc_agreement` and `icc_consistency` are the intraclass correlations of one label: Shrout and
@@ -29,6 +31,9 @@
 #'     that would reach a reliability of 0.8 and of 0.9.
 #'   * `pairs`: for `oracle1` and `oracle2` with `n` shared items, the mean `difference` (first less
 #'     second), and the `lower_limit` and `upper_limit` of agreement. On logs these are ratios.
+#'     Each has an interval, from `_low` to `_high`. The limits are for one label from each oracle.
+#'     With replicates they follow Bland and Altman's method for a true value that stays the same,
+#'     and the plot shows each item's means.
 #'     `error_correlation` is that of their errors against the other oracles, and is `NA` if there
 #'     are none. Only the 10,000 pairs with the most shared items are listed and, if items have very
 #'     many labels, only those of the busiest oracles.
@@ -41,6 +46,7 @@
 #' @export
 oracle_agreement <- function(fit, level = 0.95) {
   fit <- panel_fit(check_oracle_fit(fit))
+  refuse_material(fit, "fit", "a measure of agreement")
   panel_agreement(fit$scale, fit, check_level(level))
 }
 
@@ -52,8 +58,11 @@ panel_agreement.number_scale <- function(scale, fit, level) {
     item = fit$table$item[sound], oracle = fit$table$oracle[sound], value = value[sound],
     n_items = fit$table$n_items, n_oracles = fit$table$n_oracles
   )
-  pairs <- describe_pairs(fit$table, sound, function(pairs) number_pairs(fit, pairs, level))
-  if (nrow(pairs) == 0L) stop_arg("fit", "has no item with sound labels from two oracles.")
+  if (!any(diff(labels$item) == 0L & diff(labels$oracle) != 0L)) {
+    stop_arg("fit", "has no item with sound labels from two oracles.")
+  }
+  cells <- replicate_cells(fit$table, value)
+  pairs <- number_pairs(fit, cells, level)
   if (diff(range(labels$value)) == 0) {
     stop_arg("fit", "has sound labels that are all the same, so agreement cannot be measured.")
   }
@@ -65,7 +74,11 @@ panel_agreement.number_scale <- function(scale, fit, level) {
   rownames(panel) <- c("icc_agreement", "icc_consistency", "reliability", "alpha")
   if (all(labels$value == ave(labels$value, labels$item, FUN = function(x) x[1L]))) panel[] <- 1
   count <- 1 / mean(1 / tabulate(match(labels$item, unique(labels$item))))
-  agreement_result(panel, one_label(panel[3L, 1L], count), fit, pairs, labels = labels)
+  agreement_result(
+    panel, one_label(panel[3L, 1L], count), fit, pairs,
+    labels = replace(labels, c("item", "oracle", "value"), cells[c("item", "oracle", "mean")]),
+    n_flagged = sum(!is.na(value)) - length(sound)
+  )
 }
 
 # Spearman and Brown's formula, from the reliability of `count` labels to that of one.
@@ -151,6 +164,18 @@ print.oracle_agreement <- function(x, digits = 3L, ...) {
     "The oracles agree no more than by chance, so more of their labels would not help."
   })
   cat("\n")
-  print_table(if (x$logged) "Pairs, as ratios" else "Pairs", x$pairs, digits)
+  ends <- grepl("_(low|high)$", names(x$pairs))
+  print_table(if (x$logged) "Pairs, as ratios" else "Pairs", x$pairs[!ends], digits)
+  if (any(ends)) {
+    limits <- x$pairs[c(1:2, grep("limit_", names(x$pairs)))]
+    names(limits) <- sub("limit_", "", names(limits))
+    print_table("Intervals of the limits", limits, digits)
+  }
+  if (isTRUE(x[["n_flagged"]] > 0L)) {
+    print_notes(sprintf(
+      "The pairs include %s, which the measures above leave out. Set a known slip to NA.",
+      counted(x$n_flagged, "flagged label")
+    ))
+  }
   invisible(x)
 }

@@ -14,7 +14,8 @@ oracle_design <- function(inputs, call, env, na_action, item, oracle, noise = NU
   named <- function(key) if (is.character(key) && length(key) == 1L) key
   design$key_names <- c(
     lapply(c(keys[intersect(c("item", "oracle"), names(keys))], more, known), named),
-    list(noise = if (!is.null(z)) noise, bias = if (!is.null(w)) bias)
+    list(noise = if (!is.null(z)) noise, bias = if (!is.null(w)) bias),
+    if (is_per_label(inputs$noise_sd)) list(noise_sd = named(inputs$noise_sd))
   )
   c(design, list(z = z[design$rows, , drop = FALSE], w = w[design$rows, , drop = FALSE]))
 }

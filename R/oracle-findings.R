@@ -4,6 +4,9 @@ findings <- function(fit, quality) {
   if (!fit$overlap) {
     return(character())
   }
+  if (is_material(fit)) {
+    return(material_findings(fit))
+  }
   reliability <- consensus_share(fit)
   se <- fit$consensus$se[which(fit$consensus$se > 0)]
   differs <- differences(quality, fit)
@@ -41,8 +44,9 @@ differences <- function(quality, fit) {
   side <- function(name, scale = identity) {
     x <- lapply(quality[paste0(name, c("", "_low", "_high"))], scale)
     apart <- x[[1L]] - median(x[[1L]], na.rm = TRUE)
-    above <- apart > widen * (x[[1L]] - x[[2L]])
-    below <- apart < widen * (x[[1L]] - x[[3L]])
+    clear <- function(reach) abs(apart) > widen * against_rest(reach)
+    above <- apart > 0 & clear(x[[1L]] - x[[2L]])
+    below <- apart < 0 & clear(x[[3L]] - x[[1L]])
     above %in% TRUE - below %in% TRUE
   }
   # An idle oracle has a low slope, and its labels say under a fifth of what a typical one does.
@@ -57,4 +61,14 @@ differences <- function(quality, fit) {
     list(offset > 0, offset < 0, noise < 0, noise > 0, idle, reversed),
     c(sides, "More precise", "Noisier", "Hardly following the items", "Reading the scale backwards")
   )
+}
+
+# How far each oracle's interval reaches, for a comparison with the median oracle. A reference's
+# offset or a known sd is exact, but the rest are not. The median of two lies halfway between them.
+against_rest <- function(reach) {
+  exact <- which(reach < 1e-9 * max(reach[is.finite(reach)], 0))
+  if (length(exact) == 0L) {
+    return(reach)
+  }
+  replace(reach, exact, median(reach[-exact], na.rm = TRUE)) / (1 + (sum(!is.na(reach)) == 2L))
 }

@@ -44,12 +44,33 @@
 #' * Without `range`, the panel's least or greatest value is an end if many labels share it. Such
 #'   an end serves only to combine an item's several labels: it does not hold an item whose labels
 #'   lie beyond it, and the coefficients stay those of the mean label. One
-#'   oracle's own detection limit must be declared, as in `range = list(probe = c(0.5, Inf))`.
+#'   oracle's own detection limit must be declared, as in `range = list(probe = c(0.5, Inf))`,
+#'   or be written in its labels; see Measurements.
 #' * The rounding step is inferred, and adds its variance to the noise. Ties set a floor on an
 #'   oracle's noise, so that favourite values such as 0 or 50 do not pass for precision.
 #' * With `transform = "log"`, the consensus and the predictions are geometric means, in the
 #'   labels' units. Coefficients, biases and sds are on the log scale, where 0.1 is about 10%. A
 #'   zero is a value below the least positive label, and a negative label is a gross error.
+#'
+#' @section Measurements:
+#' `vignette("measurements")` works through an inter-laboratory study and a comparison of methods.
+#' * **Precision.** Rows that repeat an item and an oracle are replicates. `summary(fit)$precision`
+#'   has the repeatability and reproducibility sds of the sound labels, by the analysis of variance
+#'   of ISO 5725-2, in the labels' units and as percentages of the `level`. It has a row for each
+#'   item if there are at most 5, or at most 30 with four oracles each. Otherwise it pools the items
+#'   at five levels. Items with a censored label are left out. [label_errors()] gives z scores.
+#' * **One material.** With `~ 1` and an `oracle` but no `item`, or with only one item, all the
+#'   labels measure one value. Each oracle's replicates become one result, and the results are
+#'   screened. They are then combined as in a random-effects meta-analysis, by restricted maximum
+#'   likelihood, with Hartung and Knapp's interval where that is wider. If `bias`, `slope`, `noise`,
+#'   `reference`, `groups`, `truth` or `cluster` is given without `item`, each row is an item.
+#' * **Limits.** A label may be text such as `"<0.5"`, `"< 0,5"` or `">200"`, with a limit of its
+#'   own. The consensus and the regression estimate the value behind such labels, which may lie
+#'   beyond the limit. `"ND"` states no limit, and is refused.
+#' * **Two oracles** show only the sum of their noises, and its split decides the slope between
+#'   them. Without `noise_sd`, `truth` or predictors, the intervals of [oracle_quality()] reach over
+#'   every split, and so do those of one oracle's new readings, converted to a `reference`. With
+#'   both sds given, the slope is that of Deming's regression.
 #'
 #' @section Grades:
 #' Labels that are logical, all 0 or 1, or ordered factors are grades. An oracle's reading is then
@@ -128,6 +149,11 @@
 #'   has effects that average zero. An oracle's `bias` is then that at the terms' means.
 #' @param verified The rows whose labels were checked and are no gross errors, as for
 #'   [robust_lm()].
+#' @param noise_sd What is known of the noise. A vector named by oracle, as in `c(ref = 0.1)`, fixes
+#'   those oracles' sds, in their own units or, with `transform = "log"`, in logs. A column name, or
+#'   an unnamed value per row, is each label's stated standard uncertainty in the labels' units. The
+#'   fit adds any noise that stated uncertainties do not explain, as it does to both for one
+#'   material.
 #' @param truth,truth_weights Column names, or vectors with a value per row. `truth` is `NA`
 #'   where it is not known. If the known items had unequal chances of being drawn, each one's
 #'   weight is one over its chance.
@@ -181,24 +207,27 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
                        truth = NULL, truth_weights = NULL, groups = NULL, learner = "linear",
                        components = NULL, tol = 0.01, max_iter = 1000L, threads = NULL, x, y,
                        intercept = TRUE, criterion = NULL, items = NULL, cluster = NULL,
-                       counts = NULL, verified = NULL) {
+                       counts = NULL, verified = NULL, noise_sd = NULL) {
   check_dots(...)
   local_threads(threads)
   local_progress("Fitting")
   call <- match.call()
+  noise_sd <- blame("noise_sd", noise_sd, "must be sds, or a column name in quotes")
   if (!missing(formula) && inherits(formula, "label_campaign")) {
     of_data <- c(
       "data", "subset", "weights", "item", "oracle", "truth", "truth_weights", "x", "y",
       "intercept", "items", "cluster", "counts", "verified"
     )
     for (arg in intersect(of_data, names(call))) stop_arg(arg, "does not go with a campaign.")
+    if (is_per_label(noise_sd)) stop_arg("noise_sd", "must be named by oracle, for a campaign.")
     campaign <- for_criterion(check_campaign(formula, "formula"), criterion)
     design <- campaign_fit_design(campaign, parent.frame(), noise, bias)
     range <- range %||% campaign_range(campaign)
     if (missing(learner)) learner <- campaign$learner %||% "linear"
   } else {
     if (!is.null(criterion)) stop_arg("criterion", "needs a campaign with `criteria`.")
-    inputs <- c(read_inputs(formula, data, x, y, intercept), graded = TRUE)
+    inputs <- c(read_inputs(formula, data, x, y, intercept), graded = TRUE, censored = TRUE)
+    inputs$noise_sd <- noise_sd
     inputs$verified <- blame("verified", verified, "must be rows, or a column name in quotes")
     known <- truth_columns(truth, truth_weights)
     env <- parent.frame()
@@ -223,6 +252,14 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
     bias = bias, slope = slope, robust = robust, reference = reference, tol = tol,
     max_iter = max_iter, transform = transform, range = range, groups = groups, general = TRUE
   )
+  if (!is.null(noise_sd) && !is.null(design[["kind"]])) {
+    stop_arg("noise_sd", "goes with labels that are numbers, not grades or comparisons.")
+  }
+  options$noise_sd <- if (!is_per_label(noise_sd)) noise_sd
   options <- possible_options(design[["kind"]], design, options)
-  fit_with_learner(design, options, call, check_learner(learner), components)
+  learner <- check_learner(learner)
+  if (is.null(components) && of_one_material(design, options, learner)) {
+    return(fit_material(design, options, call))
+  }
+  fit_with_learner(design, options, call, learner, components)
 }

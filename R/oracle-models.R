@@ -9,6 +9,7 @@ with_found_models <- function(solved, problem) {
     return(solved)
   }
   unseen <- unseen_variances(labels, found, solved$model$columns$x)
+  unseen[labels[["fixed"]] > 0] <- 0
   least <- pmax(labels$rounding, unseen * found$slope^2)
   if (all(least <= pmax(oracle_moments(labels, found$label_var)$mean_a, labels$rounding))) {
     return(solved)

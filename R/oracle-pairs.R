@@ -45,15 +45,46 @@ describe_pairs <- function(table, sound, describe) {
   `rownames<-`(rows, NULL)
 }
 
-number_pairs <- function(fit, pairs, level) {
-  value <- readings(fit)
-  apart <- oracle_moments(pairs$by_pair, value[pairs$a] - value[pairs$b])
-  reach <- qnorm((1 + level) / 2) * sqrt(apart$var_a)
-  limits <- from_model_scale(apart$mean_a + cbind(0, -reach, reach, deparse.level = 0L), fit$scale)
-  list(
-    difference = limits[, 1L], lower_limit = limits[, 2L], upper_limit = limits[, 3L],
-    error_correlation = do.call(error_correlations, c(list(fit), pairs))
-  )
+# Every pair of oracles, from the mean of each one's labels of an item. Flagged labels count.
+number_pairs <- function(fit, cells, level) {
+  table <- fit$table
+  keys <- label_keys(c(cells, table["oracles"]), cells$oracle)
+  first <- match(keys, label_keys(table, table$oracle))
+  cell <- replace(integer(length(table$item)), first, seq_along(first))
+  describe_pairs(table, first, function(pairs) {
+    limits <- agreement_limits(cells, cell[pairs$a], cell[pairs$b], pairs$by_pair, level)
+    limits <- lapply(limits, from_model_scale, fit$scale)
+    append(limits, list(error_correlation = do.call(error_correlations, c(list(fit), pairs))), 3L)
+  })
+}
+
+# Bland and Altman's limits for one label of each oracle, from their cells `a` and `b`. Means of
+# replicates hide part of each oracle's own variance, which is added back. The limits' intervals
+# recover their variance from those of the mean and of each variance (Zou's MOVER).
+agreement_limits <- function(cells, a, b, by_pair, level) {
+  apart <- oracle_moments(by_pair, cells$mean[a] - cells$mean[b])
+  hidden <- function(at) {
+    own <- oracle_moments(by_pair, cells$squares[at], cells$n[at] - 1)
+    share <- 1 - oracle_moments(by_pair, 1 / cells$n[at])$mean_a
+    cbind(share * own$mean_a / pmax(own$mean_b, 1e-300), pmax(own$n * own$mean_b, 1))
+  }
+  own <- cbind(hidden(a), hidden(b))
+  parts <- cbind(apart$var_a, own[, c(1L, 3L), drop = FALSE])
+  df <- cbind(pmax(apart$n - 1, 1), own[, c(2L, 4L), drop = FALSE])
+  var <- rowSums(parts)
+  z <- qnorm((1 + level) / 2)
+  reach <- z * sqrt(var)
+  shift <- t_quantile(df[, 1L], level) * sqrt(apart$var_a / apart$n)
+  margin <- function(side) {
+    step <- sqrt(rowSums((parts * (df / qchisq((1 - side * level) / 2, df) - 1))^2))
+    sqrt(shift^2 + (z * sqrt(pmax(var + side * step, 0)) - reach)^2)
+  }
+  lapply(list(
+    difference = 0, lower_limit = -reach, upper_limit = reach,
+    difference_low = -shift, difference_high = shift,
+    lower_limit_low = -reach - margin(1), lower_limit_high = -reach + margin(-1),
+    upper_limit_low = reach - margin(-1), upper_limit_high = reach + margin(1)
+  ), `+`, apart$mean_a)
 }
 
 # Against the consensus of the others, two oracles' errors share that consensus's own, which is
@@ -108,14 +139,18 @@ plot.oracle_agreement <- function(x, oracles = NULL, ...) {
     both <- label_pairs(labels, which(as.character(x$oracles)[labels$oracle] %in% names))
     apart <- in_units(labels$value[both$a] - labels$value[both$b])
     lines <- unlist(pairs[k, c("difference", "lower_limit", "upper_limit")])
+    ends <- as.double(unlist(pairs[k, grep("limit_", names(pairs))]))
     draw(list(
       x = in_units((labels$value[both$a] + labels$value[both$b]) / 2), y = apart, pch = 16L,
       col = grDevices::adjustcolor(colours[["clean"]], 0.5),
-      ylim = range(apart, lines, finite = TRUE),
+      ylim = range(apart, lines, if (pairs$n[k] > 5L) ends, finite = TRUE),
       log = if (x$logged) "xy" else "", xlab = "Mean of the two",
       ylab = if (x$logged) "Ratio" else "Difference",
       main = paste(names, collapse = if (x$logged) " / " else " - ")
     ), ...)
+    across <- graphics::grconvertX(0:1, "npc")
+    draw_band(across, ends[c(1L, 1L)], ends[c(2L, 2L)])
+    draw_band(across, ends[c(3L, 3L)], ends[c(4L, 4L)])
     graphics::abline(h = lines, lty = c(1L, 2L, 2L))
   }
   invisible(x)

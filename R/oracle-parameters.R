@@ -11,8 +11,12 @@ oracle_parameters <- function(found, labels, table, outside) {
   group <- labels$group[k] - 1L
   # An oracle's noise includes what it shares with its group.
   shared <- function(x) labels$unit^2 * slope^2 * c(0, x)[group + 1L]
+  stated <- if (is.null(labels[["stated"]])) 0 else oracle_moments(labels, labels$stated)$mean_a[k]
+  # A reference's line is exact.
+  found$oracle_se[labels$reference, 2:3] <- 0
   list2DF(list(
-    n = n, variance = unit * found$var[k] + shared(found$shared), shared = shared(found$shared),
+    n = n, variance = unit * found$var[k] + labels$unit^2 * stated + shared(found$shared),
+    shared = shared(found$shared),
     variance_se = sqrt((unit * found$var_se[k + 1L])^2 + shared(found$shared_se)^2),
     shrunk_by = unit * found$shrunk_by[k + 1L], group = group,
     bias = labels$unit * bias + labels$centre * (1 - slope),
@@ -31,7 +35,8 @@ oracle_parameters <- function(found, labels, table, outside) {
 label_parameters <- function(found, labels, options) {
   k <- labels$n_oracles
   count <- function(option, all, used) if (is.null(option)) min(used, all) else option * all
-  labels$overlap + length(found$shared) + is.finite(found$hard_df) - sum(labels$of_item) +
+  labels$overlap + length(found$shared) + is.finite(found$hard_df) - sum(labels$of_item) -
+    sum(labels[["fixed"]]) +
     k * (1L + ncol(labels$z) + ncol(labels$w)) + count(options$bias, k - 1L, found$used[2L]) +
     count(options$slope, k - 1L, found$used[3L]) + count(options$robust, k, found$used[4L])
 }
@@ -39,6 +44,7 @@ label_parameters <- function(found, labels, options) {
 # The variances that are as low as they can go.
 boundary_names <- function(found, labels, table) {
   low <- c(labels$overlap && found$model_var < 0.01 * found$var_se[1L], found$low)
+  low[-1L] <- low[-1L] & (labels[["fixed"]] %||% 0) == 0 & is.null(labels[["stated"]])
   c("model", as.character(table$oracles[labels$oracles]))[which(low)]
 }
 

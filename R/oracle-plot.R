@@ -5,10 +5,12 @@
 #' no item has two labels; tied labels make larger dots. The third, for a fit with
 #' `truth`, shows each known value against the consensus that its item would have had without it.
 #' The fourth, for a fit with a `learner`, shows each column's effect, with a 95% band for `"gp"`.
-#' The fifth shows how harsh or generous each oracle is, and marks those far from the median. The
+#' The fifth shows how high or low each oracle reads, and marks those far from the median. The
 #' sixth shows the items in order with their intervals, and with a `cut` marks those that are in
 #' doubt. For comparisons it is the only one drawn by default, and without a `cut` it is a
-#' leaderboard of the best 30 items.
+#' leaderboard of the best 30 items. The seventh shows the z scores of [label_errors()] by oracle, with
+#' lines at 2 and 3. It is drawn by default if there are at most 12 items, which it then names.
+#' One material has only the fifth and the seventh.
 #'
 #' @param x A fit from [oracle_fit()], [oracle_lm()] or [oracle_gp()].
 #' @param which Which plots to draw.
@@ -23,19 +25,24 @@
 #' labels <- sapply(c(a = 1, b = 3, c = 6), simulate_oracle, truth = housing$medv)
 #' plot(oracle_lm(labels ~ rm + lstat, housing))
 #' @export
-plot.oracle_fit <- function(x, which = 1:6, oracles = NULL, ..., cut = NULL) {
+plot.oracle_fit <- function(x, which = 1:7, oracles = NULL, ..., cut = NULL) {
   if (missing(which) && length(oracles) == 1L) which <- 2L
   fit <- current_fit(x)
   if (missing(which) && is.null(oracles) && !labels_items(fit$scale)) which <- 6L
-  which <- check_rows(which, 6L)
+  if (missing(which) && fit$table$n_items > 12L) which <- setdiff(which, 7L)
+  if (missing(which) && is_material(fit)) which <- c(5L, 7L)
+  which <- check_rows(which, 7L)
+  if (!all(which %in% c(5L, 7L))) refuse_material(fit, "x", "any plot but the fifth and seventh")
+  z <- if (7L %in% which && has_precision(fit)) z_scores(fit)
   quality <- oracle_quality(fit)
   shown <- panel_oracles(quality, oracles)
   possible <- c(
     any(is.finite(quality$sd)), TRUE, !is.null(fit$known), !is.null(fit$learner),
-    any(quality$offset != 0, na.rm = TRUE), TRUE
+    any(quality$offset != 0, na.rm = TRUE), TRUE, !all(is.na(z))
   )
   if (length(which) > 0L && !any(possible[which])) {
     if (1L %in% which) stop_arg("x", "has no oracle noise to plot: no item has two labels.")
+    if (7L %in% which) stop_arg("x", "has no z scores: no item has two oracles' numbers.")
     needs <- c("truth", "learner", "bias")[which[1L] - 2L]
     stop_arg("which", "asks for a plot that needs `%s`.", needs)
   }
@@ -54,6 +61,7 @@ plot.oracle_fit <- function(x, which = 1:6, oracles = NULL, ..., cut = NULL) {
   if (4L %in% which) draw_effects(fit, ...)
   if (5L %in% which) draw_offsets(quality, fit, ...)
   if (6L %in% which) draw_items(fit$scale, fit, cut, ...)
+  if (7L %in% which) draw_z_scores(fit, z, ...)
   invisible(x)
 }
 
@@ -91,15 +99,17 @@ draw_oracles.number_scale <- function(scale, fit, shown, ...) {
   logged <- fit$scale$transform == "log"
   # The others' unweighted mean is in the labels' units, and needs no model to be read.
   sound <- 0 + (table$clean >= 0.5 & !is.na(readings(fit)))
+  unlike <- in_unlike_units(fit)
   others <- if (fit$overlap) {
-    from_model_scale(others_mean(table, replace(readings(fit), sound == 0, 0), sound), scale)
+    value <- if (unlike) true_scale_labels(fit) else readings(fit)
+    from_model_scale(others_mean(table, replace(value, sound == 0, 0), sound), scale)
   } else {
     fit$fitted.values[table$item]
   }
   seen <- table$oracle %in% shown & !is.na(others) & !(logged & table$value <= 0)
   if (!any(seen)) stop_arg("oracles", "must name an oracle that shares an item with another.")
   limits <- range(others[seen], table$value[seen], finite = TRUE)
-  alone <- length(shown) == 1L
+  alone <- length(shown) == 1L && !unlike
   layout <- rev(grDevices::n2mfrow(length(shown)))
   old <- split_panels(layout[1L], layout[2L], mar = c(2.5, 2.5, 2, 0.5), oma = c(2, 2, 2.5, 0.5))
   on.exit(graphics::par(old))
@@ -107,9 +117,11 @@ draw_oracles.number_scale <- function(scale, fit, shown, ...) {
     own <- seen & table$oracle == k
     draw_labels(others[own], table$value[own], table$clean[own] < 0.5, list(
       main = if (alone) "" else as.character(table$oracles[k]), xlab = "", ylab = "",
-      log = if (logged) "xy" else "", xlim = range(others[seen]), ylim = limits
+      log = if (logged) "xy" else "", xlim = range(others[seen]),
+      ylim = if (unlike && any(own)) range(table$value[own]) else limits
     ), ...)
-    graphics::abline(0, 1, col = colours[["guide"]])
+    line <- if (unlike) c(fit$oracles$bias[k] / log(10)^logged, fit$oracles$slope[k]) else 0:1
+    graphics::abline(coef = line, col = colours[["guide"]])
   }
   many <- sum(fit$oracles$n > 0L)
   title <- if (alone) {
@@ -122,9 +134,19 @@ draw_oracles.number_scale <- function(scale, fit, shown, ...) {
     )
   }
   graphics::mtext(title, 3L, 0.7, outer = TRUE, font = 2L)
-  below <- if (fit$overlap) "Mean of the others' scores" else "Fitted value"
+  below <- if (fit$overlap) "Mean of the others' labels" else "Fitted value"
+  if (unlike) below <- paste0(below, ", in the units of the consensus")
   graphics::mtext(below, 1L, 0.5, outer = TRUE)
   graphics::mtext(if (alone) "Your score" else "Label", 2L, 0.5, outer = TRUE)
+}
+
+# Whether an oracle that follows the items does so on a scale of its own.
+in_unlike_units <- function(fit) {
+  oracles <- fit$oracles[fit$oracles$n > 0L, ]
+  signal <- abs(oracles$slope) * sd(fit$latent$estimate, na.rm = TRUE)
+  offset <- oracles$bias + (oracles$slope - 1) * mean(fit$latent$estimate, na.rm = TRUE)
+  apart <- abs(log(abs(oracles$slope))) > log(3) | abs(offset) > 5 * signal
+  fit$overlap && any(apart & signal^2 > oracles$variance, na.rm = TRUE)
 }
 
 # Tells one person how their scores lie `apart` from the others'.

@@ -25,7 +25,7 @@ oracle_notes <- function(fit, digits) {
         if (stacked) "An average of Gaussian processes" else "A Gaussian process", fit$learner$df
       )
     },
-    noise_note(fit, digits),
+    noise_note(fit, digits), known_noise_note(fit), censored_note(fit$table[["side"]]),
     if (isTRUE(is.finite(fit$frozen$hard_df))) {
       "Items differ in difficulty; their intervals allow for it."
     },
@@ -54,7 +54,7 @@ noise_note <- function(fit, digits) {
   number <- function(x) format(x, digits = digits)
   if (!is.null(fit$known)) {
     truth_notes(fit, digits)
-  } else if (!labels_items(fit$scale) && length(fit$coefficients) == 1L) {
+  } else if (is_material(fit) || !labels_items(fit$scale) && length(fit$coefficients) == 1L) {
     NULL
   } else if (!fit$overlap && sum(fit$oracles$n > 0L) == 1L) {
     sprintf("The labels have sd %s about the regression.", number(fit$noise_bound))
@@ -71,7 +71,10 @@ noise_note <- function(fit, digits) {
 
 # Of many oracles, the busiest. A column that says nothing is left out, and so is a lone oracle
 # whose noise is unknown.
-print_oracles <- function(quality, digits) {
+print_oracles <- function(quality, digits, material = FALSE) {
+  if (material) {
+    return(print_laboratories(quality, digits))
+  }
   if (nrow(quality) == 1L && !isTRUE(quality$sd_low < quality$sd_high)) {
     return(invisible())
   }
@@ -79,8 +82,10 @@ print_oracles <- function(quality, digits) {
   if (length(rates) == 0L) rates <- intersect("error", names(quality))
   rounded <- c("error_rate", "weight", "agreement")
   quality[rounded] <- round(quality[rounded], 2L + (nrow(quality) > 15L))
+  quality$offset <- zapsmall(quality$offset, 10L)
   quality <- quality[c(
     "oracle", "n", if (length(rates) > 0L) rates else c("sd", "sd_low", "sd_high"),
+    if (!all(is.na(quality[["repeatability"]]))) "repeatability",
     if (any(quality$offset != 0, na.rm = TRUE)) "offset",
     if (any(quality$slope_low > 1 | quality$slope_high < 1, na.rm = TRUE)) "slope",
     if (any(quality$error_rate > 0, na.rm = TRUE)) "error_rate", "weight", "agreement",

@@ -18,9 +18,17 @@
 #'   * `bias_low` to `bias_high`, and `slope_low` to `slope_high`: their intervals.
 #'   * `group`: the group whose error it shares, or `NA`. Its `sd` includes that error.
 #'   * `offset`, from `offset_low` to `offset_high`: how far its labels lie above the true value
-#'     of a typical item. A harsh marker has a negative offset.
+#'     of a typical item. One that reads low has a negative offset.
+#'   * For numbers, `repeatability`: the sd of its own sound repeats on an item, or `NA` if it has
+#'     none. `reproducibility` is the root mean square distance of its sound labels from the
+#'     consensus, its bias included. Both are in the labels' units, or in logs for a fit on logs.
+#'     `repeatability_percent` and `reproducibility_percent` are relative to its items' mean level.
 #'   * On a scale with ends, `sd` describes the reading before it is clipped, and can exceed the
 #'     scale. `error` is then the root mean square error of its sound labels, in their own units.
+#'
+#'   For one material, `offset` and `bias` are the distance of the oracle's result from the value.
+#'   They have intervals if there are replicates or stated uncertainties. `sd` includes the spread
+#'   between the oracles.
 #'
 #'   With `truth`, `sd`, `bias` and `slope` are measured against the known values, and so include
 #'   what all the oracles share. `sd` is then Huber's estimate, which a few items that the whole
@@ -41,6 +49,9 @@
 #' @export
 oracle_quality <- function(fit, level = 0.95) {
   fit <- check_oracle_fit(fit)
+  if (is_material(fit)) {
+    return(material_quality(fit, level))
+  }
   tails <- (1 + c(1, -1) * check_level(level)) / 2
   oracles <- fit$anchored %||% fit$oracles
   identified <- fit$overlap || !is.null(fit$anchored)
@@ -89,9 +100,11 @@ oracle_quality <- function(fit, level = 0.95) {
     group = c(NA_character_, fit$group_names)[oracles$group + 1L],
     offset = offset, offset_low = offset - offset_reach, offset_high = offset + offset_reach
   )
+  if (is_unsplit(fit)) quality <- over_all_splits(quality, fit)
   quality <- oracle_columns(fit$scale, quality, calibrated, level)
   measured <- !is.null(calibrated$known) && labels_items(fit$scale)
-  if (measured) truth_columns_of(quality, calibrated, level) else quality
+  if (measured) quality <- truth_columns_of(quality, calibrated, level)
+  if (has_precision(fit)) cbind(quality, oracle_precision(calibrated)) else quality
 }
 
 check_oracle_fit <- function(fit) {

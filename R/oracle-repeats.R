@@ -33,6 +33,8 @@ merge_repeats.number_scale <- function(scale, table, spec) {
   average <- function(x) item_sums(found$clean * x, cells) / count
   ones <- rep(1, length(table$value))
   table$value[first] <- found$value
+  table$side[first] <- if (!is.null(cells$side)) trunc(average(cells$side) / 0.9)
+  table$stated[first] <- if (!is.null(table[["stated"]])) sqrt(average(table$stated[at]^2))
   table$weight[first] <- average(cells$weight)
   table$counted[setdiff(at, first)] <- FALSE
   table$verified[first] <- if (!is.null(cells$verified)) item_sums(cells$verified + 0, cells) > 0
@@ -48,7 +50,8 @@ cells_as_items <- function(table, at, cell) {
   c(
     lapply(table[c("oracle", "value", "weight", "source", "counted")], `[`, at),
     table[c("oracles", "n_oracles", "original")],
-    list(item = item, n_items = max(item), verified = table[["verified"]][at])
+    list(item = item, n_items = max(item), verified = table[["verified"]][at]),
+    list(side = table[["side"]][at])
   )
 }
 
@@ -66,6 +69,7 @@ screen_repeats <- function(cells, scale, mean, spec) {
     return(list(value = first, var = 0, clean = rep(1, length(cells$value))))
   }
   scale$outside <- !cells$counted
+  scale$known_sd <- NULL
   labels <- engine_labels(cells, scale, list(), NULL)
   spec[c("bias", "slope", "assigned", "screened")] <- FALSE
   found <- fit_labels(labels, engine_columns((mean - labels$centre) / labels$unit), spec)

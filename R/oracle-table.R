@@ -23,7 +23,7 @@ given_labels <- function(design) {
   at <- which(!is.na(y) & weights > 0)
   source <- if (ncol(y) == 1L) at else row(y)[at]
   list(
-    source = source, value = y[at], weight = weights[source],
+    source = source, value = y[at], weight = weights[source], side = design[["side"]][at],
     oracle = if (is.null(keys$oracle)) col(y)[at] else match(keys$oracle, design$oracles)[source],
     oracles = if (is.null(keys$oracle)) colnames(y) else design$oracles
   )
@@ -47,6 +47,8 @@ tabulate_labels.default <- function(kind, design) {
     cluster = item_clusters(design, first, item_of_row)
   ))
   table$verified <- design[["verified"]][table$source]
+  table$stated <- design[["stated"]][table$source]
+  table$side <- given$side[sorted]
   c(
     table, if (!identical(design$arg, "newdata")) oracle_links(table),
     list(known = known_values(design, item_of_row, ids[first]))

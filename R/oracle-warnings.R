@@ -5,7 +5,7 @@ warn_about_oracles <- function(fit) {
   if (fit$table$linked_sets > 1L && compared && is.null(fit$table$known)) {
     warn(
       "The oracles form %d groups that share no item. %s %s", fit$table$linked_sets,
-      "A group's harshness cannot be told from its items' quality, so items are comparable",
+      "A group's bias cannot be told from its items' level, so items are comparable",
       "only within a group. Have some items labelled across groups."
     )
   }
@@ -17,7 +17,7 @@ warn_about_oracles <- function(fit) {
 advise.number_scale <- function(scale, fit) {
   table <- fit$table
   heard <- !all_flagged(fit)[table$oracle]
-  values <- unique(table$value[table$clean < 0.5 & heard])
+  values <- unique(table$value[table$clean < 0.5 & heard & !is_censored(table)])
   at <- match(table$value, values)
   all <- tabulate(at[heard], length(values))
   flagged <- tabulate(at[table$clean < 0.5 & heard], length(values))

@@ -30,7 +30,8 @@ flagged_note <- function(labels) {
 
 # What the flagged labels would do to the mean.
 flagged_effect <- function(labels) {
-  if (is.numeric(labels$label) && any(labels$flagged, na.rm = TRUE) && !all(labels$flagged)) {
+  exact <- is.numeric(labels$label) && is.null(labels[["censored"]])
+  if (exact && any(labels$flagged, na.rm = TRUE) && !all(labels$flagged)) {
     means <- c(mean(labels$label[which(!labels$flagged)]), mean(labels$label))
     digits <- clamp(2 + ceiling(log10(max(abs(means)) / abs(diff(means)))), c(3, 7))
     means <- vapply(means, format, "", digits = if (is.na(digits)) 3L else digits)
@@ -48,7 +49,7 @@ robust_notes <- function(fit, digits) {
     ),
     flagged_note(fit$labels),
     if (!is.null(fit[["with_flagged"]]) && !inherits(fit, "active_lm")) flagged_effect(fit$labels),
-    misfit_note(fit),
+    censored_note(nzchar(fit$labels[["censored"]])), misfit_note(fit),
     if (isTRUE(fit$fragile)) "The fit may have failed: it keeps few labels for its coefficients.",
     if (!is.null(fit$link)) "The coefficients describe the unclipped value behind the labels."
   )
@@ -88,7 +89,7 @@ print.labelwise_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
     cat("\n")
   }
   print_best(x[["best"]], x[["goal"]], digits)
-  if (!is.null(oracles)) print_oracles(oracles, digits)
+  if (!is.null(oracles)) print_oracles(oracles, digits, is_material(x))
   print_notes(fit_notes(x, digits))
   invisible(x)
 }
@@ -134,7 +135,8 @@ summary.labelwise_fit <- function(object, ...) {
     residuals = object$residuals, notes = notes, with_flagged = object[["with_flagged"]],
     n_flagged = sum(object$labels$flagged, na.rm = TRUE),
     oracles = oracles, importance = if (!is.null(object$learner)) column_importance(object),
-    noise_coefficients = object$noise_coefficients, bias_effects = object$bias_effects
+    noise_coefficients = object$noise_coefficients, bias_effects = object$bias_effects,
+    precision = precision_table(object), material = is_material(object)
   ), class = "summary.labelwise_fit")
 }
 
@@ -158,7 +160,8 @@ print.summary.labelwise_fit <- function(x, digits = max(3L, getOption("digits") 
     cat("\n")
   }
   print_table("Columns, by the sd of their effect", x$importance, digits, 15L)
-  if (!is.null(x$oracles)) print_oracles(x$oracles, digits)
+  if (!is.null(x$oracles)) print_oracles(x$oracles, digits, isTRUE(x[["material"]]))
+  print_precision(x[["precision"]], digits)
   effects <- x$bias_effects
   clearest <- sort(utils::head(order(-abs(effects$estimate / effects$se)), 15L))
   print_table("Effects on each oracle's bias, with 95% intervals", effects[clearest, ], digits, 15L)

@@ -40,6 +40,10 @@
 #' standard errors are still a sandwich's. The coefficients and [sigma()] describe the unclipped
 #' value behind the labels; fitted values and predictions are expected labels, within the range.
 #'
+#' Labels may also be text that states a limit, such as `"<0.5"`, `"< 0,5"` or `">200"`, and each
+#' may have its own. Fitted values then estimate the value behind the labels, and may lie beyond a
+#' limit. Such a label's residual is the one expected, given the side on which it lies.
+#'
 #' A weak prior, which grows from nothing with the share of labels at the ends, keeps the
 #' coefficients finite. The fit warns when the labels between the ends cannot fix their size.
 #'
@@ -112,7 +116,7 @@ robust_lm <- function(formula, data, subset, weights,
   local_progress("Fitting")
   call <- match.call()
   options <- do.call(robust_options, mget(c("method", names(paper_settings), "tol", "max_iter")))
-  inputs <- read_inputs(formula, data, x, y, intercept)
+  inputs <- c(read_inputs(formula, data, x, y, intercept), censored = TRUE)
   inputs$verified <- blame("verified", verified, "must be rows, or a column name in quotes")
   design <- model_design(inputs, call, parent.frame(), na.action, cluster_key(cluster))
   if (ncol(design$y) != 1L) {
@@ -131,6 +135,9 @@ robust_lm <- function(formula, data, subset, weights,
   )
   for (arg in names(which(asked))) {
     if (options$method != "mixture") stop_arg(arg, "applies only to method \"mixture\".")
+  }
+  if (!is.null(design$side) && options$method != "mixture") {
+    stop_arg("method", "must be \"mixture\" for labels that state a limit, such as \"<0.5\".")
   }
   if (identical(components, "auto")) components <- best_components(design, options)
   design <- with_components(design, components)
@@ -195,6 +202,7 @@ fit_robust <- function(design, options, call, ends = NULL) {
   refuse_first(
     verified & given & !used, "verified", "has row %d, whose label is outside `range`.", design$rows
   )
+  side <- design[["side"]][, 1L] %||% numeric(length(label))
   # The routines see weights of mean one, and so sds in units of this.
   unit <- sqrt(mean(weights[used]))
   root_weight <- sqrt(weights[used]) / unit
@@ -211,7 +219,8 @@ fit_robust <- function(design, options, call, ends = NULL) {
   }
   fit <- if (options$method == "mixture") {
     check_enough_labels(basis, sum(used), arg = design$arg)
-    fit_screened(with_ends(problem, ends, root_weight), verified[used], isTRUE(options$alternative))
+    open <- with_ends(problem, ends, root_weight, side[used])
+    fit_screened(open, verified[used], isTRUE(options$alternative))
   } else {
     fit_suppression(problem, options, unit)
   }
@@ -221,11 +230,12 @@ fit_robust <- function(design, options, call, ends = NULL) {
     design$rows[given], colnames(design$y), label[given], fitted[given],
     replace(rep(1, sum(given)), used[given], fit$probability)
   )
+  fit$labels$censored <- if (any(side != 0)) side_signs(side[given])
   fit$robustness <- replace(0 * weights, used, fit[["robustness"]] %||% (1 - fit$probability))
   fit$probability <- NULL
   fit$sigma <- fit$sigma * unit
   if (!is.null(fit$loglik)) {
-    exact <- problem$label > ends[1L] & problem$label < ends[2L]
+    exact <- problem$label > ends[1L] & problem$label < ends[2L] & side[used] == 0
     fit$loglik <- fit$loglik + sum(log(root_weight[exact]))
   }
   fit$method <- options$method
@@ -233,8 +243,8 @@ fit_robust <- function(design, options, call, ends = NULL) {
   warn_if_saturated(problem)
   warn_unconverged(fit, options$control$max_iter)
   new_fit(
-    fit, design, fitted, label - fitted, sum(given), call,
-    c("robust_lm", "labelwise_linear")
+    fit, design, fitted, censored_residuals(label - fitted, side, fit$sigma / sqrt(weights)),
+    sum(given), call, c("robust_lm", "labelwise_linear")
   )
 }
 

@@ -1,13 +1,22 @@
 # robust_lm() on a scale with ends; src/mean/least_squares.h describes the model.
 
-# A label at an end says that the reading was no more than half a step inside it.
-with_ends <- function(problem, ends, root_weight) {
-  side <- (problem$label == ends[2L]) - (problem$label == ends[1L])
+# A label at an end says that the reading was no more than half a step inside it. One with a
+# `stated` side is its own limit.
+with_ends <- function(problem, ends, root_weight, stated = 0) {
+  at_end <- (problem$label == ends[2L]) - (problem$label == ends[1L])
+  side <- at_end + (at_end == 0) * stated
   if (any(side != 0)) {
     problem$side <- as.double(side)
-    problem$limit <- problem$y - side * root_weight * problem$resolution / 2
+    problem$limit <- problem$y - at_end * root_weight * problem$resolution / 2
   }
   problem
+}
+
+# The `residual` of a label that states a limit is the mean of a normal law beyond it.
+censored_residuals <- function(residual, side, sd) {
+  z <- side * residual / sd
+  beyond <- side * sd * exp(dnorm(z, log = TRUE) - pnorm(-z, log.p = TRUE))
+  ifelse(side != 0 & is.finite(beyond), beyond, residual)
 }
 
 # The expected label at each true value; NULL if the scale has no end. It bends only near an end.

@@ -80,6 +80,10 @@ score_parts <- function(fit) {
   if (!is.null(fit$scale$cuts)) {
     stop_arg("x", "has grades, whose cut points are in doubt too; use vcov() or `cluster`.")
   }
+  refuse_material(fit, "x", "a sandwich covariance")
+  if (!is.null(fit$labels[["censored"]])) {
+    stop_arg("x", "has labels that state a limit; use vcov() or `cluster`.")
+  }
   if (any(fit$labels$label %in% (fit$scale$ends %||% fit$link$ends))) {
     stop_arg("x", "has labels that are censored at the ends of `range`; use vcov() or `cluster`.")
   }

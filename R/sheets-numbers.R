@@ -16,16 +16,17 @@ read_numbers <- function(text, mark) {
   as.numeric(chartr(mark, ".", gsub(grouping, "", text, perl = TRUE)))
 }
 
+# A label such as "<0.5" gives its limit.
 parse_labels <- function(text, usual, decimal, file, line) {
-  point <- read_numbers(text, ".")
-  comma <- read_numbers(text, ",")
+  point <- read_numbers(without_sign(text), ".")
+  comma <- read_numbers(without_sign(text), ",")
   label <- ifelse(is.na(point), comma, point)
   bad <- which(text != "" & !(abs(label) <= largest_value) %in% TRUE)
   if (length(bad) > 0L) {
     others <- sprintf("\"%s\" on line %d", text_start(text[bad[-1L]]), line[bad[-1L]])
     stop_sheet(
-      file, line[bad[1L]], "the label \"%s\" is not a number. Correct it, or leave it empty.%s",
-      text_start(text[bad[1L]]),
+      file, line[bad[1L]], "the label \"%s\" is not a number. Correct it, or leave it empty.%s%s",
+      text_start(text[bad[1L]]), non_detect_note(text[bad[1L]]),
       if (length(others) > 0L) sprintf(" The same goes for %s.", listing(others, "", 100L)) else ""
     )
   }

@@ -109,9 +109,11 @@ read_table_labels <- function(table, decimal) {
     if (grepl(grades_pattern, names[at])) return(replace(text, text == "", NA)[used])
     label <- table$number[used, at] %||% rep(NA_real_, sum(used))
     typed <- is.na(label) | abs(label) > largest_value
-    replace(label, typed, parse_labels(
+    label[typed] <- parse_labels(
       text[used][typed], table$usual_mark, decimal, table$place, table$line[used][typed]
-    ))
+    )
+    side <- text_sides(text[used])
+    if (any(side != 0)) censored_text(label, side) else label
   })
   names(labels) <- sub("^label:? *", "", sub(grades_pattern, "", names[label_at]))
   others <- setdiff(which(names != ""), c(request_at, label_at))

@@ -48,7 +48,9 @@
 #'   open.
 #' @return `write_label_sheets()` returns the paths, named by oracle, invisibly.
 #'   `read_label_sheets()` returns a data frame of `request`, `label`, `file`,
-#'   `line`, and what else was `shown` on that line.
+#'   `line`, and what else was `shown` on that line. If a label states a limit, such as `<0.5`,
+#'   `label` is text, which [record_labels()] and [oracle_fit()] take. A workbook's cells accept
+#'   only numbers, so send CSV sheets where limits are expected.
 #' @examples
 #' campaign <- label_campaign(~ rm + lstat, housing, c("ann", "bob"))
 #' campaign <- request_labels(campaign, n = 6)

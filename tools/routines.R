@@ -43,6 +43,7 @@ calls <- quote({
   consensus_labels(grouped, newdata = wide[1:5, ])
   consensus_means(grouped, cut = 0)
   oracle_fit(y[rep(1:40, 3)] ~ 1, item = rep(1:40, 3), oracle = c(1:40, 2:41, 5:44))
+  oracle_fit(c("<0", x[2:12, 1]) ~ 1, oracle = 1:12, noise_sd = rep(0.1, 12))
   oracle_quality(oracle_fit(x, y > 0))
   pairs <- data.frame(a = c(1:20, 1:20), b = c(2:21, 4:23), who = 1:2, won = x[1:40, 1] > 0)
   oracle_fit(won ~ 1, pairs, item = c("a", "b"), oracle = "who")

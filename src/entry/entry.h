@@ -79,6 +79,7 @@ void lw_put_positions(SEXP out, const char *name, const int *position, int n);
   X(gram, 2)                                                                   \
   X(curve_covariance, 3)                                                       \
   X(fit_shapes, 1)                                                             \
+  X(fit_material, 1)                                                           \
   X(fit_league, 1)                                                             \
   X(view_parts, 2)                                                             \
   X(matern_loss, 2)                                                            \

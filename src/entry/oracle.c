@@ -33,6 +33,8 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   }
   labels.stuck = lw_optional_doubles(given, "stuck", n);
   labels.coarser = lw_optional_doubles(given, "coarser", n);
+  labels.limited = lw_optional_doubles(given, "limited", n);
+  labels.fixed = lw_optional_doubles(given, "fixed", table->n_oracles);
   labels.heap = lw_optional_doubles(given, "heap", n);
   labels.rounding =
       lw_as_doubles(lw_field(given, "rounding"), table->n_oracles);
@@ -72,6 +74,7 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
                  Rf_length(group) == table->n_oracles &&
                  labels.reference < table->n_oracles &&
                  (labels.bias || !labels.slope || coupled) &&
+ (labels.limited == NULL || labels.code != NULL) &&
                  (labels.family->measured ? labels.stuck : labels.code) != NULL,
              "a spec that matches the labels");
   for (int i = 0; i < table->n_items; i++)

@@ -39,7 +39,7 @@ static void likelihood(const lw_label_model *m, int j, lw_item_label *label) {
   const double side = labels->code != NULL ? labels->code[j] : 0;
   label->low = side < 0 ? -INFINITY : labels->table.value[j];
   label->high = side > 0 ? INFINITY : labels->table.value[j];
-  if (side != 0)
+  if (side != 0 && !lw_is_fixed(labels, labels->table.oracle[j]))
     label->var -= 0.75 * labels->rounding[labels->table.oracle[j]];
   const double width = lw_own(m)[0];
   label->gross *= 2 * width / LW_TWO_PI /

@@ -15,9 +15,19 @@ double lw_item_shape(const lw_engine *e, int i) {
   return log(lw_prior_density(&prior, value, own));
 }
 
+/* Whether all of item i's labels state a limit on the same side. */
+static bool only_limits(const lw_label_model *m, int i) {
+  const lw_labels *labels = &m->labels;
+  const int first = labels->table.item_start[i], n = lw_item_count(&labels->table, i);
+  double sides = 0;
+  for (int j = first; j < first + n && labels->limited != NULL; j++)
+    sides += labels->limited[j] * labels->code[j];
+  return fabs(sides) == n;
+}
+
 /* Takes the prior's pull out of item i's posterior. For normal labels that
  * leaves their weighted mean, eq. 16. One label is its own estimate. Labels
- * that only order the items keep the pull. */
+ * that only order or bound the items keep the pull. */
 static void own_estimate(const lw_label_model *m, int i, double mean,
                          double var, lw_beliefs *out) {
   const lw_label_table *table = &m->labels.table;
@@ -29,13 +39,13 @@ static void own_estimate(const lw_label_model *m, int i, double mean,
   const double precision =
       lw_max(item->precision, LEAST_SHARE * lw_min(seeming, 1 / var));
   const double kept =
-      !m->labels.family->measured
+      !m->labels.family->measured || only_limits(m, i)
           ? 1
           : (1 - item->near + var * precision) / (1 + var * precision);
   out->estimate[i] = mean + (item->posterior - mean) / kept;
   out->estimate_var[i] = item->posterior_var / kept;
   /* Labels at an end say how far inside it their item can lie. */
-  if (m->labels.levelled && lw_level_known(m, i) == 0)
+  if (m->labels.levelled && lw_level_known(m, i) == 0 && !only_limits(m, i))
     out->estimate_var[i] =
         lw_min(out->estimate_var[i],
                lw_square(fabs(out->estimate[i] - lw_levels(m)[i]) / 2 +
@@ -114,6 +124,7 @@ void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out) {
   if (!m->frozen && m->labels.levelled)
     out->misfit = lw_find_misfit(m, out->estimate);
   for (int i = 0; i < n && out->misfit > 0; i++)
+    if (!only_limits(m, i))
     out->estimate[i] =
         lw_towards_plain_mean(m, i, out->estimate[i], out->misfit);
 }

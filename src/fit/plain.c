@@ -24,7 +24,16 @@ static plain_sum sum_plainly(const lw_label_model *m, int i, double t) {
     const double slope = lw_label_slope(m, j), sd = sqrt(m->var[j]);
     const double reading = lw_label_bias(m, j) + slope * t;
     double label = table->value[j], expected = reading, inside = 1;
-    for (int side = -1; side <= 1 && m->labels.code != NULL; side += 2) {
+    const bool limited = m->labels.limited != NULL && m->labels.limited[j] > 0;
+    if (limited) {
+      /* It counts as the reading that is expected beyond its limit. */
+      const double z = m->labels.code[j] * (label - reading) / sd;
+      const double mills = lw_mills(z);
+      label = reading + m->labels.code[j] * sd * mills;
+      inside = mills * (mills - z);
+    }
+    for (int side = -1; side <= 1 && m->labels.code != NULL && !limited;
+         side += 2) {
       const double end =
           m->labels.ends[lw_at(table->oracle[j], side > 0, table->n_oracles)];
       const double z = side * (reading - end) / sd;

@@ -95,6 +95,10 @@ typedef struct {
    * variance by which each of those differs from its oracle's view of the item.
    */
   const double *repeats, *repeat_var;
+  /* n_labels, or NULL: 1 if it is censored at a limit of its own. */
+  const double *limited;
+  /* n_oracles, or NULL: 1 if its variance is known, and is its `rounding`. */
+  const double *fixed;
   const double *ends; /* n_oracles x 2, if measured: of its scale */
   const double
       *rounding; /* n_oracles: the part of its variance that is rounding */
@@ -268,6 +272,10 @@ static inline bool lw_is_coupled(const lw_labels *labels) {
   return labels->family->coupling != NULL;
 }
 
+static inline bool lw_is_fixed(const lw_labels *labels, int k) {
+  return labels->fixed != NULL && labels->fixed[k] > 0;
+}
+
 static inline bool lw_is_personal(const lw_labels *labels) {
   return labels->family->personal && labels->n_own > 0;
 }
@@ -311,6 +319,11 @@ static inline double lw_model_var(const lw_label_model *m) {
 }
 
 static inline double lw_logistic(double x) { return 1 / (1 + exp(-x)); }
+
+/* The mean of a standard normal law above z. */
+static inline double lw_mills(double z) {
+  return z > 30 ? z + 1 / z : 2 * exp(-z * z / 2) / sqrt(LW_TWO_PI) / erfc(z / sqrt(2));
+}
 
 /* model.c */
 lw_label_model lw_label_model_new(const lw_labels *labels);

@@ -99,7 +99,13 @@ static void step_block(lw_label_model *m, int block, int kind, double *step,
     information[k] =
         lw_max(lw_max(information[k], most / 4), m->sum.squares[first + k]);
   }
-  if (m->labels.shrink || kind == LW_RATE) {
+  /* A known noise identifies the slope between two oracles, as in Deming's
+   * regression, so that is left to their labels. */
+  const bool deming = kind == LW_SLOPE && n == 2 && m->labels.fixed != NULL;
+  if (deming)
+    for (int at = first; at < first + n; at++)
+      m->doubt[at] = 1 / (m->sum.information[at] + 1e-9);
+  if ((m->labels.shrink && !deming) || kind == LW_RATE) {
     lw_pool(m, block, m->labels.family->prior + kind, block_offsets(m, kind),
             step, precision);
   } else {
@@ -209,7 +215,13 @@ static void step_noise(lw_label_model *m, double *step, double *precision) {
   double *extra = lw_doubles(n);
   if (labels->shrink)
     restrict_noise(m, extra);
-  const bool jointly = lw_is_joint(m, LW_NOISE) && !m->joint.describing;
+  /* Known sds say nothing of the others, and take no step. */
+  for (int k = 0; k < n; k++)
+    if (lw_is_fixed(labels, k)) {
+      m->sum.score[first + k] = extra[k] = 0;
+      m->sum.information[first + k] = 1e-9;
+    }
+  const bool jointly = lw_is_joint(m, LW_NOISE) && !m->joint.describing && labels->fixed == NULL;
   if (jointly) {
     const lw_joint_information information = lw_noise_information(m, extra);
     const lw_joint_block block = {LW_NOISE, labels->family->prior + LW_NOISE,
@@ -225,8 +237,10 @@ static void step_noise(lw_label_model *m, double *step, double *precision) {
   if (!jointly)
     step_block(m, LW_NOISE, LW_NOISE, step, precision);
   for (int k = 0, at = lw_place(m, LW_NOISE, 0); k < labels->table.n_oracles;
-       k++, at++)
+       k++, at++) {
     step_variance(labels->least[k], m->theta[at], step + at, precision + at);
+    step[at] *= !lw_is_fixed(labels, k);
+  }
   if (!labels->family->measured)
     lw_hold_average(m, LW_NOISE, precision, step);
 }
@@ -299,7 +313,8 @@ void lw_label_step(lw_label_model *m, const lw_between *between, double *step,
 void lw_bound_labels(lw_label_model *m) {
   double *sd = lw_values(m, LW_NOISE), *rate = lw_values(m, LW_RATE);
   for (int k = 0; k < m->labels.table.n_oracles; k++) {
-    sd[k] = lw_max(sd[k], log(m->labels.least[k] + LW_LEAST_VAR) / 2);
+    const double least = log(m->labels.least[k] + LW_LEAST_VAR) / 2;
+    sd[k] = lw_is_fixed(&m->labels, k) ? least : lw_max(sd[k], least);
     rate[k] = lw_clamp(rate[k], -20, 20);
   }
   for (int c = 0; c < m->labels.n_own; c++)

@@ -74,7 +74,7 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
                  Rf_length(group) == table->n_oracles &&
                  labels.reference < table->n_oracles &&
                  (labels.bias || !labels.slope || coupled) &&
- (labels.limited == NULL || labels.code != NULL) &&
+                 (labels.limited == NULL || labels.code != NULL) &&
                  (labels.family->measured ? labels.stuck : labels.code) != NULL,
              "a spec that matches the labels");
   for (int i = 0; i < table->n_items; i++)

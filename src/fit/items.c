@@ -18,7 +18,8 @@ double lw_item_shape(const lw_engine *e, int i) {
 /* Whether all of item i's labels state a limit on the same side. */
 static bool only_limits(const lw_label_model *m, int i) {
   const lw_labels *labels = &m->labels;
-  const int first = labels->table.item_start[i], n = lw_item_count(&labels->table, i);
+  const int first = labels->table.item_start[i],
+            n = lw_item_count(&labels->table, i);
   double sides = 0;
   for (int j = first; j < first + n && labels->limited != NULL; j++)
     sides += labels->limited[j] * labels->code[j];
@@ -125,8 +126,8 @@ void lw_engine_beliefs(lw_engine *e, const double *marginal, lw_beliefs *out) {
     out->misfit = lw_find_misfit(m, out->estimate);
   for (int i = 0; i < n && out->misfit > 0; i++)
     if (!only_limits(m, i))
-    out->estimate[i] =
-        lw_towards_plain_mean(m, i, out->estimate[i], out->misfit);
+      out->estimate[i] =
+          lw_towards_plain_mean(m, i, out->estimate[i], out->misfit);
 }
 
 void lw_far_beliefs(lw_engine *e, const double *marginal, double *chance,

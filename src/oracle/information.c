@@ -62,7 +62,8 @@ void lw_variance_errors(lw_label_model *m, const double *extra_var,
     const int at = k > 0 ? lw_place(m, LW_NOISE, k - 1) : LW_MODEL_SD;
     const double var = k > 0 ? oracle_var(m, k - 1) : lw_model_var(m);
     const bool fixed = k > 0 && lw_is_fixed(&m->labels, k - 1);
-    const double own = (fixed ? 1e30 : m->sum.information[at]) / (4 * var * var) + 1e-300;
+    const double own =
+        (fixed ? 1e30 : m->sum.information[at]) / (4 * var * var) + 1e-300;
     information[lw_at(k, k, stride)] += own * (1 + 1e-9);
     var_se[k] = 1 / sqrt(own);
     /* At the fit, the prior's pull balances the score. */

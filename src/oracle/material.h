@@ -17,5 +17,6 @@ typedef struct {
   double between; /* the variance of the laboratories' biases */
 } lw_material;
 
-/* By restricted maximum likelihood. Fills share[n] with the results' weights. */
+/* By restricted maximum likelihood. Fills share[n] with the results' weights.
+ */
 lw_material lw_fit_material(const lw_results *results, double *share);

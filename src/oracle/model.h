@@ -322,7 +322,8 @@ static inline double lw_logistic(double x) { return 1 / (1 + exp(-x)); }
 
 /* The mean of a standard normal law above z. */
 static inline double lw_mills(double z) {
-  return z > 30 ? z + 1 / z : 2 * exp(-z * z / 2) / sqrt(LW_TWO_PI) / erfc(z / sqrt(2));
+  return z > 30 ? z + 1 / z
+                : 2 * exp(-z * z / 2) / sqrt(LW_TWO_PI) / erfc(z / sqrt(2));
 }
 
 /* model.c */

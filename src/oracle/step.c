@@ -221,7 +221,8 @@ static void step_noise(lw_label_model *m, double *step, double *precision) {
       m->sum.score[first + k] = extra[k] = 0;
       m->sum.information[first + k] = 1e-9;
     }
-  const bool jointly = lw_is_joint(m, LW_NOISE) && !m->joint.describing && labels->fixed == NULL;
+  const bool jointly =
+      lw_is_joint(m, LW_NOISE) && !m->joint.describing && labels->fixed == NULL;
   if (jointly) {
     const lw_joint_information information = lw_noise_information(m, extra);
     const lw_joint_block block = {LW_NOISE, labels->family->prior + LW_NOISE,

@@ -101,7 +101,7 @@ material_parts <- function(found, results, labels, table) {
   own <- ifelse(results$var > 0, results$var * pmax(1 - 2 * found$share, 0) + found$var, NA)
   list(
     coefficients = c(`(Intercept)` = value), vcov_root = matrix(se), rank = 1L,
-    df.residual = found$df, n_parameters = 2, table = table,
+    null_space = matrix(0, 1L, 0L), df.residual = found$df, n_parameters = 2, table = table,
     latent = data.frame(
       df = found$df, sound = 1, estimate = value, se = se, posterior = value, posterior_se = se,
       mean = value, weight = 1 / se^2, response = value

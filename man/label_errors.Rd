@@ -19,6 +19,10 @@ for missing values.
 \item \code{probability} of a gross error. The methods \code{"l1"}, \code{"screened"} and \code{"uspacor"} of
 \code{\link[=robust_lm]{robust_lm()}}, and \code{"li-zheng"} of \code{\link[=active_lm]{active_lm()}}, decide rather than weigh, and give 0 or 1.
 \item \code{flagged}: whether that probability is above one half.
+\item \code{censored}, if some labels state a limit: \code{"<"} or \code{">"} where \code{label} is such a limit.
+\item \code{z}, for several oracles' numbers: the label less its item's consensus, over the
+reproducibility sd at that level, which is in \code{summary(fit)$precision}. It includes the
+oracle's bias. It is \code{NA} for a censored label, and if no item has two oracles.
 }
 }
 \description{

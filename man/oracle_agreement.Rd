@@ -35,6 +35,9 @@ A list, whose \code{plot()} is that of Bland and Altman:
 that would reach a reliability of 0.8 and of 0.9.
 \item \code{pairs}: for \code{oracle1} and \code{oracle2} with \code{n} shared items, the mean \code{difference} (first less
 second), and the \code{lower_limit} and \code{upper_limit} of agreement. On logs these are ratios.
+Each has an interval, from \verb{_low} to \verb{_high}. The limits are for one label from each oracle.
+With replicates they follow Bland and Altman's method for a true value that stays the same,
+and the plot shows each item's means.
 \code{error_correlation} is that of their errors against the other oracles, and is \code{NA} if there
 are none. Only the 10,000 pairs with the most shared items are listed and, if items have very
 many labels, only those of the busiest oracles.
@@ -42,7 +45,9 @@ many labels, only those of the busiest oracles.
 }
 \description{
 The usual measures of agreement, from the sound labels of a fit. So they allow for gaps and
-leave out gross errors. On complete, clean labels they are the textbook's.
+leave out gross errors. On complete, clean labels they are the textbook's. The limits of
+agreement keep the flagged labels, since whether one method can replace another turns on them.
+Censored labels, and those outside \code{range}, are left out of both.
 }
 \section{Measures}{
 

@@ -35,7 +35,8 @@ oracle_fit(
   items = NULL,
   cluster = NULL,
   counts = NULL,
-  verified = NULL
+  verified = NULL,
+  noise_sd = NULL
 )
 }
 \arguments{
@@ -117,6 +118,12 @@ with Satterthwaite's degrees of freedom). Conformal intervals, a learner's folds
 
 \item{verified}{The rows whose labels were checked and are no gross errors, as for
 \code{\link[=robust_lm]{robust_lm()}}.}
+
+\item{noise_sd}{What is known of the noise. A vector named by oracle, as in \code{c(ref = 0.1)}, fixes
+those oracles' sds, in their own units or, with \code{transform = "log"}, in logs. A column name, or
+an unnamed value per row, is each label's stated standard uncertainty in the labels' units. The
+fit adds any noise that stated uncertainties do not explain, as it does to both for one
+material.}
 }
 \value{
 A fit of class \code{oracle_fit}, which answers all that an \code{\link[=oracle_lm]{oracle_lm()}} fit does.
@@ -172,12 +179,37 @@ oracles' sds describe the unclipped value behind the labels.
 \item Without \code{range}, the panel's least or greatest value is an end if many labels share it. Such
 an end serves only to combine an item's several labels: it does not hold an item whose labels
 lie beyond it, and the coefficients stay those of the mean label. One
-oracle's own detection limit must be declared, as in \code{range = list(probe = c(0.5, Inf))}.
+oracle's own detection limit must be declared, as in \code{range = list(probe = c(0.5, Inf))},
+or be written in its labels; see Measurements.
 \item The rounding step is inferred, and adds its variance to the noise. Ties set a floor on an
 oracle's noise, so that favourite values such as 0 or 50 do not pass for precision.
 \item With \code{transform = "log"}, the consensus and the predictions are geometric means, in the
 labels' units. Coefficients, biases and sds are on the log scale, where 0.1 is about 10\%. A
 zero is a value below the least positive label, and a negative label is a gross error.
+}
+}
+
+\section{Measurements}{
+
+\code{vignette("measurements")} works through an inter-laboratory study and a comparison of methods.
+\itemize{
+\item \strong{Precision.} Rows that repeat an item and an oracle are replicates. \code{summary(fit)$precision}
+has the repeatability and reproducibility sds of the sound labels, by the analysis of variance
+of ISO 5725-2, in the labels' units and as percentages of the \code{level}. It has a row for each
+item if there are at most 5, or at most 30 with four oracles each. Otherwise it pools the items
+at five levels. Items with a censored label are left out. \code{\link[=label_errors]{label_errors()}} gives z scores.
+\item \strong{One material.} With \code{~ 1} and an \code{oracle} but no \code{item}, or with only one item, all the
+labels measure one value. Each oracle's replicates become one result, and the results are
+screened. They are then combined as in a random-effects meta-analysis, by restricted maximum
+likelihood, with Hartung and Knapp's interval where that is wider. If \code{bias}, \code{slope}, \code{noise},
+\code{reference}, \code{groups}, \code{truth} or \code{cluster} is given without \code{item}, each row is an item.
+\item \strong{Limits.} A label may be text such as \code{"<0.5"}, \code{"< 0,5"} or \code{">200"}, with a limit of its
+own. The consensus and the regression estimate the value behind such labels, which may lie
+beyond the limit. \code{"ND"} states no limit, and is refused.
+\item \strong{Two oracles} show only the sum of their noises, and its split decides the slope between
+them. Without \code{noise_sd}, \code{truth} or predictors, the intervals of \code{\link[=oracle_quality]{oracle_quality()}} reach over
+every split, and so do those of one oracle's new readings, converted to a \code{reference}. With
+both sds given, the slope is that of Deming's regression.
 }
 }
 

@@ -29,10 +29,18 @@ than three such labels.
 \item \code{bias_low} to \code{bias_high}, and \code{slope_low} to \code{slope_high}: their intervals.
 \item \code{group}: the group whose error it shares, or \code{NA}. Its \code{sd} includes that error.
 \item \code{offset}, from \code{offset_low} to \code{offset_high}: how far its labels lie above the true value
-of a typical item. A harsh marker has a negative offset.
+of a typical item. One that reads low has a negative offset.
+\item For numbers, \code{repeatability}: the sd of its own sound repeats on an item, or \code{NA} if it has
+none. \code{reproducibility} is the root mean square distance of its sound labels from the
+consensus, its bias included. Both are in the labels' units, or in logs for a fit on logs.
+\code{repeatability_percent} and \code{reproducibility_percent} are relative to its items' mean level.
 \item On a scale with ends, \code{sd} describes the reading before it is clipped, and can exceed the
 scale. \code{error} is then the root mean square error of its sound labels, in their own units.
 }
+
+For one material, \code{offset} and \code{bias} are the distance of the oracle's result from the value.
+They have intervals if there are replicates or stated uncertainties. \code{sd} includes the spread
+between the oracles.
 
 With \code{truth}, \code{sd}, \code{bias} and \code{slope} are measured against the known values, and so include
 what all the oracles share. \code{sd} is then Huber's estimate, which a few items that the whole

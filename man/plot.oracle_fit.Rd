@@ -4,7 +4,7 @@
 \alias{plot.oracle_fit}
 \title{Plot the oracles of a fit}
 \usage{
-\method{plot}{oracle_fit}(x, which = 1:6, oracles = NULL, ..., cut = NULL)
+\method{plot}{oracle_fit}(x, which = 1:7, oracles = NULL, ..., cut = NULL)
 }
 \arguments{
 \item{x}{A fit from \code{\link[=oracle_fit]{oracle_fit()}}, \code{\link[=oracle_lm]{oracle_lm()}} or \code{\link[=oracle_gp]{oracle_gp()}}.}
@@ -28,10 +28,12 @@ shows each oracle's labels against the mean of the others', or against the fitte
 no item has two labels; tied labels make larger dots. The third, for a fit with
 \code{truth}, shows each known value against the consensus that its item would have had without it.
 The fourth, for a fit with a \code{learner}, shows each column's effect, with a 95\% band for \code{"gp"}.
-The fifth shows how harsh or generous each oracle is, and marks those far from the median. The
+The fifth shows how high or low each oracle reads, and marks those far from the median. The
 sixth shows the items in order with their intervals, and with a \code{cut} marks those that are in
 doubt. For comparisons it is the only one drawn by default, and without a \code{cut} it is a
-leaderboard of the best 30 items.
+leaderboard of the best 30 items. The seventh shows the z scores of \code{\link[=label_errors]{label_errors()}} by oracle, with
+lines at 2 and 3. It is drawn by default if there are at most 12 items, which it then names.
+One material has only the fifth and the seventh.
 }
 \examples{
 set.seed(1)

@@ -18,7 +18,9 @@ withdraw_labels(campaign, requests)
 campaign's \code{id} column) and \code{oracle}. Rows whose \code{current} is \code{FALSE} are left out.
 Further columns are kept in the log, as is the \code{time}, which is now unless given. With
 \code{criteria}, a column for each takes the place of \code{label}, and a line has all its marks or none.
-With \code{grades}, a label is a grade's name, in any letter case.}
+With \code{grades}, a label is a grade's name, in any letter case. A campaign with neither
+takes text such as \code{"<0.5"}. The log then has that limit as its \code{label}, and \code{"<"} or \code{">"} in
+the column \code{censored}.}
 
 \item{...}{Must be empty.}
 

@@ -141,6 +141,10 @@ that end, or within half a step of it. Such a label may still be a gross error, 
 standard errors are still a sandwich's. The coefficients and \code{\link[=sigma]{sigma()}} describe the unclipped
 value behind the labels; fitted values and predictions are expected labels, within the range.
 
+Labels may also be text that states a limit, such as \code{"<0.5"}, \code{"< 0,5"} or \code{">200"}, and each
+may have its own. Fitted values then estimate the value behind the labels, and may lie beyond a
+limit. Such a label's residual is the one expected, given the side on which it lies.
+
 A weak prior, which grows from nothing with the share of labels at the ends, keeps the
 coefficients finite. The fit warns when the labels between the ends cannot fix their size.
 }

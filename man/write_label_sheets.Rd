@@ -40,7 +40,9 @@ first.}
 \value{
 \code{write_label_sheets()} returns the paths, named by oracle, invisibly.
 \code{read_label_sheets()} returns a data frame of \code{request}, \code{label}, \code{file},
-\code{line}, and what else was \code{shown} on that line.
+\code{line}, and what else was \code{shown} on that line. If a label states a limit, such as \verb{<0.5},
+\code{label} is text, which \code{\link[=record_labels]{record_labels()}} and \code{\link[=oracle_fit]{oracle_fit()}} take. A workbook's cells accept
+only numbers, so send CSV sheets where limits are expected.
 }
 \description{
 \code{write_label_sheets()} writes each oracle a file of its open requests: the

@@ -251,5 +251,5 @@ item_ranks.number_scale <- function(scale, fit, law, level) rank_columns(rank_li
 
 #' @export
 offset_words.number_scale <- function(scale) {
-  c(high = "Higher than the rest", low = "Lower than the rest", axis = "Offset (low on the left, high on the right)")
+  c(high = "Higher than the rest", low = "Lower than the rest", axis = "Offset (low on the left)")
 }

@@ -31,8 +31,8 @@ The fourth, for a fit with a \code{learner}, shows each column's effect, with a 
 The fifth shows how high or low each oracle reads, and marks those far from the median. The
 sixth shows the items in order with their intervals, and with a \code{cut} marks those that are in
 doubt. For comparisons it is the only one drawn by default, and without a \code{cut} it is a
-leaderboard of the best 30 items. The seventh shows the z scores of \code{\link[=label_errors]{label_errors()}} by oracle, with
-lines at 2 and 3. It is drawn by default if there are at most 12 items, which it then names.
+leaderboard of the best 30 items. The seventh shows the z scores of \code{\link[=label_errors]{label_errors()}} by oracle,
+with lines at 2 and 3. It is drawn by default if there are at most 12 items, which it then names.
 One material has only the fifth and the seventh.
 }
 \examples{

@@ -26,7 +26,7 @@ for (format in 1:4) {
         predicted[, -1] <- in_user_units(reading[, -1], now)$value
       }
       expect_equal(predicted, then$predicted)
-      expect_equal(label_errors(fit), then$errors)
+      expect_equal(label_errors(fit)[names(then$errors)], then$errors)
       known <- names(Filter(Negate(is.na), then$glance))
       expect_equal(glance(fit)[known], then$glance[known])
       expect_equal(simulate(fit, seed = 1), then$simulated, ignore_attr = "seed")

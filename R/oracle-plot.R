@@ -26,12 +26,8 @@
 #' plot(oracle_lm(labels ~ rm + lstat, housing))
 #' @export
 plot.oracle_fit <- function(x, which = 1:7, oracles = NULL, ..., cut = NULL) {
-  if (missing(which) && length(oracles) == 1L) which <- 2L
   fit <- current_fit(x)
-  if (missing(which) && is.null(oracles) && !labels_items(fit$scale)) which <- 6L
-  if (missing(which) && fit$table$n_items > 12L) which <- setdiff(which, 7L)
-  if (missing(which) && is_material(fit)) which <- c(5L, 7L)
-  which <- check_rows(which, 7L)
+  which <- if (missing(which)) default_plots(fit, oracles) else check_rows(which, 7L)
   if (!all(which %in% c(5L, 7L))) refuse_material(fit, "x", "any plot but the fifth and seventh")
   z <- if (7L %in% which && has_precision(fit)) z_scores(fit)
   quality <- oracle_quality(fit)
@@ -40,12 +36,7 @@ plot.oracle_fit <- function(x, which = 1:7, oracles = NULL, ..., cut = NULL) {
     any(is.finite(quality$sd)), TRUE, !is.null(fit$known), !is.null(fit$learner),
     any(quality$offset != 0, na.rm = TRUE), TRUE, !all(is.na(z))
   )
-  if (length(which) > 0L && !any(possible[which])) {
-    if (1L %in% which) stop_arg("x", "has no oracle noise to plot: no item has two labels.")
-    if (7L %in% which) stop_arg("x", "has no z scores: no item has two oracles' numbers.")
-    needs <- c("truth", "learner", "bias")[which[1L] - 2L]
-    stop_arg("which", "asks for a plot that needs `%s`.", needs)
-  }
+  if (length(which) > 0L && !any(possible[which])) refuse_plots(which)
   which <- which[possible[which]]
   if (length(which) > 1L && grDevices::dev.interactive(TRUE)) {
     asked <- grDevices::devAskNewPage(TRUE)
@@ -63,6 +54,25 @@ plot.oracle_fit <- function(x, which = 1:7, oracles = NULL, ..., cut = NULL) {
   if (6L %in% which) draw_items(fit$scale, fit, cut, ...)
   if (7L %in% which) draw_z_scores(fit, z, ...)
   invisible(x)
+}
+
+default_plots <- function(fit, oracles) {
+  if (is_material(fit)) {
+    c(5L, 7L)
+  } else if (length(oracles) == 1L) {
+    2L
+  } else if (is.null(oracles) && !labels_items(fit$scale)) {
+    6L
+  } else {
+    seq_len(6L + (fit$table$n_items <= 12L))
+  }
+}
+
+refuse_plots <- function(which) {
+  if (1L %in% which) stop_arg("x", "has no oracle noise to plot: no item has two labels.")
+  if (7L %in% which) stop_arg("x", "has no z scores: no item has two oracles' numbers.")
+  needs <- c("truth", "learner", "bias")[which[1L] - 2L]
+  stop_arg("which", "asks for a plot that needs `%s`.", needs)
 }
 
 panel_oracles <- function(quality, oracles) {

@@ -77,7 +77,8 @@ test_that("a campaign keeps the limits on its sheets", {
 test_that("limits of agreement follow Bland and Altman's method for replicates", {
   set.seed(6)
   d <- expand.grid(item = 1:40, oracle = c("a", "b"), replicate = 1:3)
-  d$y <- rnorm(40, 0, 5)[d$item] + rnorm(240) + 12 * (d$item == 1 & d$oracle == "b")
+  d$y <- rnorm(40, 0, 5)[d$item] + rep(rnorm(80), 3) + rnorm(240)
+  d$y[41L] <- d$y[41L] + 15
   means <- tapply(d$y, d[1:2], mean)
   within <- colMeans(tapply(d$y, d[1:2], var))
   apart <- means[, 1L] - means[, 2L]

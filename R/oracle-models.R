@@ -10,6 +10,7 @@ with_found_models <- function(solved, problem) {
     return(solved)
   }
   unseen <- unseen_variances(labels, found, solved$model$columns$x)
+  unseen[labels[["fixed"]] > 0] <- 0
   least <- pmax(labels$rounding, unseen * found$slope^2)
   modelled <- pmin(5 * unseen / found$model_var, 1)
   enough <- least <= pmax(oracle_moments(labels, found$label_var)$mean_a, labels$rounding)

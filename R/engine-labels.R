@@ -45,6 +45,11 @@ engine_labels <- function(table, scale, design, reference, group = integer(table
   labels[c("least", "unseen")] <- list(labels$rounding, 0 * labels$rounding)
   labels["repeats"] <- list(kept(table[["repeats"]]))
   labels$repeat_var <- kept(table[["repeat_var"]]) / labels$unit^2
+  # An oracle's whole error is at least that of its repeats.
+  if (!is.null(labels$repeats)) {
+    own <- oracle_moments(labels, ifelse(labels$repeats > 1, log(labels$repeat_var + 1e-300), NA))
+    labels$least <- pmax(labels$least, exp(own$mean_a), na.rm = TRUE)
+  }
   c(labels, .Call(C_find_teams, labels))
 }
 

@@ -140,9 +140,14 @@ static double load_label(const evaluation *e, int j, double hardness,
   /* Repeats average out only the part of their error that they do not share. */
   const double repeats = labels->repeats != NULL ? labels->repeats[j] : 1;
   if (repeats > 1) {
-    const double left = label->var - (1 - 1 / repeats) * labels->repeat_var[j];
-    factor /= left > label->var / repeats ? 1 : repeats;
-    label->var = lw_max(left, label->var / repeats);
+    /* The shared part is never negative. A sharp corner there would keep the
+     * iteration from settling. */
+    const double shared = label->var - labels->repeat_var[j];
+    const double size =
+        hypot(shared, 0.5 * labels->repeat_var[j] / repeats) + 1e-300;
+    const double left = 1 - 1 / repeats;
+    factor *= 1 / repeats + left * (1 + shared / size) / 2;
+    label->var = label->var / repeats + left * (shared + size) / 2;
   }
   label->rate = labels->gross[j] > 0 ? e->oracle[k].rate : 0;
   label->gross = label->rate * labels->gross[j];

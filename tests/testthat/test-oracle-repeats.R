@@ -67,3 +67,15 @@ test_that("the interval of an oracle's sd rests on its items, and not on its rep
   held <- replicate(25, with(oracle_quality(replicated(25)$fit), sd_low < sd & sd < sd_high))
   expect_gt(mean(held), 0.9)
 })
+
+test_that("repeats that share no error converge", {
+  set.seed(21)
+  data <- expand.grid(item = 1:50, oracle = 1:3, run = 1:3)
+  sds <- replicate(8, {
+    data$y <- 3 * rnorm(50)[data$item] + rnorm(450)
+    fit <- quietly(oracle_fit(y ~ 1, data, item = "item", oracle = "oracle"))
+    expect_true(fit$converged)
+    mean(oracle_quality(fit)$sd)
+  })
+  expect_equal(mean(sds), 1, tolerance = 0.08)
+})

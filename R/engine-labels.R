@@ -48,7 +48,7 @@ engine_labels <- function(table, scale, design, reference, group = integer(table
   # An oracle's whole error is at least that of its repeats.
   if (!is.null(labels$repeats)) {
     own <- oracle_moments(labels, ifelse(labels$repeats > 1, log(labels$repeat_var + 1e-300), NA))
-    labels$least <- pmax(labels$least, exp(own$mean_a), na.rm = TRUE)
+    labels$least <- pmax(labels$least, ifelse(own$n > 0, exp(own$mean_a), 0))
   }
   c(labels, .Call(C_find_teams, labels))
 }

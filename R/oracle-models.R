@@ -12,7 +12,7 @@ with_found_models <- function(solved, problem) {
   unseen <- unseen_variances(labels, found, solved$model$columns$x)
   unseen[labels[["fixed"]] > 0] <- 0
   least <- pmax(labels$least, unseen * found$slope^2)
-  modelled <- pmin(5 * unseen / found$model_var, 1)
+  modelled <- pmin(25 * unseen / found$model_var, 1)
   enough <- least <= pmax(oracle_moments(labels, found$label_var)$mean_a, labels$least)
   if (all(enough & modelled * abs(found$slope - 1) < 0.01)) {
     return(solved)

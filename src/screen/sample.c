@@ -27,15 +27,17 @@ static bool has_three_values(const double *column, int n) {
   return false;
 }
 
-/* Raises s->apart to the widest gap that lies between a row and the middle of a
- * column, whose values are z[n] spreads from that. */
+/* A long tail has wide gaps too, so they count by where they lie. For a column
+ * whose values are z[n] spreads from its middle, this raises s->apart to the
+ * widest gap before each row. It adds z^2 to s->remote as far as z leaps on the
+ * way. */
 static void add_gaps(lw_sample *s, const double *z) {
   const void *mark = lw_mark();
   int *row = lw_scratch(s->n, sizeof(int));
   double *size = lw_scratch(s->n, sizeof(double));
   for (int side = -1; side <= 1; side += 2) {
     int count = 0;
-    double last = 0, widest = 0;
+    double last = 0, widest = 0, leap = 1;
     for (int i = 0; i < s->n; i++)
       if (side * z[i] > 2.5) {
         row[count] = i;
@@ -45,16 +47,20 @@ static void add_gaps(lw_sample *s, const double *z) {
       }
     const int *order = lw_order(size, count);
     for (int at = 0; at < count; last = size[order[at++]]) {
-      widest = lw_max(widest, (size[order[at]] - last) *
-                                  (1 - lw_fade(size[order[at]], 2.5, 4)));
-      s->apart[row[order[at]]] = lw_max(s->apart[row[order[at]]], widest);
+      const int i = row[order[at]];
+      const double own = size[order[at]],
+                   gap = (own - last) / lw_max(lw_square(last / 3), 1);
+      widest = lw_max(widest, gap * (1 - lw_fade(own, 2.5, 4)));
+      leap = lw_max(leap, own / lw_max(last, 2.5));
+      s->apart[i] = lw_max(s->apart[i], widest);
+      s->remote[i] += lw_min(own * own, 1e60) * (1 - lw_fade(leap, 2, 5));
     }
   }
   lw_release(mark);
 }
 
 /* Fills out[n] with a column's feature, and adds it to the rows' distances.
- * s->remote holds their squares beyond 1 so far. False if it does not vary. */
+ * False if it does not vary. */
 static bool add_feature(lw_sample *s, const double *column, double *out) {
   const int n = s->n;
   const bool measured = has_three_values(column, n);
@@ -68,7 +74,6 @@ static bool add_feature(lw_sample *s, const double *column, double *out) {
     for (int i = 0; i < n; i++) {
       const double z = out[i], square = lw_min(z * z, 1e60);
       s->distance[i] += square;
-      s->remote[i] += lw_max(square - 1, 0);
       out[i] = copysign(sqrt(square / (1 + square / 4)), z);
     }
   }

@@ -41,6 +41,11 @@ static void read_item(const lw_label_model *m, int i, items *out) {
   const double far =
       1 - lw_fade(fabs(middle), code_distance[0], code_distance[1]);
   out->var[i] = lw_model_var(m) + lw_max(1, squares / n) / total;
+  /* Several labels that are all gross errors say nothing of how far items lie.
+   */
+  const double believed = most / (m->sound != NULL ? m->sound[i] + 1e-200 : 1);
+  out->var[i] +=
+      (n > 1) * lw_max(1 - believed, 0) * 4 * lw_square(out->value[i]);
   out->side[i] = trunc(side / n);
   out->prone[i] = verified ? 0 : n == 1 ? 1 : LONG_ODDS * far * (ties > 1);
   out->movable[i] = verified ? 0 : n == 1 ? 1 : LONG_ODDS;

@@ -6,6 +6,9 @@
 #define ANY_HUMP 1e-3
 #define LARGE_HUMP 150.0
 
+/* The log of its labels' distance from the line has at most this variance. */
+#define HUMP_VAR 0.1
+
 /* The prior variance of the slope of the logit of lying in the hump. */
 #define SLOPE_VAR 4.0
 
@@ -57,16 +60,21 @@ static double explained(const double *a, const double *b, const double *weight,
   return cell[1] / cell[0] * cell[1] / cell[2];
 }
 
-/* Fills typical[n], from 1 to 0 as a label leaves the flagged labels' usual
- * side and distance. */
+/* Fills typical[n], from 1 to 0 as a label leaves the nearest cluster of
+ * flagged labels on this side. Errors beyond it do not widen that much. */
 static void find_typical(const lw_sample *s, const lw_reading *r,
-                         const double *flagged, double *typical) {
+                         const double *flagged, double side, double *typical) {
   const int n = s->n;
-  double *size = s->work[2], *weight = s->work[3];
-  const double side = copysign(1, lw_dot(flagged, r->miss, n));
-  double mean = 0, var = INFINITY;
-  for (int i = 0; i < n; i++)
+  double *size = s->work[2], *weight = s->work[3], count = 0, mean = 0;
+  for (int i = 0; i < n; i++) {
     size[i] = log(lw_max(side * r->miss[i], 1e-30));
+    count += weight[i] = flagged[i] * (side * r->miss[i] > 0);
+  }
+  const int *order = lw_order(size, n);
+  double nearer = 0, var = HUMP_VAR;
+  for (int at = 0; at < n && nearer < count / 2; nearer += weight[order[at++]])
+    mean += size[order[at]] * lw_min(weight[order[at]], count / 2 - nearer) /
+            (count / 2);
   for (int round = 0; round < 4; round++) {
     double total = 1e-9, squares = 0.1;
     for (int i = 0; i < n; i++) {
@@ -77,7 +85,7 @@ static void find_typical(const lw_sample *s, const lw_reading *r,
     mean = lw_dot(weight, size, n) / total;
     for (int i = 0; i < n; i++)
       squares += weight[i] * lw_square(size[i] - mean);
-    var = squares / (total + 1);
+    var = lw_min(squares / (total + 1), HUMP_VAR);
   }
 }
 
@@ -87,11 +95,9 @@ static void find_typical(const lw_sample *s, const lw_reading *r,
 static double prior_odds(const lw_sample *s, const lw_reading *r,
                          const double *member, const double *typical) {
   const int n = s->n;
-  double total[2] = {1e-9, 1e-9}, mean[2] = {0, 0}, squares[2] = {0, 0},
-         net = 0;
+  double total[2] = {1e-9, 1e-9}, mean[2] = {0, 0}, squares[2] = {0, 0};
   for (int i = 0; i < n; i++) {
     const double weight[2] = {r->sound[i], member[i] * typical[i]};
-    net += member[i] * (2 * typical[i] - 1);
     for (int k = 0; k < 2; k++) {
       const double step = r->miss[i] - mean[k];
       total[k] += weight[k];
@@ -109,7 +115,7 @@ static double prior_odds(const lw_sample *s, const lw_reading *r,
     spread += r->sound[i] * lw_square(s->y[i] - centre);
   const double noise = squares[0] + 1e-30;
   const double far = fabs(mean[1] - mean[0]) / sqrt(noise / total[0]);
-  const double share = lw_max(lw_min(net, total[0]), 1e-9) / n;
+  const double share = lw_max(lw_min(total[0], total[1]), 1e-9) / n;
   const double any = ANY_HUMP * lw_below(far, 30, 4);
   const double hump = LARGE_HUMP * lw_below(1.0 / 3, share, 30) *
                       pow(lw_min(noise / spread, 1), 4) *
@@ -117,14 +123,16 @@ static double prior_odds(const lw_sample *s, const lw_reading *r,
   return log(any + hump + 1e-300);
 }
 
-lw_hump lw_find_hump(lw_sample *s, const lw_reading *r, double *sound) {
+static lw_hump hump_on(lw_sample *s, const lw_reading *r, double side,
+                       double *sound) {
   const int n = s->n, k = s->features.p;
   double *member = s->work[0], *typical = s->work[1], count = 0;
   for (int i = 0; i < n; i++)
-    count += member[i] = lw_wrong_chance(r->sound[i], r->misplaced[i]);
+    count += member[i] =
+        (side * r->miss[i] > 0) * lw_wrong_chance(r->sound[i], r->misplaced[i]);
   if (count < 0.01)
     return (lw_hump){.odds = -INFINITY};
-  find_typical(s, r, member, typical);
+  find_typical(s, r, member, side, typical);
   lw_hump hump = {.odds = prior_odds(s, r, member, typical)};
   for (int i = 0; i < n; i++) {
     sound[i] = r->sound[i] + member[i] * typical[i];
@@ -132,7 +140,7 @@ lw_hump lw_find_hump(lw_sample *s, const lw_reading *r, double *sound) {
   }
   double *flagged = s->work[3], all = 0;
   for (int i = 0; i < n; i++)
-    all += flagged[i] = 1 - r->sound[i];
+    all += flagged[i] = (1 - r->sound[i]) * typical[i];
   const double *best = NULL;
   double most = 0;
   for (int j = 0; j < k; j++) {
@@ -141,7 +149,7 @@ lw_hump lw_find_hump(lw_sample *s, const lw_reading *r, double *sound) {
     best = size > most ? term : best;
     most = lw_max(most, size);
   }
-  if (best == NULL || !(all < n))
+  if (best == NULL || !(all > 1e-6 && all < n))
     return hump;
   const double places =
       lw_max(foretelling(flagged, best, n, all / n) - log(k), 0);
@@ -155,4 +163,13 @@ lw_hump lw_find_hump(lw_sample *s, const lw_reading *r, double *sound) {
   hump.foretold = lw_max(places, values * (count > 2)) + log(ANY_HUMP) > 0;
   hump.odds += places;
   return hump;
+}
+
+lw_hump lw_find_hump(lw_sample *s, const lw_reading *r, double *sound) {
+  double *below = lw_doubles(s->n);
+  const lw_hump upper = hump_on(s, r, 1, sound),
+                lower = hump_on(s, r, -1, below);
+  if (lower.odds > upper.odds)
+    lw_copy(below, s->n, sound);
+  return lower.odds > upper.odds ? lower : upper;
 }

@@ -36,7 +36,7 @@ static void add_gaps(lw_sample *s, const double *z) {
   int *row = lw_scratch(s->n, sizeof(int));
   double *size = lw_scratch(s->n, sizeof(double));
   for (int side = -1; side <= 1; side += 2) {
-    int count = 0;
+    int count = 0, tied = 1;
     double last = 0, widest = 0, leap = 1;
     for (int i = 0; i < s->n; i++)
       if (side * z[i] > 2.5) {
@@ -52,7 +52,11 @@ static void add_gaps(lw_sample *s, const double *z) {
                    gap = (own - last) / lw_max(lw_square(last / 3), 1);
       widest = lw_max(widest, gap * (1 - lw_fade(own, 2.5, 4)));
       leap = lw_max(leap, own / lw_max(last, 2.5));
-      s->apart[i] = lw_max(s->apart[i], widest);
+      /* A value that many rows share is a level of the design. */
+      if (own != last)
+        for (tied = 1; at + tied < count && size[order[at + tied]] == own;)
+          tied++;
+      s->apart[i] = lw_max(s->apart[i], widest * lw_fade(tied, 3, 6));
       s->remote[i] += lw_min(own * own, 1e60) * (1 - lw_fade(leap, 2, 5));
     }
   }

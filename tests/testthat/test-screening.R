@@ -80,3 +80,35 @@ test_that("a code that all the oracles give, or an absurd predictor, does not be
     expect_lt(item$se, 0.3)
   }
 })
+
+test_that("codes beyond a real hump do not come back with it", {
+  set.seed(7)
+  for (case in list(list(depth ~ ., quakes), list(Petal.Length ~ Sepal.Width, iris))) {
+    data <- case[[2]]
+    wrong <- sample(nrow(data), nrow(data) / 5)
+    data[wrong, all.vars(case[[1]])[1]] <- 9999
+    fit <- quietly(robust_lm(case[[1]], data))
+    expect_true(all(wrong %in% flags(fit)))
+  }
+})
+
+test_that("the rows of a long-tailed column, or of a design's top level, are not misplaced", {
+  expect_length(flags(quietly(robust_lm(density ~ conc, DNase))), 0)
+  set.seed(8)
+  ratios <- replicate(10, {
+    rows <- sample(506, 140)
+    error <- function(fit) mean((predict(fit, housing[-rows, ]) - housing$medv[-rows])^2)
+    error(quietly(robust_lm(medv ~ ., housing[rows, ]))) / error(lm(medv ~ ., housing[rows, ]))
+  })
+  expect_lt(mean(ratios), 1.12)
+})
+
+test_that("items whose several labels are all wrong do not excuse a lone error", {
+  set.seed(9)
+  x <- rnorm(200)
+  y <- x + matrix(rnorm(400, sd = 0.3), 200)
+  y[1:8, ] <- rnorm(16, sd = 30)
+  y[101:200, 2] <- NA
+  y[101:110, 1] <- 10 + 30 * runif(10)
+  expect_true(all(101:110 %in% with(label_errors(quietly(oracle_fit(y ~ x))), row[flagged])))
+})

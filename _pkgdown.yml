@@ -45,7 +45,7 @@ reference:
 articles:
   - title: Guides
     navbar: ~
-    contents: [labelwise, curves, judges, marking, campaigns, how-it-works]
+    contents: [labelwise, curves, judges, marking, campaigns, measurements, how-it-works]
   - title: The papers' experiments
     navbar: The papers' experiments
     contents: [redwine, labelling-errors, housing]

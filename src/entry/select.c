@@ -41,7 +41,7 @@ static void choose_rows(SEXP out, lw_rule rule, SEXP noise, SEXP requests) {
       lw_number(noise, "model_var"),
       lw_as_doubles(lw_field(noise, "precision"), n_oracles),
       lw_ints(n_oracles), lw_as_doubles(made, n_made),
-      lw_number(requests, "replace")};
+      lw_number(requests, "replace") != 0};
   for (int k = 0; k < n_oracles; k++)
     oracles.to_share[k] = (int)lw_number(noise, "to_share");
   lw_requests all = as_requests(requests, n_made, rule.n_rows, n_oracles);
@@ -64,7 +64,7 @@ void select_for_curve(SEXP out, SEXP given, SEXP noise, SEXP requests) {
       lw_as_kernel(given, rows),
       Rf_isNull(mean) ? NULL : lw_as_doubles(mean, rows.n),
       lw_number(given, "noise"),
-      lw_number(requests, "replace")};
+      lw_number(requests, "replace") != 0};
   const int most = Rf_length(lw_field(requests, "row"));
   choose_rows(out, lw_curve_rule(pool, most, lw_put_doubles(out, "path", most)),
               noise, requests);
@@ -85,7 +85,7 @@ void assign_markers(SEXP out, SEXP job, SEXP requests, SEXP live) {
 /* A flag for each row that is `closed`; enough must be left for n picks. */
 static int *closed_rows(SEXP pool, SEXP closed, int n_rows, int n) {
   const int *position = lw_as_positions(closed, n_rows);
-  const int needed = lw_number(pool, "replace") ? lw_imin(n, 1) : n;
+  const int needed = lw_number(pool, "replace") != 0 ? lw_imin(n, 1) : n;
   lw_require(n >= 0 && needed <= n_rows - Rf_length(closed),
              "enough open rows");
   int *flag = lw_ints(n_rows);
@@ -103,8 +103,8 @@ void select_correlation(SEXP out, SEXP pool, SEXP labelled, SEXP closed,
   const int n = Rf_asInteger(count);
   int *flag = closed_rows(pool, closed, x.n, n), *picks = lw_ints(n);
   lw_select_correlation(x, map, root, lw_as_positions(labelled, x.n),
-                        Rf_length(labelled), flag, lw_number(pool, "replace"),
-                        n, picks);
+                        Rf_length(labelled), flag,
+                        lw_number(pool, "replace") != 0, n, picks);
   lw_put_positions(out, "", picks, n);
 }
 
@@ -117,7 +117,7 @@ void select_p_alice(SEXP out, SEXP given, SEXP labelled, SEXP closed,
                               lw_as_positions(labelled, x.n),
                               Rf_length(labelled),
                               closed_rows(given, closed, x.n, n),
-                              lw_number(given, "replace"),
+                              lw_number(given, "replace") != 0,
                               exp_rand};
   lw_require(pool.map.n == x.p, "conforming matrices");
   int *picks = lw_ints(n);

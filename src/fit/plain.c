@@ -24,7 +24,8 @@ static plain_sum sum_plainly(const lw_label_model *m, int i, double t) {
     const double slope = lw_label_slope(m, j), sd = sqrt(m->var[j]);
     const double reading = lw_label_bias(m, j) + slope * t;
     double label = table->value[j], expected = reading, inside = 1;
-    const bool limited = m->labels.limited != NULL && m->labels.limited[j] > 0;
+    const bool limited = m->labels.code != NULL && m->labels.limited != NULL &&
+                         m->labels.limited[j] > 0;
     if (limited) {
       /* It counts as the reading that is expected beyond its limit. */
       const double z = m->labels.code[j] * (label - reading) / sd;

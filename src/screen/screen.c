@@ -51,13 +51,15 @@ static void find_other(lw_sample *s, const entry *list, int count,
     lw_copy(other->sound, s->n, out->other = lw_doubles(s->n));
 }
 
-/* What keeps the labels that the straight reading flags, if it does. */
+/* What keeps the labels that the straight reading flags, or plainly misses. */
 static int find_misfit(int n, const lw_reading *straight, const entry *best) {
   const lw_reading *r = best->reading;
   double kept = 0;
   for (int i = 0; i < n; i++)
     kept += best->sound[i] - straight->sound[i];
-  if (kept < 3 + n / 100.0)
+  const bool bent =
+      r->bend > 1 && r->evidence > straight->evidence + 10 + n / 10.0;
+  if (kept < 3 + n / 100.0 && !bent)
     return LW_NO_MISFIT;
   if (best->sound != r->sound || r->bend > 0.25)
     return LW_BEND;

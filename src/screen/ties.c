@@ -15,14 +15,14 @@ double lw_label_spread(const double *value, int n) {
   return spread;
 }
 
-/* The range of half of the values from sorted[low] to before sorted[high],
- * without the ties from `first` to before `next`. The share `below` lies under
- * it. */
-static double half_range(const double *sorted, int low, int high, int first,
-                         int next, double below) {
+/* The range of the values from sorted[low] to before sorted[high], without the
+ * ties from `first` to before `next`, and without the shares `below` and
+ * `above`. */
+static double middle_range(const double *sorted, int low, int high, int first,
+                           int next, double below, double above) {
   const int count = high - low - (next - first);
   const int lower = low + (int)(count * below);
-  const int upper = low + count - 1 - (int)(count * (0.5 - below));
+  const int upper = low + count - 1 - (int)(count * above);
   return sorted[upper + (upper >= first) * (next - first)] -
          sorted[lower + (lower >= first) * (next - first)];
 }
@@ -45,9 +45,13 @@ static double tie_width(const double *sorted, int n, int first, int next) {
   /* The narrowest half holds no other code. */
   double all = INFINITY;
   for (int k = 0; k <= 2; k++)
-    all = lw_min(all, half_range(sorted, 0, n, first, next, k / 4.0));
+    all = lw_min(
+        all, middle_range(sorted, 0, n, first, next, k / 4.0, 0.5 - k / 4.0));
+  /* Beside a pile that holds half, only the tails show a spread. */
+  if (all == 0)
+    all = middle_range(sorted, 0, n, first, next, 0.05, 0.05);
   return lw_max(
-      lw_min(half_range(sorted, low, high, first, next, 0.25), 3 * all),
+      lw_min(middle_range(sorted, low, high, first, next, 0.25, 0.25), 3 * all),
       lw_min(gap, all));
 }
 

@@ -51,7 +51,7 @@ lw_spacing lw_column_spacing(const double *x, int n) {
   lw_spacing start = {lw_median(x, n), 0};
   for (int i = 0; i < n; i++)
     start.width += 1.5 * fabs(x[i] - start.middle) / n;
-  double mark[MARKS];
+  double mark[MARKS] = {0};
   const int count = find_marks(x, n, mark);
   const double low = lw_kth(x, n, n / 100),
                high = lw_kth(x, n, n - 1 - n / 100);

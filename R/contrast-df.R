@@ -35,8 +35,6 @@ sandwich_units <- function(fit) {
   list(axes = axes, map = map, noise = (1 + 2 * h)^2 * (1 - h) / (1 + h - h^2)^2)
 }
 
-most_df <- function(fit) (fit$clusters$count %||% (fit$df.residual + 1)) - 1
-
 # Satterthwaite's degrees of freedom for each row of `contrasts`, or of the identity.
 contrast_df <- function(fit, contrasts = NULL, units = sandwich_units(fit)) {
   if (is.null(units) || !isTRUE(fit$df.residual > 0)) {
@@ -56,7 +54,7 @@ contrast_df <- function(fit, contrasts = NULL, units = sandwich_units(fit)) {
     rest <- 3 * (whole - colSums(squares))^2 / max(length(leverage) - length(top), 1)
     whole^2 / (colSums(by_unit(squares) * by_unit(units$noise[top] * squares)) + rest)
   }), use.names = FALSE)
-  pmin(pmax(df, 1), most_df(fit), na.rm = TRUE)
+  pmin(pmax(df, 1), fit$df.residual, na.rm = TRUE)
 }
 
 coefficient_df <- function(fit) fit$clusters$df %||% contrast_df(fit)
@@ -80,5 +78,5 @@ joint_df <- function(fit, contrasts, units = sandwich_units(fit)) {
       sum(own^2) * sum(noisy^2) + sum(tcrossprod(own, noisy)^2)
     }, 0))
   }
-  min(q * (q + 1) / spread, most_df(fit) + q - 1)
+  min(q * (q + 1) / spread, fit$df.residual + q - 1)
 }

@@ -152,8 +152,7 @@ robust_lm <- function(formula, data, subset, weights,
   if (is.null(cluster)) {
     return(fit)
   }
-  weight <- (design$weights %||% 1) * fit$robustness
-  with_clusters(fit, fit$x, weight, fit$residuals, design$keys$cluster, TRUE)
+  with_clusters(fit, fit$x, design_weights(fit), fit$residuals, design$keys$cluster, TRUE)
 }
 
 # The papers' settings: the range of each, and the methods that take it.

@@ -103,12 +103,11 @@ static lw_verdict screen_line(const lw_screening *problem) {
     const lw_reading *r = found.reading[k / 3];
     double *humped = lw_doubles(n), *feature = lw_doubles(n);
     const lw_hump hump = lw_find_hump(&s, r, humped);
-    const double evidence = r->evidence;
     const double gathered =
         problem->curved ? lw_gathered_odds(&s, r, feature) : -INFINITY;
-    list[k] = (entry){r, r->sound, evidence, 0, hump.foretold};
-    list[k + 1] = (entry){r, humped, evidence + hump.odds, 0, hump.foretold};
-    list[k + 2] = (entry){r, feature, evidence + gathered, 0, false};
+    list[k] = (entry){r, r->sound, r->evidence, 0, hump.foretold};
+    list[k + 1] = (entry){r, humped, r->evidence + hump.odds, 0, hump.foretold};
+    list[k + 2] = (entry){r, feature, r->evidence + gathered, 0, false};
   }
   for (entry *e = list; e < list + count; e++)
     best = e->evidence > best->evidence ? e : best;

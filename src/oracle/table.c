@@ -67,13 +67,15 @@ void lw_oracle_groups(const lw_label_table *table, int *group) {
     group[k] = find_root(group, k);
 }
 
-/* How oracle k's labels compare with each lower oracle's. Repeats are compared
- * in order, first with first. */
+/* How oracle k's labels compare with those of each oracle below `limit`.
+ * Repeats are compared in order, first with first. */
 typedef struct {
-  int *shared, *differ, *seen_at, *repeat, *met, n_met;
+  int *shared, *differ, *seen_at, *repeat, *met, n_met, visits;
 } comparison;
 
-static void compare_oracle(const lw_label_table *table, int k, comparison *c) {
+static void compare_oracle(const lw_label_table *table, int k, int limit,
+                           comparison *c) {
+  lw_check_interrupt();
   for (int m = 0; m < c->n_met; m++)
     c->shared[c->met[m]] = c->differ[c->met[m]] = 0;
   c->n_met = 0;
@@ -82,12 +84,14 @@ static void compare_oracle(const lw_label_table *table, int k, comparison *c) {
     const int j = table->by_oracle[at], i = table->item[j];
     const bool again = at > table->oracle_start[k] &&
                        table->item[table->by_oracle[at - 1]] == i;
+    c->visits++;
     own_repeat = again ? own_repeat + 1 : 0;
     for (int l = table->item_start[i]; l < table->item_start[i + 1]; l++) {
       const int other = table->oracle[l];
-      c->repeat[other] = c->seen_at[other] == j + 1 ? c->repeat[other] + 1 : 0;
-      c->seen_at[other] = j + 1;
-      if (other >= k || c->repeat[other] != own_repeat)
+      c->repeat[other] =
+          c->seen_at[other] == c->visits ? c->repeat[other] + 1 : 0;
+      c->seen_at[other] = c->visits;
+      if (other >= limit || other == k || c->repeat[other] != own_repeat)
         continue;
       if (c->shared[other]++ == 0) {
         c->met[c->n_met++] = other;
@@ -96,8 +100,8 @@ static void compare_oracle(const lw_label_table *table, int k, comparison *c) {
       if (table->value[l] != table->value[j] && c->differ[other]++ == 0)
         alive--;
     }
-    if (alive == 0 && c->n_met == k)
-      break; /* it has differed from every lower oracle */
+    if (alive == 0 && c->n_met == limit)
+      break; /* it has differed from every one */
   }
 }
 
@@ -115,36 +119,48 @@ static double tie_chance(const lw_label_table *table) {
   return chance;
 }
 
+/* How often oracle k ties with the nearest oracle that is no copy of it. */
+static double nearest_ties(const lw_label_table *table, int k, comparison *c) {
+  double most = 0;
+  compare_oracle(table, k, table->n_oracles, c);
+  for (const int *other = c->met; other < c->met + c->n_met; other++)
+    if (c->differ[*other] > 0)
+      most = lw_max(most, (c->shared[*other] - c->differ[*other] + 0.5) /
+                              (c->shared[*other] + 2));
+  return most;
+}
+
+/* Whether any of so many `pairs` would hardly tie `count` times by chance. Two
+ * good oracles tie more often than either does with a third: hence the root. */
+static bool beyond_chance(double ties, int count, double pairs) {
+  return pairs * pow(ties, count / 2.0) < 0.01;
+}
+
 void lw_find_copies(const lw_label_table *table, int *original) {
   const int n = table->n_oracles;
-  comparison c = {lw_ints(n), lw_ints(n), lw_ints(n),
-                  lw_ints(n), lw_ints(n), 0};
+  comparison c = {lw_ints(n), lw_ints(n), lw_ints(n), lw_ints(n),
+                  lw_ints(n), 0,          0};
   int *agreed = lw_ints(n);
-  double compared = 2, tied = 0.5, pairs = 0;
+  double pairs = 0;
   for (int k = 0; k < n; k++) {
-    compare_oracle(table, k, &c);
+    compare_oracle(table, k, k, &c);
     original[k] = k;
-    for (int m = 0; m < c.n_met; m++) {
-      const int other = c.met[m];
-      if (c.differ[other] == 0 && c.shared[other] > agreed[k]) {
-        agreed[k] = c.shared[other];
-        original[k] = other;
+    for (const int *other = c.met; other < c.met + c.n_met; other++)
+      if (c.differ[*other] == 0 && c.shared[*other] > agreed[k]) {
+        agreed[k] = c.shared[*other];
+        original[k] = *other;
       }
-      /* Very many shared items without a difference are no guide to chance. */
-      if (c.differ[other] > 0 || c.shared[other] < 4) {
-        compared += c.shared[other];
-        tied += c.shared[other] - c.differ[other];
-      }
-    }
     pairs += c.n_met;
-    lw_check_interrupt();
   }
-  /* Good oracles tie more often than the average pair: hence the square root.
-   */
-  const double chance = sqrt(lw_max(tied / compared, tie_chance(table)));
-  for (int k = 0; k < n; k++)
-    original[k] =
-        pairs * pow(chance, agreed[k]) < 0.01 ? original[original[k]] : k;
+  const double ties = tie_chance(table);
+  for (int k = 0; k < n; k++) {
+    const int other = original[k];
+    const bool copied =
+        other != k && beyond_chance(ties, agreed[k], pairs) &&
+        beyond_chance(nearest_ties(table, k, &c), agreed[k], pairs) &&
+        beyond_chance(nearest_ties(table, other, &c), agreed[k], pairs);
+    original[k] = copied ? original[other] : k;
+  }
 }
 
 void lw_group_moments(const int *group, int n, int n_groups, const double *a,

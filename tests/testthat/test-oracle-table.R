@@ -91,3 +91,14 @@ test_that("a second header row is named, with its remedy", {
   expect_refusal(oracle_fit(cbind(a, b) ~ 1, survey), note)
   expect_refusal(robust_lm(a ~ 1, survey), note)
 })
+
+test_that("good raters who agree on a rare defect's absence are no copies", {
+  set.seed(4)
+  defect <- runif(2000) < 0.02
+  vote <- function(slips) xor(defect, runif(2000) < slips)
+  wide <- data.frame(a = vote(0.005), b = vote(0.005), c = vote(0.5), d = vote(0.5), e = NA)
+  wide$e[which(!wide$a)[1:80]] <- FALSE
+  expect_no_warning(fit <- oracle_fit(cbind(a, b, c, d, e) ~ 1, wide))
+  expect_true(fit$converged)
+  expect_caution(oracle_fit(cbind(a, b, c, d, e) ~ 1, transform(wide, e = c)), "identical.*c and e")
+})

@@ -39,7 +39,7 @@ clipped_link <- function(scale, labels, found, over_items = FALSE) {
   squares <- average(bias^2) + outer(2 * average(bias * found$slope), truth) +
     outer(average(found$slope^2), truth^2 + over_items * found$model_var)
   sd <- sqrt(pmax(squares - mean^2, 0) + noise(truth) + 1e-16)
-  value <- cummax(drop(share %*% clipped_mean(mean, sd, ends[1L], ends[2L], reached)))
+  value <- cummax(drop(share %*% clipped_mean(mean, sd, ends, reached)))
   list(
     truth = labels$centre + labels$unit * grid, value = labels$centre + labels$unit * value,
     ends = range(to_model_scale(scale$ends[labels$oracles, ], scale))
@@ -63,7 +63,7 @@ link_shift <- function(labels, found, ends, reached) {
   sd <- sqrt(found$label_var + found$slope[own]^2 * found$model_var)
   excess <- function(by) {
     reading <- found$bias[own] + found$slope[own] * (found$mean[labels$item] + by)
-    sum(found$clean * (clipped_mean(reading, sd, ends[1L], ends[2L], reached) - label))
+    sum(found$clean * (clipped_mean(reading, sd, ends, reached) - label))
   }
   reach <- c(-1, 1) * (2 * median(sd) + diff(range(found$mean, weighted.mean(label, found$clean))))
   if (isTRUE(excess(reach[1L]) < 0 && excess(reach[2L]) > 0)) {

@@ -1,18 +1,11 @@
 # From the true value on the model's scale to the user's units. A panel whose scale has ends
 # never says more than them, so its consensus is the expected label of its average oracle.
 
-# The mean of max(x + noise, 0).
-positive_part <- function(x, sd) {
-  if (all(sd == 0)) pmax(x, 0) else x * pnorm(x / sd) + sd * dnorm(x / sd)
-}
-
 # The expected label, on the model's scale, of a reading with this `mean` and `sd`. The noise
 # counts only at an end that some label has `reached`.
-clipped_mean <- function(mean, sd, low, high, reached = c(TRUE, TRUE)) {
-  beyond <- function(x, side) {
-    replace(positive_part(x, sd * reached[side]), is.infinite(x), 0)
-  }
-  mean + beyond(low - mean, 1L) - beyond(mean - high, 2L)
+clipped_mean <- function(mean, sd, ends, reached = c(TRUE, TRUE)) {
+  mean[] <- .Call(C_clipped_mean, mean, sd + 0 * mean, as.double(ends), as.double(reached))
+  mean
 }
 
 # The link's value at each true value, or its first derivative. No link is the identity.

@@ -28,7 +28,7 @@ range_link <- function(ends, sigma, problem) {
   reach <- 8 * max(sd, problem$resolution, 1e-9 * abs(ends[is.finite(ends)]))
   inward <- seq(-reach, min(reach, diff(ends) / 2), length.out = 201L)[-201L]
   truth <- Filter(is.finite, c(ends[1L] + inward, ends[2L] - rev(inward)))
-  value <- cummax(clipped_mean(truth, sd, ends[1L], ends[2L]))
+  value <- cummax(clipped_mean(truth, sd, ends))
   list(truth = truth, value = value, ends = ends, step = problem$resolution)
 }
 

@@ -68,6 +68,7 @@ void lw_put_positions(SEXP out, const char *name, const int *position, int n);
   X(find_teams, 1)                                                             \
   X(suspect_copies, 2)                                                         \
   X(label_spread, 1)                                                           \
+  X(clipped_mean, 4)                                                           \
   X(fit_labels, 4)                                                             \
   X(score_labels, 4)                                                           \
   X(regress_items, 2)                                                          \

@@ -121,17 +121,19 @@ static void leave_out(const lw_engine *e, double *mean, double *extra_var) {
   }
 }
 
-/* The biases were moved as if the regression would follow them. */
-static void follow_biases(lw_engine *e, const double *step) {
+/* The lines were moved as if the regression would follow them. */
+static void follow_lines(lw_engine *e, const double *step) {
   const lw_label_model *m = &e->model;
   const lw_label_table *table = &m->labels.table;
   const void *mark = lw_mark();
   double *shift = lw_doubles(table->n_items);
   double *weight = lw_scratch(table->n_labels, sizeof(double));
   lw_bias_weights(m, weight);
-  for (int j = 0; j < table->n_labels; j++)
-    shift[table->item[j]] +=
-        weight[j] * step[lw_place(m, LW_BIAS, table->oracle[j])];
+  for (int j = 0; j < table->n_labels; j++) {
+    const int i = table->item[j], k = table->oracle[j];
+    shift[i] += weight[j] * (step[lw_place(m, LW_BIAS, k)] +
+                             step[lw_place(m, LW_SLOPE, k)] * e->mean[i]);
+  }
   regress(e, shift);
   lw_release(mark);
 }
@@ -189,7 +191,7 @@ static double find_step(lw_engine *e, double *step, double *scale) {
     net_loads(e);
   double all = step_labels(e, step, scale), squares = 0;
   if (lw_is_joint(&e->model, LW_BIAS) && e->columns.x.p > 0)
-    follow_biases(e, step);
+    follow_lines(e, step);
   leave_out(e, step + first, step + first + n);
   for (int i = 0; i < n; i++) {
     const double precision = 1 / (e->noise[i] + e->extra_var[i]);

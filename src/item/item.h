@@ -24,8 +24,11 @@ typedef struct {
   double sign, shift, spread;
   double slope_var; /* of its oracle's slope, about the average one */
   lw_label_score score;
-  int part;        /* scratch */
-  double from, to; /* scratch */
+  /* The quadrature's scratch: 1 / var, that on t's scale, and the greatest
+   * likelihood. */
+  double precision, sharpness, peak;
+  double from, to;
+  int part;
 } lw_item_label;
 
 /* t is N(mean, var) or, with probability `far`, Student's t about 0 with 5
@@ -76,6 +79,7 @@ lw_item lw_integrate_item(const lw_item_prior *prior, lw_item_label *label,
 typedef struct {
   double var;
   double by_var, precision; /* as for a label */
+  double inside; /* scratch: with which its labels fix what they read */
 } lw_shared_error;
 
 /* An item on which a group's oracles all read t plus their shared error.

@@ -15,6 +15,7 @@
 #define REACH 6.0
 #define FAR_REACH 15.0
 #define MOST_NODES 4096
+#define COARSE 4
 #define LOG_NEGLIGIBLE (-17.0)
 
 /* A factor's `part`. An OPEN one is an interval, which
@@ -141,6 +142,39 @@ static inline void keep_in_range(double *product, double *log_product) {
   }
 }
 
+static void place_nodes(nodes *g, int first, int count, double step) {
+  g->count = lw_imin(LW_NODES, count - first);
+  for (int i = 0; i < g->count; i++)
+    g->node[i] = (first + i - (count - 1) / 2.0) * step;
+}
+
+static int node_count(double width, double step) {
+  return 4 * (int)(width / step / 4 + 1);
+}
+
+/* Many labels leave their mass in a small part of the window. Nodes that are
+ * COARSE steps apart miss a mode's height by e^2.5 at most, and so find that
+ * part. Sets g's origin to its middle, and returns its width. */
+static double narrow(const integral *s, const window *w, double step,
+                     nodes *g) {
+  const int count = node_count(w->to - w->from, COARSE * step);
+  g->origin = (w->from + w->to) / 2;
+  if (count <= 8 || count > LW_NODES)
+    return w->to - w->from;
+  place_nodes(g, 0, count, COARSE * step);
+  multiply(s, w, g);
+  double least = 0;
+  for (int i = 0; i < count; i++)
+    least = lw_max(least, 1e-10 * (g->all[i] -= g->none[i]));
+  int first = 0, last = count - 1;
+  while (first < last && g->all[first] < least)
+    first++;
+  while (first < last && g->all[last] < least)
+    last--;
+  g->origin += (g->node[first] + g->node[last]) / 2;
+  return (last - first + 1.5) * COARSE * step;
+}
+
 /* `precision` is that of the factor which starts the part. It counts twice, as
  * its own score needs close nodes. */
 static void add_window(integral *s, window w, double precision) {
@@ -148,10 +182,10 @@ static void add_window(integral *s, window w, double precision) {
   precision += s->prior->far > 0 ? 3 / s->prior->far_var : 0;
   for (const lw_item_label *l = s->factor; l < s->factor + s->n; l++) {
     const bool in_window = varies(l, &w);
-    precision += in_window * lw_square(l->slope) / l->var;
+    precision += in_window * l->sharpness;
     constant *= in_window ? 1 : l->gross;
     if (in_window && s->total > 0)
-      bound *= l->gross + (l->low < l->high ? 1 : 0.4 / sqrt(l->var));
+      bound *= l->gross + l->peak;
     keep_in_range(&constant, &w.log_constant);
     keep_in_range(&bound, &log_bound);
   }
@@ -161,16 +195,13 @@ static void add_window(integral *s, window w, double precision) {
                               log(constant / s->total) + log(bound) <
                           LOG_NEGLIGIBLE)
     return;
-  const double width = w.to - w.from;
-  const double step = lw_max(STEP / sqrt(precision), width / MOST_NODES);
-  const int count = 4 * (int)(width / step / 4 + 1);
-  w.log_constant += log(constant * step);
+  const double step =
+      lw_max(STEP / sqrt(precision), (w.to - w.from) / MOST_NODES);
   nodes g;
-  g.origin = (w.from + w.to) / 2;
+  const int count = node_count(narrow(s, &w, step, &g), step);
+  w.log_constant += log(constant * step);
   for (int done = 0; done < count; done += LW_NODES) {
-    g.count = lw_imin(LW_NODES, count - done);
-    for (int i = 0; i < g.count; i++)
-      g.node[i] = (done + i - (count - 1) / 2.0) * step;
+    place_nodes(&g, done, count, step);
     const double log_unit = w.log_constant + multiply(s, &w, &g);
     if (log_unit > s->log_unit && s->total > 0)
       rescale(s, exp(s->log_unit - log_unit));
@@ -188,9 +219,12 @@ static double label_reach(const lw_item_label *l) {
 
 /* Sets where t can lie if this factor is clean. An oracle who hardly follows
  * the items confines it no more than the prior does. */
-static void set_window(const lw_item_prior *prior, double sds,
+static void set_window(const lw_item_prior *prior, double far, double sds,
                        lw_item_label *l) {
-  const double reach = sds * sqrt(l->var);
+  l->precision = 1 / l->var;
+  l->sharpness = lw_square(l->slope) * l->precision;
+  const double scale = sqrt(l->precision), reach = sds * l->var * scale;
+  l->peak = l->low < l->high ? 1 : scale / sqrt(LW_TWO_PI);
   const double by = 1 / (l->slope + 1e-300);
   const double a = (l->low - reach) * by, b = (l->high + reach) * by;
   l->from = lw_min(a, b);
@@ -199,8 +233,7 @@ static void set_window(const lw_item_prior *prior, double sds,
   if (l->part == OPEN)
     return;
   const double gap = lw_max(l->from - prior->mean, prior->mean - l->to);
-  const double far = FAR_REACH * sqrt(prior->far_var + prior->var) +
-                     fabs(prior->mean) + 3 * lw_max(gap, 0);
+  far += 3 * lw_max(gap, 0);
   l->from = lw_max(l->from, prior->mean - far);
   l->to = lw_min(l->to, prior->mean + far);
 }
@@ -211,8 +244,7 @@ static bool add_part(integral *s) {
   const lw_item_label *first = NULL;
   for (const lw_item_label *l = s->factor; l < end; l++)
     if (l->part == WAITING &&
-        (first == NULL ||
-         lw_square(l->slope) * first->var > lw_square(first->slope) * l->var))
+        (first == NULL || l->sharpness > first->sharpness))
       first = l;
   if (first == NULL)
     return false;
@@ -226,7 +258,7 @@ static bool add_part(integral *s) {
       w.from = lw_min(w.from, l->from);
       w.to = lw_max(w.to, l->to);
     }
-  add_window(s, w, lw_square(first->slope) / first->var);
+  add_window(s, w, first->sharpness);
   for (lw_item_label *l = s->factor; l < end; l++)
     l->part = l->part == IN_PART ? GROSS : l->part;
   return s->prior->far > 0 || s->factor[s->n].part != GROSS;
@@ -278,12 +310,14 @@ lw_item lw_integrate_item(const lw_item_prior *prior, lw_item_label *label,
                              .rate = prior->far};
   integral s = {prior, label, n, NULL, -INFINITY, 0, prior->mean, 0};
   s.work = work;
+  const double far =
+      FAR_REACH * sqrt(prior->far_var + prior->var) + fabs(prior->mean);
   for (lw_item_label *l = label; l < label + n; l++) {
     l->score = (lw_label_score){0};
     l->gross = lw_max(l->gross, LW_LEAST_LIKELIHOOD);
-    set_window(prior, label_reach(l), l);
+    set_window(prior, far, label_reach(l), l);
   }
-  set_window(prior, n == 1 ? label_reach(label) : REACH, label + n);
+  set_window(prior, far, n == 1 ? label_reach(label) : REACH, label + n);
   if (!robust)
     add_mode(&s);
   while (robust && add_part(&s))

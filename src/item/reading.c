@@ -1,6 +1,6 @@
 #include "item/reading.h"
 
-#include "numeric/simd.h"
+#include "numeric/normal.h"
 
 /* An interval's reading has four more rows: the derivatives of its likelihood
  * by the mean, the variance and the upper edge, and the likelihood times its
@@ -12,70 +12,38 @@ enum {
   CURVATURE = 4 * LW_NODES
 };
 
-#define LEAST_EXPONENT (-240.0)
-
 LW_VECTORISED static void read_point(const lw_item_label *label, double origin,
                                      const double *node, int count,
                                      double *reading) {
   const double centre = label->low - label->slope * origin;
-  const double slope = label->slope, rate = -0.5 / label->var;
-  const double peak = (1 - label->rate) * sqrt(-2 * rate / LW_TWO_PI);
+  const double slope = label->slope, rate = -0.5 * label->precision;
+  const double peak = (1 - label->rate) * label->peak;
   for (int i = 0; i < count; i += 4) {
     const lw_four r = centre - slope * LW_FOUR(node + i);
     lw_four clean = rate * r * r;
-    lw_exp_four(&clean, LEAST_EXPONENT);
+    lw_exp_four(&clean, LW_LEAST_EXPONENT);
     LW_SET_FOUR(reading + i) = peak * clean;
   }
-}
-
-/* The normal law's distribution function at z is step - tail, where the step is
- * 0 or 1. Keeping the two apart keeps a difference precise in either tail. */
-typedef struct {
-  lw_four step, tail, density, moment;
-} edge;
-
-/* Mills's ratio at |z| is u times a polynomial in u = 1 / (1 + |z| / 4). This
- * one was fitted at Chebyshev's nodes, and its relative error is below 1e-9.
- * Beyond `reach`, the tail is left at 0. */
-LW_INLINE void read_edge(const lw_four *z, double reach, edge *e) {
-  const lw_four one = {1, 1, 1, 1};
-  e->step = (lw_four)((lw_four_bits)one & (lw_four_bits)(*z > 0));
-  if (lw_min((*z)[0], (*z)[3]) > reach || lw_max((*z)[0], (*z)[3]) < -reach)
-    return;
-  const lw_four side = 2 * e->step - 1, u = 1 / (1 + 0.25 * side * *z);
-  const lw_four u2 = u * u, u4 = u2 * u2;
-  const lw_four low = 0.249999997269164 + 0.249999436360345 * u +
-                      u2 * (0.234398233828744 + 0.202744540890318 * u);
-  const lw_four middle = 0.162628436624596 + 0.0889469237353547 * u +
-                         u2 * (0.130615563796882 - 0.159979772123273 * u);
-  const lw_four high = 0.283822849385558 - 0.317067906893818 * u +
-                       u2 * (0.155663048995972 - 0.0284572153801231 * u);
-  const lw_four ratio = u * (low + u4 * (middle + u4 * high));
-  e->density = -0.5 * *z * *z;
-  lw_exp_four(&e->density, LEAST_EXPONENT);
-  e->density *= 0.3989422804014327;
-  e->tail = side * e->density * ratio;
-  e->moment = *z * e->density;
 }
 
 LW_VECTORISED static void read_interval(const lw_item_label *label,
                                         double origin, const double *node,
                                         int count, double *reading) {
-  const double scale = 1 / sqrt(label->var), share = 1 - label->rate;
+  const double scale = sqrt(label->precision), share = 1 - label->rate;
   const double centre = label->slope * origin;
   /* Without gross errors, nothing else explains the far tail. */
   const double reach = label->rate > 0 ? 6.5 : 22;
   const bool has_low = isfinite(label->low), has_high = isfinite(label->high);
   for (int i = 0; i < count; i += 4) {
     const lw_four mean = label->slope * LW_FOUR(node + i);
-    edge low = {.step = {0, 0, 0, 0}}, high = {.step = {1, 1, 1, 1}};
+    lw_edge low = {.step = {0, 0, 0, 0}}, high = {.step = {1, 1, 1, 1}};
     if (has_low) {
       const lw_four z = scale * (label->low - centre - mean);
-      read_edge(&z, reach, &low);
+      lw_read_edge(&z, reach, &low);
     }
     if (has_high) {
       const lw_four z = scale * (label->high - centre - mean);
-      read_edge(&z, reach, &high);
+      lw_read_edge(&z, reach, &high);
     }
     const lw_four clean =
         share * ((high.step - low.step) + (low.tail - high.tail));
@@ -103,7 +71,7 @@ LW_VECTORISED static void score_point(lw_item_label *label, double origin,
                                       const double *reading,
                                       const double *weight) {
   const double centre = label->low - label->slope * origin;
-  const double slope = label->slope, precision = 1 / label->var;
+  const double slope = label->slope, precision = label->precision;
   lw_four clean = {0}, first = {0}, second = {0}, along = {0};
   for (int i = 0; i < count; i += 4) {
     const lw_four r = centre - slope * LW_FOUR(node + i);

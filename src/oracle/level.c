@@ -181,7 +181,7 @@ static double telling(const lw_label_model *m, int j, double best,
                       double apart) {
   const double side = m->labels.code != NULL ? m->labels.code[j] : 0;
   return lw_max(m->clean[j] + best - 1, 0) *
-         (side == 0 ? 1 : pnorm(side * apart, 0, sqrt(m->var[j]), 1, 0));
+         (side == 0 ? 1 : erfc(-side * apart / sqrt(2 * m->var[j])) / 2);
 }
 
 /* How item i's labels scatter about their own mean. The prior takes no part:

@@ -243,8 +243,17 @@ static double add_label(const evaluation *e, int j, const lw_item_label *label,
                     : part->kept * on_sd;
   lw_add_score(of + LW_NOISE, (s->var - part->noise) * by_sd, m->on_sd[j]);
   lw_add_score(of + LW_BIAS, s->bias, w);
-  const double t = item->posterior - moved + label->shift;
-  const double on_spread = 2 * own * steep * lw_square(others + label->spread);
+  double t = item->posterior - moved + label->shift;
+  double on_spread = 2 * own * steep * lw_square(others + label->spread);
+  /* A label with one edge shows only how far off that lies, in sds, so its
+   * slope acts as a bias does. Half the rest is kept, to damp the step. */
+  if (isinf(label->high - label->low)) {
+    const double edge = isinf(label->low) ? label->high : label->low;
+    t -= label->slope * (others + label->spread) *
+         (label->slope * (item->posterior - moved) - edge) /
+         (label->var + steep * others);
+    on_spread /= 2;
+  }
   lw_add_score(of + LW_SLOPE,
                s->slope + 2 * label->slope * label->spread * s->var +
                    label->shift * s->bias - part->slope,
@@ -272,18 +281,15 @@ static double add_label(const evaluation *e, int j, const lw_item_label *label,
   return w;
 }
 
-/* The variance of what label j reads, given the item's other labels. `total` is
+/* The variance of what a label reads, given the item's other labels. `total` is
  * the precision of the prior and all the labels. */
-static double others_var(const lw_item_label *label, int n, int j, double total,
-                         double prior, const lw_shared_error *group) {
-  const int g = label[j].group;
-  const double own = lw_square(label[j].slope) * label[j].score.precision;
+static double others_var(const lw_item_label *label, double total, double prior,
+                         const lw_shared_error *group) {
+  const int g = label->group;
+  const double own = lw_square(label->slope) * label->score.precision;
   if (g == 0)
     return 1 / lw_max(total - own, prior);
-  double inside = 0;
-  for (int l = 0; l < n; l++)
-    if (label[l].group == g)
-      inside += lw_square(label[l].slope) * label[l].score.precision;
+  const double inside = group[g - 1].inside;
   const double shared = group[g - 1].var;
   const double outside = lw_max(total - inside / (1 + inside * shared), prior);
   return 1 / (lw_max(inside - own, 0) + 1 / (1 / outside + shared));
@@ -349,17 +355,21 @@ static void add_item(const evaluation *e, int i, lw_tally *sum) {
     factor[j] = load_label(e, first + j, loaded, label + j);
   }
   for (int g = 0; g < labels->n_groups; g++)
-    sum->group[g].var = loaded * e->shared[g];
+    sum->group[g] = (lw_shared_error){.var = loaded * e->shared[g]};
   const lw_item item = m->item[i] = integrate(m, i, &prior, sum);
   const double held = item.near / prior.var + (1 - item.near) / prior.far_var;
   double levers = 1e-7 * held;
-  for (int j = 0; j < n; j++)
-    levers += label[j].score.precision * lw_square(label[j].slope);
+  for (const lw_item_label *l = label; l < label + n; l++) {
+    const double lever = l->score.precision * lw_square(l->slope);
+    levers += lever;
+    if (l->group > 0)
+      sum->group[l->group - 1].inside += lever;
+  }
   double score = 0, df = 0, by_level = 0, by_hardness = 0;
   for (int j = 0; j < n; j++) {
     fetch_ahead(e, first + j, sum);
     const double others =
-        others_var(label, n, j, held + item.precision, held, sum->group);
+        others_var(label + j, held + item.precision, held, sum->group);
     const spread_part part = of_spread(e, first + j, label + j, levers);
     const double w =
         add_label(e, first + j, label + j, factor[j], others, &part, sum);

@@ -18,19 +18,24 @@
 
 /* An oracle's bias and slope can stand in for each other, and so move as one.
  * alone[n_oracles] is the step that each bias would take by itself. */
-static void couple_lines(const lw_label_model *m, const double *precision,
+static void couple_lines(const lw_label_model *m, double *precision,
                          const double *alone, double *step) {
-  for (int k = 0; k < m->labels.table.n_oracles; k++) {
+  const int n = m->labels.table.n_oracles;
+  double *to_bias = lw_doubles(n);
+  for (int k = 0; k < n && m->labels.bias; k++) {
     const int b = lw_place(m, LW_BIAS, k), a = lw_place(m, LW_SLOPE, k);
     const double own[2] = {m->sum.information[b], m->sum.information[a]};
     const double cross = 0.98 * m->sum.cross[k] *
                          sqrt(lw_min(precision[b] / (own[0] + 1e-300), 1) *
                               lw_min(precision[a] / (own[1] + 1e-300), 1));
-    const double to_bias = cross / precision[b],
-                 to_slope = cross / precision[a];
-    step[a] = (step[a] - to_slope * alone[k]) / (1 - to_bias * to_slope);
-    step[b] -= to_bias * step[a];
+    const double to_slope = cross / precision[a];
+    to_bias[k] = cross / precision[b];
+    step[a] = (step[a] - to_slope * alone[k]) / (1 - to_bias[k] * to_slope);
   }
+  lw_hold_average(m, LW_SLOPE, precision, step);
+  for (int k = 0; k < n; k++)
+    step[lw_place(m, LW_BIAS, k)] -=
+        to_bias[k] * step[lw_place(m, LW_SLOPE, k)];
 }
 
 /* The log of the unit in which oracle k's noise is like the others'. That is
@@ -200,9 +205,7 @@ static void step_lines(lw_label_model *m, const lw_between *between,
   }
   if (labels->slope) {
     step_block(m, LW_SLOPE, LW_SLOPE, step, precision);
-    if (labels->bias)
-      couple_lines(m, precision, alone, step);
-    lw_hold_average(m, LW_SLOPE, precision, step);
+    couple_lines(m, precision, alone, step);
   }
   /* Where labels read differences, all oracles can be seen to favour a side. */
   if (labels->bias && !lw_is_coupled(labels) && !lw_is_joint(m, LW_BIAS))

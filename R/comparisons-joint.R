@@ -16,6 +16,7 @@ joined_items.comparison_scale <- function(scale, fit) {
   latent <- fit$latent
   value <- found$value[items] - mean(found$value[items][seen]) + mean(latent$posterior[seen])
   latent[c("estimate", "se")] <- list(ifelse(seen, value, NA), sqrt(var))
+  if (!is.null(games$cluster)) latent$df <- length(unique(games$cluster)) - 1
   information <- pmax(1 / var - 1 / games$item_var, 0)
   joint <- 1 / sqrt(information + 1 / fit$sigma^2)
   latent$posterior_se <- pmax(latent$posterior_se, joint, na.rm = TRUE)
@@ -45,6 +46,7 @@ league_games <- function(scale, fit) {
   doubt[, 2L] <- doubt[, 2L] * min(10 * spread, 1)
   list(
     n_items = table$n_items, first = table$item[at], second = table$item[table$partner[at]],
+    n_oracles = table$n_oracles, oracle = table$oracle[at],
     offset = (bias - mean(bias)) / sd, slope = oracles$slope, slope_var = doubt[, 2L],
     sd = sd,
     low = ifelse(outcome == 1, -Inf, (2 * outcome - 5) * margin / sd),
@@ -73,7 +75,8 @@ panel_sets <- function(slope, lean, margin, sd, doubt, rate, ties) {
   sets
 }
 
-# A sandwich over clusters of games. It only ever widens the model's covariance.
+# A sandwich over clusters of games, which only ever widens the model's covariance. As in CR2, a
+# cluster's scores are raised by its leverage, which is its share of their items' games.
 clustered_root <- function(root, games, score) {
   cluster <- match(games$cluster, unique(games$cluster))
   count <- max(cluster)
@@ -81,10 +84,15 @@ clustered_root <- function(root, games, score) {
   if (ncol(root) <= nrow(root)) {
     stop_arg("cluster", "can be a column of the comparisons for at most 500 items.")
   }
+  item <- c(games$first, games$second)
+  cell <- (item - 1) * count + cluster
+  cell <- match(cell, cell)
+  leverage <- rowMeans(matrix(tabulate(cell)[cell] / (tabulate(item)[item] + 1), ncol = 2L))
+  score <- score / sqrt(1 - leverage)
   sums <- vapply(seq_len(ncol(root)), function(j) {
     rowsum(score * (root[games$first, j] - root[games$second, j]), cluster)[, 1L]
   }, numeric(count))
-  parts <- eigen(crossprod(sums) * count / (count - 1), symmetric = TRUE)
+  parts <- eigen(crossprod(sums), symmetric = TRUE)
   root %*% sweep(parts$vectors, 2L, sqrt(pmax(parts$values, 1)), "*")
 }
 
@@ -93,7 +101,8 @@ item_differences <- function(fit, first, second) {
   league <- fit$league
   apart <- league$root[first, , drop = FALSE] - league$root[second, , drop = FALSE]
   var <- rowSums(apart^2) + (first != second) * (league$own[first] + league$own[second])
-  list(mean = fit$latent$estimate[first] - fit$latent$estimate[second], sd = sqrt(var))
+  latent <- fit$latent
+  list(mean = latent$estimate[first] - latent$estimate[second], sd = sqrt(var), df = latent$df[1L])
 }
 
 # Items that nothing connects have no common ranks.
@@ -107,7 +116,8 @@ item_ranks.comparison_scale <- function(scale, fit, law, level) {
   for (at in split(seq_along(set), set)) {
     root <- base::scale(fit$league$root[at, , drop = FALSE], scale = FALSE)
     sd <- sqrt(rowSums(root^2) + fit$league$own[at])
-    ranks[at, ] <- rank_limits(list(mean = fit$latent$estimate[at], sd = sd, df = Inf), level)
+    own <- list(mean = fit$latent$estimate[at], sd = sd, df = law$df)
+    ranks[at, ] <- rank_limits(own, level)
   }
   c(list(set = set), rank_columns(ranks))
 }
@@ -127,11 +137,11 @@ differences_from <- function(fit, against, level) {
   if (length(against) != 1L || is.na(against)) stop_arg("against", "must be the id of one item.")
   n <- fit$table$n_items
   law <- item_differences(fit, seq_len(n), rep(item_places(fit, against, "against"), n))
-  reach <- qnorm((1 + level) / 2) * law$sd
+  reach <- qt((1 + level) / 2, law$df) * law$sd
   data.frame(
     item = fit$table$items, estimate = law$mean, se = law$sd, n = fit$consensus$n,
     low = law$mean - reach, high = law$mean + reach,
-    p_above = replace(pnorm(law$mean / law$sd), law$sd == 0, NA)
+    p_above = replace(pt(law$mean / law$sd, law$df), law$sd == 0, NA)
   )
 }
 
@@ -162,9 +172,9 @@ predict_pairs <- function(fit, newdata, se_fit, interval, level, type) {
   chance <- function(apart, sd = 0) if (type == "link") apart else win_chance(fit, apart, sd)
   value <- setNames(chance(law$mean, law$sd), rownames(newdata))
   if (interval == "confidence") {
-    reach <- qnorm((1 + check_level(level)) / 2) * law$sd
+    reach <- qt((1 + check_level(level)) / 2, law$df) * law$sd
     value <- cbind(fit = value, lwr = chance(law$mean - reach), upr = chance(law$mean + reach))
   }
   se <- (chance(law$mean + law$sd) - chance(law$mean - law$sd)) / 2
-  if (se_fit) list(fit = value, se.fit = se, df = Inf, residual.scale = 1) else value
+  if (se_fit) list(fit = value, se.fit = se, df = law$df, residual.scale = 1) else value
 }

@@ -81,7 +81,7 @@ offset_words.comparison_scale <- function(scale) {
 
 #' @export
 item_law.comparison_scale <- function(scale, fit, cut = NULL) {
-  law <- list(mean = fit$consensus$estimate, sd = fit$consensus$se, df = Inf)
+  law <- list(mean = fit$consensus$estimate, sd = fit$consensus$se, df = fit$latent$df[1L])
   if (!is.null(cut)) law$p_above <- chance_beyond(law, check_number(cut))
   law
 }

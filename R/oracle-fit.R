@@ -98,6 +98,10 @@
 #' comparisons connects are ranked apart. `predict()` gives the chance that the first of a pair wins
 #' a vote of the panel, and `consensus_labels(against = )` the differences from one item.
 #'
+#' An oracle may keep one view of an item, as when its comparisons are the pairs of a ranking. The
+#' fit estimates how far they do, and counts such comparisons for that much less. That needs several
+#' oracles for an item.
+#'
 #' @section Known true values:
 #' `truth` gives the values that are known exactly, such as an expert's scores on a random sample
 #' of the items. They are kept as given, and change what the fit means:
@@ -162,7 +166,8 @@
 #'   without its intercept. A campaign brings its own.
 #' @param items For comparisons, a data frame with a row for each item: its id in the first column,
 #'   then its predictors, and any `truth`. A `cluster` may be a column of these or, for up to 500
-#'   items, of the comparisons.
+#'   items, of the comparisons. The items' intervals then have one degree of freedom fewer than
+#'   there are clusters.
 #' @param counts For comparisons, a column name or a vector that says how often each row occurred.
 #' @param cluster The name of a column, or a vector, that says which items belong together, such as
 #'   the answers to one prompt. The covariance is then cluster-robust (Bell and McCaffrey's CR2,

@@ -4,11 +4,15 @@
 void fit_league(SEXP out, SEXP games) {
   const int n = (int)lw_number(games, "n_items");
   const int count = Rf_length(lw_field(games, "first"));
-  lw_require(n > 0 && Rf_length(lw_field(games, "second")) == count,
-             "two items for each game");
+  const int n_oracles = (int)lw_number(games, "n_oracles");
+  lw_require(n > 0 && Rf_length(lw_field(games, "oracle")) == count &&
+                 Rf_length(lw_field(games, "second")) == count,
+             "an oracle and two items for each game");
   const lw_league league = {
       .n_items = n,
       .n_games = count,
+      .n_oracles = n_oracles,
+      .oracle = lw_as_positions(lw_field(games, "oracle"), n_oracles),
       .first = lw_as_positions(lw_field(games, "first"), n),
       .second = lw_as_positions(lw_field(games, "second"), n),
       .offset = lw_as_doubles(lw_field(games, "offset"), count),

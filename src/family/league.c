@@ -1,5 +1,7 @@
 #include "family/league.h"
 
+#include "family/rankings.h"
+
 #include <stdint.h>
 
 #define MOST_STEPS 40
@@ -15,8 +17,9 @@
 typedef struct {
   const lw_league *league;
   int size;
-  /* n_games: the root of a game's information on the lean. */
-  double *root;
+  /* n_games each: a game's weight; its score and information by its reading;
+   * and the root of its information on the lean. */
+  double *weight, *pull, *information, *root;
   /* n_games each: the precision on the items' difference that the prior gives,
    * and that with the doubt about the slope. */
   double *prior_bond, *bond;
@@ -43,8 +46,7 @@ static double density(double z) { return exp(-z * z / 2) / sqrt(LW_TWO_PI); }
 
 /* Sets the information at x, and fills the gradient. A label counts as far as
  * it is no guess, which keeps each step uphill. */
-static void linearise(state *s, const double *x, double *gradient,
-                      double *score) {
+static void linearise(state *s, const double *x, double *gradient) {
   const lw_league *l = s->league;
   for (int i = 0; i < s->size; i++)
     gradient[i] = -s->prior[i] * x[i];
@@ -57,14 +59,14 @@ static void linearise(state *s, const double *x, double *gradient,
     const double chance =
         fabs(erfc(side * a / sqrt(2)) - erfc(side * b / sqrt(2))) / 2 + 1e-300;
     const double pull = (density(a) - density(b)) / chance;
-    const double weight = l->weight[g] * chance / (chance + l->guess[g]);
-    const double information =
+    const double weight = s->weight[g] * chance / (chance + l->guess[g]);
+    s->information[g] =
         weight *
         lw_clamp(pull * pull + (b * density(b) - a * density(a)) / chance, 0,
                  1);
-    add_game(l, g, weight * pull / l->sd[g], gradient);
-    score[g] = weight * pull * l->slope[g] / l->sd[g];
-    const double precision = information / lw_square(l->sd[g]);
+    s->pull[g] = weight * pull;
+    add_game(l, g, s->pull[g] / l->sd[g], gradient);
+    const double precision = s->information[g] / lw_square(l->sd[g]);
     s->root[g] = sqrt(precision);
     s->bond[g] = s->prior_bond[g] + l->slope_var[g] * precision;
     add_apart(l, g, s->bond[g] * (x[l->second[g]] - x[l->first[g]]), gradient);
@@ -166,14 +168,13 @@ static void drawn_root(const state *s, double *own, double *root) {
 }
 
 /* Newton's steps from `value`. The lean moves only if it is `free`. */
-static void find_mode(state *s, double item_var, bool free, double *value,
-                      double *score) {
+static void find_mode(state *s, double item_var, bool free, double *value) {
   const int n = s->size;
   double *gradient = lw_doubles(n), *step = lw_doubles(n);
   lw_fill(s->prior, n, 1 / item_var);
   s->prior[n - 1] = free ? 1 / s->league->lean_var : 1e15;
   for (int round = 0; round < MOST_STEPS; round++) {
-    linearise(s, value, gradient, score);
+    linearise(s, value, gradient);
     gradient[n - 1] *= free;
     solve(s, gradient, 0.01, step);
     lw_axpy(1, step, n, value);
@@ -205,22 +206,29 @@ void lw_fit_league(const lw_league *league, double *value, double *own,
              lw_doubles(league->n_games),
              lw_doubles(league->n_games),
              lw_doubles(league->n_games),
+             lw_doubles(league->n_games),
+             lw_doubles(league->n_games),
+             lw_doubles(league->n_games),
              lw_doubles(n),
              lw_doubles(n),
              lw_doubles(n),
              lw_doubles(n),
              lw_doubles(n)};
+  lw_copy(league->weight, league->n_games, s.weight);
   lw_fill(value, n, 0);
   lw_fill(own, n, 0);
   const double widest = league->item_var + league->more_var;
-  find_mode(&s, VAGUE * widest, true, value, score);
+  find_mode(&s, VAGUE * widest, true, value);
+  lw_discount_views(league, s.pull, s.information, s.weight);
   set_bonds(&s, 1 / league->item_var - 1 / widest);
   lw_fill(value, n - 1, 0);
-  find_mode(&s, widest, false, value, score);
+  find_mode(&s, widest, false, value);
   set_bonds(&s, (1 / league->item_var - 1 / widest) / 2);
   lw_fill(s.prior, n, 1 / (DOUBT * widest));
   s.prior[n - 1] = 1 / league->lean_var;
-  linearise(&s, value, lw_doubles(n), score);
+  linearise(&s, value, lw_doubles(n));
+  for (int g = 0; g < league->n_games; g++)
+    score[g] = s.pull[g] * league->slope[g] / league->sd[g];
   /* Doubt about the slopes must not narrow the intervals. */
   for (int g = 0; g < league->n_games; g++) {
     s.diagonal[league->first[g]] -= s.bond[g] - s.prior_bond[g];

@@ -7,8 +7,8 @@
 #include "numeric/tall.h"
 
 typedef struct {
-  int n_items, n_games;
-  const int *first, *second;
+  int n_items, n_games, n_oracles;
+  const int *first, *second, *oracle;
   /* n_games each. The oracle reads offset + (slope (first - second) + lean) /
    * sd, in units of its noise, and that lay between `low` and `high`. A guess
    * has the likelihood `guess`, relative to the chance of no guess. */

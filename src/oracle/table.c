@@ -1,6 +1,6 @@
 #include "oracle/table.h"
 
-static int *group_starts(const int *group, int n, int n_groups) {
+int *lw_group_starts(const int *group, int n, int n_groups) {
   int *start = lw_ints((ptrdiff_t)n_groups + 1);
   for (int j = 0; j < n; j++)
     start[group[j] + 1]++;
@@ -9,14 +9,20 @@ static int *group_starts(const int *group, int n, int n_groups) {
   return start;
 }
 
+int *lw_by_group(const int *group, int n, int n_groups, const int *start) {
+  int *sorted = lw_ints(n), *placed = lw_ints(n_groups);
+  for (int j = 0; j < n; j++)
+    sorted[start[group[j]] + placed[group[j]]++] = j;
+  return sorted;
+}
+
 lw_label_table lw_label_table_new(int n_labels, int n_items, int n_oracles,
                                   const int *item, const int *oracle,
                                   const double *value) {
-  const int *item_start = group_starts(item, n_labels, n_items);
-  const int *oracle_start = group_starts(oracle, n_labels, n_oracles);
-  int *by_oracle = lw_ints(n_labels), *placed = lw_ints(n_oracles), most = 0;
-  for (int j = 0; j < n_labels; j++)
-    by_oracle[oracle_start[oracle[j]] + placed[oracle[j]]++] = j;
+  const int *item_start = lw_group_starts(item, n_labels, n_items);
+  const int *oracle_start = lw_group_starts(oracle, n_labels, n_oracles);
+  const int *by_oracle = lw_by_group(oracle, n_labels, n_oracles, oracle_start);
+  int most = 0;
   for (int i = 0; i < n_items; i++)
     most = lw_imax(most, item_start[i + 1] - item_start[i]);
   return (lw_label_table){n_labels, n_items,    n_oracles,    item,      oracle,

@@ -49,3 +49,8 @@ void lw_find_copies(const lw_label_table *table, int *original);
 /* referrals.c: carries[n_oracles] is 1, or 0 for an oracle who is called in by
  * an item's other labels. The values have a spread of about 1. */
 void lw_find_carriers(const lw_label_table *table, double *carries);
+
+/* A counting sort by group[n]: where each of the groups starts, and then where
+ * they end; and the places 0 to n - 1 in that order. */
+int *lw_group_starts(const int *group, int n, int n_groups);
+int *lw_by_group(const int *group, int n, int n_groups, const int *start);

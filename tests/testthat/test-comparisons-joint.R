@@ -186,3 +186,22 @@ test_that("naming equal judges, whose slopes a ladder cannot show, leaves its va
     expect_equal(values(fit_games(games, oracle = "j")), values(fit_games(games)), tolerance = 0.1)
   }
 })
+
+test_that("the pairs of a ranking count for no more than the ranking", {
+  set.seed(11)
+  study <- function(view_sd, ...) {
+    value <- rnorm(20)
+    value <- value - mean(value)
+    games <- merge(setNames(data.frame(t(combn(20, 2))), c("a", "b")), data.frame(judge = 1:10))
+    view <- value + matrix(rnorm(200, sd = view_sd), 20)
+    games$won <- with(games, view[cbind(a, judge)] - view[cbind(b, judge)]) >
+      rnorm(nrow(games), sd = sqrt(max(1 - 2 * view_sd^2, 0)))
+    fit <- oracle_fit(won ~ 1, games, item = c("a", "b"), oracle = "judge", bias = FALSE, ...)
+    with(consensus_labels(fit), c(mean(low < value[item] & value[item] < high), mean(se)))
+  }
+  ranked <- rowMeans(replicate(30, study(sqrt(0.5))))
+  apart <- rowMeans(replicate(30, study(0)))
+  expect_gt(min(ranked[1], apart[1]), 0.89)
+  expect_lt(apart[2], 0.135)
+  expect_gt(mean(replicate(20, study(sqrt(0.5), cluster = "judge")[1])), 0.93)
+})

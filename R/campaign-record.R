@@ -149,7 +149,7 @@ with_column_names <- function(campaign, labels) {
   headers <- c(sprintf("label: %s", criteria), setdiff(label_headers(campaign), "label"))
   at <- match(key(headers), key(names(labels)))
   names(labels)[at[!is.na(at)]] <- rep_len(criteria %||% "label", length(at))[!is.na(at)]
-  at <- match(tolower(as_utf8(criteria)), tolower(as_utf8(names(labels))))
+  at <- match(key(criteria), key(names(labels)))
   refuse_any(criteria[is.na(at)], "labels", "lacks the column %s.", quote = "`")
   names(labels)[at] <- as.character(criteria)
   labels

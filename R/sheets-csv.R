@@ -39,7 +39,7 @@ find_header <- function(lines, file) {
       pattern <- sprintf("(^|[%s])%s%s%s([%s]|$)", sep, blank, name, blank, sep)
       grepl(pattern, lines, ignore.case = TRUE, perl = TRUE)
     }
-    line <- which(has("request") & has(sprintf("label(:[^%s]*)?", sep)))[1L]
+    line <- which(has("request") & has(sprintf("label((:|[.][.])[^%s]*)?", sep)))[1L]
     if (!is.na(line)) {
       return(list(line = line, sep = sep))
     }

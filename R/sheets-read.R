@@ -96,7 +96,10 @@ read_table_labels <- function(table, decimal) {
   names <- tolower(cells[1L, ])
   request_at <- which(names == "request")
   label_at <- which(is_label_name(names))
-  if (length(request_at) != 1L || length(label_at) == 0L || anyDuplicated(names[label_at])) {
+  graded <- any(grepl(grades_pattern, names[label_at]))
+  label_at <- filled_columns(cells, names, label_at)
+  criteria <- criterion_names(names[label_at])
+  if (length(request_at) != 1L || length(label_at) == 0L || anyDuplicated(criteria)) {
     name <- if (length(request_at) != 1L) "request" else "label"
     stop_sheet(table$place, table$line[1L], "there must be one `%s` column.", name)
   }
@@ -106,7 +109,7 @@ read_table_labels <- function(table, decimal) {
     text <- cells[, at]
     text[text == "NA" | (request == "request" & tolower(text) == names[at])] <- ""
     check_sheet_rows(table, cells, used, text, at)
-    if (grepl(grades_pattern, names[at])) return(replace(text, text == "", NA)[used])
+    if (graded) return(replace(text, text == "", NA)[used])
     label <- table$number[used, at] %||% rep(NA_real_, sum(used))
     typed <- is.na(label) | abs(label) > largest_value
     label[typed] <- parse_labels(
@@ -115,8 +118,8 @@ read_table_labels <- function(table, decimal) {
     side <- text_sides(text[used])
     if (any(side != 0)) censored_text(label, side) else label
   })
-  names(labels) <- sub("^label:? *", "", sub(grades_pattern, "", names[label_at]))
-  others <- setdiff(which(names != ""), c(request_at, label_at))
+  names(labels) <- criteria
+  others <- setdiff(which(names != "" & !is_label_name(names)), request_at)
   list2DF(c(list(
     request = request[used], label = labels[[which.min(nzchar(names(labels)))]],
     file = rep(table$place, sum(used)), line = table$line[used],
@@ -126,10 +129,21 @@ read_table_labels <- function(table, decimal) {
 
 # A sheet in grades lists them in its header, as in "label: [one of F/D/C]". The reader then leaves
 # that column as text, for record_labels() to check.
-grades_pattern <- " *\\[one of .*\\]$"
+# read.csv() makes a dot of each space and sign.
+grades_pattern <- " *\\[one of .*\\]$|[.][.]one[.]of[.].*[.]$"
 
 # "label", or that of a criterion, in lower case.
-is_label_name <- function(name) name == "label" | startsWith(name, "label:")
+is_label_name <- function(name) grepl("^label($|:|[.][.])", name)
+
+criterion_names <- function(name) sub("^label[:.]?[ .]?", "", sub(grades_pattern, "", name))
+
+# Those of the columns `at` that hold the labels. An empty one gives way to another for its
+# criterion, as `sheet$label <- grades` adds one.
+filled_columns <- function(cells, names, at) {
+  empty <- colSums(cells[-1L, at, drop = FALSE] != "" & cells[-1L, at, drop = FALSE] != "NA") == 0L
+  criteria <- criterion_names(names[at])
+  at[!(empty & (criteria %in% criteria[!empty] | duplicated(criteria)))]
+}
 
 # Faults that would lose a label, or cut it short, without a trace.
 check_sheet_rows <- function(table, cells, used, text, label_at) {

@@ -128,3 +128,23 @@ test_that("every file of a folder that is not read is named", {
   unlink(file.path(dir, "ann.csv"))
   expect_refusal(read_label_sheets(dir), "no sheet.*bob.ods")
 })
+
+test_that("a sheet of grades or criteria survives read.csv() and write.csv()", {
+  pool <- data.frame(essay = 1:6)
+  for (criteria in list(NULL, c("use of sources", "style"))) {
+    job <- label_campaign(
+      ~1, pool, "ann", labels_per_item = 1, grades = c("F", "C", "A"), criteria = criteria
+    )
+    job <- request_labels(job, n = 6)
+    file <- write_label_sheets(job, tempfile())
+    blank <- read.csv(file)
+    given <- c("A", "C", "F", "A", "C", "C")
+    by_place <- replace(blank, grep("^label", names(blank)), given)
+    by_name <- if (is.null(criteria)) replace(blank, "label", given)
+    for (sheet in c(list(by_place), list(by_name)[is.null(criteria)])) {
+      write.csv2(sheet, file, row.names = FALSE, na = "")
+      recorded <- as.data.frame(record_labels(job, read_label_sheets(file)))
+      expect_identical(as.character(recorded[[criteria[1] %||% "label"]]), given)
+    }
+  }
+})

@@ -62,6 +62,7 @@ as_double <- function(x) {
 label_matrix <- function(y, arg, name = arg, graded = FALSE, censored = FALSE) {
   if (is.null(y)) stop_arg(arg, "is missing; give the labels.")
   if (is.null(dim(y)) && !is.list(y)) y <- setNames(list(y), name)
+  if (is.matrix(y) && is.factor(y)) y <- setNames(split(y, col(y)), colnames(y))
   y <- if (is.matrix(y)) as.data.frame(unclass(y), optional = TRUE) else y
   names <- names(y) %||% character(length(y))
   names[names == ""] <- paste0("oracle", which(names == ""))

@@ -10,7 +10,8 @@
 #' @param gross_errors `FALSE` draws only clean labels.
 #' @param ... Must be empty.
 #' @return A data frame with a row for each row that the fit used, and `nsim`
-#'   columns. With wide labels each column is a matrix, with the same gaps.
+#'   columns. With wide labels each column is a matrix, with the same gaps. Grades come as ordered
+#'   factors, or as logical values if they were given so.
 #' @examples
 #' fit <- robust_lm(quality ~ alcohol, data = redwine)
 #' head(simulate(fit, nsim = 2, seed = 1))
@@ -32,13 +33,25 @@ simulate.labelwise_fit <- function(object, nsim = 1, seed = NULL, gross_errors =
   draws <- replicate(nsim, simplify = FALSE, {
     y <- object$y * NA_real_
     y[law$cell] <- law$report(draw_from_law(law, gross_errors))
-    if (ncol(y) == 1L) unname(y[, 1L]) else y
+    as_given(if (ncol(y) == 1L) unname(y[, 1L]) else y, object$scale)
   })
   rows <- make.unique(as.character(object$row_names))
   structure(
     draws, names = paste0("sim_", seq_len(nsim)),
     row.names = rows, class = "data.frame", seed = state
   )
+}
+
+# Values of grades, in the form that the labels had.
+as_given <- function(y, scale) {
+  levels <- scale[["levels"]]
+  if (is.logical(levels)) {
+    return(y == 1)
+  }
+  if (!is.factor(levels)) {
+    return(y)
+  }
+  structure(levels[match(y, scale$values)], dim = dim(y), dimnames = dimnames(y))
 }
 
 # For each label: its `cell` of y, `item`, `oracle`, `bias`, `slope`, noise `sd`, its

@@ -29,6 +29,7 @@ for (format in 1:4) {
       expect_equal(label_errors(fit)[names(then$errors)], then$errors)
       known <- names(Filter(Negate(is.na), then$glance))
       expect_equal(glance(fit)[known], then$glance[known])
+      then$simulated[] <- lapply(then$simulated, as_given, fit$scale)
       expect_equal(simulate(fit, seed = 1), then$simulated, ignore_attr = "seed")
       if (inherits(fit, "oracle_fit")) {
         expect_equal(oracle_quality(fit)[names(then$quality)], then$quality)

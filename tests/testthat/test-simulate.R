@@ -34,3 +34,18 @@ test_that("refitting simulated labels recovers the oracles, wide or long", {
     expect_equal(sigma(refit), sigma(wide), tolerance = 0.1)
   }
 })
+
+test_that("grades are simulated as grades, which can be fitted again", {
+  set.seed(8)
+  quality <- rnorm(80)
+  mark <- function() cut(quality + rnorm(80, sd = 0.5), c(-9, -0.5, 0.5, 9), c("C", "B", "A"))
+  marks <- data.frame(ann = mark(), bob = mark())
+  marks$bob[1:5] <- NA
+  drawn <- simulate(oracle_fit(cbind(ann, bob) ~ 1, marks), seed = 1)
+  expect_identical(levels(drawn$sim_1), c("C", "B", "A"))
+  expect_identical(unname(is.na(drawn$sim_1)), unname(is.na(marks)))
+  expect_output(print(head(drawn)), "sim_1.ann +sim_1.bob\n1 +[ABC] +<?NA")
+  expect_identical(oracle_quality(oracle_fit(sim_1 ~ 1, drawn))$n, c(80L, 75L))
+  expect_type(simulate(oracle_fit(ann == "A" ~ quality, marks))$sim_1, "logical")
+  expect_s3_class(simulate(oracle_fit(ann ~ quality, marks))$sim_1, "ordered")
+})

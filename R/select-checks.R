@@ -4,7 +4,8 @@
 #' need no `truth_weights`. The draw is systematic, from a random start: it is spread evenly over
 #' the groups and, within each, over the consensus. It follows [set.seed()].
 #'
-#' If the fit has a `cluster`, whole clusters are drawn, as many as hold about `n` items.
+#' If the fit has a `cluster`, whole clusters are drawn, as many as hold about `n` items. Intervals
+#' need about 20 clusters, so one of over 12 items is drawn in parts, of a twentieth of `n`.
 #'
 #' @param fit A fit from [oracle_fit()].
 #' @param n How many items to draw.
@@ -28,14 +29,15 @@ select_checks <- function(fit, n, by = NULL) {
       "n", "is %d, but only %s no known value.", n, paste(counted(length(open), "item"), "have")
     )
   }
-  unit <- (table$cluster %||% seq_len(table$n_items))[open]
-  unit <- match(unit, unique(unit))
+  cluster <- (table$cluster %||% seq_len(table$n_items))[open]
   slice <- slice_numbers(columns)[open]
+  unit <- cluster_parts(cluster, slice, max(n %/% 20L, 1L))
   # A cluster that spans groups belongs to none. The groups come in a random order.
   size <- tabulate(unit)
   own <- slice[match(seq_along(size), unit)]
   own <- sample.int(max(slice))[own] * (rowsum(0 + (slice != own[unit]), unit)[, 1L] == 0)
-  sorted <- order(own, rowsum(fit$consensus$estimate[open], unit)[, 1L] / size, runif(length(size)))
+  level <- ave(fit$consensus$estimate[open], cluster)[match(seq_along(size), unit)]
+  sorted <- order(own, level, runif(length(size)))
   # Each group starts at its own random place, or all would give their low items in the same draw.
   turned <- ave(seq_along(sorted), own[sorted], FUN = function(at) {
     at[(seq_along(at) + sample.int(length(at), 1L)) %% length(at) + 1L]
@@ -47,4 +49,14 @@ select_checks <- function(fit, n, by = NULL) {
   data.frame(
     item = table$items[drawn], columns[drawn, , drop = FALSE], row.names = NULL, check.names = FALSE
   )
+}
+
+# Numbers the parts of the clusters, which are random, and spread over the groups `slice`.
+cluster_parts <- function(cluster, slice, most) {
+  cluster <- match(cluster, unique(cluster))
+  size <- tabulate(cluster)
+  parts <- ifelse(size > 12L, ceiling(size / most), 1L)
+  place <- integer(length(cluster))
+  place[order(cluster, slice, runif(length(cluster)))] <- sequence(size)
+  (cumsum(parts) - parts)[cluster] + place %% parts[cluster] + 1L
 }

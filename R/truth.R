@@ -46,7 +46,7 @@ with_truth <- function(fit, model) {
   at <- which(!is.na(known$truth) & labelled)
   calibrated <- calibrate_items(fit$scale, fit, at)
   base <- calibrated$base
-  warn_unless_random(base$consensus$estimate, at, known$weight)
+  warn_unless_random(base$consensus$estimate, at, known$weight, fit$table$cluster)
   estimate <- calibrated$consensus$estimate
   parts <- mean_retrain(model, estimate) %||%
     truth_regression(base, calibration_features(base, at), at, estimate)
@@ -99,15 +99,23 @@ apply_calibration.number_scale <- function(scale, fit, calibration) {
 # The fit to the oracles alone.
 panel_fit <- function(fit) fit[["panel"]] %||% fit
 
-# The known items must be like the rest in the level and the spread of their consensus.
-warn_unless_random <- function(estimate, at, weight) {
+# The known items must be like the rest in the level and the spread of their consensus. They may
+# have been drawn by clusters.
+warn_unless_random <- function(estimate, at, weight, cluster) {
   if (length(at) < 10L || length(at) == sum(!is.na(estimate))) {
     return(invisible())
   }
   position <- rank(estimate, na.last = "keep") / (sum(!is.na(estimate)) + 1) - 0.5
   share <- weight[at] / sum(weight[at])
+  cluster <- cluster %||% seq_along(estimate)
+  drawn <- rowsum(share, cluster[at])
+  undrawn <- 1 - length(drawn) / length(unique(cluster))
   z <- vapply(list(position, abs(position)), function(x) {
-    (sum(share * x[at]) - mean(x, na.rm = TRUE)) / (sd(x, na.rm = TRUE) * sqrt(sum(share^2)))
+    x <- x - mean(x, na.rm = TRUE)
+    seen <- !is.na(x)
+    between <- sum(rowsum(x[seen], cluster[seen])^2 / rowsum(1 + 0 * x[seen], cluster[seen]))
+    var <- max(sum(x[seen]^2) * sum(share^2), undrawn * between * sum(drawn^2)) / sum(seen)
+    sum(share * x[at]) / sqrt(var)
   }, 0)
   if (any(abs(z) > 3.5, na.rm = TRUE)) {
     warn(

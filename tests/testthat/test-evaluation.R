@@ -200,3 +200,22 @@ test_that("new items that cannot be scored are refused, with the cause", {
   expect_refusal(score(transform(data, u = NA)), "lacks a predictor in row 1")
   expect_refusal(score(transform(data, a = 99, b = 99)), "no label within")
 })
+
+test_that("checks in a few large clusters are spread over them, and pass for a random draw", {
+  set.seed(21)
+  for (sites in c(6, 30)) {
+    data <- data.frame(site = gl(sites, 600 / sites))
+    truth <- 2 * rnorm(sites)[data$site] + rnorm(600)
+    data$scores <- truth + matrix(rnorm(1800), 600)
+    fit <- oracle_fit(scores ~ 1, data, cluster = "site")
+    drawn <- replicate(300, select_checks(fit, 45)$item, simplify = FALSE)
+    expect_lt(max(abs(lengths(drawn) - 45)), 3)
+    expect_gt(chisq.test(tabulate(unlist(drawn), 600))$p.value, 1e-4)
+    expect_gte(length(unique(data$site[drawn[[1]]])), min(sites, 19))
+    data$known <- replace(NA * truth, drawn[[1]], truth[drawn[[1]]])
+    expect_no_warning(fit <- oracle_fit(scores ~ 1, data, cluster = "site", truth = "known"))
+    expect_true(all(is.finite(confint(fit))))
+    data$known <- ifelse(data$site %in% 1:2, truth, NA)
+    expect_no_warning(oracle_fit(scores ~ 1, data, cluster = "site", truth = "known"))
+  }
+})

@@ -26,7 +26,6 @@ reference:
       - write_label_sheets
       - record_labels
       - summary.label_campaign
-      - campaign_fit
   - title: Work with a fit
     contents:
       - labelwise_fit

@@ -126,9 +126,9 @@ why_not_refit <- function(fit) {
 #' @rdname anova.labelwise_fit
 #' @param scope The terms to drop, as for [drop1()].
 #' @export
-drop1.labelwise_linear <- function(object, scope, ...) {
+drop1.labelwise_linear <- function(object, scope, test = "none", ...) {
   object <- current_fit(object)
-  if (is.null(why_not_refit(object))) {
+  if (is.null(why_not_refit(object)) && !identical(test, "F")) {
     return(NextMethod())
   }
   terms <- setdiff(coefficient_terms(object), "(Intercept)")

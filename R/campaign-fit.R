@@ -1,38 +1,4 @@
-#' Fit the labels of a campaign
-#'
-#' The same fit as `oracle_fit(campaign)`, which has more options: the current labels, with the
-#' campaign's `range`, `grades` and `truth`. Its regression is linear even if the campaign has a
-#' `learner`. Its items are named by the campaign's `id`, and a `row` is a position in the pool.
-#'
-#' @inheritParams request_labels
-#' @inheritParams oracle_fit
-#' @inheritParams oracle_lm
-#' @param criterion As in [oracle_fit()]. By default, the total or else the first criterion.
-#' @return A fit of classes `oracle_lm` and `oracle_fit`. To fit another formula, join
-#'   `as.data.frame(campaign)` to the pool and call [oracle_fit()].
-#' @examples
-#' set.seed(1)
-#' campaign <- label_campaign(~ rm + lstat, housing, c("ann", "bob"))
-#' campaign <- request_labels(campaign, n = 60)
-#' batch <- open_requests(campaign)
-#' batch$label <- simulate_oracle(housing$medv[batch$row], noise_sd = 2)
-#' campaign_fit(record_labels(campaign, batch))
-#' @export
-campaign_fit <- function(campaign, ..., bias = NULL, slope = NULL, robust = NULL, reference = NULL,
-                         shrink = TRUE, tol = 0.01, max_iter = 1000L, criterion = NULL) {
-  check_dots(...)
-  local_threads()
-  local_progress("Fitting")
-  campaign <- check_campaign(campaign)
-  campaign <- for_criterion(campaign, criterion %||% main_criterion(campaign))
-  options <- oracle_options(
-    bias, slope, robust, reference, shrink, tol, max_iter,
-    transform = NULL, range = campaign_range(campaign), general = TRUE
-  )
-  design <- campaign_fit_design(campaign, parent.frame(), bias = bias)
-  fit <- fit_with_learner(design, options, match.call(), "linear")
-  structure(fit, class = c("oracle_lm", class(fit)))
-}
+# From a campaign's labels to a fit.
 
 # The design of a fit that the user keeps, whose formula lives in `env`. The terms of `noise` and
 # `bias` are columns of the log or of the pool.

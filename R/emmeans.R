@@ -20,7 +20,8 @@ recover_data.labelwise_linear <- function(object, data = NULL, ...) { # nolint: 
   if (inherits(object, "oracle_fit") && nrow(data) == length(object$rows)) {
     data <- data[object$table$first, , drop = FALSE]
   }
-  call <- as.call(list(quote(lm), formula(object)))
+  # emmeans reads a transformation from the left side, and grades have none.
+  call <- as.call(list(quote(lm), formula(object)[c(1L, if (is.null(object$scale$cuts)) 2L, 3L)]))
   data <- emmeans::recover_data(call, terms, NULL, data = data, ...)
   weights <- object$weights
   # An item has the mean weight of its labels.
@@ -68,13 +69,17 @@ response_link <- function(fit) {
     return(if (logged) "log")
   }
   fit <- unclass(fit)[intersect(c("scale", "link"), names(fit))]
-  list(
+  structure(class = "labelwise_link", list(
     linkinv = function(eta) in_user_units(eta, fit)$value,
     mu.eta = function(eta) in_user_units(eta, fit)$slope + 0 * eta,
     linkfun = function(mu) truth_behind(if (logged) log(mu) else mu, fit$link),
     valideta = function(eta) TRUE, name = "latent"
-  )
+  ))
 }
+
+# emmeans looks for a link among the names of those that it knows.
+#' @rawNamespace if (getRversion() >= "4.2.0") S3method(base::mtfrm, labelwise_link)
+mtfrm.labelwise_link <- function(x) x$name # nolint: object_name_linter.
 
 # The covariance of the coefficients that are not aliased. `given` is a matrix, or a function of
 # the fit and `...`; `misc` and `options` are emmeans' own.

@@ -11,6 +11,10 @@
 #' `sigma()` is the sd of the model's noise, without gross errors. Where a
 #' method has no valid covariance, `vcov()` and `confint()` warn and give `NA`.
 #'
+#' `summary()` of a line has an `r.squared`. It is that of the sound labels, or of the true values
+#' where several labels or `truth` tell those from the oracles' noise. It is `NA` where a loop or a
+#' campaign chose the rows.
+#'
 #' `model.frame()` and `weights()` have a row for each row of the data that was
 #' used, and `model.matrix()` one for each fitted value; these differ for long
 #' tables of labels. A fit to a matrix has the formula `y ~ x`.
@@ -87,8 +91,23 @@ weights.labelwise_fit <- function(object, type = "prior", ...) {
 #' @export
 sigma.labelwise_fit <- function(object, ...) {
   fit <- current_fit(object)
-  if (is.na(fit$sigma) && !is.null(fitted_curve(fit))) fit$noise_bound %||% NA_real_ else fit$sigma
+  whole <- !is.null(fitted_curve(fit)) || sum(fit[["oracles"]]$n > 0L) == 1L
+  if (is.na(fit$sigma) && whole) fit$noise_bound %||% NA_real_ else fit$sigma
 }
+
+#' @export
+deviance.labelwise_fit <- function(object, ...) {
+  stop_arg("object", "has no deviance, as its labels are a mixture; see sigma() and logLik().")
+}
+
+#' @export
+variable.names.labelwise_fit <- function(object, ...) colnames(object$x)
+
+#' @export
+case.names.labelwise_fit <- function(object, ...) names(object$fitted.values)
+
+#' @export
+labels.labelwise_fit <- function(object, ...) labels(terms(object))
 
 #' @rdname labelwise_fit
 #' @export

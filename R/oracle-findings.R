@@ -54,7 +54,8 @@ differences <- function(quality, fit) {
   faint <- information < median(information[fit$table$oracle], na.rm = TRUE) / 5
   reversed <- (quality$slope_high < 0) %in% TRUE
   idle <- (faint & (quality$slope < 0.5 | quality$error_rate > 0.5)) %in% TRUE & !reversed
-  offset <- side("offset")
+  # One who agrees with the consensus is neither high nor low.
+  offset <- side("offset") * !(quality$offset_low < 0 & quality$offset_high > 0) %in% TRUE
   noise <- side("sd", log) * !(idle | reversed)
   sides <- offset_words(fit$scale)[c("high", "low")]
   setNames(

@@ -79,13 +79,14 @@ print_oracles <- function(quality, digits, material = FALSE) {
     return(invisible())
   }
   rates <- intersect(c("accuracy", "sensitivity", "specificity"), names(quality))
-  if (length(rates) == 0L) rates <- intersect("error", names(quality))
+  if (length(rates) == 0L) {
+    rates <- c("sd", if (is.null(quality[["error"]])) c("sd_low", "sd_high") else "error")
+  }
   rounded <- c("error_rate", "weight", "agreement")
   quality[rounded] <- round(quality[rounded], 2L + (nrow(quality) > 15L))
   quality$offset <- zapsmall(quality$offset, 10L)
   quality <- quality[c(
-    "oracle", "n", if (length(rates) > 0L) rates else c("sd", "sd_low", "sd_high"),
-    if (!all(is.na(quality[["repeatability"]]))) "repeatability",
+    "oracle", "n", rates, if (!all(is.na(quality[["repeatability"]]))) "repeatability",
     if (any(quality$offset != 0, na.rm = TRUE)) "offset",
     if (any(quality$slope_low > 1 | quality$slope_high < 1, na.rm = TRUE)) "slope",
     if (any(quality$error_rate > 0, na.rm = TRUE)) "error_rate", "weight", "agreement",

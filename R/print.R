@@ -90,7 +90,8 @@ print.labelwise_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
   }
   print_best(x[["best"]], x[["goal"]], digits)
   if (!is.null(oracles)) print_oracles(oracles, digits, is_material(x))
-  print_notes(fit_notes(x, digits))
+  looped <- inherits(x, c("active_lm", "active_fit"))
+  print_notes(c(fit_notes(x, digits), if (looped) error_note(x, held_out_error(x))))
   invisible(x)
 }
 
@@ -113,9 +114,10 @@ summary.labelwise_fit <- function(object, ...) {
   aliased <- is.na(object$coefficients)
   error <- held_out_error(object)
   oracles <- if (inherits(object, "oracle_fit")) oracle_quality(object)
+  explained <- if (linear) r_squared(object)
   notes <- c(
     if (!is.null(oracles)) findings(object, oracles), fit_notes(object, 4L),
-    error_note(object, error),
+    r_squared_note(object, explained), error_note(object, error),
     if (isTRUE(object$overlap) && is.null(object$known) && is.null(object$options$reference)) {
       "An error that all the oracles share cannot be seen without known true values."
     },
@@ -136,6 +138,7 @@ summary.labelwise_fit <- function(object, ...) {
     n_flagged = sum(object$labels$flagged, na.rm = TRUE),
     oracles = oracles, importance = if (!is.null(object$learner)) column_importance(object),
     noise_coefficients = object$noise_coefficients, bias_effects = object$bias_effects,
+    r.squared = explained[1L], adj.r.squared = explained[2L],
     precision = precision_table(object), material = is_material(object)
   ), class = "summary.labelwise_fit")
 }

@@ -38,7 +38,7 @@ generics::augment
 #'     `nobs`, `n_labels`, `n_oracles`, `n_flagged` and `converged`; and the held-out
 #'     `rmse` on new rows, from `rmse_low` to `rmse_high`. With `truth`, it rests on the known
 #'     items. It is `NA` for comparisons. `transform` is `"log"` if the coefficients and sds are
-#'     on logs.
+#'     on logs. `r.squared` and `adj.r.squared` are those of [`summary()`][labelwise_fit].
 #'   * `augment()`: the data with `.fitted` and `.resid`. A robust fit of one
 #'     oracle adds the `.probability` and `.flagged` of [label_errors()], and a fit
 #'     of several the `.item`, `.estimate` and `.posterior` of
@@ -85,12 +85,14 @@ glance.labelwise_fit <- function(x, ...) {
   x <- current_fit(x)
   by_likelihood <- function(measure) if (is.null(x$loglik)) NA_real_ else as.double(measure(x))
   error <- held_out_error(x)
+  explained <- if (inherits(x, "labelwise_linear")) r_squared(x) else c(NA_real_, NA_real_)
   data.frame(
     sigma = sigma(x), logLik = by_likelihood(logLik), AIC = by_likelihood(AIC),
     BIC = by_likelihood(BIC), df.residual = x$df.residual, nobs = x$nobs,
     n_labels = nrow(x$labels), n_oracles = length(unique(x$labels$oracle)),
     n_flagged = sum(x$labels$flagged), converged = x$converged, rmse = error[[1L]],
-    rmse_low = error[[2L]], rmse_high = error[[3L]], transform = x$scale$transform %||% "none"
+    rmse_low = error[[2L]], rmse_high = error[[3L]], transform = x$scale$transform %||% "none",
+    r.squared = explained[1L], adj.r.squared = explained[2L]
   )
 }
 

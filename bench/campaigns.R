@@ -32,8 +32,8 @@ one_run <- function(setting) {
     campaign
   }
   c(
-    error(campaign_fit(run_campaign(clean))),
-    error(campaign_fit(run_campaign(spoilt), robust = TRUE)),
+    error(oracle_fit(run_campaign(clean))),
+    error(oracle_fit(run_campaign(spoilt), robust = TRUE)),
     fixed_plan(seq_along(setting$sd)), sapply(seq_along(setting$sd), fixed_plan)
   )
 }

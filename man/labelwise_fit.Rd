@@ -89,6 +89,10 @@ Linear fits also answer \code{coef()}, \code{vcov()} and \code{confint()}, and l
 \code{sigma()} is the sd of the model's noise, without gross errors. Where a
 method has no valid covariance, \code{vcov()} and \code{confint()} warn and give \code{NA}.
 
+\code{summary()} of a line has an \code{r.squared}. It is that of the sound labels, or of the true values
+where several labels or \code{truth} tell those from the oracles' noise. It is \code{NA} where a loop or a
+campaign chose the rows.
+
 \code{model.frame()} and \code{weights()} have a row for each row of the data that was
 used, and \code{model.matrix()} one for each fitted value; these differ for long
 tables of labels. A fit to a matrix has the formula \code{y ~ x}.

@@ -107,7 +107,8 @@ fit each marker's weighted total. By default, the campaign's own \code{weights}.
 
 \item{items}{For comparisons, a data frame with a row for each item: its id in the first column,
 then its predictors, and any \code{truth}. A \code{cluster} may be a column of these or, for up to 500
-items, of the comparisons.}
+items, of the comparisons. The items' intervals then have one degree of freedom fewer than
+there are clusters.}
 
 \item{cluster}{The name of a column, or a vector, that says which items belong together, such as
 the answers to one prompt. The covariance is then cluster-robust (Bell and McCaffrey's CR2,
@@ -241,6 +242,10 @@ known values go in \code{items}. Values are on the probit scale and average zero
 posterior, and a wide prior keeps an item that always wins finite. Items that no chain of
 comparisons connects are ranked apart. \code{predict()} gives the chance that the first of a pair wins
 a vote of the panel, and \code{consensus_labels(against = )} the differences from one item.
+
+An oracle may keep one view of an item, as when its comparisons are the pairs of a ranking. The
+fit estimates how far they do, and counts such comparisons for that much less. That needs several
+oracles for an item.
 }
 
 \section{Known true values}{

@@ -22,7 +22,8 @@ need no \code{truth_weights}. The draw is systematic, from a random start: it is
 the groups and, within each, over the consensus. It follows \code{\link[=set.seed]{set.seed()}}.
 }
 \details{
-If the fit has a \code{cluster}, whole clusters are drawn, as many as hold about \code{n} items.
+If the fit has a \code{cluster}, whole clusters are drawn, as many as hold about \code{n} items. Intervals
+need about 20 clusters, so one of over 12 items is drawn in parts, of a twentieth of \code{n}.
 }
 \examples{
 set.seed(1)

@@ -17,7 +17,8 @@
 }
 \value{
 A data frame with a row for each row that the fit used, and \code{nsim}
-columns. With wide labels each column is a matrix, with the same gaps.
+columns. With wide labels each column is a matrix, with the same gaps. Grades come as ordered
+factors, or as logical values if they were given so.
 }
 \description{
 Draws labels for the same rows and oracles: the fitted value, the model's noise,

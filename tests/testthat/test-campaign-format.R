@@ -6,7 +6,7 @@ test_that("a campaign holds nothing of the caller's", {
   }
   campaign <- run_campaign(make(2), rounds = 2)
   expect_lt(length(serialize(campaign, NULL)), 1e5)
-  fit <- campaign_fit(campaign)
+  fit <- oracle_fit(campaign)
   expect_equal(predict(fit, campaign$pool[names(fitted(fit)), ]), fitted(fit))
   w <- rnorm(200)
   expect_refusal(label_campaign(~ u + w, essay_pool()), "`w`.*column of the pool")
@@ -44,7 +44,7 @@ test_that("a stored campaign, sheet and fit of format 1 open whole", {
   for (fit in c(list(stored$fit), stored$others)) expect_output(print(summary(fit)), "Call")
   campaign <- record_labels(campaign, read_label_sheets(test_path("fixtures", "sheet-1.csv")))
   expect_equal(utils::tail(as.data.frame(campaign)$label, 2), c(4.5, 6))
-  expect_equal(coef(campaign_fit(campaign)), coef(stored$fit), tolerance = 0.2)
+  expect_equal(coef(oracle_fit(campaign)), coef(stored$fit), tolerance = 0.2)
   expect_gt(nrow(open_requests(request_labels(campaign, 5))), 4)
 })
 

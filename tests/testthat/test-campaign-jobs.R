@@ -25,7 +25,7 @@ test_that("the summary and both fits give one list of marks, in the pool's order
   batch <- batch[batch$row != 50, ]
   job <- record_labels(job, cbind(batch, generous(pool)(batch)))
   marks <- consensus_labels(oracle_fit(job), cut = 10.5)
-  expect_identical(consensus_labels(campaign_fit(job), cut = 10.5), marks)
+  expect_identical(consensus_labels(oracle_fit(job), cut = 10.5), marks)
   found <- summary(job)
   columns <- c("estimate", "se", "n", "low", "high", "p_above", "above")
   expect_identical(found$marking$marks[columns], marks[columns])

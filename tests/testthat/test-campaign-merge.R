@@ -39,7 +39,7 @@ test_that("a withdrawn label leaves the fit, stays paid for, and its row is aske
   expect_caution(record_labels(campaign, emptied, replace = TRUE), "withdraw_labels")
   after <- withdraw_labels(campaign, batch$request[3])
   expect_equal(as.data.frame(after)$current, c(TRUE, TRUE, FALSE, TRUE))
-  expect_equal(label_errors(campaign_fit(after))$label, c(5, 6, 8))
+  expect_equal(label_errors(oracle_fit(after))$label, c(5, 6, 8))
   expect_equal(summary(after)[c("spent", "reserved")], list(spent = 4, reserved = 0))
   again <- open_requests(request_labels(after))
   expect_equal(again$row, 3)

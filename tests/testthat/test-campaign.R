@@ -6,7 +6,7 @@ test_that("one oracle and no costs is select_rows() and lm()", {
   expect_equal(rows, select_rows(~ u + v, pool, 15))
   campaign <- record_labels(campaign, data.frame(row = rows, label = pool$truth[rows]))
   expect_equal(
-    coef(campaign_fit(campaign, robust = FALSE)), coef(lm(truth ~ u + v, pool[rows, ])),
+    coef(oracle_fit(campaign, robust = FALSE)), coef(lm(truth ~ u + v, pool[rows, ])),
     tolerance = 1e-6
   )
 })
@@ -16,7 +16,7 @@ test_that("the fit is oracle_fit() on the log, with the pool's ids and rows", {
   campaign <- run_campaign(small_campaign(budget = 120))
   log <- as.data.frame(campaign)
   expect_equal(sum(log$cost), 120)
-  fit <- campaign_fit(campaign, reference = log$oracle[1])
+  fit <- oracle_fit(campaign, reference = log$oracle[1])
   direct <- oracle_fit(
     label ~ u + v, merge(log, campaign$pool),
     item = "key", oracle = "oracle", reference = log$oracle[1]
@@ -25,7 +25,7 @@ test_that("the fit is oracle_fit() on the log, with the pool's ids and rows", {
   expect_setequal(consensus_labels(fit)$item, log$key)
   expect_equal(label_errors(fit)$row, log$row)
   expect_true(update(fit, robust = TRUE)$options$robust)
-  expect_refusal(campaign_fit(small_campaign()), "no labels yet")
+  expect_refusal(oracle_fit(small_campaign()), "no labels yet")
 })
 
 test_that("oracles join and leave, and the budget grows", {
@@ -34,7 +34,7 @@ test_that("oracles join and leave, and the budget grows", {
   expect_caution(request_labels(campaign), "budget is used up")
   campaign <- update(campaign, budget = 100, oracles = c(ann = 2, cy = 1))
   expect_setequal(open_requests(request_labels(campaign, 12))$oracle, c("ann", "cy"))
-  expect_equal(oracle_quality(campaign_fit(campaign))$n > 0, c(TRUE, TRUE, FALSE))
+  expect_equal(oracle_quality(oracle_fit(campaign))$n > 0, c(TRUE, TRUE, FALSE))
   expect_output(print(campaign), "bob .left.")
   expect_refusal(update(campaign, budget = 10), "below the 60")
   expect_refusal(update(campaign, range = c(0, 1)), "outside the range")
@@ -64,7 +64,7 @@ test_that("a dot leaves out the id, and matrices and components work", {
   expect_refusal(label_campaign(x, budget = 30), "components")
   campaign <- request_labels(label_campaign(x, budget = 30, components = 3), 30)
   campaign <- record_labels(campaign, transform(open_requests(campaign), label = rnorm(30)))
-  expect_length(predict(campaign_fit(campaign), x), 100)
+  expect_length(predict(oracle_fit(campaign), x), 100)
 })
 
 test_that("bad settings are refused by name", {

@@ -116,7 +116,7 @@ entry_points <- c(
         campaign <- record_labels(campaign, batch)
       }
       expect_output(print(summary(campaign)))
-      expect_sound_fit(campaign_fit(campaign), pool)
+      expect_sound_fit(oracle_fit(campaign), pool)
     },
     chunks = function(data, pool) {
       if (!requireNamespace("future.apply", quietly = TRUE)) return()

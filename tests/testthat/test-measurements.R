@@ -69,7 +69,7 @@ test_that("a campaign keeps the limits on its sheets", {
   label <- c("< 15", housing$medv[batch$row[-1L]])
   utils::write.csv(data.frame(request = batch$request, label), file, row.names = FALSE)
   campaign <- record_labels(campaign, read_label_sheets(file))
-  errors <- label_errors(campaign_fit(campaign))
+  errors <- label_errors(oracle_fit(campaign))
   expect_equal(errors$label[errors$censored == "<"], 15)
   expect_error(record_labels(campaign, transform(batch[1L, ], label = 15)), "in place of <15")
 })

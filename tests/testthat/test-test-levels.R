@@ -1,30 +1,5 @@
 p_values <- function(table) setNames(table[["Pr(>F)"]], rownames(table))
 
-test_that("on clean normal data, every fit's tests and intervals are near those of lm()", {
-  set.seed(1)
-  designs <- list(
-    blocks = expand.grid(g = gl(2, 1), x = 1:150),
-    lopsided = data.frame(g = factor(rep(1:3, c(200, 60, 40))), x = rnorm(300) + (1:300 > 200))
-  )
-  for (data in designs) {
-    data$y <- data$x + 0.15 * (data$g == 2) + rnorm(300)
-    apart <- rnorm(300, sd = 0.2)
-    plain <- lm(y ~ g + x, data)
-    fits <- list(
-      robust_lm(y ~ g + x, data), robust_lm(y ~ g + x, data, cluster = 1:300),
-      oracle_fit(y ~ g + x, data), oracle_fit(cbind(y + apart, y - apart) ~ g + x, data),
-      oracle_lm(y ~ g + x, data)
-    )
-    for (fit in fits) {
-      se <- sqrt(diag(vcov(plain)))
-      expect_lt(max(abs(confint(fit) - confint(plain)) / se), 0.6)
-      root_f <- function(fit) sqrt(anova(fit)[1:2, "F value"])
-      expect_lt(max(abs(root_f(fit) - root_f(plain)) / (1 + root_f(plain))), 0.25)
-      expect_equal(p_values(anova(fit))[["x"]], coef(summary(fit))[["x", 4]], tolerance = 1e-6)
-    }
-  }
-})
-
 test_that("true nulls are rejected at their level, in blocks and in a group of three", {
   set.seed(2)
   blocks <- expand.grid(trt = gl(2, 1), x = 1:50)

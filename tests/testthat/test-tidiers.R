@@ -11,7 +11,7 @@ every_fit <- function(data) {
     oracle_lm(cbind(a, b) ~ 1, data), oracle_gp(cbind(a, b) ~ u + v, data),
     active_lm(~ u + v, data, function(rows) data$a[rows], 30),
     active_lm(x, ask = function(rows) data$a[rows], budget = 30),
-    campaign_fit(record_labels(campaign, batch))
+    oracle_fit(record_labels(campaign, batch))
   )
 }
 

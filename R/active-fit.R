@@ -13,8 +13,8 @@
 #'
 #' @section Cost:
 #' One more batch changes a curve less and less. So a long loop chooses several batches at once, up
-#' to about as many rows as have labels, and refits when they are done. Until then the `history`
-#' repeats its last error. With `target_error`, `stop_gain` or a `goal`, every round is refitted.
+#' to about as many rows as have labels, and refits when they are done. In the rounds between, the
+#' `history` has `NA`. With `target_error`, `stop_gain` or a `goal`, every round is refitted.
 #'
 #' @section The best rows:
 #' With `goal = "highest"`, the first batch spreads over the pool. Each later pick has the highest

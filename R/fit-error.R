@@ -92,16 +92,17 @@ known_squares <- function(fit) {
 # lower limit takes it in full and the upper limit not at all. Tuning is allowed for in the same
 # way.
 held_out_error <- function(fit, easier = fit[["easier"]] %||% 1) {
-  error <- c(error = NA_real_, low = NA_real_, high = NA_real_)
   # Labels that are all alike do not show how far the next one may differ.
   alike <- all(fit$y == fit$y[!is.na(fit$y)][1L], na.rm = TRUE)
   if (!isTRUE(fit$df.residual > 0) || alike || !labels_items(fit$scale) || is_material(fit)) {
-    return(error)
+    return(unknown_error)
   }
   optimism <- fit$learner$optimism %||% 1
   squares <- held_out_squares(fit) * optimism^c(0.5, 0, 1) * min(easier, 1)^c(0.5, 1, 0)
-  replace(error, 1:3, sqrt(squares))
+  replace(unknown_error, 1:3, sqrt(squares))
 }
+
+unknown_error <- c(error = NA_real_, low = NA_real_, high = NA_real_)
 
 # By the fit's own model: an item's `noise`, and the regression's mean variance over the `pool`'s
 # `reference` rows and at its own when each is `held` out.

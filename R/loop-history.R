@@ -1,4 +1,5 @@
-# What a loop records of each round, and when it stops early.
+# What a loop records of each round, and when it stops early. A round without a fit of its own has
+# no figures.
 
 # For active_lm(): the coefficients and their change.
 record_line <- function(loop, plan, previous) {
@@ -9,6 +10,7 @@ record_line <- function(loop, plan, previous) {
 }
 
 with_round <- function(history, state, n_labels, fit, previous, pool_root) {
+  if (NROW(fit$labels) < n_labels) fit <- NULL
   names <- colnames(state$design$x)
   # A fit on fewer components has coefficients of 0 for the rest.
   coefficients <- function(fit) c(fit$coefficients, numeric(length(names)))[seq_along(names)]
@@ -21,8 +23,7 @@ with_round <- function(history, state, n_labels, fit, previous, pool_root) {
     round$flagged <- sum(fit$labels$flagged)
     round$sigma <- fit$noise_bound %||% fit$sigma
     round$expected_error <- expected_error(fit, pool_root)
-    refitted <- !is.null(previous) && nrow(fit$labels) == n_labels
-    if (refitted && sum(is.na(previous$coefficients)) == sum(is.na(coef))) {
+    if (!is.null(previous) && sum(is.na(previous$coefficients)) == sum(is.na(coef))) {
       shift <- linear_values(pool_root, coef - coefficients(previous))
       round$change <- sqrt(sum(shift^2)) / round$sigma
     }
@@ -51,12 +52,13 @@ record_error <- function(loop, plan, previous) {
     return(NULL)
   }
   count <- nrow(loop$state$log)
+  error <- unknown_error
   if (nrow(loop$fit$labels) == count) {
     loop$easier <- pool_ease(loop$fit, plan$selector$reference %||% pool_sample(loop$state$design))
     loop$own <- loop$fit
     if (!is.character(plan$learner)) loop$own <- quietly(plan$fit(loop$state, NULL, plan$learner))
+    error <- held_out_error(loop$own, loop$easier)
   }
-  error <- held_out_error(loop$own, loop$easier)
   loop$history <- rbind(loop$history, data.frame(labels = count, t(error)))
   if (count < 30L) {
     return(NULL)
@@ -70,8 +72,8 @@ record_error <- function(loop, plan, previous) {
 
 # The last error, as the model expects it to fall with up to twice the labels.
 error_forecast <- function(loop, plan) {
-  now <- utils::tail(loop$history, 1L)
-  if (is.null(loop$fit) || is.null(now)) {
+  now <- utils::tail(na.omit(loop$history), 1L)
+  if (NROW(now) == 0L) {
     return(NULL)
   }
   design <- loop$state$design

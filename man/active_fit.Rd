@@ -95,8 +95,8 @@ each round. While all the labels are alike, the error is \code{NA}, and neither 
 \section{Cost}{
 
 One more batch changes a curve less and less. So a long loop chooses several batches at once, up
-to about as many rows as have labels, and refits when they are done. Until then the \code{history}
-repeats its last error. With \code{target_error}, \code{stop_gain} or a \code{goal}, every round is refitted.
+to about as many rows as have labels, and refits when they are done. In the rounds between, the
+\code{history} has \code{NA}. With \code{target_error}, \code{stop_gain} or a \code{goal}, every round is refitted.
 }
 
 \section{The best rows}{

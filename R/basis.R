@@ -100,8 +100,10 @@ unmap <- function(basis, coef, names) {
 linear_parts <- function(basis, coef, covariance, names) {
   root <- basis$map
   if (length(covariance) > 0L) {
-    parts <- eigen(covariance, symmetric = TRUE)
-    root <- root %*% sweep(parts$vectors, 2L, sqrt(pmax(parts$values, 0)), "*")
+    # Pivoting allows for a singular covariance, of which chol() warns.
+    upper <- suppressWarnings(chol(covariance, pivot = TRUE))
+    upper[seq_len(nrow(upper)) > attr(upper, "rank"), ] <- 0
+    root <- .Call(C_product, root, t(upper)[order(attr(upper, "pivot")), , drop = FALSE])
   }
   list(
     coefficients = unmap(basis, coef, names), rank = basis$rank,

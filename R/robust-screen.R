@@ -18,13 +18,19 @@ fit_screened <- function(problem, verified, alternative = FALSE) {
   line <- function(weight) {
     unmap(basis, .Call(C_fit_line, problem, list(weight = weight))$coef, names)
   }
+  # On orthogonal columns, plain least squares is a projection.
+  with_flagged <- if (is.null(problem$side)) {
+    unmap(basis, .Call(C_cross, problem$x, problem$y) / length(root), names)
+  } else {
+    line(1 + 0 * root)
+  }
   found <- .Call(C_fit_line, problem, verdict)
   fit <- c(linear_parts(basis, found$coef, found$covariance, names), list(
     probability = 1 - verdict$sound, robustness = verdict$weight, sigma = found$sigma,
     df.residual = found$df, loglik = found$loglik, sandwich = TRUE,
     misfit = c("mean", "spread", "skew")[verdict$misfit][1L],
     n_parameters = basis$rank + 1 + any(verdict$sound < 0.5),
-    with_flagged = line(1 + 0 * root), alternative = if (!is.null(other)) line(other),
+    with_flagged = with_flagged, alternative = if (!is.null(other)) line(other),
     iterations = as.integer(verdict$rounds), converged = TRUE
   ))
   fit$fragile <- is_fragile(fit, problem)

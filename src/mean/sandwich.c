@@ -9,7 +9,6 @@ void lw_sandwich(lw_wls *wls, const double *weight, const double *score,
   const ptrdiff_t size = (ptrdiff_t)p * p;
   double *variance = lw_doubles(n), *bread = lw_doubles(size);
   double *meat = lw_doubles(size), *half = lw_doubles(size);
-  lw_wls_factor(wls, weight);
   lw_wls_variances(wls, variance);
   const double correction = 1 / lw_square(lw_max(slope, LEAST_SLOPE));
   for (int i = 0; i < n; i++) {

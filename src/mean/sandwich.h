@@ -11,6 +11,6 @@
  * and expected[n] is that score's variance under the model. A robust fit's
  * influence falls off as a residual grows: `slope` is the summed curvature over
  * the summed weight, which is 1 for least squares, and counts as at least a
- * third. On return, `wls` holds the factor of these weights. */
+ * third. `wls` must hold the factor of these weights. */
 void lw_sandwich(lw_wls *wls, const double *weight, const double *score,
                  const double *expected, double slope, double *out);

@@ -160,10 +160,14 @@ void lw_add_mapped_norms(lw_matrix x, lw_matrix map, double *workspace,
   lw_for_chunks(x.n, chunk_rows(x), norms_chunk, &j);
 }
 
-/* Reflects the stack (R; block) onto R, a column at a time. */
-static void reflect_block(double *factor, int p, double *block, int n) {
+/* Reflects the stack (R; block) onto R, a column at a time. Zeros at the foot
+ * of a column, as in a triangle, cost nothing. */
+static void reflect_block(double *factor, int p, double *block, int rows) {
   for (int j = 0; j < p; j++) {
-    const double *column = block + lw_at(0, j, n);
+    const double *column = block + lw_at(0, j, rows);
+    int n = rows;
+    while (n > 0 && column[n - 1] == 0)
+      n--;
     const double squares = lw_dot(column, column, n),
                  pivot = factor[lw_at(j, j, p)];
     if (squares < 1e-290)
@@ -172,7 +176,7 @@ static void reflect_block(double *factor, int p, double *block, int n) {
                  head = pivot - length;
     factor[lw_at(j, j, p)] = length;
     for (int k = j + 1; k < p; k++) {
-      double *other = block + lw_at(0, k, n);
+      double *other = block + lw_at(0, k, rows);
       const double shift =
           (head * factor[lw_at(j, k, p)] + lw_dot(column, other, n)) /
           (length * head);

@@ -165,6 +165,8 @@ void lw_search_cheaply(const lw_screening *problem, double *mean, double *var) {
     lw_cross(x, clipped, step);
     lw_axpy(1.5 / x.n, step, x.p, coef);
     lw_residuals(x, problem->y, coef, residual);
+    if (sqrt(lw_dot(step, step, x.p)) < 1e-6 * sd * x.n)
+      break;
     lw_check_interrupt();
   }
   lw_fill(var, x.n, 0);

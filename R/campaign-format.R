@@ -87,7 +87,9 @@ request_ids <- function(campaign, number = seq_len(nrow(campaign$requests)), nam
 # may meet a sheet of format 1, whose ids lack the name: its `file` must then have it.
 match_requests <- function(campaign, ids, file = NULL) {
   ids <- tolower(trimws(as.character(ids)))
-  number <- match(ids, request_ids(campaign))
+  stated <- strtoi(gsub("[^0-9]", "", ids), 10L)
+  stated <- stated[which(stated >= 1L & stated <= nrow(campaign$requests))]
+  number <- stated[match(ids, request_ids(campaign, stated))]
   if (anyNA(number) && !is.null(file)) {
     old <- match(ids, request_ids(campaign, named = FALSE))
     oracle <- match(campaign$requests$oracle[old], campaign$oracles$oracle)

@@ -66,7 +66,8 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
     "labels", "answers one request twice: %s in %s, and %s in %s.",
     shown(label, marks)[first], where[first], shown(label, marks), where
   )
-  held <- campaign$log[campaign$log$current, ]
+  past <- campaign$log[campaign$log$request %in% number, ]
+  held <- past[past$current, ]
   at <- match(number, held$request)
   old <- held$label[at]
   old_marks <- criteria_key(campaign, held)[at]
@@ -77,7 +78,7 @@ record_labels <- function(campaign, labels, ..., replace = FALSE) {
     counted(sum(changed), "label"), where, shown(label, marks), shown(old, old_marks)
   )
   new <- !duplicated(number) & (is.na(old) | changed)
-  known <- paste(campaign$log$request, campaign$log$label, criteria_key(campaign, campaign$log))
+  known <- paste(past$request, past$label, criteria_key(campaign, past))
   withdrawn <- which(new & is.na(old) & paste(number, label, marks) %in% known)
   if (length(withdrawn) > 0L && !replace) {
     new[withdrawn] <- FALSE

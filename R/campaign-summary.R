@@ -50,6 +50,7 @@ summary.label_campaign <- function(object, ...) {
 
 # The `history` and the forecast are costly, and are left out unless `over_time`.
 campaign_summary <- function(object, over_time) {
+  local_progress("Fitting")
   made <- standing_requests(object, TRUE)
   roster <- object$oracles
   open <- made$status == "open"
@@ -89,15 +90,14 @@ add_fit_summary <- function(summary, campaign, fit, over_time) {
   summary$oracles[c("sd", "error_rate", "bias", "slope")] <-
     quality[c("sd", "error_rate", "offset", "slope")]
   labels <- current_labels(campaign)
-  beliefs <- oracle_beliefs(campaign, fit)
-  labels$probability <- beliefs$probability
+  beliefs <- if (over_time || is.null(summary$marking)) oracle_beliefs(campaign, fit)
   # A marking job buys marks, which the items' spread about the regression does not blur.
   cost <- campaign$oracles$cost
   value <- beliefs$value
   if (!is.null(summary$marking)) value <- (1 - quality$error_rate) / quality$sd^2 / cost
   value[quality$n == 0L | is.na(cost)] <- NA
   summary$oracles$value <- value / max(value, 1e-300, na.rm = TRUE)
-  doubtful <- which(labels$probability > 0.5)
+  doubtful <- which(fit$labels$probability > 0.5)
   summary$doubtful <- list2DF(c(
     list(request = request_ids(campaign, labels$request[doubtful])),
     row_columns(campaign, labels$row[doubtful]),

@@ -90,4 +90,16 @@ peak_memory <- function(run) {
 }
 
 # Processor seconds of one call. Other work on the machine moves them less than the clock's.
-processor_seconds <- function(run) sum(system.time(run())[c("user.self", "sys.self")])
+processor_seconds <- function(run, collect = TRUE) {
+  if (collect) gc()
+  start <- proc.time()
+  run()
+  sum((proc.time() - start)[c("user.self", "sys.self")])
+}
+
+# The result of a call in a fork, which has its own peak of memory and takes its own interrupts.
+apart <- function(run) {
+  set.seed(1)
+  found <- parallel::mccollect(parallel::mcparallel(run(), mc.set.seed = FALSE))[[1L]]
+  if (inherits(found, "try-error")) stop(found) else found
+}

@@ -61,16 +61,6 @@ publish("rest-of-panel", with_means(panels = deep_panels, by_case(deep_panels, f
   )
 })))
 
-publish("panel-times", with_means(panels = numeric_panels, by_case(numeric_panels, function(name) {
-  panel <- read_panel(name)
-  calls <- list(function() fit_panel(panel, range = panel$range), function() fit_crossed(panel))
-  times <- vapply(calls, processor_seconds, 0)
-  list(
-    panel = panel$name, `oracle_fit, s` = times[1L], `lmer, s` = times[2L],
-    `oracle_fit / lmer` = times[1L] / times[2L]
-  )
-})))
-
 population <- read_panel("population")
 took <- processor_seconds(function() fit_panel(population))
 fit <- fit_panel(population)

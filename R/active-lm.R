@@ -46,7 +46,7 @@
 #' and one [robust_lm()] fit to the labels so far. A long loop chooses several batches at once, up
 #' to about as many rows as have labels, and makes up for their gross errors in its next choice.
 #' Between choices it refits only once the labels have grown by 2%, unless `stop_change` is set. In
-#' the other rounds the `history` has `NA` for the fit's figures, and `change` is since the last fit.
+#' the other rounds the `history` has `NA` for the fit's figures. `change` is since the last fit.
 #'
 #' @param formula A formula for the predictors. It may be left out when `pool`
 #'   holds only predictors. A left side such as `log(price)` is applied to what `ask` gives, and to

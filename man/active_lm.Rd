@@ -143,7 +143,7 @@ The pool is prepared once, as by \code{\link[=select_rows]{select_rows()}}. Each
 and one \code{\link[=robust_lm]{robust_lm()}} fit to the labels so far. A long loop chooses several batches at once, up
 to about as many rows as have labels, and makes up for their gross errors in its next choice.
 Between choices it refits only once the labels have grown by 2\%, unless \code{stop_change} is set. In
-the other rounds the \code{history} has \code{NA} for the fit's figures, and \code{change} is since the last fit.
+the other rounds the \code{history} has \code{NA} for the fit's figures. \code{change} is since the last fit.
 }
 
 \examples{

@@ -124,7 +124,7 @@ why_not_refit <- function(fit) {
 }
 
 #' @rdname anova.labelwise_fit
-#' @param scope The terms to drop, as for [drop1()].
+#' @param scope,test As for [drop1()]. `test = "F"` gives Wald tests.
 #' @export
 drop1.labelwise_linear <- function(object, scope, test = "none", ...) {
   object <- current_fit(object)

@@ -2,7 +2,7 @@
 #'
 #' Fits answer the methods that [lm()] fits do, in the same shapes: `print()`,
 #' `summary()`, [`predict()`][predict.labelwise_fit], `fitted()`, `residuals()`,
-#' `nobs()`, `sigma()`, `formula()`, `terms()`, `model.frame()`, `model.matrix()`,
+#' `nobs()`, `sigma()`, `deviance()`, `formula()`, `terms()`, `model.frame()`, `model.matrix()`,
 #' `weights()`, `update()`, [`simulate()`][simulate.labelwise_fit],
 #' [`anova()`][anova.labelwise_fit], `plot()` and the [tidiers][tidy.labelwise_fit].
 #' Linear fits also answer `coef()`, `vcov()` and `confint()`, and likelihood fits
@@ -91,14 +91,13 @@ weights.labelwise_fit <- function(object, type = "prior", ...) {
 #' @export
 sigma.labelwise_fit <- function(object, ...) {
   fit <- current_fit(object)
-  whole <- !is.null(fitted_curve(fit)) || sum(fit[["oracles"]]$n > 0L) == 1L
+  whole <- !is.null(fitted_curve(fit)) ||
+    isTRUE(fit$options$general) && sum(fit$oracles$n > 0L) == 1L
   if (is.na(fit$sigma) && whole) fit$noise_bound %||% NA_real_ else fit$sigma
 }
 
 #' @export
-deviance.labelwise_fit <- function(object, ...) {
-  stop_arg("object", "has no deviance, as its labels are a mixture; see sigma() and logLik().")
-}
+deviance.labelwise_fit <- function(object, ...) residual_squares(current_fit(object))
 
 #' @export
 variable.names.labelwise_fit <- function(object, ...) colnames(object$x)

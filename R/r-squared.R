@@ -7,18 +7,21 @@ r_squared <- function(fit) {
     return(c(NA_real_, NA_real_))
   }
   centred <- "(Intercept)" %in% colnames(fit$x)
-  sound <- if (inherits(fit, "oracle_fit")) sound_items(fit) else robustness_weights(fit)
-  weight <- if (inherits(fit, "oracle_fit")) sound else design_weights(fit)
+  count <- sum(sound_items(fit))
+  weight <- if (inherits(fit, "oracle_fit")) sound_items(fit) else design_weights(fit)
   line <- linear_values(fit$x, fit$coefficients)
   explained <- sum(weight * (line - centred * weighted.mean(line, weight))^2)
-  df <- sum(sound) - fit$rank
-  left <- if (inherits(fit, "oracle_fit") || !is.null(fit$link)) {
-    df * (if (is.na(fit$sigma)) fit$noise_bound else fit$sigma)^2
-  } else {
-    sum(weight * fit$residuals^2)
+  share <- explained / (explained + residual_squares(fit))
+  c(share, 1 - (1 - share) * (count - centred) / (count - fit$rank))
+}
+
+# Of the sound labels or, where the residuals are not those of the regression, from its sd.
+residual_squares <- function(fit) {
+  if (!inherits(fit, "oracle_fit") && is.null(fit$link)) {
+    return(sum(design_weights(fit) * fit$residuals^2))
   }
-  share <- explained / (explained + left)
-  c(share, 1 - (1 - share) * (sum(sound) - centred) / df)
+  df <- if (is.null(fit$coefficients)) fit$df.residual else sum(sound_items(fit)) - fit$rank
+  df * (if (is.na(fit$sigma)) fit$noise_bound else fit$sigma)^2
 }
 
 r_squared_note <- function(fit, share) {

@@ -7,12 +7,12 @@
 \usage{
 \method{anova}{labelwise_fit}(object, ...)
 
-\method{drop1}{labelwise_linear}(object, scope, ...)
+\method{drop1}{labelwise_linear}(object, scope, test = "none", ...)
 }
 \arguments{
 \item{object, ...}{Fits to the same labels, by the same function.}
 
-\item{scope}{The terms to drop, as for \code{\link[=drop1]{drop1()}}.}
+\item{scope, test}{As for \code{\link[=drop1]{drop1()}}. \code{test = "F"} gives Wald tests.}
 }
 \value{
 A table of class \code{anova}.

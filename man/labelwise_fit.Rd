@@ -79,7 +79,7 @@ As for the \code{lm()} method of the same name.
 \description{
 Fits answer the methods that \code{\link[=lm]{lm()}} fits do, in the same shapes: \code{print()},
 \code{summary()}, \code{\link[=predict.labelwise_fit]{predict()}}, \code{fitted()}, \code{residuals()},
-\code{nobs()}, \code{sigma()}, \code{formula()}, \code{terms()}, \code{model.frame()}, \code{model.matrix()},
+\code{nobs()}, \code{sigma()}, \code{deviance()}, \code{formula()}, \code{terms()}, \code{model.frame()}, \code{model.matrix()},
 \code{weights()}, \code{update()}, \code{\link[=simulate.labelwise_fit]{simulate()}},
 \code{\link[=anova.labelwise_fit]{anova()}}, \code{plot()} and the \link[=tidy.labelwise_fit]{tidiers}.
 Linear fits also answer \code{coef()}, \code{vcov()} and \code{confint()}, and likelihood fits

@@ -62,7 +62,7 @@ A data frame.
 \code{nobs}, \code{n_labels}, \code{n_oracles}, \code{n_flagged} and \code{converged}; and the held-out
 \code{rmse} on new rows, from \code{rmse_low} to \code{rmse_high}. With \code{truth}, it rests on the known
 items. It is \code{NA} for comparisons. \code{transform} is \code{"log"} if the coefficients and sds are
-on logs.
+on logs. \code{r.squared} and \code{adj.r.squared} are those of \code{\link[=labelwise_fit]{summary()}}.
 \item \code{augment()}: the data with \code{.fitted} and \code{.resid}. A robust fit of one
 oracle adds the \code{.probability} and \code{.flagged} of \code{\link[=label_errors]{label_errors()}}, and a fit
 of several the \code{.item}, \code{.estimate} and \code{.posterior} of

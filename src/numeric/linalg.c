@@ -3,15 +3,16 @@
 #include "numeric/tiles.h"
 
 #include <R_ext/BLAS.h>
+#include <R_ext/Lapack.h>
 
-/* Up to this size our own loops serve. A threaded BLAS would otherwise wake its
- * threads, which then spin on the cores that ours need. */
+/* Up to this size the unblocked routines serve. A threaded BLAS would otherwise
+ * wake its threads, which then spin on the cores that ours need. */
 #define SMALL 400
 
 static const int unit_stride = 1;
 static const double one = 1, minus_one = -1;
 
-/* BLAS cannot be interrupted. So a large matrix is taken in panels of this
+/* LAPACK cannot be interrupted. So a large matrix is taken in panels of this
  * many columns, each at most a billion operations. */
 static int panel_width(int p) {
   if (p <= SMALL)
@@ -19,39 +20,11 @@ static int panel_width(int p) {
   return (int)lw_max(lw_min(1e9 / lw_square(p), 256), 8);
 }
 
-/* The next two work in place on a[p x p], whose columns lie `stride` apart. */
-static bool factor_corner(double *a, int p, int stride) {
-  for (int j = 0; j < p; j++) {
-    double *column = a + lw_at(0, j, stride);
-    for (int i = 0; i < j; i++) {
-      const double *earlier = a + lw_at(0, i, stride);
-      column[i] = (column[i] - lw_dot(earlier, column, i)) / earlier[i];
-    }
-    const double pivot = column[j] - lw_dot(column, column, j);
-    if (!(pivot > 0))
-      return false;
-    column[j] = sqrt(pivot);
-  }
-  return true;
-}
-
-static void invert_corner(double *a, int p, int stride) {
-  for (int j = 0; j < p; j++) {
-    double *column = a + lw_at(0, j, stride);
-    column[j] = 1 / column[j];
-    for (int i = 0; i < j; i++) {
-      const double *earlier = a + lw_at(0, i, stride);
-      const double by = -column[i] * column[j];
-      lw_axpy(by, earlier, i, column);
-      column[i] = by * earlier[i];
-    }
-  }
-}
-
 bool lw_cholesky(double *a, int p) {
   for (int j = 0; j < p; j += panel_width(p)) {
     const int width = lw_imin(panel_width(p), p - j);
     double *above = a + lw_at(0, j, p), *corner = above + j;
+    int info = 0;
     if (j > 0) {
       lw_check_interrupt();
       F77_CALL(dtrsm)
@@ -61,7 +34,8 @@ bool lw_cholesky(double *a, int p) {
       ("U", "T", &width, &j, &minus_one, above, &p, &one, corner,
        &p FCONE FCONE);
     }
-    if (!factor_corner(corner, width, p))
+    F77_CALL(dpotf2)("U", &width, corner, &p, &info FCONE);
+    if (info != 0)
       return false;
   }
   return true;
@@ -80,6 +54,7 @@ static void invert_triangle(double *a, int p) {
   for (int j = 0; j < p; j += panel_width(p)) {
     const int width = lw_imin(panel_width(p), p - j);
     double *above = a + lw_at(0, j, p), *corner = above + j;
+    int info = 0;
     if (j > 0) {
       lw_check_interrupt();
       F77_CALL(dtrmm)
@@ -89,7 +64,7 @@ static void invert_triangle(double *a, int p) {
       ("R", "U", "N", "N", &j, &width, &minus_one, corner, &p, above,
        &p FCONE FCONE FCONE FCONE);
     }
-    invert_corner(corner, width, p);
+    F77_CALL(dtrti2)("U", "N", &width, corner, &p, &info FCONE FCONE);
   }
 }
 

@@ -6,7 +6,7 @@ lm_methods <- list(
   residuals = method(\(fit) sort(residuals(fit))), sigma = method(sigma, 0.03), nobs = method(nobs),
   r_squared = method(\(fit) unlist(summary(fit)[c("r.squared", "adj.r.squared")]), 0.03),
   names = method(\(fit) lengths(list(variable.names(fit), case.names(fit), labels(fit)))),
-  deviance = method(deviance), matrix = method(\(fit) colSums(model.matrix(fit))),
+  deviance = method(deviance, 0.06), matrix = method(\(fit) colSums(model.matrix(fit))),
   leverage = method(\(fit) sort(hatvalues(fit)), 0.05),
   standardised = method(\(fit) sort(rstandard(fit)), 0.03),
   cook = method(\(fit) sort(cooks.distance(fit)), 0.2),
@@ -47,7 +47,8 @@ test_that("on clean normal data, every method of every line agrees with lm()'s o
     refused <- character()
     for (name in names(lm_methods)) {
       read <- lm_methods[[name]]$read
-      environment(read) <- environment()
+      # update() and step() look for the data where they are called.
+      if (!isNamespace(environment(read))) environment(read) <- environment()
       expected <- c(read(plain))
       for (kind in setdiff(names(fits), if (name == "r_squared") "loop")) {
         found <- tryCatch(c(read(fits[[kind]])), labelwise_error = \(e) NULL)
@@ -59,8 +60,7 @@ test_that("on clean normal data, every method of every line agrees with lm()'s o
       }
     }
     expect_setequal(refused, c(
-      outer(c("deviance", "terms"), names(fits), paste),
-      paste("step", c("clustered", "known", "loop"))
+      paste("terms", names(fits)), paste("step", c("clustered", "known", "loop"))
     ))
   }
 })

@@ -27,7 +27,7 @@
 #' An extreme label is taken for a code, such as 999, if several rows give exactly that value and it
 #' lies beyond the other labels by over five times their range. It then counts as a gross error, the
 #' search keeps away from its region, and a warning names it. If it is real, use
-#' `robust = FALSE`, or give a `range` that holds it, so that it is judged as any other label is.
+#' `robust = FALSE`, or give a `range` that holds it, so that it is assessed as any other label is.
 #'
 #' @param goal `"predict"`, or `"highest"` or `"lowest"` to seek the pool's best rows.
 #' @param learner `"gp"`, `"linear"`, a parsnip model or a function; see [oracle_fit()].
@@ -88,7 +88,7 @@ fit_loop_labels <- function(design, state, learner, call) {
   design$keys <- list(item = design$rows)
   options <- oracle_options(
     bias = FALSE, robust = if (isFALSE(state$robust)) FALSE,
-    range = state[["range"]] %||% if (is.null(design[["kind"]])) c(-Inf, Inf), general = TRUE
+    range = state[["range"]] %||% if (is.null(design[["kind"]])) c(-Inf, Inf), extended = TRUE
   )
   fit_with_learner(design, options, call, learner)
 }

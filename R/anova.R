@@ -113,7 +113,7 @@ term_tests <- function(fit) {
   anova_table(table, "Sequential Wald tests", note)
 }
 
-# Why a fit's terms cannot be judged by the likelihoods of refits; NULL if they can.
+# Why a fit's terms cannot be assessed by the likelihoods of refits; NULL if they can.
 why_not_refit <- function(fit) {
   if (inherits(fit, c("active_lm", "active_fit"))) {
     "comes from a loop, which would ask for its labels again"

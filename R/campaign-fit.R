@@ -99,7 +99,7 @@ working_fit <- function(campaign) {
   local_progress("Fitting")
   design <- campaign_design(campaign)
   options <- oracle_options(
-    tol = 0.05, max_iter = 200L, range = campaign_range(campaign), general = TRUE
+    tol = 0.05, max_iter = 200L, range = campaign_range(campaign), extended = TRUE
   )
   quietly(fit_with_learner(design, options, NULL, if (can_curve(campaign)) "gp"))
 }

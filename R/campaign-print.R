@@ -55,7 +55,7 @@ print_campaign <- function(x, digits) {
 
 marking_notes <- function(marking, number) {
   if (is.null(marking)) {
-    return("The labels are still too few to judge the marks: that takes items with two.")
+    return("The labels are still too few to assess the marks: that takes items with two.")
   }
   c(
     sprintf(

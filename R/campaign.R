@@ -53,7 +53,7 @@
 #'   Its sheet does not show which they are. They calibrate the marks, and grade the oracle in the
 #'   summary. Oracles get different rows where there are enough.
 #' @param learner The regression of [oracle_fit()]. For any but `"linear"`, rows are chosen and
-#'   oracles judged by a Gaussian process. A function is saved with the campaign, with its
+#'   oracles assessed by a Gaussian process. A function is saved with the campaign, with its
 #'   environment.
 #' @param goal `"predict"`, or `"highest"` or `"lowest"` to seek the pool's best rows as
 #'   [active_fit()] does. The learner is then `"gp"` by default, and `summary()` has the `best`

@@ -1,6 +1,8 @@
-# The items in order, each with its chance of beating a typical item.
-#' @export
-leaderboard.comparison_scale <- function(scale, fit) {
+# Compared items in order, each with its chance of beating a typical item.
+leaderboard <- function(fit) {
+  if (labels_items(fit$scale)) {
+    return(NULL)
+  }
   board <- quietly(consensus_labels(fit))[c("item", "estimate", "low", "high", "n")]
   latent <- panel_fit(fit)$latent
   apart <- latent$estimate - median(latent$estimate, na.rm = TRUE)
@@ -8,12 +10,8 @@ leaderboard.comparison_scale <- function(scale, fit) {
   board[order(-board$estimate, na.last = NA), ]
 }
 
-#' @export
-draw_items.comparison_scale <- function(scale, fit, cut, ..., main = NULL) {
-  if (!is.null(cut)) {
-    return(NextMethod())
-  }
-  board <- leaderboard(scale, fit)
+draw_board <- function(fit, ..., main = NULL) {
+  board <- leaderboard(fit)
   shown <- board[rev(seq_len(min(nrow(board), most_names))), ]
   names <- value_text(shown$item)
   title <- if (nrow(shown) < nrow(board)) {

@@ -9,7 +9,7 @@ frozen_engine <- function(problem, found) {
   by_block <- function(x) matrix(x[blocks], labels$n_oracles + 2L)
   c(
     labels[c("oracles", "group", "centre", "unit", "mean_weight", "rounding", "overlap")],
-    labels[c("constants", "carries", "seasoned")],
+    labels[c("constants", "carries", "load_weight")],
     found[c("own", "lift", "ease", "marginal", "gauge_var", "hard_df", "averaged", "noise_load")],
     found[c("knots", "steps", "usual_level_noise", "misfit", "label_share")],
     list(

@@ -1,8 +1,6 @@
 # Plots of the items' consensus, and of the oracles' offsets.
 
-#' @export
-draw_items.number_scale <- function(scale, fit, cut, ...,
-                                    main = "The items in order, with 95% intervals") {
+draw_items <- function(fit, cut, ..., main = "The items in order, with 95% intervals") {
   items <- suppressWarnings(consensus_labels(fit, cut = cut))
   items <- items[order(items$estimate, na.last = NA), ]
   at <- evenly_spaced(nrow(items), 400L)

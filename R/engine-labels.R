@@ -53,19 +53,19 @@ engine_labels <- function(table, scale, design, reference, group = integer(table
   c(labels, .Call(C_find_teams, labels))
 }
 
-# How far each oracle `carries` a load, and how `seasoned` it is; see src/oracle/model.h.
+# How far each oracle `carries` a load, and its `load_weight`; see src/oracle/model.h.
 oracle_loading <- function(labels, value, frozen) {
   if (!is.null(frozen)) {
     from <- frozen$from[labels$oracles]
     return(list(
       carries = replace(frozen$carries[from], is.na(from), 1),
-      seasoned = replace(frozen$seasoned[from], is.na(from), 0)
+      load_weight = replace(frozen$load_weight[from], is.na(from), 0)
     ))
   }
   labels$value <- value / positive_or(label_spread(value), 1)
   list(
     carries = .Call(C_load_carriers, labels),
-    seasoned = 1 / (1 + (10 / tabulate(labels$oracle))^2)
+    load_weight = 1 / (1 + (10 / tabulate(labels$oracle))^2)
   )
 }
 

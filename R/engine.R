@@ -2,23 +2,23 @@
 # mean model (mean-model.R).
 
 # An option that is NULL stays in the model, where its prior shrinks it as far as the labels allow.
-# `general` marks oracle_fit() and campaigns, as against the paper's oracle_lm() and oracle_gp().
+# `extended` marks oracle_fit() and campaigns, as against the paper's oracle_lm() and oracle_gp().
 oracle_options <- function(bias = NULL, slope = NULL, robust = NULL, reference = NULL,
                            shrink = TRUE, tol = 0.01, max_iter = 1000L, transform = "none",
-                           range = NULL, groups = NULL, general = FALSE) {
+                           range = NULL, groups = NULL, extended = FALSE) {
   if (inherits(bias, "formula")) bias <- TRUE
-  flag <- function(x, arg) if (!general || !is.null(x)) check_flag(x, arg)
+  flag <- function(x, arg) if (!extended || !is.null(x)) check_flag(x, arg)
   options <- c(
     list(
       bias = flag(bias, "bias"), slope = flag(slope, "slope"), robust = flag(robust, "robust"),
       shrink = check_flag(shrink), reference = reference, range = range,
       transform = check_choice(transform %||% "none", c("none", "log"), arg = "transform"),
-      general = general, groups = groups
+      extended = extended, groups = groups
     ),
     check_control(tol, max_iter)
   )
   # A scale without an offset would depend on where the labels' zero is.
-  if (isTRUE(slope) || (general && is.null(bias) && !is.null(reference))) options$bias <- TRUE
+  if (isTRUE(slope) || (extended && is.null(bias) && !is.null(reference))) options$bias <- TRUE
   if (isFALSE(options$bias)) options$slope <- FALSE
   if (!is.null(reference) && !options$bias) {
     stop_arg("reference", "needs `bias = TRUE` or `slope = TRUE`.")
@@ -30,8 +30,8 @@ oracle_options <- function(bias = NULL, slope = NULL, robust = NULL, reference =
 engine_spec <- function(options) {
   c(options[c("shrink", "tol", "max_iter")], list(
     bias = !isFALSE(options$bias), slope = !isFALSE(options$slope),
-    robust = !isFALSE(options$robust), assigned = options$general, screened = TRUE,
-    levelled = options[["levelled"]] %||% (options$general && options$shrink)
+    robust = !isFALSE(options$robust), assigned = options$extended, screened = TRUE,
+    levelled = options[["levelled"]] %||% (options$extended && options$shrink)
   ))
 }
 
@@ -102,6 +102,6 @@ fit_oracles <- function(design, options, mean_model, call, class, table = oracle
   warn_outside(design$rows[table$source[fit$scale$outside]], fit$scale$transform == "log")
   warn_unconverged(fit, options$max_iter)
   warn_about_oracles(fit)
-  if (!options$general) check_paper_model(fit, design)
+  if (!options$extended) check_paper_model(fit, design)
   if (is.null(table$known)) fit else with_truth(fit, problem$model)
 }

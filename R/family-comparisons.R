@@ -75,11 +75,6 @@ shown_labels.comparison_scale <- function(scale, labels, table) {
 }
 
 #' @export
-offset_words.comparison_scale <- function(scale) {
-  c(high = "Leaning to the first item", low = "Leaning to the second item", axis = "Lean to first")
-}
-
-#' @export
 item_law.comparison_scale <- function(scale, fit, cut = NULL) {
   law <- list(mean = fit$consensus$estimate, sd = fit$consensus$se, df = fit$latent$df[1L])
   if (!is.null(cut)) law$p_above <- chance_beyond(law, check_number(cut))
@@ -141,13 +136,5 @@ describe_scale.comparison_scale <- function(scale, fit, digits) {
       sprintf("Typically, readings within %s are ties.", format(scale$cuts[2L], digits = digits))
     },
     if (fit$table$parts > 1L) parts_note(fit$table)
-  )
-}
-
-#' @export
-draw_oracles.comparison_scale <- function(scale, fit, shown, ...) {
-  draw_mean_labels(
-    fit, as_read(scale, fit$table, fit$latent$posterior), shown,
-    "First item's value less the second's", "Share won by the first item", ...
   )
 }

@@ -10,10 +10,10 @@ label_scale.default <- function(kind, table, options) {
   exact <- table$counted & !is_censored(table)
   step <- label_steps(replace(table, "counted", list(exact))) * options$shrink
   # Ends that were not declared serve only to combine an item's several labels.
-  infer <- overlap && (options$general || options$robust) && is.null(table[["side"]])
+  infer <- overlap && (options$extended || options$robust) && is.null(table[["side"]])
   ends <- label_ends(table, declared, max(step), infer)
   scale <- structure(class = "number_scale", list(
-    transform = options$transform, coarse = options$general || options$robust, step = step,
+    transform = options$transform, coarse = options$extended || options$robust, step = step,
     ends = ends, declared = any(is.finite(declared))
   ))
   scale$known_sd <- read_known_sds(options[["noise_sd"]], table$oracles)
@@ -68,7 +68,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
   step <- scale$step[labels$oracles] * stretch
   rounding <- step^2 / 12
   stuck <- 0 * value
-  heap <- NULL
+  spike <- NULL
   if (!is.null(frozen)) {
     from <- frozen$from[labels$oracles]
     rounding <- pmax(rounding, frozen$rounding[from], na.rm = TRUE)
@@ -80,7 +80,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     ties <- tabulate(kind)[kind] - 1
     rounding <- pmax(rounding, tie_var(labels, value, ties * !side))
     stuck <- stuck_odds(value, ties * !limited, labels$oracle)
-    heap <- log_heaps(value) * !side
+    spike <- log_spikes(value) * !side
   }
   # These are factors on the density of a gross error, whose width is the family's `own` parameter.
   gross <- 1 + 0 * value
@@ -101,7 +101,7 @@ encode_labels.number_scale <- function(scale, table, used, labels, frozen) {
     family = 1L, value = value, centre = centre, unit = unit, gross = gross, stuck = stuck,
     given = reading / unit, coarser = if (logged) pmax(coarser, 0) * (side == 0),
     code = if (length(open) > 0L) as.double(side), censored = length(open) / length(value),
-    own = gross_width, noise = TRUE, measured = TRUE, below = below, heap = heap,
+    own = gross_width, noise = TRUE, measured = TRUE, below = below, spike = spike,
     limited = if (any(side[limited] != 0)) as.double(limited),
     rounding = rounding, resolution = min(step), logged = logged, constants = constants,
     ends = (to_model_scale(scale$ends[labels$oracles, , drop = FALSE], scale) - centre) / unit,
@@ -134,7 +134,7 @@ tie_var <- function(labels, value, ties) {
 }
 
 # For each label, the log of the factor by which its value is commoner than its neighbours explain.
-log_heaps <- function(value) {
+log_spikes <- function(value) {
   values <- sort(unique(value))
   at <- match(value, values)
   count <- tabulate(at)
@@ -248,8 +248,3 @@ shown_labels.number_scale <- function(scale, labels, table) {
 
 #' @export
 item_ranks.number_scale <- function(scale, fit, law, level) rank_columns(rank_limits(law, level))
-
-#' @export
-offset_words.number_scale <- function(scale) {
-  c(high = "Higher than the rest", low = "Lower than the rest", axis = "Offset (low on the left)")
-}

@@ -25,7 +25,7 @@ regression_link.probit_scale <- function(scale, labels, found) NULL
 encode_categories <- function(code, labels, ...) {
   utils::modifyList(keep.null = TRUE, list(
     code = as.double(code), centre = 0, unit = 1, censored = 1,
-    stuck = NULL, coarser = NULL, heap = NULL, rounding = numeric(labels$n_oracles),
+    stuck = NULL, coarser = NULL, spike = NULL, rounding = numeric(labels$n_oracles),
     log_jacobian = 0,
     constants = NULL, measured = FALSE
   ), list(...))
@@ -77,34 +77,6 @@ oracle_columns.probit_scale <- function(scale, quality, fit, level) {
 
 #' @export
 advise.probit_scale <- function(scale, fit) invisible()
-
-# Each oracle's mean label along `x`, in ten sets of its labels, beside the whole panel's.
-draw_mean_labels <- function(fit, x, shown, xlab, ylab, ...) {
-  table <- fit$table
-  breaks <- unique(quantile(x, 0:10 / 10, na.rm = TRUE, names = FALSE))
-  set <- findInterval(x, breaks, rightmost.closed = TRUE)
-  means <- function(own) {
-    sums <- rowsum(cbind(1, x, table$value)[own & !is.na(x), , drop = FALSE], set[own & !is.na(x)])
-    list(x = sums[, 2L] / sums[, 1L], y = sums[, 3L] / sums[, 1L], n = sums[, 1L])
-  }
-  layout <- rev(grDevices::n2mfrow(length(shown)))
-  old <- split_panels(layout[1L], layout[2L], mar = c(2.5, 2.5, 2, 0.5), oma = c(2, 2, 2.5, 0.5))
-  on.exit(graphics::par(old))
-  panel <- means(TRUE)
-  for (k in shown) {
-    own <- means(table$oracle == k)
-    draw(list(
-      x = own$x, y = own$y, cex = 0.6 + sqrt(own$n / max(own$n, 1)), pch = 16L, xlab = "",
-      ylab = "",
-      xlim = range(panel$x, own$x), ylim = range(fit$scale$values), col = colours[["clean"]],
-      main = as.character(table$oracles[k])
-    ), ...)
-    graphics::lines(panel$x, panel$y, col = colours[["guide"]])
-  }
-  graphics::mtext("Each oracle (points) beside the whole panel (line)", 3L, 0.7, TRUE, font = 2L)
-  graphics::mtext(xlab, 1L, 0.5, outer = TRUE)
-  graphics::mtext(ylab, 2L, 0.5, outer = TRUE)
-}
 
 # An estimate is the posterior under the law of all the items, which is taken out again.
 #' @export

@@ -95,9 +95,6 @@ advise <- function(scale, fit) UseMethod("advise")
 # Sentences for print().
 describe_scale <- function(scale, fit, digits) UseMethod("describe_scale")
 
-# Draws the labels of the oracles `shown` against the others'.
-draw_oracles <- function(scale, fit, shown, ...) UseMethod("draw_oracles")
-
 # What each label is about, given the items' true values.
 as_read <- function(scale, table, truth) UseMethod("as_read")
 
@@ -106,15 +103,3 @@ shown_labels <- function(scale, labels, table) UseMethod("shown_labels")
 
 # The columns of consensus_labels() that rank items of this `law`.
 item_ranks <- function(scale, fit, law, level) UseMethod("item_ranks")
-
-# What an oracle's offset means: when it is `high` or `low`, and on an `axis`.
-offset_words <- function(scale) UseMethod("offset_words")
-
-# A table of the items for print(), if they have one.
-leaderboard <- function(scale, fit) UseMethod("leaderboard")
-
-#' @export
-leaderboard.default <- function(scale, fit) NULL
-
-# Draws the items in order.
-draw_items <- function(scale, fit, cut, ...) UseMethod("draw_items")

@@ -119,7 +119,7 @@ fit_from_format_3 <- function(fit) {
   fit$scale$averaged <- NULL
   if (!is.null(fit[["frozen"]])) {
     k <- length(fit$frozen$oracles)
-    fit$frozen[c("noise_load", "carries", "seasoned")] <- list(numeric(k))
+    fit$frozen[c("noise_load", "carries", "load_weight")] <- list(numeric(k))
     fit$frozen$averaged <- c(1, Inf)
   }
   if (!is.null(fit[["suspects"]])) {
@@ -150,7 +150,9 @@ curve_points.stored_matern <- function(kernel, x) kernel_points(x, kernel)
 fit_from_format_4 <- function(fit) {
   if (!is.null(fit[["panel"]])) fit$panel <- current_fit(fit$panel)
   fit$spec$levelled <- FALSE
+  names(fit$options)[names(fit$options) == "general"] <- "extended"
   if (!is.null(fit[["frozen"]])) {
+    names(fit$frozen)[names(fit$frozen) == "seasoned"] <- "load_weight"
     fit$frozen[c("knots", "steps", "usual_level_noise", "misfit")] <- 0
     fit$frozen$label_share <- 0 * fit$frozen$oracles
   }

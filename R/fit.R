@@ -92,7 +92,7 @@ weights.labelwise_fit <- function(object, type = "prior", ...) {
 sigma.labelwise_fit <- function(object, ...) {
   fit <- current_fit(object)
   whole <- !is.null(fitted_curve(fit)) ||
-    isTRUE(fit$options$general) && sum(fit$oracles$n > 0L) == 1L
+    isTRUE(fit$options$extended) && sum(fit$oracles$n > 0L) == 1L
   if (is.na(fit$sigma) && whole) fit$noise_bound %||% NA_real_ else fit$sigma
 }
 
@@ -157,7 +157,7 @@ model.matrix.labelwise_fit <- function(object, ...) {
 #' @export
 extractAIC.labelwise_fit <- function(fit, scale = 0, k = 2, ...) {
   cause <- why_not_refit(fit)
-  if (!is.null(cause)) stop_arg("fit", "%s, so step() cannot judge it. Use drop1().", cause)
+  if (!is.null(cause)) stop_arg("fit", "%s, so step() cannot compare it. Use drop1().", cause)
   loglik <- logLik(fit)
   # step() needs a dropped term to lower the count, whatever the errors' part.
   c(if (inherits(fit, "labelwise_linear")) fit$rank else attr(loglik, "df"), AIC(loglik, k = k))

@@ -45,10 +45,12 @@ label_steps <- function(table) {
   step * (rounds | !off_grid)
 }
 
+# A spike is a value that far more labels share than the values beside it explain.
+
 # The least value, if labels are censored there: their counts do not tail off towards it,
 # and it lies next to the others, as a code such as -99 does not. A few strays may lie
 # below a tied value that outnumbers its neighbour, and labels out of its `reach` do not count.
-low_pile <- function(value, step, reach) {
+low_spike <- function(value, step, reach) {
   runs <- rle(sort(value, method = "radix"))
   count <- runs$lengths
   below <- cumsum(count) - count
@@ -56,8 +58,8 @@ low_pile <- function(value, step, reach) {
   at <- which(below <= length(value) / 100 & count >= pmax(10 * below, 3))
   near <- which(abs(runs$values - median(value)) <= reach)
   at <- intersect(at, utils::head(near, -2L))
-  piled <- count[at] >= count[at + 1L] * ifelse(below[at] > 0L, 1, 0.5)
-  for (i in at[piled]) {
+  at_spike <- count[at] >= count[at + 1L] * ifelse(below[at] > 0L, 1, 0.5)
+  for (i in at[at_spike]) {
     rest <- value[value > runs$values[i]]
     if (runs$values[i + 1L] - runs$values[i] <= max(1.5 * step, label_spread(rest) / 2)) {
       return(runs$values[i])
@@ -74,7 +76,7 @@ label_ends <- function(table, declared, step, infer) {
     varies <- !oracle_moments(table, table$value)$var_a[table$oracle] %in% 0
     value <- table$value[varies & table$counted]
     reach <- if (length(value) > 0L) 10 * scale_spread(value) else 0
-    found <- c(low_pile(value, step, reach), -low_pile(-value, step, reach))
+    found <- c(low_spike(value, step, reach), -low_spike(-value, step, reach))
   }
   replace(declared, is.na(declared), found[col(declared)[is.na(declared)]])
 }
@@ -82,19 +84,19 @@ label_ends <- function(table, declared, step, infer) {
 # A robust sd, to which ties at the median count only by their share.
 label_spread <- function(value) .Call(C_label_spread, value)
 
-# The same for a whole scale. A pile of just under half the labels, right beside their median, would
-# leave them next to none.
+# The same for a whole scale. A spike of just under half the labels, right beside their median,
+# would leave them next to none.
 scale_spread <- function(value) {
   spread <- label_spread(value)
   middle <- quantile(value, c(0.3, 0.7), names = FALSE, type = 1L)
   middle <- middle[abs(middle - median(value)) <= spread]
-  piles <- vapply(middle, function(end) mean(value == end), 0)
-  if (!any(piles > 1 / 3)) {
+  spikes <- vapply(middle, function(end) mean(value == end), 0)
+  if (!any(spikes > 1 / 3)) {
     return(spread)
   }
-  apart <- abs(value - middle[which.max(piles)])
-  about_pile <- sqrt(mean(apart > 0)) * median(apart[apart > 0])
-  max(spread, min(6 * max(piles) - 2, 1) * about_pile, na.rm = TRUE)
+  apart <- abs(value - middle[which.max(spikes)])
+  about_spike <- sqrt(mean(apart > 0)) * median(apart[apart > 0])
+  max(spread, min(6 * max(spikes) - 2, 1) * about_spike, na.rm = TRUE)
 }
 
 to_model_scale <- function(x, scale) {

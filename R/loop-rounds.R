@@ -138,7 +138,7 @@ doomed_rows <- function(state, n, goal) {
   }
   design <- labelled_design(state, data.frame(row = asked$row, label = as.double(failed)))
   design$offset[] <- 0
-  options <- oracle_options(bias = FALSE, robust = FALSE, range = c(-Inf, Inf), general = TRUE)
+  options <- oracle_options(bias = FALSE, robust = FALSE, range = c(-Inf, Inf), extended = TRUE)
   curve <- quietly(fit_with_learner(design, options, NULL, "gp"))$learner
   open <- setdiff(state$design$usable, asked$row)
   chance <- curve_at(curve, take_rows(state$design$x, open), FALSE)$value

@@ -1,5 +1,5 @@
 # What the Gaussian process and a user's learner share. Each predicts every item from the others,
-# so that no label vouches for itself, and the oracles are refitted about those predictions.
+# so that no label predicts itself, and the oracles are refitted about those predictions.
 
 # A curve is trained on the responses less `offset`, on the engine's scale. `shift` and `unit`
 # take its values to the labels' units.

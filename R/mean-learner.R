@@ -1,4 +1,4 @@
-# A user's learner, cross-fitted so that it cannot vouch for the labels it was trained on.
+# A user's learner, cross-fitted so that it cannot confirm the labels it was trained on.
 
 # "linear", "gp", a parsnip model or a function, checked.
 check_learner <- function(learner) {

@@ -1,4 +1,4 @@
-# learner = "gp": an average of Gaussian processes. One of them, the judge, is fitted with the
+# learner = "gp": an average of Gaussian processes. The first is fitted with the
 # oracles (mean-gp.R). The others learn from the responses that it leaves: the second kernel of
 # mean-views.R, and both kernels on a log-like scale. Held-out errors decide each one's share.
 
@@ -29,10 +29,10 @@ log_like <- function(y) {
   skew <- sum(quantile(y, c(0.1, 0.5, 0.9)) * c(1, -2, 1)) + 1e-3 * (mean(y) - median(y))
   side <- if (skew >= 0) 1 else -1
   end <- quantile(side * y, 0.03, names = FALSE)
-  # A pile at that end does not count, or the scale would be a log all the way.
+  # A spike at that end does not count, or the scale would be a log all the way.
   beyond <- side * y - end
-  piled <- abs(beyond) < 1e-3 * sd(y)
-  width <- 0.3 * max(median(beyond), median(beyond[!piled]), na.rm = TRUE) + 1e-3 * sd(y)
+  at_spike <- abs(beyond) < 1e-3 * sd(y)
+  width <- 0.3 * max(median(beyond), median(beyond[!at_spike]), na.rm = TRUE) + 1e-3 * sd(y)
   warp <- list(origin = side * (end - 0.7 * width), width = side * width)
   z <- range(to_warp(y, warp))
   c(warp, list(base = z[1L] - 0.5, cap = z[2L] + 0.5))

@@ -1,10 +1,10 @@
 # The two kernels of learner = "gp", and what they learn of the columns without labels.
 # src/mean/matern.h has a length for each column; src/mean/views.h has eight parameters in all.
 
-# Beyond this many columns, the kernel of views judges the labels and chooses the rows.
+# Beyond this many columns, the kernel of views screens the labels and chooses the rows.
 most_own_lengths <- 30L
 
-# Both kernels for rows like those of `x`. The first is the one that judges.
+# Both kernels for rows like those of `x`. The first is the one that screens.
 learner_kernels <- function(x, arg) {
   scaling <- kernel_scaling(x, arg)
   given <- x[, scaling$columns, drop = FALSE]

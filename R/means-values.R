@@ -54,7 +54,7 @@ tuned_guesses <- function(guess, truth, weight, slice, step) {
 }
 
 # The same without known values. Chances, and estimates that are drawn towards the mean of all the
-# items, would draw the groups together. So each item is judged under its own group's normal law,
+# items, would draw the groups together. So each item is assessed under its own group's normal law,
 # and its `guess` is its influence on the group's mean. That has this `rise` with its true value.
 panel_values <- function(fit, rated, slice, cut) {
   own <- item_evidence(fit$scale, fit$latent[rated, ])

@@ -73,3 +73,13 @@ against_rest <- function(reach) {
   }
   replace(reach, exact, median(reach[-exact], na.rm = TRUE)) / (1 + (sum(!is.na(reach)) == 2L))
 }
+
+# What an oracle's offset means: when it is `high` or `low`, and on an `axis`.
+offset_words <- function(scale) {
+  if (labels_items(scale)) {
+    c(high = "Higher than the rest", low = "Lower than the rest", axis = "Offset (low on the left)")
+  } else {
+    sides <- paste("Leaning to the", c("first", "second"), "item")
+    c(high = sides[1L], low = sides[2L], axis = "Lean to first")
+  }
+}

@@ -1,6 +1,6 @@
 #' A consensus and a regression from several oracles
 #'
-#' The general fit for labels from several raters, instruments or models. It estimates each item's
+#' The fit for labels from several raters, instruments or models. It estimates each item's
 #' true value, a regression for those values, and each oracle's bias, slope, noise and rate of
 #' gross errors. It allows for rounding, ties and the ends of a scale, and needs no tuning.
 #'
@@ -124,7 +124,7 @@
 #'
 #' Without `groups`, the fit looks for them in the residuals of the 12 oracles with the most
 #' weight, at any number of items. A group's shared error grows from zero with the posterior
-#' probability that its oracles are copies. The labels cannot tell loose copies beside one sound
+#' probability that its oracles are copies. The labels cannot tell partial copies beside one sound
 #' oracle from sound oracles beside a careless one, and the fit then assumes the latter. So name the
 #' groups that you know of; `groups = list()` says that there are none.
 #'
@@ -255,7 +255,7 @@ oracle_fit <- function(formula, data, subset, weights, na.action = getOption("na
   }
   options <- oracle_options(
     bias = bias, slope = slope, robust = robust, reference = reference, tol = tol,
-    max_iter = max_iter, transform = transform, range = range, groups = groups, general = TRUE
+    max_iter = max_iter, transform = transform, range = range, groups = groups, extended = TRUE
   )
   if (!is.null(noise_sd) && !is.null(design[["kind"]])) {
     stop_arg("noise_sd", "goes with labels that are numbers, not grades or comparisons.")

@@ -54,7 +54,7 @@ find_groups <- function(labels, found) {
 # The problem, fitted again with the groups that its labels show.
 with_found_groups <- function(problem, options) {
   labels <- problem$labels
-  seeking <- options$general && is.null(options$groups) && options$shrink &&
+  seeking <- options$extended && is.null(options$groups) && options$shrink &&
     labels_items(problem$scale)
   copies <- if (seeking) find_groups(labels, problem$found)
   problem$unsure <- copies$unsure

@@ -47,7 +47,7 @@ new_oracle_fit <- function(problem, options, design, call, class) {
   with_items(fit, design, labels, model, found, call, class)
 }
 
-# The finished fit, with its regression at each item, its consensus and its judged labels.
+# The finished fit, with its regression at each item, its consensus and its flagged labels.
 with_items <- function(fit, design, labels, model, found, call, class) {
   table <- fit$table
   unit <- labels$unit
@@ -66,7 +66,7 @@ with_items <- function(fit, design, labels, model, found, call, class) {
   fit$latent$mean <- regression$value + items$offset
   fit <- joined_items(fit$scale, fit)
   fit$consensus <- item_consensus(fit$scale, fit)
-  fit$labels <- judged_label_table(fit, design$rows)
+  fit$labels <- label_results(fit, design$rows)
 
   # Only where rows are items can na.exclude pad the results.
   by_row <- is.null(design$keys$item) && length(first) == nrow(design$x)
@@ -148,7 +148,7 @@ expected_readings <- function(fit) {
   if (anyNA(reading)) ifelse(is.na(reading), truth, reading) else reading
 }
 
-judged_label_table <- function(fit, rows) {
+label_results <- function(fit, rows) {
   table <- fit$table
   expected <- expected_labels(fit$scale, table, expected_readings(fit), sqrt(table$variance))
   labels <- label_table(

@@ -42,14 +42,14 @@ check_paper_model <- function(fit, design, size = 1500) {
   table <- quietly(oracle_table(design))
   paper <- utils::modifyList(fit$options, list(tol = 0.3, max_iter = 30L))
   paper$reference <- NULL
-  general <- oracle_options(
-    tol = 0.3, max_iter = 30L, transform = paper$transform, general = TRUE,
+  extended <- oracle_options(
+    tol = 0.3, max_iter = 30L, transform = paper$transform, extended = TRUE,
     range = paper$range %||% if (!paper$robust) c(-Inf, Inf)
   )
   # An item's level comes from its labels, so a noise that follows it has no comparable likelihood,
-  # and is judged apart.
-  general$levelled <- FALSE
-  problems <- lapply(list(paper, general), function(options) {
+  # and is assessed apart.
+  extended$levelled <- FALSE
+  problems <- lapply(list(paper, extended), function(options) {
     solve_oracles(design, options, function(labels) linear_mean(design, labels), table)
   })
   # How the items themselves are spread is no fault of the oracles, if their labels can tell.

@@ -81,7 +81,7 @@ print.labelwise_fit <- function(x, digits = max(3L, getOption("digits") - 3L),
   print_call(x$call)
   oracles <- if (inherits(x, "oracle_fit")) oracle_quality(x)
   if (!is.null(oracles)) print_notes(c(findings(x, oracles), if (x$overlap) ""))
-  board <- leaderboard(x$scale, x)
+  board <- leaderboard(x)
   print_table("Items, best first", board, digits)
   if (length(x$coefficients) > !is.null(board)) {
     cat("Coefficients:\n")
@@ -129,7 +129,7 @@ summary.labelwise_fit <- function(object, ...) {
       }
     }
   )
-  board <- leaderboard(object$scale, object)
+  board <- leaderboard(object)
   structure(list(
     board = board, call = object$call, aliased = aliased, sigma = sigma(object), error = error,
     coefficients = if (linear) coefficient_table(object)[!aliased, , drop = FALSE],

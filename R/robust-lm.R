@@ -28,7 +28,7 @@
 #' pseudoinverse when columns are aliased or outnumber the labels; `"mixture"`
 #' gives aliased columns `NA`, as `lm()` does.
 #'
-#' Every method judges labels against a noise sd of at least the step between
+#' Every method tests labels against a noise sd of at least the step between
 #' label values, so ordinary whole-number scores are not taken for errors.
 #' For `"mixture"`, tied labels count as intervals as wide as the values around them, so
 #' labels that are mostly rounded to tens do not pass for precise ones.

@@ -111,7 +111,7 @@ that was searched.
 An extreme label is taken for a code, such as 999, if several rows give exactly that value and it
 lies beyond the other labels by over five times their range. It then counts as a gross error, the
 search keeps away from its region, and a warning names it. If it is real, use
-\code{robust = FALSE}, or give a \code{range} that holds it, so that it is judged as any other label is.
+\code{robust = FALSE}, or give a \code{range} that holds it, so that it is assessed as any other label is.
 }
 
 \examples{

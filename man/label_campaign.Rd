@@ -102,7 +102,7 @@ Its sheet does not show which they are. They calibrate the marks, and grade the 
 summary. Oracles get different rows where there are enough.}
 
 \item{learner}{The regression of \code{\link[=oracle_fit]{oracle_fit()}}. For any but \code{"linear"}, rows are chosen and
-oracles judged by a Gaussian process. A function is saved with the campaign, with its
+oracles assessed by a Gaussian process. A function is saved with the campaign, with its
 environment.}
 
 \item{barred}{Pairs that are never requested: a data frame of \code{row} (or the \code{id} column) and

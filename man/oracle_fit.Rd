@@ -131,7 +131,7 @@ A fit of class \code{oracle_fit}, which answers all that an \code{\link[=oracle_
 \code{\link[=glance]{glance()}} says whether its coefficients are on logs.
 }
 \description{
-The general fit for labels from several raters, instruments or models. It estimates each item's
+The fit for labels from several raters, instruments or models. It estimates each item's
 true value, a regression for those values, and each oracle's bias, slope, noise and rate of
 gross errors. It allows for rounding, ties and the ends of a scale, and needs no tuning.
 }
@@ -275,7 +275,7 @@ ends and gross errors.
 
 Without \code{groups}, the fit looks for them in the residuals of the 12 oracles with the most
 weight, at any number of items. A group's shared error grows from zero with the posterior
-probability that its oracles are copies. The labels cannot tell loose copies beside one sound
+probability that its oracles are copies. The labels cannot tell partial copies beside one sound
 oracle from sound oracles beside a careless one, and the fit then assumes the latter. So name the
 groups that you know of; \code{groups = list()} says that there are none.
 }

@@ -130,7 +130,7 @@ and give \code{NA} with a warning where one is asked for. They use the
 pseudoinverse when columns are aliased or outnumber the labels; \code{"mixture"}
 gives aliased columns \code{NA}, as \code{lm()} does.
 
-Every method judges labels against a noise sd of at least the step between
+Every method tests labels against a noise sd of at least the step between
 label values, so ordinary whole-number scores are not taken for errors.
 For \code{"mixture"}, tied labels count as intervals as wide as the values around them, so
 labels that are mostly rounded to tens do not pass for precise ones.

@@ -35,7 +35,7 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   labels.coarser = lw_optional_doubles(given, "coarser", n);
   labels.limited = lw_optional_doubles(given, "limited", n);
   labels.fixed = lw_optional_doubles(given, "fixed", table->n_oracles);
-  labels.heap = lw_optional_doubles(given, "heap", n);
+  labels.spike = lw_optional_doubles(given, "spike", n);
   labels.rounding =
       lw_as_doubles(lw_field(given, "rounding"), table->n_oracles);
   labels.least = lw_as_doubles(lw_field(given, "least"), table->n_oracles);
@@ -49,8 +49,8 @@ static lw_labels as_labels(SEXP given, SEXP spec) {
   lw_require(Rf_length(team) == table->n_oracles, "a team for every oracle");
   labels.teams =
       lw_seat_teams(lw_as_positions(team, table->n_oracles), table->n_oracles);
-  labels.seasoned =
-      lw_as_doubles(lw_field(given, "seasoned"), table->n_oracles);
+  labels.load_weight =
+      lw_as_doubles(lw_field(given, "load_weight"), table->n_oracles);
   labels.z = lw_as_matrix(lw_field(given, "z"));
   labels.w = lw_as_matrix(lw_field(given, "w"));
   labels.of_item = lw_as_doubles(lw_field(given, "of_item"), labels.w.p);

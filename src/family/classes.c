@@ -1,4 +1,4 @@
-/* The EM algorithm, with each item judged by rates that leave it out. */
+/* The EM algorithm, with each item assessed by rates that leave it out. */
 #include "family/classes.h"
 
 /* An oracle's rates are drawn to the panel's as by this many items. The panel's
@@ -107,8 +107,8 @@ static void find_loads(const lw_votes *votes, const double *chance,
 }
 
 /* Returns the largest change in a chance. */
-static double judge_items(const lw_votes *votes, const counts *n,
-                          lw_classes *fit) {
+static double expect_classes(const lw_votes *votes, const counts *n,
+                             lw_classes *fit) {
   const double usual = 1 / (1 + exp(-fit->log_odds));
   /* Half an item of each class keeps both possible. */
   double score = 0.5 - usual, information = usual * (1 - usual), moved = 0;
@@ -154,7 +154,7 @@ void lw_fit_classes(const lw_votes *votes, lw_classes *fit) {
   fit->log_odds = log(passes / (n + 1 - passes));
   for (int step = 0; step < MOST_STEPS && moved > TOLERANCE; step++) {
     count_labels(votes, fit, &seen);
-    moved = judge_items(votes, &seen, fit);
+    moved = expect_classes(votes, &seen, fit);
     lw_check_interrupt();
   }
 }

@@ -41,7 +41,7 @@ static int gather(const lw_label_table *table, const double *value, int k,
   return n;
 }
 
-/* What item i's labels are judged against. */
+/* What item i's labels are assessed against. */
 static double target(const start *s, int i) {
   return lw_item_count(&s->m->labels.table, i) > 1 ? s->value[i] : s->mean[i];
 }
@@ -289,7 +289,7 @@ void lw_start_numbers(lw_label_model *m, const double *mean, double *value) {
                 pow(own / typical + lw_square(1 - share), share)) /
             2;
   }
-  /* Nothing but the regression vouches for an item's only label. */
+  /* Nothing but the regression checks an item's only label. */
   for (int j = 0; j < n; j++)
     wild += lw_item_count(table, table->item[j]) > 1
                 ? s.deviation[j] > 16 * typical + 9

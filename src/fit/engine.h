@@ -3,7 +3,7 @@
  *
  * The label model passes each item's working response and its precision to the
  * regression, and gets back the item's prediction from all the others, with its
- * variance. So no label vouches for itself, and for normal labels the fixed
+ * variance. So no label predicts itself, and for normal labels the fixed
  * point is that of the restricted likelihood. Without `shrink` it gets the
  * fitted value, which gives the paper's maximum likelihood. */
 #pragma once

@@ -1,5 +1,5 @@
 /* The screening of the items: of a lone label, which only the regression can
- * judge; and at long odds of several that share a code or a wrong predictor. */
+ * test; and at long odds of several that share a code or a wrong predictor. */
 #include "fit/engine.h"
 
 #define LONG_ODDS 0.01
@@ -93,7 +93,7 @@ bool lw_screen_items(lw_engine *e, lw_verdict *verdict) {
   m->sound = verdict->sound;
   m->heeded = verdict->weight;
   /* The fit so far may have rested on labels that are now flagged, or on a
-   * pile. */
+   * spike. */
   if (first && moved > 0.5 && (line || columns->x.p == 0)) {
     lw_multiply(precision, verdict->weight, n, e->weight);
     lw_engine_regress(e, own.value);

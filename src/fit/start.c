@@ -16,7 +16,7 @@ void lw_engine_regress(lw_engine *e, const double *value) {
     e->mean[i] = columns->offset[i] + (e->response[i] - e->residual[i]);
 }
 
-/* A precise oracle's lone labels would be judged by a line that noisy oracles
+/* A precise oracle's lone labels would be assessed by a line that noisy oracles
  * have blurred, and its gross errors would pass for its noise. So the line is
  * fitted again, with each item's residual measured against its best oracle's
  * median. */

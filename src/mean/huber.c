@@ -123,7 +123,7 @@ void lw_huber_solve(const lw_regression *problem, const double *penalty,
   double typical = INFINITY;
   for (int iteration = 0;; iteration++) {
     const double gap = gap_after(&s, 0), allowance = problem->tol * count;
-    /* The gap is judged against the median residual, which gross errors do
+    /* The gap is assessed against the median residual, which gross errors do
      * not inflate. It is measured anew only when the test would pass. */
     if (!(gap > allowance * typical))
       typical = lw_residual_quantile(fit->residual, penalty, n, 0, 0.5) +

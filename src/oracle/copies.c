@@ -325,8 +325,8 @@ static double chance_gap(int n_oracles) {
  * what they share. The rivals are that nothing is amiss, and that the outsiders
  * are careless. The set was picked from all those of its size among the
  * `n_oracles`, seated or not. */
-static verdict judge(const covariances *c, seat_set set, int n_seats,
-                     int n_oracles) {
+static verdict weigh_set(const covariances *c, seat_set set, int n_seats,
+                         int n_oracles) {
   const double within = distance(c, set, set);
   double across = INFINITY, log_choices = 0;
   int size = 0;
@@ -370,7 +370,7 @@ lw_suspects lw_suspect_copies(const lw_fitted_panel *panel) {
     verdict best = {0};
     seat_set chosen = 0;
     for (int at = 0; at < r.n_seats - 2; at++) {
-      const verdict v = judge(&c, sets[at], r.n_seats, n_oracles);
+      const verdict v = weigh_set(&c, sets[at], r.n_seats, n_oracles);
       if ((sets[at] & taken) == 0 && v.odds > best.odds) {
         best = v;
         chosen = sets[at];

@@ -1,6 +1,6 @@
 /* The oracles' biases, or their noises, together with their loads. Only the
- * items that oracles share can tell the two apart, so neither can be judged one
- * oracle at a time. */
+ * items that oracles share can tell the two apart, so neither can be assessed
+ * one oracle at a time. */
 #pragma once
 
 #include "oracle/model.h"

@@ -18,8 +18,8 @@
 /* The spread is scaled inverse chi-square, with one degree of freedom. */
 #define STEP_SCALE 0.1
 
-/* An item's weight is divided by this power of its labels' typical heap. */
-#define HEAP_POWER 3.0
+/* An item's weight is divided by this power of its labels' typical spike. */
+#define SPIKE_POWER 3.0
 
 enum { STEPS = LW_KNOTS - 1 };
 
@@ -45,13 +45,13 @@ double lw_way_to_end(const lw_label_model *m, int i, double t) {
 
 double lw_level_weight(const lw_label_model *m, int i) {
   const lw_label_table *table = &m->labels.table;
-  double unprompted = 0, heaped = 0;
+  double unprompted = 0, spiked = 0;
   for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
     unprompted += m->labels.carries[table->oracle[j]];
-    heaped += m->labels.heap != NULL ? m->labels.heap[j] : 0;
+    spiked += m->labels.spike != NULL ? m->labels.spike[j] : 0;
   }
   return lw_clamp(unprompted - 1, 0, 1) * lw_level_known(m, i) *
-         exp(-HEAP_POWER * heaped / lw_item_count(table, i));
+         exp(-SPIKE_POWER * spiked / lw_item_count(table, i));
 }
 
 void lw_place_knots(lw_label_model *m, double noise_sd) {

@@ -90,7 +90,7 @@ void lw_set_load_shares(lw_label_model *m) {
       /* One label shows no disagreement, and so nothing of its item's hardness.
        */
       m->load_share[LW_NOISE][j] = share * lw_clamp(total - 1, 0, 1) *
-                                   m->labels.seasoned[table->oracle[j]];
+                                   m->labels.load_weight[table->oracle[j]];
     }
   }
 }

@@ -305,7 +305,7 @@ LW_INLINE void fetch_ahead(const evaluation *e, int j, const lw_tally *sum) {
     __builtin_prefetch(sum->oracle + lw_at(block, k, e->m->n_blocks + 1), 1);
 }
 
-/* The screening alone judges a lone label, so that is integrated as if it were
+/* The screening alone tests a lone label, so that is integrated as if it were
  * sound. An oracle who is stuck still says nothing. */
 static lw_item integrate(const lw_label_model *m, int i,
                          const lw_item_prior *prior, lw_tally *sum) {

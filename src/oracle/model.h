@@ -49,7 +49,7 @@ typedef struct {
 /* A family is all that knows what a label is. */
 typedef struct {
   /* Sets theta, and value[n_items] to a first guess at each t. Items with one
-   * label are judged against mean[n_items]. */
+   * label are assessed against mean[n_items]. */
   void (*start)(lw_label_model *m, const double *mean, double *value);
   /* Sets the items' levels from the oracles' parameters; NULL if labels have
    * none. */
@@ -90,7 +90,7 @@ typedef struct {
   const double *stuck; /* n_labels, or NULL: the odds that it says nothing */
   /* n_labels, or NULL: its rounding beyond its oracle's; and the log of the
    * factor by which its value is too common. */
-  const double *coarser, *heap;
+  const double *coarser, *spike;
   /* n_labels, or NULL: how many repeats a label is the mean of, and the
    * variance by which each of those differs from its oracle's view of the item.
    */
@@ -113,7 +113,7 @@ typedef struct {
   const double *carries; /* n_oracles: see lw_find_carriers() */
   /* n_oracles: near 0 for an oracle with a few items, whose own hardness says
    * all that its load could, and near 1 for one with many. */
-  const double *seasoned;
+  const double *load_weight;
   const int *group;     /* n_oracles: from 1, or 0 for none */
   const double *shared; /* n_groups: its error's variance; NaN: estimate it */
   int n_groups;
@@ -353,8 +353,9 @@ void lw_set_item_noise(lw_label_model *m);
  * its middle one lies at an end. */
 double lw_level_known(const lw_label_model *m, int i);
 
-/* How far they show the noise at that level. They do not if they lie on a heap,
- * which is no reading, nor if one label called in a referee as the second. */
+/* How far they show the noise at that level. They do not if they lie on a
+ * spike, which is no reading, nor if one label called in a referee as the
+ * second. */
 double lw_level_weight(const lw_label_model *m, int i);
 
 /* How far t lies inside the end at which most of item i's several labels lie,

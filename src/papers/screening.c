@@ -107,7 +107,7 @@ void lw_fit_screened(const lw_regression *problem, lw_paper_settings *settings,
   double *keep = lw_filled(n, 1);
   lw_huber_solve(problem, keep, 0, lad);
   const double widest = lw_residual_quantile(lad->residual, NULL, n, 0, 1);
-  /* Going too tight first sheds the errors that lie close to the fit. */
+  /* A narrow threshold first sheds the errors that lie close to the fit. */
   tighten(problem, errors->noise_sd, 2, widest, keep, lad);
   errors->noise_sd =
       tighten(problem, errors->noise_sd, LW_NOISE_SDS, 0, keep, lad);

@@ -1,5 +1,5 @@
-/* The law of the gross errors. Each label is judged by the law that the others
- * give, since one error would otherwise fit its own law exactly. */
+/* The law of the gross errors. Each label is assessed by the law that the
+ * others give, since one error would otherwise fit its own law exactly. */
 #include "screen/model.h"
 
 /* A priori a slip lies USUAL_SLIP noise sds away, as if SLIP_COUNT of a slip
@@ -83,8 +83,8 @@ static double tail_doubt(sums errors, int n) {
          lw_below(0.45, sd, 8);
 }
 
-double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
-                       const double *sd, const double *gap) {
+double lw_expect_errors(lw_sample *s, lw_reading *r, double *density,
+                        const double *sd, const double *gap) {
   const void *mark = lw_mark();
   const int n = s->n;
   const double *prone = s->given.prone, least = log(LEAST_SLIP);

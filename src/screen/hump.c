@@ -91,7 +91,7 @@ static void find_typical(const lw_sample *s, const lw_reading *r,
 
 /* The prior odds of a hump are long, and longer far from the line. But errors
  * are seldom many. So they are good for a large hump a few sds away, unless the
- * regression explains much, and so can judge it. */
+ * regression explains much, and so can test it. */
 static double prior_odds(const lw_sample *s, const lw_reading *r,
                          const double *member, const double *typical) {
   const int n = s->n;

@@ -1,4 +1,4 @@
-/* The law of the sound labels, and the iteration. Each label is judged by the
+/* The law of the sound labels, and the iteration. Each label is assessed by the
  * mean and the noise of the others, so that none supports itself. */
 #include "screen/model.h"
 
@@ -52,7 +52,7 @@ static void place_label(const lw_sample *s, lw_reading *r, int i) {
   if (side == 0 && fabs(h->steep) * half > 1e-3) {
     const double low = to_scale(h, y - half), high = to_scale(h, y + half);
     r->rise[i] = (high - low) / s->width[i];
-    /* A pile at the scale's short end has its width on one side only. */
+    /* A spike at the scale's short end has its width on one side only. */
     const double own = h->line != NULL ? half : s->step / 2;
     r->z[i] = (to_scale(h, y - own) + to_scale(h, y + own)) / 2;
   }
@@ -70,9 +70,10 @@ lw_reading *lw_reading_new(const lw_sample *s, lw_scale scale,
                     .bend = BEND_VAR * scale.flexible,
                     .kinds = {0.5, 0.25, 0.25},
                     .evidence = -INFINITY};
-  double **arrays[] = {&r->z,         &r->floor, &r->rise, &r->sound, &r->slip,
-                       &r->misplaced, &r->mean,  &r->var,  &r->doubt, &r->level,
-                       &r->miss,      &r->ease,  &r->bent};
+  double **arrays[] = {&r->z,        &r->floor,     &r->rise, &r->sound,
+                       &r->slip,     &r->misplaced, &r->mean, &r->var,
+                       &r->doubt,    &r->level,     &r->miss, &r->ease,
+                       &r->bend_part};
   const int count = sizeof arrays / sizeof *arrays;
   double *block = lw_doubles(lw_at(0, count, n)), total = 1e-9;
   for (int k = 0; k < count; k++)
@@ -127,7 +128,7 @@ static void set_terms(lw_sample *s, lw_reading *r) {
   const bool bending = r->scale.flexible && r->rounds > 0;
   double total = 1e-9, squares = 0;
   for (int i = 0; i < n; i++)
-    r->level[i] = r->mean[i] - r->bent[i] - r->centre;
+    r->level[i] = r->mean[i] - r->bend_part[i] - r->centre;
   for (int i = 0; i < n && bending; i++) {
     total += r->sound[i];
     squares += r->sound[i] * lw_square(r->level[i]);
@@ -172,9 +173,9 @@ static double fit_mean(lw_sample *s, lw_reading *r, double *leverage,
   double mass = s->p * log(prior) - lw_log_determinant(s->wls.factor, size);
   for (int i = 0; i < n; i++) {
     r->mean[i] = target[i] - residual[i];
-    r->bent[i] = 0;
+    r->bend_part[i] = 0;
     for (int j = LW_FLATTEN; j < LW_TERMS; j++)
-      r->bent[i] += s->terms[lw_at(i, j, n)] * s->coef[s->p + j];
+      r->bend_part[i] += s->terms[lw_at(i, j, n)] * s->coef[s->p + j];
     mass -= (weight[i] - leverage[i]) * lw_square(r->mean[i] - r->centre);
     leverage[i] = lw_min(leverage[i] * r->doubt[i], 1 - 1e-12);
     r->doubt[i] /= 1 - leverage[i];
@@ -249,8 +250,8 @@ static double fit_noise(lw_sample *s, lw_reading *r, const double *leverage,
 }
 
 /* Sets the chances, and returns the log-likelihood with the rate's prior. */
-static double judge(lw_sample *s, lw_reading *r, const double *leverage,
-                    const double *pull) {
+static double expect_sound(lw_sample *s, lw_reading *r, const double *leverage,
+                           const double *pull) {
   const int n = s->n;
   double *density = s->work[2], *sd = s->work[3], *gap = s->work[4], df = 0;
   for (int i = 0; i < n; i++)
@@ -276,7 +277,7 @@ static double judge(lw_sample *s, lw_reading *r, const double *leverage,
     r->miss[i] = s->y[i] - from_scale(&r->scale, r->mean[i] - pull[i]) -
                  (r->scale.line != NULL ? r->scale.line[i] : 0);
   }
-  const double rate = lw_judge_errors(s, r, density, sd, gap);
+  const double rate = lw_expect_errors(s, r, density, sd, gap);
   const double usual =
       exp(lgamma((DF + 1) / 2) - lgamma(DF / 2)) / sqrt(DF * LW_TWO_PI / 2);
   double errors = 0;
@@ -302,12 +303,12 @@ void lw_improve(lw_sample *s, lw_reading *r, int rounds) {
     lw_copy(r->sound, n, before);
     r->evidence = r->scale.log_prior + fit_mean(s, r, leverage, pull);
     r->evidence += fit_noise(s, r, leverage, &moved);
-    const double loglik = judge(s, r, leverage, pull);
+    const double loglik = expect_sound(s, r, leverage, pull);
     r->evidence += loglik;
     for (int i = 0; i < n; i++) {
       const double step = r->sound[i] - before[i];
       moved = lw_max(moved, fabs(step) / (1 + n / 1000.0));
-      /* Labels that are judged by each other can swing. */
+      /* Labels that are assessed by each other can swing. */
       r->sound[i] -= (r->rounds > 8) * step / 2;
       count += r->sound[i];
     }

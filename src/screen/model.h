@@ -74,7 +74,7 @@ typedef struct {
   double *sound, *slip, *misplaced; /* chances */
   double *mean, *var, *doubt; /* of z; the last is that of the held-out mean */
   double *level;              /* the mean, drawn in and standardised */
-  double *bent;               /* the bend's part of it */
+  double *bend_part;          /* the bend's part of it */
   double *miss;               /* the label less its held-out mean */
   double *ease; /* a sound label's density, over that as a gross error */
   double centre, total; /* the mean and variance of the sound z */
@@ -97,8 +97,8 @@ void lw_improve(lw_sample *s, lw_reading *r, int rounds);
  * units and its `gap` from the line in sds, sets its chances. Replaces the
  * first by its prior odds times its density as a gross error. Returns the rate.
  */
-double lw_judge_errors(lw_sample *s, lw_reading *r, double *density,
-                       const double *sd, const double *gap);
+double lw_expect_errors(lw_sample *s, lw_reading *r, double *density,
+                        const double *sd, const double *gap);
 
 /* hump.c: whether the flagged labels of one distance are a second hump of sound
  * ones. Fills sound[n] with the chances if they are. */

@@ -57,9 +57,9 @@ static int find_misfit(int n, const lw_reading *straight, const entry *best) {
   double kept = 0;
   for (int i = 0; i < n; i++)
     kept += best->sound[i] - straight->sound[i];
-  const bool bent =
+  const bool has_bend =
       r->bend > 1 && r->evidence > straight->evidence + 10 + n / 10.0;
-  if (kept < 3 + n / 100.0 && !bent)
+  if (kept < 3 + n / 100.0 && !has_bend)
     return LW_NO_MISFIT;
   if (best->sound != r->sound || r->bend > 0.25)
     return LW_BEND;
@@ -119,7 +119,7 @@ static lw_verdict screen_line(const lw_screening *problem) {
   return out;
 }
 
-/* Copies of a row would vouch for each other, so each row is screened once. */
+/* Copies of a row would confirm each other, so each row is screened once. */
 static lw_verdict screen_distinct(const lw_screening *problem) {
   const int n = problem->x.n;
   int *first = lw_ints(n), *rows = lw_ints(n), *place = lw_ints(n), count = 0;

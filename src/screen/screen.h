@@ -1,5 +1,5 @@
 /* The screening: each label's chance of being sound, where only a regression
- * can judge it. model.h has the likelihood. That has several maxima on each of
+ * can test it. model.h has the likelihood. That has several maxima on each of
  * several scales, and the chances are averaged over them by their evidence. */
 #pragma once
 

@@ -47,7 +47,7 @@ static double tie_width(const double *sorted, int n, int first, int next) {
   for (int k = 0; k <= 2; k++)
     all = lw_min(
         all, middle_range(sorted, 0, n, first, next, k / 4.0, 0.5 - k / 4.0));
-  /* Beside a pile that holds half, only the tails show a spread. */
+  /* Beside a spike that holds half, only the tails show a spread. */
   if (all == 0)
     all = middle_range(sorted, 0, n, first, next, 0.05, 0.05);
   return lw_max(

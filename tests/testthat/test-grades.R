@@ -122,7 +122,8 @@ test_that("every option and method takes grades", {
     expect_output(print(summary(fit)), "among the grades E < D")
     expect_plot(plot(fit))
     expect_equal(nrow(augment(fit)), 200)
-    expect_equal(mean(xtfrm(simulate(fit, seed = 1)[[1]])), mean(label_errors(fit)$label), tolerance = 0.1)
+    drawn <- xtfrm(simulate(fit, seed = 1)[[1]])
+    expect_equal(mean(drawn), mean(label_errors(fit)$label), tolerance = 0.1)
     expect_equal(mean(label_errors(fit)$expected), mean(label_errors(fit)$label), tolerance = 0.02)
   }
   fit <- oracle_fit(cbind(a, b, c, d) ~ u, data)

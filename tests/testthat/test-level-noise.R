@@ -61,7 +61,7 @@ test_that("samples near a detection limit keep their values beside large ones", 
   expect_lt(found$high[2], max(y[2, ]))
 })
 
-test_that("a scale's spread does not vanish as a pile nears half of the labels", {
+test_that("a scale's spread does not vanish as a spike nears half of the labels", {
   set.seed(3)
   rest <- c(1e-3 * 1:10, rexp(90))
   spreads <- vapply(60:140, function(zeros) scale_spread(c(numeric(zeros), rest)), 0)

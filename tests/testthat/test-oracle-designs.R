@@ -163,7 +163,7 @@ test_that("a fit that has run away starts again from the plain answer", {
   set.seed(11)
   y <- cbind(a = 1, b = 1, c = 1)[rep(1, 50), ] * rnorm(50) + rnorm(150, sd = 0.4)
   design <- list(x = cbind(`(Intercept)` = rep(1, 50)), y = y, rows = 1:50, offset = numeric(50))
-  options <- oracle_options(general = TRUE)
+  options <- oracle_options(extended = TRUE)
   table <- oracle_table(design)
   labels <- engine_labels(table, label_scale(NULL, table, options), design, NULL)
   problem <- list(table = table, labels = labels, model = linear_mean(design, labels))

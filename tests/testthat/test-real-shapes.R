@@ -91,8 +91,8 @@ test_that("an end that is only inferred leaves the coefficients in the labels' u
   expect_equal(coef(oracle_fit(y ~ u, range = c(0, Inf)))[[2]], 2, tolerance = 0.1)
 })
 
-test_that("a pile within a long tail is no end", {
+test_that("a spike within a long tail is no end", {
   tail <- c(rep(0:6, c(70, 70, 50, 30, 20, 15, 10)), 7:11, rep(12, 3), 14:20, 26)
-  expect_identical(low_pile(-tail, 1, 10.5), -Inf)
-  expect_identical(low_pile(-c(tail[tail <= 12], rep(12, 30), 500), 1, 10.5), -12)
+  expect_identical(low_spike(-tail, 1, 10.5), -Inf)
+  expect_identical(low_spike(-c(tail[tail <= 12], rep(12, 30), 500), 1, 10.5), -12)
 })

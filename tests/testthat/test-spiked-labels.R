@@ -1,12 +1,12 @@
-# Sound labels that pile up on one value, or have a long tail.
-piled_laws <- list(
+# Sound labels that form a spike on one value, or have a long tail.
+spiked_laws <- list(
   spending = function(a) rbinom(length(a), 1, 0.5) * exp(3 + a / 2 + rnorm(length(a))),
   claims = function(a) rbinom(length(a), 1, 0.2) * rgamma(length(a), 1, exp(-a / 2) / 50),
   counts = function(a) rnbinom(length(a), mu = exp(1 + a / 2), size = 0.3),
   changes = function(a) rbinom(length(a), 1, 0.35) * rnorm(length(a), a, 2)
 )
 
-piled_data <- function(law, n) {
+spiked_data <- function(law, n) {
   data <- data.frame(a = rnorm(n), b = runif(n))
   replace(data, "y", list(law(data$a)))
 }
@@ -16,11 +16,11 @@ line_learner <- function(x, y, weights) {
   function(x) drop(cbind(1, x) %*% coef)
 }
 
-test_that("labels beside a pile are no errors, and count in the error, for every learner", {
+test_that("labels beside a spike are no errors, and count in the error, for every learner", {
   set.seed(1)
-  for (law in piled_laws) {
-    data <- piled_data(law, 150)
-    new <- piled_data(law, 1000)
+  for (law in spiked_laws) {
+    data <- spiked_data(law, 150)
+    new <- spiked_data(law, 1000)
     plain <- lm(y ~ a + b, data)
     for (learner in list("linear", "gp", line_learner)) {
       fit <- quietly(oracle_fit(y ~ a + b, data, learner = learner))
@@ -35,15 +35,15 @@ test_that("labels beside a pile are no errors, and count in the error, for every
 
 test_that("a line behind an end predicts the mean label, however skewed the labels are", {
   set.seed(5)
-  for (law in piled_laws[1:3]) {
-    data <- piled_data(law, 250)
+  for (law in spiked_laws[1:3]) {
+    data <- spiked_data(law, 250)
     expect_equal(mean(fitted(oracle_fit(y ~ a + b, data))), mean(data$y), tolerance = 0.02)
   }
 })
 
 test_that("a code among such labels is still a gross error", {
   set.seed(2)
-  data <- piled_data(piled_laws$counts, 150)
+  data <- spiked_data(spiked_laws$counts, 150)
   data$y[c(7, 70)] <- c(9999, -999)
   for (learner in list("linear", "gp", line_learner)) {
     fit <- quietly(oracle_fit(y ~ a + b, data, learner = learner))
@@ -82,7 +82,7 @@ test_that("most of the labels are not flagged for lying in another hump", {
   }
   set.seed(4)
   for (run in 1:5) {
-    data <- piled_data(function(a) rbinom(200, 1, 0.4) * rnorm(200, 100 + 10 * a, 15), 200)
+    data <- spiked_data(function(a) rbinom(200, 1, 0.4) * rnorm(200, 100 + 10 * a, 15), 200)
     expect_equal(mean(fitted(quietly(robust_lm(y ~ a, data)))), mean(data$y), tolerance = 0.05)
   }
 })
@@ -111,9 +111,9 @@ test_that("items that two oracles put at zero are zero, and the regression is th
     proportional = function(y) y * (1 + rnorm(length(y), sd = 0.1)),
     level = function(y) pmax(y + (y > 0) * rnorm(length(y), sd = 0.05 * sd(y)), 0)
   )
-  for (law in piled_laws[1:3]) {
+  for (law in spiked_laws[1:3]) {
     for (error in errors) {
-      data <- piled_data(law, 150)
+      data <- spiked_data(law, 150)
       labels <- cbind(error(data$y), error(data$y))
       fit <- quietly(oracle_fit(labels ~ a, data))
       found <- consensus_labels(fit, cut = min(data$y[data$y > 0]) / 10)
@@ -122,26 +122,26 @@ test_that("items that two oracles put at zero are zero, and the regression is th
       expect_lt(mean(abs(found$estimate - data$y)) / mean(abs(plain - data$y)), 1.2)
       expect_lt(mean(found$above[plain == 0]), 0.05)
       expect_equal(mean(fitted(fit)), mean(plain), tolerance = 0.15)
-      new <- piled_data(law, 1000)
+      new <- spiked_data(law, 1000)
       squares <- function(fit) mean((predict(fit, new) - new$y)^2)
       expect_lt(squares(fit), 1.3 * squares(lm(plain ~ a, data)))
     }
   }
 })
 
-test_that("items far from a pile of four in five keep their values", {
+test_that("items far from a spike of four in five keep their values", {
   for (seed in c(2, 4, 9)) {
     set.seed(seed)
-    data <- piled_data(piled_laws$claims, 150)
+    data <- spiked_data(spiked_laws$claims, 150)
     labels <- pmax(data$y + (data$y > 0) * matrix(rnorm(300, sd = sd(data$y) / 20), 150), 0)
     found <- consensus_labels(quietly(oracle_fit(labels ~ a, data)))
     expect_equal(found$estimate, rowMeans(labels), tolerance = 0.02)
   }
 })
 
-test_that("items that lie far from a pile count in the error of a fit to several oracles", {
+test_that("items that lie far from a spike count in the error of a fit to several oracles", {
   set.seed(8)
-  data <- piled_data(piled_laws$changes, 120)
+  data <- spiked_data(spiked_laws$changes, 120)
   labels <- data$y + (data$y != 0) * matrix(rnorm(240, sd = 0.1), 120)
   for (learner in c("linear", "gp")) {
     fit <- quietly(oracle_fit(labels ~ a, data, learner = learner))

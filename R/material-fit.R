@@ -50,7 +50,7 @@ fit_material <- function(design, options, call) {
   every <- .Call(C_fit_material, replace(results, "sound", list(1 + 0 * side)))
   fit$with_flagged <- c(`(Intercept)` = labels$centre + labels$unit * every$value)
   fit$consensus <- item_consensus(scale, fit)
-  fit$labels <- label_results(fit, design$rows)
+  fit$labels <- flagged_labels(fit, design$rows)
   design[c("x", "offset")] <- list(design$x[1L, , drop = FALSE], 0)
   if (!is.null(design$na.action)) class(design$na.action) <- "omit"
   new_fit(

@@ -66,7 +66,7 @@ with_items <- function(fit, design, labels, model, found, call, class) {
   fit$latent$mean <- regression$value + items$offset
   fit <- joined_items(fit$scale, fit)
   fit$consensus <- item_consensus(fit$scale, fit)
-  fit$labels <- label_results(fit, design$rows)
+  fit$labels <- flagged_labels(fit, design$rows)
 
   # Only where rows are items can na.exclude pad the results.
   by_row <- is.null(design$keys$item) && length(first) == nrow(design$x)
@@ -148,7 +148,7 @@ expected_readings <- function(fit) {
   if (anyNA(reading)) ifelse(is.na(reading), truth, reading) else reading
 }
 
-label_results <- function(fit, rows) {
+flagged_labels <- function(fit, rows) {
   table <- fit$table
   expected <- expected_labels(fit$scale, table, expected_readings(fit), sqrt(table$variance))
   labels <- label_table(

@@ -79,7 +79,9 @@ static double tail_doubt(sums errors, int n) {
   const double count = errors.count + 1e-9, mean = errors.sum / count;
   const double sd = sqrt(lw_max(errors.squares / count - mean * mean, 1e-9));
   return (10 + 0.1 * count) * lw_below(0.25 * n, count, 16) *
-         pow(errors.sides / count, 4) * lw_below(exp(mean), 13, 8) *
+         pow(errors.sides / count, 4) *
+         lw_below(exp(mean), 13 * lw_max(lw_square(count / (n - count + 1)), 1),
+                  8) *
          lw_below(0.45, sd, 8);
 }
 

@@ -53,12 +53,12 @@ static void place_label(const lw_sample *s, lw_reading *r, int i) {
     const double low = to_scale(h, y - half), high = to_scale(h, y + half);
     r->rise[i] = (high - low) / s->width[i];
     /* A spike at the scale's short end has its width on one side only. */
-    const double own = h->line != NULL ? half : s->step / 2;
+    const double own = h->line != NULL ? half : lw_min(half, s->step / 2);
     r->z[i] = (to_scale(h, y - own) + to_scale(h, y + own)) / 2;
   }
   r->floor[i] =
-      lw_square(r->rise[i] * (side == 0 ? s->width[i] : s->step)) / LW_TWO_PI;
-  r->z[i] -= side * r->rise[i] * s->step / 2;
+      lw_square(r->rise[i] * (side == 0 ? s->width[i] : s->finest)) / LW_TWO_PI;
+  r->z[i] -= side * r->rise[i] * s->finest / 2;
 }
 
 lw_reading *lw_reading_new(const lw_sample *s, lw_scale scale,

@@ -22,13 +22,13 @@ enum { LW_SLIP, LW_GUESS, LW_CODE, LW_KINDS };
 typedef struct {
   int n, p;
   lw_screening given;
-  bool partial; /* whether it is a sample of more rows */
-  double step;
-  double *y, *width; /* n */
-  int *tie;          /* n: see ties.h */
-  double *guess;     /* n: its density as a guess */
-  double *remote;    /* n: from 0 to 1, as its row lies far out in a column */
-  double *far;       /* n: the odds that its row is misplaced */
+  bool partial;        /* whether it is a sample of more rows */
+  double step, finest; /* of the rounding, and the least of the widths */
+  double *y, *width;   /* n */
+  int *tie;            /* n: see ties.h */
+  double *guess;       /* n: its density as a guess */
+  double *remote;      /* n: from 0 to 1, as its row lies far out in a column */
+  double *far;         /* n: the odds that its row is misplaced */
   double *apart;    /* n: the odds that it belongs to a group of another kind */
   double *distance; /* n: of its row from the middle of the columns */
   lw_matrix features; /* the columns, with tails drawn in and an sd of 1 */

@@ -160,11 +160,12 @@ lw_sample lw_sample_new(const lw_screening *problem) {
   const double spread = lw_max(lw_label_spread(problem->y, n),
                                lw_max(problem->resolution, 1e-100));
   const double middle = lw_median(problem->y, n) / spread;
-  s.step = lw_max(problem->resolution / spread, 1e-12);
-  lw_find_ties(problem->label, n, s.width, s.tie);
+  s.finest = s.step = lw_max(problem->resolution / spread, 1e-12);
+  lw_find_ties(problem->label, n, problem->resolution, s.width, s.tie);
   for (int i = 0; i < n; i++) {
     s.y[i] = problem->y[i] / spread;
-    s.width[i] = lw_max(s.width[i] / spread, s.step);
+    s.width[i] = lw_max(s.width[i] / spread, 1e-12);
+    s.finest = lw_min(s.finest, s.width[i]);
     s.guess[i] = 2 * GUESS_WIDTH / LW_TWO_PI /
                  (lw_square(GUESS_WIDTH) + lw_square(s.y[i] - middle));
   }
@@ -181,6 +182,7 @@ lw_sample lw_sample_rows(const lw_sample *s, const int *rows, int count) {
   lw_sample part = empty_sample(&given);
   part.partial = true;
   part.step = s->step;
+  part.finest = s->finest;
   part.features = lw_rows(s->features, rows, count);
   for (int i = 0; i < count; i++) {
     part.y[i] = s->y[rows[i]];

@@ -114,7 +114,7 @@ static void add_scales(lw_sample *s, const field *pilot, field *f) {
     all[i] = 1 / (1 + lw_square(lw_square(lw_square(
                           lw_min(fabs(s->y[i] - middle), 1e30) / 300))));
   const double *start[N_STARTS] = {straight->sound, all};
-  lw_scale unit[1 + N_STARTS] = {{0}};
+  lw_scale unit[2 * N_STARTS] = {{0}};
   for (int k = 0; k < N_SCALES * N_STARTS; k++) {
     const int h = k / N_STARTS, of_residuals = scales[h].of_residuals;
     if (k % N_STARTS > 0 && flagged < 0.1)
@@ -123,9 +123,9 @@ static void add_scales(lw_sample *s, const field *pilot, field *f) {
         (pilot->flexible[k] == NULL ||
          !worth_carrying(pilot->n, &pilot->all, pilot->flexible[k])))
       continue;
-    /* A straight line may have flagged half of a skewed noise. So a scale of
-     * the residuals follows its own start. */
-    const int from = of_residuals ? k % N_STARTS : 0, at = of_residuals + from;
+    /* A straight line may have flagged most of a skewed noise. So each scale
+     * follows its own start. */
+    const int from = k % N_STARTS, at = of_residuals * N_STARTS + from;
     if (!unit[at].flexible)
       unit[at] =
           unit_scale(s, start[from], of_residuals ? straight->mean : NULL);
@@ -135,7 +135,7 @@ static void add_scales(lw_sample *s, const field *pilot, field *f) {
     scale.power = scales[h].power;
     scale.log_prior = scales[h].log_prior;
     f->all.reading[f->all.count++] = f->flexible[k] =
-        lw_reading_new(s, scale, start[k % N_STARTS], 0);
+        lw_reading_new(s, scale, start[from], 0);
   }
 }
 

@@ -142,7 +142,7 @@ int lw_search(lw_sample *s, lw_reading **found) {
   make_starts(s, 0, FIRST_SUBSETS, found + 1);
   int count = compete(s, found, 1 + FIRST_SUBSETS * N_RATES);
   const double kept = lw_dot(found[0]->sound, lw_filled(s->n, 1), s->n) / s->n;
-  if (kept < 1 - MANY_WRONG || found[0]->noise > 0.5) {
+  if (kept < 1 - MANY_WRONG || found[0]->noise > 0.25) {
     make_starts(s, FIRST_SUBSETS, N_SUBSETS, found + count);
     count = compete(s, found, count + (N_SUBSETS - FIRST_SUBSETS) * N_RATES);
   }

@@ -55,14 +55,20 @@ static double tie_width(const double *sorted, int n, int first, int next) {
       lw_min(gap, all));
 }
 
-void lw_find_ties(const double *value, int n, double *width, int *tie) {
+void lw_find_ties(const double *value, int n, double step, double *width,
+                  int *tie) {
   const void *mark = lw_mark();
   const int *order = lw_order(value, n);
   const double *sorted = lw_take(value, order, n);
   for (int first = 0, next = 0; first < n; first = next) {
     while (next < n && sorted[next] == sorted[first])
       next++;
-    const double own = next - first > 1 ? tie_width(sorted, n, first, next) : 0;
+    const double gap =
+        lw_min(first > 0 ? sorted[first] - sorted[first - 1] : step,
+               next < n ? sorted[next] - sorted[first] : step);
+    const double own = next - first > 1
+                           ? lw_max(tie_width(sorted, n, first, next), step)
+                           : lw_min(gap, step);
     for (int at = first; at < next; at++) {
       width[order[at]] = own;
       tie[order[at]] = first;

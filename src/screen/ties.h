@@ -10,9 +10,11 @@
 double lw_label_spread(const double *value, int n);
 
 /* For each of value[n]: a `width`, which is the spread of as many of the
- * nearest other values as it has ties; and a number `tie` below n, which it
- * shares with its equals. */
-void lw_find_ties(const double *value, int n, double *width, int *tie);
+ * nearest other values as it has ties, and at least the rounding `step`. An
+ * untied value that lies nearer to another was not rounded so. And a number
+ * `tie` below n, which it shares with its equals. */
+void lw_find_ties(const double *value, int n, double step, double *width,
+                  int *tie);
 
 /* Rows that share their columns are copies, and no replicates, if they all
  * share their label too. Fills first[n] with the row of which each is a copy.

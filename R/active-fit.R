@@ -1,20 +1,27 @@
 #' Choose rows, ask for their labels and fit any learner, in a loop
 #'
-#' As [active_lm()], for a curve or any other learner. Each round fits an average of Gaussian
-#' processes through any gross errors, and asks for the rows that most lower its variance over the
-#' pool. With `learner = "linear"`, the rows are those of [select_rows()].
+#' @description
+#' Estimates a regression curve and its error on new rows, from as few labels as possible. It can
+#' also search a pool for its highest or lowest rows.
+#'
+#' Most calls need only `formula`, the `pool` of unlabelled rows, a function to `ask` for labels,
+#' and a `budget`. Add `target_error` to stop early, `goal` to search, or a `learner` of your own.
+#'
+#' @details
+#' Each round fits an average of Gaussian processes through any gross errors, and asks for the rows
+#' that most lower its variance over the pool. With `learner = "linear"`, the rows are those of
+#' [select_rows()]. As in [active_lm()], no label is lost if `ask` fails or you interrupt.
 #'
 #' @section The error:
-#' The error is that in predicting a sound label of a new row, so it includes the noise. It comes
-#' from predicting each label from the others. Chosen rows are harder to predict from each other
-#' than the pool is from them, by a factor that the model knows roughly. The band's lower limit
-#' takes that factor in full, and its upper limit not at all. The history holds what was known in
-#' each round. While all the labels are alike, the error is `NA`, and neither rule stops the loop.
+#' The error is the leave-one-out RMSE in predicting a sound label, so it includes the noise. Chosen
+#' rows are harder to predict than the rest of the pool, by a factor that the model knows roughly.
+#' The band's lower limit allows for that factor in full, and its upper limit not at all. While all
+#' the labels are alike, the error is `NA`, and neither stopping rule applies.
 #'
 #' @section Cost:
-#' One more batch changes a curve less and less. So a long loop chooses several batches at once, up
-#' to about as many rows as have labels, and refits when they are done. In the rounds between, the
-#' `history` has `NA`. With `target_error`, `stop_gain` or a `goal`, every round is refitted.
+#' A long loop chooses several batches at once, up to about as many rows as have labels, and then
+#' refits. In the rounds between, the `history` has `NA`. With `target_error`, `stop_gain` or a
+#' `goal`, every round is refitted.
 #'
 #' @section The best rows:
 #' With `goal = "highest"`, the first batch spreads over the pool. Each later pick has the highest
@@ -24,10 +31,9 @@
 #' shows it if it would. The rows are then no sample of the pool, so the error describes the region
 #' that was searched.
 #'
-#' An extreme label is taken for a code, such as 999, if several rows give exactly that value and it
-#' lies beyond the other labels by over five times their range. It then counts as a gross error, the
-#' search keeps away from its region, and a warning names it. If it is real, use
-#' `robust = FALSE`, or give a `range` that holds it, so that it is assessed as any other label is.
+#' A value that several rows share, and that lies beyond the other labels by over five times their
+#' range, is taken for a code such as 999. It counts as a gross error, with a warning, and the
+#' search avoids its region. If it is real, use `robust = FALSE`, or give a `range` that holds it.
 #'
 #' @param goal `"predict"`, or `"highest"` or `"lowest"` to seek the pool's best rows.
 #' @param learner `"gp"`, `"linear"`, a parsnip model or a function; see [oracle_fit()].

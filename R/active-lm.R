@@ -1,11 +1,16 @@
 #' Choose rows, ask for their labels and fit, in a loop
 #'
-#' Each round chooses a batch of rows as [select_rows()] does, asks an oracle
-#' for their labels, and refits as [robust_lm()] does, reconsidering every
-#' label. With `selection = "correlation"` and `method = "li-zheng"` it runs the
-#' algorithm of Li and Zheng instead. Factor levels and terms such as `poly()` are fixed
-#' once, from the pool. The default selection knows which labels were flagged as
-#' gross errors, and makes up for them.
+#' @description
+#' Estimates a linear regression from as few labels as possible, when an R function gives the labels
+#' at a cost and some of them are gross errors.
+#'
+#' Most calls need only `formula`, the `pool` of unlabelled rows, a function to `ask` for labels,
+#' and a `budget`. Add `labels` to carry on from those that you hold.
+#'
+#' @details
+#' Each round chooses a batch as [select_rows()] does, making up for any gross errors so far. It
+#' asks for their labels, and refits as [robust_lm()] does, reconsidering every label. Factor levels
+#' and terms such as `poly()` are fixed once, from the pool.
 #'
 #' @section Li and Zheng's algorithm:
 #' `method = "li-zheng"` follows the paper's steps 2b and 2c, and `selection = "correlation"` is its
@@ -85,8 +90,8 @@
 #'   * `stopped`: `"budget"`, `"change"`, `"pool"`, `"skips"`, `"error"` or
 #'     `"interrupt"`.
 #'
-#'   `plot()` draws the expected error against the number of labels. `update()`
-#'   refits the stored labels and never asks the oracle.
+#'   `plot()` draws the expected error against the number of labels. `print()` gives the held-out
+#'   error on new rows. `update()` refits the stored labels and never asks the oracle.
 #' @inherit select_rows references
 #' @examples
 #' set.seed(1)

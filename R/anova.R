@@ -1,15 +1,19 @@
 #' Test terms, or compare nested fits
 #'
-#' With one linear fit, `anova()` tests its terms in order, as for [lm()]. With
-#' several, from the smallest to the largest, it tests each against the one before.
+#' Tests whether terms of the regression are zero. It needs only the fits.
+#'
+#' With one linear fit,
+#' `anova()` tests its terms in order, as for [lm()]. With several, from the smallest to the
+#' largest, it tests each against the one before.
 #'
 #' Terms are tested by Wald's F. The design gives each term's contrasts, and [vcov()] their
 #' covariance, so gross errors do not sway the test. With a sandwich covariance the test takes
 #' Hotelling's form, with its own degrees of freedom (Tipton and Pustejovsky), and is `NA` where the
 #' rows or clusters are too few. Fits of several oracles that differ in `bias`,
 #' `slope`, `robust` or `noise`, and kernel fits, are compared by their likelihood
-#' ratio instead. For `robust`, that p-value is only a rough guide. A fit whose `learner` is a
-#' function or a parsnip model has no count of parameters, and cannot be tested.
+#' ratio instead. For `robust`, that p-value is only a rough guide, since a rate of zero lies on the
+#' boundary. A fit whose `learner` is a function or a parsnip model has no count of parameters, and
+#' cannot be tested.
 #'
 #' `drop1()` and `step()` compare the likelihoods of refits. A fit with `cluster` or `truth`, or
 #' from a loop, has no such refits, so `drop1()` gives Wald tests and `step()` refuses it.

@@ -1,5 +1,10 @@
 #' Record the labels that came back, or take one back
 #'
+#' @description
+#' `record_labels()` gives the campaign with the answers to its requests added and paid for. Most
+#' calls need only `campaign` and `labels`. Add `replace = TRUE` to correct a label.
+#'
+#' @details
 #' Answers may come late, in part and in any order. A missing label leaves its
 #' request open, and recording an answer again adds and charges nothing. If any
 #' answer is at fault, none is recorded. So it is with a line whose id is not that of

@@ -1,9 +1,15 @@
 #' Request labels, list the open requests, or cancel them
 #'
-#' `request_labels()` chooses rows and oracles, and adds them to the campaign's
-#' open requests. No oracle is asked for a row twice, beyond its `capacity`, or
-#' past the budget, so you may get fewer than `n`; if none, with a warning. No
-#' random numbers are used.
+#' @description
+#' `request_labels()` chooses which oracle should label which row next, and gives the campaign with
+#' those requests added. `open_requests()` lists the unanswered ones, and `cancel_requests()` drops
+#' them.
+#'
+#' Most calls need only `campaign` and the number of requests, `n`.
+#'
+#' @details
+#' No oracle is asked for a row twice, beyond its `capacity`, or past the budget, so you may get
+#' fewer than `n`; if none, with a warning. No random numbers are used.
 #'
 #' @section Which row, and who labels it:
 #' An oracle's value is the precision that its label adds to the regression, per
@@ -21,10 +27,10 @@
 #' * A doubtful label gets a second opinion from another oracle. After the first,
 #'   at most 2% of the spending goes on that.
 #'
-#' In a marking job, rows are taken in order. Loads are as equal as `capacity`
-#' allows, and pairs of oracles are mixed. If the budget cannot pay for equal
-#' loads, the cheaper oracles are filled first. `checks` come on top of the items' labels, as far as
-#' budget and capacity allow.
+#' In a marking job, rows are taken in order. Workloads are as equal as `capacity`
+#' allows, and pairs of oracles are mixed. If the budget cannot pay for equal workloads, the cheaper
+#' oracles are filled first. `checks` come on top of the items' labels, as far as budget and
+#' capacity allow.
 #'
 #' A cancelled request costs nothing. Its row goes to the same oracle again only
 #' when nothing else is left to ask. If its answer comes after all, it can still

@@ -1,13 +1,15 @@
 #' Summarise a campaign's spending, oracles and error
 #'
-#' `print()` shows a campaign's spending, its oracles and its expected error.
-#' `summary()` adds the doubtful labels and a forecast, and `plot()` draws the
-#' held-out error against spending beside each oracle's value. All rest on [oracle_fit()].
-#' A job's marks are those of `consensus_labels(oracle_fit(job))`.
-#' With a `goal`, the plot shows the best label so far.
+#' Estimates how good a campaign's oracles and its regression are so far, and what more spending
+#' would gain. It needs only the campaign.
+#'
+#' `print()` shows the spending, the oracles and the expected error. `summary()` adds the doubtful
+#' labels and a forecast, and `plot()` draws the held-out error against spending beside each
+#' oracle's value. All rest on [oracle_fit()]. A job's marks are those of
+#' `consensus_labels(oracle_fit(job))`. With a `goal`, the plot shows the best label so far.
 #'
 #' The expected error is the root mean square, over the pool, of a fitted value's
-#' standard error. That includes the doubt about each oracle's own relation to the predictors,
+#' standard error. That includes the uncertainty about each oracle's own relation to the predictors,
 #' which more of its labels cannot remove. It leaves out the model's own noise, which no label can
 #' lower: once it is well below that noise, more labels will hardly improve
 #' predictions. The forecast supposes that further spending goes to the active

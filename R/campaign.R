@@ -1,26 +1,29 @@
 #' Run a labelling campaign
 #'
-#' A campaign asks real people for labels over days, within a budget. It is a
-#' plain value: each verb returns a new campaign, which you assign. The cycle is
-#' [request_labels()], then [open_requests()] or [write_label_sheets()], then
-#' [record_labels()]; [oracle_fit()] gives the model at any time, and
-#' [`summary()`][summary.label_campaign] says whether to go on.
+#' @description
+#' Gives a campaign: a record of which oracle is asked to label which row, what has come back, and
+#' what has been spent. Use it when people give the labels, over days or weeks.
+#'
+#' Most calls need only `formula`, `pool`, the `oracles` with their costs, a `budget` and an `id`.
+#' For a marking job, in which every item needs a mark of its own, add `labels_per_item`, and
+#' perhaps `range` and `cut`.
+#'
+#' @details
+#' The cycle is [request_labels()], then [open_requests()] or [write_label_sheets()], then
+#' [record_labels()]. A function that changes a campaign returns a new one, which you assign.
+#' [oracle_fit()] gives the model at any time, and [`summary()`][summary.label_campaign] says
+#' whether to go on.
 #'
 #' @section Changing a campaign:
-#' `update()` changes the arguments you name. `oracles` is the new list in full:
-#' those left out get no new requests and no more sheets. They keep their labels, and their open
-#' requests until you cancel those; the summary lists them.
-#'
-#' `pool` is the whole pool again, with late items added. Spending, labels and open requests stay.
-#' The earlier items keep their `row`, so put the late ones last. A `truth` that names columns is
-#' read again. `withdraw` takes items out for good: their open requests are cancelled, and they get
-#' no mark and no place in a quota. Their labels stay paid for, and still say something of their
-#' oracles.
-#'
-#' `labels` adds further labels that you hold; one that the campaign has, or has
-#' replaced, is not added again. A label for an open request answers it, at that
-#' request's cost. Given the log of another copy of the campaign, `update()` also takes
-#' over that copy's corrections and withdrawals.
+#' `update()` changes the arguments that you name, and keeps the spending and the labels.
+#' * `oracles` is the new list in full. Those left out get no more requests or sheets. Their open
+#'   requests stay until you cancel them.
+#' * `pool` is the whole pool again, with late items last. A `truth` that names columns is reread.
+#' * `withdraw` takes items out for good. Their open requests are cancelled, and they get no mark
+#'   and no place in a quota. Their labels still say something of their oracles.
+#' * `labels` adds labels that the campaign does not have and has not replaced. One for an open
+#'   request answers it, at that request's cost. The log of another copy of the campaign also brings
+#'   that copy's corrections and withdrawals.
 #'
 #' @section Storage:
 #' Save a campaign with [saveRDS()] whenever it changes, and read it with
@@ -68,8 +71,7 @@
 #' @param grades For labels that are grades, their names from lowest to highest, such as
 #'   `c("fail", "pass")`. Sheets list them, and they are read in any letter case.
 #' @param weights For a marking job with `criteria`, weights named by them. The job's mark is then
-#'   the weighted sum. It is fitted to each marker's own sums, so its intervals allow for errors
-#'   that carry over from one criterion to the next.
+#'   fitted to each marker's weighted sums, which allows for correlated errors.
 #' @param withdraw Items to take out: their ids or, without an `id`, their rows.
 #' @param criteria Several marks for each item: their names, or a list of their ranges, named by
 #'   them. A sheet has a column for each, and `oracle_fit(campaign, criterion = )` fits one. The
@@ -84,7 +86,7 @@
 #'   recorded: `request`, `row`, the `id` column, `oracle`, `label`, `cost`,
 #'   `round`, `current`, which is `FALSE` for a label that was replaced or withdrawn, the `time`,
 #'   and any columns that were recorded with it. With `grades`, labels are ordered factors.
-#' @seealso `vignette("campaigns")`
+#' @seealso `vignette("campaigns")`, `vignette("marking")`
 #' @examples
 #' set.seed(1)
 #' noise <- c(expert = 1, crowd = 6)

@@ -1,5 +1,12 @@
 #' Each item's consensus label
 #'
+#' @description
+#' Estimates each item's true value from its labels, with a standard error, an interval and a range
+#' of ranks.
+#'
+#' Most calls need only `fit`. Add `cut` or `top` to decide which items pass, or `newdata` to score
+#' new items.
+#'
 #' @inheritParams oracle_quality
 #' @param cut A pass mark, in the labels' units. For grades, the name of the lowest that passes.
 #' @param newdata New items to score from their labels and predictors, in the form that the fit was

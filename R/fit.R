@@ -1,12 +1,12 @@
 #' Methods for every fit
 #'
-#' Fits answer the methods that [lm()] fits do, in the same shapes: `print()`,
-#' `summary()`, [`predict()`][predict.labelwise_fit], `fitted()`, `residuals()`,
-#' `nobs()`, `sigma()`, `deviance()`, `formula()`, `terms()`, `model.frame()`, `model.matrix()`,
-#' `weights()`, `update()`, [`simulate()`][simulate.labelwise_fit],
-#' [`anova()`][anova.labelwise_fit], `plot()` and the [tidiers][tidy.labelwise_fit].
-#' Linear fits also answer `coef()`, `vcov()` and `confint()`, and likelihood fits
-#' `logLik()`, `AIC()` and so `step()`.
+#' These give a fit's estimates, their uncertainty and its residuals, and most need only the fit.
+#' They have the same shapes as for [lm()]: `print()`, `summary()`,
+#' [`predict()`][predict.labelwise_fit], `fitted()`, `residuals()`, `nobs()`, `sigma()`,
+#' `deviance()`, `formula()`, `terms()`, `model.frame()`, `model.matrix()`, `weights()`, `update()`,
+#' [`simulate()`][simulate.labelwise_fit], [`anova()`][anova.labelwise_fit], `plot()` and the
+#' [tidiers][tidy.labelwise_fit]. Linear fits also answer `coef()`, `vcov()` and `confint()`, and
+#' likelihood fits `logLik()`, `AIC()`, `drop1()` and [`step()`][anova.labelwise_fit].
 #'
 #' `sigma()` is the sd of the model's noise, without gross errors. Where a
 #' method has no valid covariance, `vcov()` and `confint()` warn and give `NA`.

@@ -1,5 +1,9 @@
 #' Which labels are grossly wrong?
 #'
+#' Gives each label's estimated probability of being a gross error, beside the label that the fit
+#' expected. It needs only the fit. A flag is a reason to check a label, and no proof that it is
+#' wrong.
+#'
 #' @param fit A fit from this package.
 #' @return A data frame with one row per label used:
 #'   * `row`: its position in your data, whatever was left out by `subset` or

@@ -1,9 +1,12 @@
 #' How well does the panel agree?
 #'
-#' The usual measures of agreement, from the sound labels of a fit. So they allow for gaps and
-#' leave out gross errors. On complete, clean labels they are the textbook's. The limits of
-#' agreement keep the flagged labels, since whether one method can replace another turns on them.
-#' Censored labels, and those outside `range`, are left out of both.
+#' Estimates the intraclass correlations, the reliability of the consensus, Krippendorff's alpha and
+#' each pair's limits of agreement. Most calls need only `fit`.
+#'
+#' The measures come from the fit's sound labels, so they allow for gaps and leave out gross errors.
+#' On complete, clean labels they are the textbook's. The limits of agreement keep the flagged
+#' labels, since whether one method can replace another turns on them. Censored labels, and those
+#' outside `range`, are left out of both.
 #'
 #' @section Measures:
 #' * `icc_agreement` and `icc_consistency` are the intraclass correlations of one label: Shrout and

@@ -1,9 +1,15 @@
 #' Kernel regression from several oracles of unknown quality
 #'
-#' As [oracle_lm()], with a smooth curve in place of the linear regression: a
-#' Gaussian process with a Gaussian kernel (eq. 23 to 26 of Ristovski et al., in the References).
+#' @description
+#' Estimates a smooth regression curve, each oracle's noise and each item's true value. It is
+#' [oracle_lm()] with a Gaussian process and a Gaussian kernel in place of the line (eq. 23 to 26 of
+#' Ristovski et al., in the References). On real raters, start with `oracle_fit(learner = "gp")`.
 #'
-#' Left to itself, the fit tunes `bandwidth` and `lambda` by marginal
+#' Most calls need only `formula` and `data`, and for a table with one row per label, `item` and
+#' `oracle`.
+#'
+#' @details
+#' By default, the fit tunes `bandwidth` and `lambda` by marginal
 #' likelihood; given one, it tunes the other. Given both, it is the
 #' paper's iteration, whose joint maximum can understate the model's noise. The
 #' curve is fitted about the weighted mean of the consensus, and returns to that

@@ -1,11 +1,17 @@
 #' Linear regression from several oracles of unknown quality
 #'
-#' Learns a regression, each oracle's noise and each item's true value together,
-#' with no ground truth (Ristovski et al., in the References, whose equations this page cites). An
-#' item's true value is the regression plus the model's noise; a label is that value plus the
-#' oracle's own noise. Oracles are taken to err independently: if they share their
-#' mistakes, the intervals are too narrow. [oracle_fit()] always allows for bias, slope, gross
-#' errors and shared mistakes, and is the better start on real raters.
+#' @description
+#' Estimates a linear regression, each oracle's noise and each item's true value, by the model of
+#' Ristovski et al. (in the References, whose equations this page cites). On real raters, start with
+#' [oracle_fit()], which also allows for bias, slope, gross errors and shared errors by default.
+#'
+#' Most calls need only `formula` and `data`, and for a table with one row per label, `item` and
+#' `oracle`. `bias`, `slope` and `robust` each add a part to the model.
+#'
+#' @details
+#' An item's true value is the regression plus the model's noise, and a label is that value plus the
+#' oracle's own noise. Oracles are taken to err independently. If they share their mistakes, the
+#' intervals are too narrow.
 #'
 #' @section Label tables:
 #' *Wide:* one row per item and one column per oracle, as `cbind(a, b, c) ~ .`,
@@ -23,7 +29,7 @@
 #'   oracle's labels, which are too wide for the true value.
 #' * With `robust = TRUE` it reads rounding, ties and ends as [oracle_fit()] does, so that
 #'   none passes for precision or for gross errors. For one oracle, use [robust_lm()], which also
-#'   allows for bends and unequal noise.
+#'   allows for curvature and unequal noise.
 #' * It widens an item's `se` as far as items differ in difficulty.
 #' * The coefficients of a robust fit are weighted least squares of the items' values, with a
 #'   sandwich covariance.

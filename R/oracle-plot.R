@@ -1,15 +1,20 @@
 #' Plot the oracles of a fit
 #'
-#' The first plot shows each oracle's noise with its 95% interval. The second
-#' shows each oracle's labels against the mean of the others', or against the fitted values if
-#' no item has two labels; tied labels make larger dots. The third, for a fit with
-#' `truth`, shows each known value against the consensus that its item would have had without it.
-#' The fourth, for a fit with a `learner`, shows each column's effect, with a 95% band for `"gp"`.
-#' The fifth shows how high or low each oracle reads, and marks those far from the median. The
-#' sixth shows the items in order with their intervals, and with a `cut` marks those that are in
-#' doubt. For comparisons it is the only one drawn by default, and without a `cut` it is a
-#' leaderboard of the best 30 items. The seventh shows the z scores of [label_errors()] by oracle,
-#' with lines at 2 and 3. It is drawn by default if there are at most 12 items, which it then names.
+#' @description
+#' Draws what a fit has estimated of its oracles and items. Most calls need only the fit, and
+#' `which` chooses among these plots:
+#'
+#' 1. Each oracle's noise, with its 95% interval.
+#' 2. Each oracle's labels against the mean of the others', or against the fitted values if no item
+#'    has two labels. Tied labels make larger dots.
+#' 3. With `truth`, each known value against the consensus that its item would have had without it.
+#' 4. With a `learner`, each column's effect, with a 95% band for `"gp"`.
+#' 5. How high or low each oracle reads. Those far from the median are marked.
+#' 6. The items in order, with their intervals. With a `cut`, those in doubt are marked. For
+#'    comparisons it is the only default plot, and without a `cut` it shows the best 30 items.
+#' 7. The z scores of [label_errors()] by oracle, with lines at 2 and 3. It is drawn by default if
+#'    there are at most 12 items, which it then names.
+#'
 #' One material has only the fifth and the seventh.
 #'
 #' @param x A fit from [oracle_fit()], [oracle_lm()] or [oracle_gp()].

@@ -1,5 +1,9 @@
 #' How good is each oracle?
 #'
+#' Gives each oracle's estimated noise, bias, slope and rate of gross errors, and its weight in the
+#' consensus. Most calls need only `fit`, and most readers only the columns `sd`, `offset` and
+#' `weight`.
+#'
 #' @param fit A fit from [oracle_fit()], [oracle_lm()] or [oracle_gp()].
 #' @param level The coverage of the intervals.
 #' @return A data frame with one row per oracle:

@@ -1,6 +1,10 @@
 #' Error rates, skill and screening thresholds
 #'
-#' The labelling-error model of Li and Zheng. An oracle of a given `skill` makes
+#' These convert between an oracle's skill and its rate of gross errors, and give the residual above
+#' which to discard a label. Each needs `noise_sd`, and either `skill` or `error_rate`. A threshold
+#' also needs `target_rate` and `error_sd`.
+#'
+#' The model is that of Li and Zheng. An oracle of a given `skill` makes
 #' a gross error with probability `plogis(abs(noise) - skill)` (eq. 3): the
 #' noisier a row, the harder it is to label. Skill is therefore in the labels'
 #' units.

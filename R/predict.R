@@ -1,8 +1,10 @@
 #' Predict from a fit
 #'
-#' @description The regression at new rows, from their predictors alone. It does not look at any
-#' labels that the rows have: to score new items from their labels, give `newdata` to
-#' [consensus_labels()].
+#' @description
+#' Estimates the regression at new rows, from their predictors alone. To score new items from their
+#' labels, give `newdata` to [consensus_labels()] instead.
+#'
+#' Most calls need only `object` and `newdata`, and perhaps `interval`.
 #'
 #' @param object A fit.
 #' @param newdata New rows, in the form the fit was given; by default the rows

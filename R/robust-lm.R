@@ -1,44 +1,46 @@
 #' Linear regression through grossly wrong labels
 #'
-#' Fits a linear model when some labels are far from the truth: slips, guesses
-#' or codes such as 999. It is used as [lm()] is, and needs no tuning.
+#' @description
+#' Estimates the linear regression of the sound labels (responses), when some labels are gross
+#' errors: slips, guesses or codes such as 999. It also estimates each label's probability of being
+#' such an error.
 #'
-#' @section Methods:
+#' Most calls need only `formula` and `data`, as for [lm()]. Add:
+#' * `range`, if the scale has ends;
+#' * `cluster`, if the rows come in clusters;
+#' * `verified`, for flagged labels that you have checked and found right.
+#'
+#' @section The default method:
+#' `"mixture"` gives each label a probability of being sound, and then fits least squares with the
+#' weights that follow; `vignette("how-it-works")` states the model. Its covariance is a sandwich,
+#' plus the uncertainty about which labels are sound.
+#'
+#' More than half of the labels may be wrong if they are scattered, but not if they agree with each
+#' other. Large residuals that a curve, unequal noise or a long tail explains are kept, and
+#' `print()` says what to try. It warns when a quite different fit is also plausible, and when it
+#' keeps too few labels to be sure.
+#'
+#' Tied labels count as intervals as wide as the gaps around them. In every method, labels are
+#' tested against a noise sd of at least the step between their values, so whole-number scores are
+#' not taken for errors. [sigma()] is reported without that floor.
+#'
+#' @section The papers' methods:
 #' Equations are those of Li and Zheng, in the References.
+#' * `"l1"` is their suppression (eq. 7 to 9, 11, 12 and 18). It is usually least absolute
+#'   deviations, or least squares if no gross error is in sight. It warns when it flags more labels
+#'   than eq. 10 allows.
+#' * `"screened"` applies `"l1"` to the labels that pass eq. 15 to 17. The paper trusts an earlier
+#'   estimate; this lowers the threshold by degrees, and reconsiders every label at each step.
+#' * `"uspacor"` (Giannakis et al.) squares the norm of eq. 7, takes the penalty at which the
+#'   inliers' variance matches the noise, and reweights it once.
 #'
-#' * `"mixture"` gives each label a chance of being sound, and then fits least squares with the
-#'   weights that follow. So it estimates the mean of the sound labels. It works past 50% wrong
-#'   labels when they are scattered; nothing can when they agree with each other. Large residuals
-#'   that a curve, unequal noise or a long tail explains are kept, and `print()` says what to try.
-#'   Its covariance is a sandwich, plus the doubt about which labels are sound. It warns when a
-#'   quite different fit is also plausible, and when it keeps too few labels to be sure.
-#'   `vignette("how-it-works")` states the model.
-#' * `"l1"` is Li and Zheng's suppression (eq. 7 to 9, 11, 12 and 18). At the
-#'   penalty of eq. 18, eq. 9 is usually least absolute deviations; with no
-#'   gross error in sight it is least squares. It warns when it flags more
-#'   labels than eq. 10 allows.
-#' * `"screened"` applies `"l1"` to the labels that pass eq. 15 to 17. Rather
-#'   than trust an earlier estimate, as the paper does, it tightens the
-#'   threshold by degrees and reconsiders every label at each step.
-#' * `"uspacor"` (Giannakis et al.) squares the norm of eq. 7, takes the penalty
-#'   at which the inliers' variance matches the noise, and reweights it once.
-#'
-#' The last three are the papers' methods. They have no valid standard errors,
-#' and give `NA` with a warning where one is asked for. They use the
-#' pseudoinverse when columns are aliased or outnumber the labels; `"mixture"`
-#' gives aliased columns `NA`, as `lm()` does.
-#'
-#' Every method tests labels against a noise sd of at least the step between
-#' label values, so ordinary whole-number scores are not taken for errors.
-#' For `"mixture"`, tied labels count as intervals as wide as the values around them, so
-#' labels that are mostly rounded to tens do not pass for precise ones.
-#' [sigma()] is reported without the floor.
+#' These have no valid standard errors, and give `NA` with a warning. They use the pseudoinverse
+#' when columns are aliased or outnumber the labels, where `"mixture"` gives `NA` as `lm()` does.
 #'
 #' @section Ends of the scale:
 #' With `range`, a label at an end is censored, as in Tobit regression: the reading lay beyond
-#' that end, or within half a step of it. Such a label may still be a gross error, and the
-#' standard errors are still a sandwich's. The coefficients and [sigma()] describe the unclipped
-#' value behind the labels; fitted values and predictions are expected labels, within the range.
+#' that end, or within half a step of it. It may still be a gross error. The coefficients and
+#' [sigma()] describe the unclipped value, and fitted values are expected labels, within the range.
 #'
 #' Labels may also be text that states a limit, such as `"<0.5"`, `"< 0,5"` or `">200"`, and each
 #' may have its own. Fitted values then estimate the value behind the labels, and may lie beyond a
@@ -57,7 +59,7 @@
 #' @param data A data frame. Or, after predictors, the labels.
 #' @param subset,weights,na.action As for [lm()]. A missing label means that
 #'   the row is not labelled.
-#' @param method How to fit; see Methods.
+#' @param method `"mixture"`, or one of the papers' `"l1"`, `"screened"` and `"uspacor"`.
 #' @param noise_sd,error_rate,error_mean,error_sd For the papers' methods: the
 #'   noise sd, and the share, mean and sd of the gross errors. Those left out
 #'   are estimated from the residuals of a least absolute deviations fit.
@@ -88,10 +90,9 @@
 #' @inheritParams select_rows
 #' @return A fit of class `robust_lm`, for [label_errors()] and the [methods][labelwise_fit] that
 #'   `lm()` users know. `weights(fit, "robustness")` gives the labels' weights, and
-#'   `summary(fit)$with_flagged` the coefficients if every label were sound.
-#'   It stores `converged` and
-#'   `iterations`. For the papers' methods, `settings` holds the values given or
-#'   estimated, and `outliers` the errors that the penalised problem found.
+#'   `summary(fit)$with_flagged` the coefficients if every label were sound. It stores `converged`
+#'   and `iterations`. For the papers' methods, `settings` holds the values given or estimated, and
+#'   `outliers` the errors that the penalised problem found.
 #' @references
 #' Li and Zheng (2016). Active learning for regression with correlation
 #' matching and labeling error suppression. \doi{10.1109/LSP.2016.2585496}

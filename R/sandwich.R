@@ -1,10 +1,11 @@
 #' Other covariances, from the sandwich package
 #'
-#' With `estfun()` and `bread()`, the covariances of the sandwich package, such as `vcovHC()`,
-#' `vcovCL()` and `NeweyWest()`, work on linear fits. They use the weighted least squares that the
-#' fit amounts to, as [`hatvalues()`][hatvalues.labelwise_linear] does, and treat the variances and
-#' the oracles' parameters as known. The bread allows for a label's weight falling as its residual
-#' grows. [vcov()] is already a sandwich, and the fits' own `cluster` is better for few clusters.
+#' These give a linear fit's scores and bread, and need only the fit. With them, the covariances of
+#' the sandwich package, such as `vcovHC()`, `vcovCL()` and `NeweyWest()`, work on linear fits. They
+#' use the weighted least squares that the fit amounts to, as
+#' [`hatvalues()`][hatvalues.labelwise_linear] does, and treat the variances and the oracles'
+#' parameters as known. The bread allows for a label's weight falling as its residual grows.
+#' [vcov()] is already a sandwich, and the fits' own `cluster` is better for few clusters.
 #'
 #' Fits with `truth`, censored labels, grades or comparisons, and the papers' methods, are refused.
 #' So are `vcovBS()` and `vcovJK()` unless every row of the data is one item, and the clubSandwich

@@ -1,8 +1,11 @@
 #' Which items should the experts score next?
 #'
-#' Draws items whose true value is not yet known. Each has the same chance, so their true values
-#' need no `truth_weights`. The draw is systematic, from a random start: it is spread evenly over
-#' the groups and, within each, over the consensus. It follows [set.seed()].
+#' Gives a random sample of the items whose true value is not yet known, for an expert to score.
+#' Most calls need only `fit` and `n`. Add `by` if you will compare groups.
+#'
+#' Each item has the same chance, so the true values need no `truth_weights`. The draw is
+#' systematic, from a random start: it is spread evenly over the groups and, within each, over the
+#' consensus. It follows [set.seed()].
 #'
 #' If the fit has a `cluster`, whole clusters are drawn, as many as hold about `n` items. Intervals
 #' need about 20 clusters, so one of over 12 items is drawn in parts, of a twentieth of `n`.

@@ -1,9 +1,11 @@
 #' Choose rows from a pool too large for memory
 #'
-#' As [select_rows()] with its default method, for a pool that is stored in
-#' chunks, such as a folder of files. The chunks are read through the future.apply
-#' package, so your [future::plan()] spreads them over cores or machines. The
-#' picks are the same under any plan.
+#' Gives the rows to label, as the default method of [select_rows()] does, from a pool that is
+#' stored in chunks, such as a folder of files. Most calls need only `formula`, `sources`, `read`
+#' and `n`.
+#'
+#' The chunks are read through the future.apply package, so your [future::plan()] spreads them over
+#' cores or machines. The picks are the same under any plan.
 #'
 #' Chunks may differ in their factor levels and in the order of their columns.
 #' Terms such as `poly()` and `splines::ns()` are fixed once, from a sample of

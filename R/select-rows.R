@@ -1,7 +1,10 @@
 #' Choose the most informative rows to label
 #'
-#' Picks the rows of an unlabelled pool from which a linear model will learn
-#' most. No label is needed.
+#' @description
+#' Gives the rows of an unlabelled pool from which a regression will learn most. No label is needed.
+#'
+#' Most calls need only `formula`, the pool as `data`, and `n`. Add `labelled` to continue from
+#' earlier rows, or `learner = "gp"` if you will fit a curve.
 #'
 #' @section Methods:
 #' * `"prediction"` adds, one at a time, the row that most lowers the expected

@@ -1,10 +1,13 @@
 #' Send and receive labels by spreadsheet
 #'
-#' `write_label_sheets()` writes each oracle a file of its open requests: the
-#' `request` id, the `columns` you name, and an empty `label`. It writes all the
-#' sheets or none. `read_label_sheets()` reads the filled sheets, of either format,
-#' for [record_labels()].
+#' @description
+#' `write_label_sheets()` writes each oracle a file of its open requests: the `request` id, the
+#' `columns` you name, and an empty `label`. It writes all the sheets or none. `read_label_sheets()`
+#' gives the labels of the filled sheets, of either format, for [record_labels()].
 #'
+#' Most calls need only `campaign`, `dir` and `columns` to write, and `files` to read.
+#'
+#' @details
 #' With `criteria` there is a column for each, such as `label: style`, and `read_label_sheets()`
 #' returns each under its name.
 #'

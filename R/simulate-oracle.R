@@ -1,8 +1,10 @@
 #' Simulate an oracle's labels
 #'
-#' Adds bias, normal noise and gross errors to true values (Li and Zheng, eq. 2
-#' and 3), for trials of your own. Gross errors follow a Laplace distribution.
-#' The result follows [set.seed()].
+#' Gives simulated labels for known true values, for trials of your own. Most calls need only
+#' `truth` and `noise_sd`, and perhaps `error_rate` or `bias`.
+#'
+#' It adds bias, normal noise and gross errors (Li and Zheng, eq. 2 and 3). Gross errors follow a
+#' Laplace distribution. The result follows [set.seed()].
 #'
 #' @param truth The true values. A missing one gives a missing label.
 #' @param noise_sd The standard deviation of the oracle's noise.

@@ -1,13 +1,15 @@
 #' Simulate new labels from a fit
 #'
-#' Draws labels for the same rows and oracles: the fitted value, the model's noise,
-#' and each oracle's bias, slope and noise, rounded and clipped as the fit read
-#' them. Gross errors come at each oracle's
-#' estimated rate, and are resampled from those that it made.
+#' Gives new labels for the same rows and oracles, drawn from the fitted model. Most calls need only
+#' `object` and `nsim`.
+#'
+#' A label combines the fitted value, the model's noise, and each oracle's bias, slope and noise,
+#' rounded and clipped as the fit read them. Gross errors come at each oracle's estimated rate, and
+#' are resampled from those that it made.
 #'
 #' @param object A fit.
 #' @param nsim,seed As for [simulate()].
-#' @param gross_errors `FALSE` draws only clean labels.
+#' @param gross_errors `FALSE` draws only sound labels.
 #' @param ... Must be empty.
 #' @return A data frame with a row for each row that the fit used, and `nsim`
 #'   columns. With wide labels each column is a matrix, with the same gaps. Grades come as ordered

@@ -12,9 +12,12 @@ generics::augment
 
 #' Fits as tidy tables
 #'
-#' The three tables of the broom package, for every fit. The oracles' own table is
-#' [oracle_quality()]. The modelsummary package reads fits through these tables. For the
-#' marginaleffects package, set `options(marginaleffects_model_classes = "labelwise_linear")`.
+#' `tidy()` gives a fit's coefficients, `glance()` its summary in one row, and `augment()` its data
+#' with fitted values, as in the broom package. Most calls need only the fit.
+#'
+#' The oracles' own table is [oracle_quality()]. The modelsummary package reads fits through these
+#' tables. For the marginaleffects package, set
+#' `options(marginaleffects_model_classes = "labelwise_linear")`.
 #'
 #' @param x A fit.
 #' @param conf.int,conf.level Whether to add confidence limits, and the coverage

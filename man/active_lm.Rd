@@ -87,16 +87,20 @@ the pool of a fitted value's standard error) and a matrix of
 \code{"interrupt"}.
 }
 
-\code{plot()} draws the expected error against the number of labels. \code{update()}
-refits the stored labels and never asks the oracle.
+\code{plot()} draws the expected error against the number of labels. \code{print()} gives the held-out
+error on new rows. \code{update()} refits the stored labels and never asks the oracle.
 }
 \description{
-Each round chooses a batch of rows as \code{\link[=select_rows]{select_rows()}} does, asks an oracle
-for their labels, and refits as \code{\link[=robust_lm]{robust_lm()}} does, reconsidering every
-label. With \code{selection = "correlation"} and \code{method = "li-zheng"} it runs the
-algorithm of Li and Zheng instead. Factor levels and terms such as \code{poly()} are fixed
-once, from the pool. The default selection knows which labels were flagged as
-gross errors, and makes up for them.
+Estimates a linear regression from as few labels as possible, when an R function gives the labels
+at a cost and some of them are gross errors.
+
+Most calls need only \code{formula}, the \code{pool} of unlabelled rows, a function to \code{ask} for labels,
+and a \code{budget}. Add \code{labels} to carry on from those that you hold.
+}
+\details{
+Each round chooses a batch as \code{\link[=select_rows]{select_rows()}} does, making up for any gross errors so far. It
+asks for their labels, and refits as \code{\link[=robust_lm]{robust_lm()}} does, reconsidering every label. Factor levels
+and terms such as \code{poly()} are fixed once, from the pool.
 }
 \section{Li and Zheng's algorithm}{
 

@@ -18,17 +18,21 @@
 A table of class \code{anova}.
 }
 \description{
-With one linear fit, \code{anova()} tests its terms in order, as for \code{\link[=lm]{lm()}}. With
-several, from the smallest to the largest, it tests each against the one before.
+Tests whether terms of the regression are zero. It needs only the fits.
 }
 \details{
+With one linear fit,
+\code{anova()} tests its terms in order, as for \code{\link[=lm]{lm()}}. With several, from the smallest to the
+largest, it tests each against the one before.
+
 Terms are tested by Wald's F. The design gives each term's contrasts, and \code{\link[=vcov]{vcov()}} their
 covariance, so gross errors do not sway the test. With a sandwich covariance the test takes
 Hotelling's form, with its own degrees of freedom (Tipton and Pustejovsky), and is \code{NA} where the
 rows or clusters are too few. Fits of several oracles that differ in \code{bias},
 \code{slope}, \code{robust} or \code{noise}, and kernel fits, are compared by their likelihood
-ratio instead. For \code{robust}, that p-value is only a rough guide. A fit whose \code{learner} is a
-function or a parsnip model has no count of parameters, and cannot be tested.
+ratio instead. For \code{robust}, that p-value is only a rough guide, since a rate of zero lies on the
+boundary. A fit whose \code{learner} is a function or a parsnip model has no count of parameters, and
+cannot be tested.
 
 \code{drop1()} and \code{step()} compare the likelihoods of refits. A fit with \code{cluster} or \code{truth}, or
 from a loop, has no such refits, so \code{drop1()} gives Wald tests and \code{step()} refuses it.

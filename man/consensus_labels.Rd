@@ -64,7 +64,11 @@ all the oracles share. With \code{truth}, \code{estimate} and \code{posterior} a
 calibrated value; see \code{\link[=oracle_fit]{oracle_fit()}}.
 }
 \description{
-Each item's consensus label
+Estimates each item's true value from its labels, with a standard error, an interval and a range
+of ranks.
+
+Most calls need only \code{fit}. Add \code{cut} or \code{top} to decide which items pass, or \code{newdata} to score
+new items.
 }
 \examples{
 set.seed(1)

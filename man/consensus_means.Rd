@@ -39,17 +39,19 @@ A data frame with one row per group:
 }
 }
 \description{
-The mean true value of each group of items, such as the answers of each system, with its
-interval, its range of ranks and its share above a cut. The intervals are for the population
-from which the group's items were drawn.
+Estimates the mean true value of each group of items, such as the answers of each system, with
+its interval and its range of ranks. The intervals are for the population from which the group's
+items were drawn.
+
+Most calls need only \code{fit} and \code{by}. Add \code{cut} for each group's share above a pass mark.
 }
 \details{
 With \code{truth}, a group's \code{estimate} is the mean of its calibrated consensus, corrected by that
 consensus's errors on the group's own known items (prediction-powered inference). The consensus
 counts as far as it follows that group's known values, so the mean is sound whatever the oracles
 do. Without \code{truth} it is what the panel would say on average, and an error
-that all the oracles share is not seen. The intervals then include the doubt about the oracles'
-biases, which matters where the groups have different oracles.
+that all the oracles share is not seen. The intervals then include the uncertainty about the
+oracles' biases, which matters where the groups have different oracles.
 
 \code{pooled} also draws on the other groups, by a random effect for each (the model of Fay and
 Herriot). With \code{truth}, that effect lies about a line in the panel's mean. It is the better

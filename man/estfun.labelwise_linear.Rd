@@ -26,11 +26,12 @@ matrix. In a long table, an item's scores stand in its first row. Both have a co
 coefficient that is not aliased.
 }
 \description{
-With \code{estfun()} and \code{bread()}, the covariances of the sandwich package, such as \code{vcovHC()},
-\code{vcovCL()} and \code{NeweyWest()}, work on linear fits. They use the weighted least squares that the
-fit amounts to, as \code{\link[=hatvalues.labelwise_linear]{hatvalues()}} does, and treat the variances and
-the oracles' parameters as known. The bread allows for a label's weight falling as its residual
-grows. \code{\link[=vcov]{vcov()}} is already a sandwich, and the fits' own \code{cluster} is better for few clusters.
+These give a linear fit's scores and bread, and need only the fit. With them, the covariances of
+the sandwich package, such as \code{vcovHC()}, \code{vcovCL()} and \code{NeweyWest()}, work on linear fits. They
+use the weighted least squares that the fit amounts to, as
+\code{\link[=hatvalues.labelwise_linear]{hatvalues()}} does, and treat the variances and the oracles'
+parameters as known. The bread allows for a label's weight falling as its residual grows.
+\code{\link[=vcov]{vcov()}} is already a sandwich, and the fits' own \code{cluster} is better for few clusters.
 }
 \details{
 Fits with \code{truth}, censored labels, grades or comparisons, and the papers' methods, are refused.

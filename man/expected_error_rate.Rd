@@ -35,12 +35,16 @@ is \code{Inf} when \code{target_rate} is not below \code{error_rate}. A target t
 threshold reaches is an error.
 }
 \description{
-The labelling-error model of Li and Zheng. An oracle of a given \code{skill} makes
+These convert between an oracle's skill and its rate of gross errors, and give the residual above
+which to discard a label. Each needs \code{noise_sd}, and either \code{skill} or \code{error_rate}. A threshold
+also needs \code{target_rate} and \code{error_sd}.
+}
+\details{
+The model is that of Li and Zheng. An oracle of a given \code{skill} makes
 a gross error with probability \code{plogis(abs(noise) - skill)} (eq. 3): the
 noisier a row, the harder it is to label. Skill is therefore in the labels'
 units.
-}
-\details{
+
 \code{expected_error_rate()} averages that probability over normal noise by
 integrating eq. 13. The paper's closed form, eq. 14, is an approximation and
 not always the lower bound it is said to be. \code{oracle_skill()} is the inverse.

@@ -21,8 +21,9 @@
 A value for each fitted value.
 }
 \description{
-As for \code{\link[=lm]{lm()}}, in the weighted least squares that the fit amounts to: a label counts as far as
-it is clean, and an item of several oracles by its precision. So a gross error has a large
+Gives each row's leverage, Cook's distance or standardised residual, and needs only the fit. They
+are those of \code{\link[=lm]{lm()}} in the weighted least squares that the fit amounts to: a label counts as far
+as it is sound, and an item of several oracles by its precision. So a gross error has a large
 standardised residual, and next to no leverage or influence.
 }
 \examples{

@@ -124,8 +124,7 @@ unnamed \code{truth} is that of the first.}
 \code{c("fail", "pass")}. Sheets list them, and they are read in any letter case.}
 
 \item{weights}{For a marking job with \code{criteria}, weights named by them. The job's mark is then
-the weighted sum. It is fitted to each marker's own sums, so its intervals allow for errors
-that carry over from one criterion to the next.}
+fitted to each marker's weighted sums, which allows for correlated errors.}
 
 \item{goal}{\code{"predict"}, or \code{"highest"} or \code{"lowest"} to seek the pool's best rows as
 \code{\link[=active_fit]{active_fit()}} does. The learner is then \code{"gp"} by default, and \code{summary()} has the \code{best}
@@ -144,28 +143,32 @@ recorded: \code{request}, \code{row}, the \code{id} column, \code{oracle}, \code
 and any columns that were recorded with it. With \code{grades}, labels are ordered factors.
 }
 \description{
-A campaign asks real people for labels over days, within a budget. It is a
-plain value: each verb returns a new campaign, which you assign. The cycle is
-\code{\link[=request_labels]{request_labels()}}, then \code{\link[=open_requests]{open_requests()}} or \code{\link[=write_label_sheets]{write_label_sheets()}}, then
-\code{\link[=record_labels]{record_labels()}}; \code{\link[=oracle_fit]{oracle_fit()}} gives the model at any time, and
-\code{\link[=summary.label_campaign]{summary()}} says whether to go on.
+Gives a campaign: a record of which oracle is asked to label which row, what has come back, and
+what has been spent. Use it when people give the labels, over days or weeks.
+
+Most calls need only \code{formula}, \code{pool}, the \code{oracles} with their costs, a \code{budget} and an \code{id}.
+For a marking job, in which every item needs a mark of its own, add \code{labels_per_item}, and
+perhaps \code{range} and \code{cut}.
+}
+\details{
+The cycle is \code{\link[=request_labels]{request_labels()}}, then \code{\link[=open_requests]{open_requests()}} or \code{\link[=write_label_sheets]{write_label_sheets()}}, then
+\code{\link[=record_labels]{record_labels()}}. A function that changes a campaign returns a new one, which you assign.
+\code{\link[=oracle_fit]{oracle_fit()}} gives the model at any time, and \code{\link[=summary.label_campaign]{summary()}} says
+whether to go on.
 }
 \section{Changing a campaign}{
 
-\code{update()} changes the arguments you name. \code{oracles} is the new list in full:
-those left out get no new requests and no more sheets. They keep their labels, and their open
-requests until you cancel those; the summary lists them.
-
-\code{pool} is the whole pool again, with late items added. Spending, labels and open requests stay.
-The earlier items keep their \code{row}, so put the late ones last. A \code{truth} that names columns is
-read again. \code{withdraw} takes items out for good: their open requests are cancelled, and they get
-no mark and no place in a quota. Their labels stay paid for, and still say something of their
-oracles.
-
-\code{labels} adds further labels that you hold; one that the campaign has, or has
-replaced, is not added again. A label for an open request answers it, at that
-request's cost. Given the log of another copy of the campaign, \code{update()} also takes
-over that copy's corrections and withdrawals.
+\code{update()} changes the arguments that you name, and keeps the spending and the labels.
+\itemize{
+\item \code{oracles} is the new list in full. Those left out get no more requests or sheets. Their open
+requests stay until you cancel them.
+\item \code{pool} is the whole pool again, with late items last. A \code{truth} that names columns is reread.
+\item \code{withdraw} takes items out for good. Their open requests are cancelled, and they get no mark
+and no place in a quota. Their labels still say something of their oracles.
+\item \code{labels} adds labels that the campaign does not have and has not replaced. One for an open
+request answers it, at that request's cost. The log of another copy of the campaign also brings
+that copy's corrections and withdrawals.
+}
 }
 
 \section{Storage}{
@@ -191,5 +194,5 @@ campaign <- update(campaign, budget = 300, oracles = c(expert = 5, agent = 2))
 head(as.data.frame(campaign))
 }
 \seealso{
-\code{vignette("campaigns")}
+\code{vignette("campaigns")}, \code{vignette("marking")}
 }

@@ -26,7 +26,9 @@ oracle's bias. It is \code{NA} for a censored label, and if no item has two orac
 }
 }
 \description{
-Which labels are grossly wrong?
+Gives each label's estimated probability of being a gross error, beside the label that the fit
+expected. It needs only the fit. A flag is a reason to check a label, and no proof that it is
+wrong.
 }
 \examples{
 wines <- redwine[1:200, ]

@@ -77,13 +77,13 @@ level.}
 As for the \code{lm()} method of the same name.
 }
 \description{
-Fits answer the methods that \code{\link[=lm]{lm()}} fits do, in the same shapes: \code{print()},
-\code{summary()}, \code{\link[=predict.labelwise_fit]{predict()}}, \code{fitted()}, \code{residuals()},
-\code{nobs()}, \code{sigma()}, \code{deviance()}, \code{formula()}, \code{terms()}, \code{model.frame()}, \code{model.matrix()},
-\code{weights()}, \code{update()}, \code{\link[=simulate.labelwise_fit]{simulate()}},
-\code{\link[=anova.labelwise_fit]{anova()}}, \code{plot()} and the \link[=tidy.labelwise_fit]{tidiers}.
-Linear fits also answer \code{coef()}, \code{vcov()} and \code{confint()}, and likelihood fits
-\code{logLik()}, \code{AIC()} and so \code{step()}.
+These give a fit's estimates, their uncertainty and its residuals, and most need only the fit.
+They have the same shapes as for \code{\link[=lm]{lm()}}: \code{print()}, \code{summary()},
+\code{\link[=predict.labelwise_fit]{predict()}}, \code{fitted()}, \code{residuals()}, \code{nobs()}, \code{sigma()},
+\code{deviance()}, \code{formula()}, \code{terms()}, \code{model.frame()}, \code{model.matrix()}, \code{weights()}, \code{update()},
+\code{\link[=simulate.labelwise_fit]{simulate()}}, \code{\link[=anova.labelwise_fit]{anova()}}, \code{plot()} and the
+\link[=tidy.labelwise_fit]{tidiers}. Linear fits also answer \code{coef()}, \code{vcov()} and \code{confint()}, and
+likelihood fits \code{logLik()}, \code{AIC()}, \code{drop1()} and \code{\link[=anova.labelwise_fit]{step()}}.
 }
 \details{
 \code{sigma()} is the sd of the model's noise, without gross errors. Where a

@@ -131,172 +131,134 @@ A fit of class \code{oracle_fit}, which answers all that an \code{\link[=oracle_
 \code{\link[=glance]{glance()}} says whether its coefficients are on logs.
 }
 \description{
-The fit for labels from several raters, instruments or models. It estimates each item's
-true value, a regression for those values, and each oracle's bias, slope, noise and rate of
-gross errors. It allows for rounding, ties and the ends of a scale, and needs no tuning.
+Estimates each item's true value from the labels of several \emph{oracles} (raters, instruments or
+models), and the regression of those values on the predictors. It also estimates each oracle's
+bias, slope, noise and rate of gross errors. Labels may be numbers, grades or paired comparisons.
+
+Most calls need only \code{formula} and \code{data}, as in \code{oracle_fit(cbind(ann, bob) ~ x, data)}. Add:
+\itemize{
+\item \code{item} and \code{oracle}, if the table has one row per label;
+\item \code{range}, if the scale has ends;
+\item \code{truth}, if some true values are known;
+\item \code{cluster}, if the items come in clusters;
+\item \code{learner = "gp"}, for a curve in place of a line.
+}
 }
 \section{The model}{
 
 A sound label is \verb{bias + slope * true value} plus noise. A gross error says nothing of its item,
-and follows a Cauchy distribution on the scale of all the labels.
-
-Bias, slope, noise and error rate are always in the model. Each has a prior whose spread is
-learned from the labels, so oracles that are alike get nearly equal weights, and an oracle with
-few labels is drawn towards the others. One who guesses gets a slope near 0, and so has no
-weight. An item's interval includes the uncertainty about its oracles.
-
-Noise is a smooth function of the item's level, shrunk towards a constant. That covers errors in
-proportion to the value, counts and percentages, without logs. An oracle's repeats on one item
-share an error, so they count for less than as many oracles, and a repeated row does no harm.
-An oracle that is itself a model of the predictors has at least the noise of what it cannot see.
-
-Who labels an item may say something of it: a teacher may have a good class, and an expert may
-get the hard items. Only the items that oracles share can tell that from a bias or from noise.
-Where they share few, the consensus stays near the plain mean, and the intervals of items,
-coefficients and \code{\link[=consensus_means]{consensus_means()}} are wider. In a small panel the intervals are also averaged
-over the uncertainty about the noise.
-
-Items may differ in difficulty, and each item's \code{se} then follows the disagreement of its own
-labels. A few items may lie far from the rest, so labels that agree with each other are not
-taken for errors. \code{vignette("how-it-works")} gives the equations and the priors.
+and follows a Cauchy distribution. \code{vignette("how-it-works")} gives the equations and the priors,
+and \code{vignette("extensions")} those of grades, comparisons, shared errors, repeats, known values
+and curves.
+\itemize{
+\item The oracles' parameters are shrunk towards each other by priors whose spread is estimated. An
+oracle who guesses gets a slope near 0, and so no weight.
+\item The noise may change smoothly with the true value, so proportional errors, counts and
+percentages need no logs. Items may differ in difficulty, so an item's \code{se} follows the
+disagreement of its own labels. A few may lie far from the rest, so labels that agree with each
+other are not taken for errors.
+\item An oracle's repeats on one item share an error, so a repeated row does no harm. An oracle that
+is itself a model of the predictors has at least the noise of what it cannot see.
+\item Items need not be assigned to oracles at random, but only shared items can tell a good class
+from a generous teacher. With few of them, the consensus stays near the plain mean, and the
+intervals are wider.
 }
 
-\section{The regression}{
-
-For numbers, the coefficients are weighted least squares of the items' values, in the units of
-the formula's left side. They estimate what \code{\link[=lm]{lm()}} would on the true values, whatever their
-shape. A far item counts in full: its weight follows from who labelled it, and never from its own
-value. The covariance is a sandwich, plus the doubt about the oracles. Only \code{range} and
-\code{transform} change what a coefficient means.
+For numbers, the coefficients estimate what \code{\link[=lm]{lm()}} would on the true values. They are weighted
+least squares, in which an item's weight depends on who labelled it and never on its value. The
+covariance is a sandwich. It includes the uncertainty about the oracles, as the items' intervals
+do. Those also average over the uncertainty about a small panel's noise.
 }
 
 \section{The scale}{
 
 \itemize{
-\item A label at an end of \code{range} means "this or beyond", as in a censored regression. The
-consensus and the predictions are then what the panel would say on average, each oracle
-counting by its sound labels, so they stay within the ends. Coefficients, \code{sigma()} and the
-oracles' sds describe the unclipped value behind the labels.
-\item Without \code{range}, the panel's least or greatest value is an end if many labels share it. Such
-an end serves only to combine an item's several labels: it does not hold an item whose labels
-lie beyond it, and the coefficients stay those of the mean label. One
-oracle's own detection limit must be declared, as in \code{range = list(probe = c(0.5, Inf))},
-or be written in its labels; see Measurements.
-\item The rounding step is inferred, and adds its variance to the noise. Ties set a floor on an
-oracle's noise, so that favourite values such as 0 or 50 do not pass for precision.
-\item With \code{transform = "log"}, the consensus and the predictions are geometric means, in the
-labels' units. Coefficients, biases and sds are on the log scale, where 0.1 is about 10\%. A
-zero is a value below the least positive label, and a negative label is a gross error.
+\item A label at an end of \code{range} is censored. Coefficients, \code{sigma()} and the oracles' sds then
+describe the unclipped value. The consensus and the predictions are the panel's expected label,
+each oracle counting by its sound labels, so they stay within the ends.
+\item Without \code{range}, the least or greatest value is taken for an end if many labels share it. That
+serves only to combine an item's labels: the item may lie beyond it, and the coefficients stay
+those of the mean label. Declare one oracle's own detection limit, as in
+\code{range = list(probe = c(0.5, Inf))}.
+\item A label may be text that states its own limit, such as \code{"<0.5"}, \code{"< 0,5"} or \code{">200"}. The
+estimates may lie beyond such a limit.
+\item The rounding step is inferred. Ties set a floor on an oracle's noise, so that favourite values
+such as 0 or 50 do not pass for precision.
+\item With \code{transform = "log"}, the consensus and the predictions are geometric means. Coefficients,
+biases and sds are on the log scale. A zero is censored at the least positive label, and a
+negative label is a gross error.
 }
 }
 
 \section{Measurements}{
 
-\code{vignette("measurements")} works through an inter-laboratory study and a comparison of methods.
-\itemize{
-\item \strong{Precision.} Rows that repeat an item and an oracle are replicates. \code{summary(fit)$precision}
-has the repeatability and reproducibility sds of the sound labels, by the analysis of variance
-of ISO 5725-2, in the labels' units and as percentages of the \code{level}. It has a row for each
-item if there are at most 5, or at most 30 with four oracles each. Otherwise it pools the items
-at five levels. Items with a censored label are left out. \code{\link[=label_errors]{label_errors()}} gives z scores.
-\item \strong{One material.} With \code{~ 1} and an \code{oracle} but no \code{item}, or with only one item, all the
-labels measure one value. Each oracle's replicates become one result, and the results are
-screened. They are then combined as in a random-effects meta-analysis, by restricted maximum
-likelihood, with Hartung and Knapp's interval where that is wider. If \code{bias}, \code{slope}, \code{noise},
-\code{reference}, \code{groups}, \code{truth} or \code{cluster} is given without \code{item}, each row is an item.
-\item \strong{Limits.} A label may be text such as \code{"<0.5"}, \code{"< 0,5"} or \code{">200"}, with a limit of its
-own. The consensus and the regression estimate the value behind such labels, which may lie
-beyond the limit. \code{"ND"} states no limit, and is refused.
-\item \strong{Two oracles} show only the sum of their noises, and its split decides the slope between
-them. Without \code{noise_sd}, \code{truth} or predictors, the intervals of \code{\link[=oracle_quality]{oracle_quality()}} reach over
-every split, and so do those of one oracle's new readings, converted to a \code{reference}. With
-both sds given, the slope is that of Deming's regression.
-}
+With \code{~ 1} and an \code{oracle} but no \code{item}, or with only one item, all the labels measure one
+value, as in a random-effects meta-analysis. \code{vignette("measurements")} describes this, the
+repeatability and reproducibility in \code{summary(fit)$precision}, and the comparison of two methods.
 }
 
 \section{Grades}{
 
-Labels that are logical, all 0 or 1, or ordered factors are grades. An oracle's reading is then
-hidden, and it reports the grade between whose cut points the reading falls (an ordered probit
-model). The panel shares the cut points, which each oracle's bias and slope shift and stretch. A
-factor whose levels are in alphabetical order is refused, since that order may be an accident;
-use \code{ordered()}.
+Labels that are logical, all 0 or 1, or ordered factors are fitted by an ordered probit model.
+The oracles share the cut points, which each one's bias and slope shift and stretch. A factor
+whose levels are in alphabetical order is refused, since that order may be an accident; use
+\code{ordered()}. Coefficients are on the probit scale, unless there is a \code{truth}.
 
-The consensus is an item's expected position among the grades, and with two grades its chance of
-the higher. \code{\link[=consensus_labels]{consensus_labels()}} also gives the likeliest \code{grade} and its chance.
-Passes and fails may be two classes and not the halves of a scale, as defects are, so the chance
-of a pass is averaged over both models. Coefficients are on the probit scale, unless there is a
-\code{truth}.
+The consensus is an item's expected position among the grades. With two grades it is the
+probability of the higher, averaged over this model and one of two latent classes.
 }
 
 \section{Comparisons}{
 
-With \code{item = c("left", "right")}, each row compares two items, and its label says how the first
-fared: \code{TRUE} if it is the greater, \code{FALSE} if not, or 0.5 for a tie. A text label names the
-winner or its column, or starts with "tie" or "draw". With no label, as in \code{~ 1}, the first item
-won.
+With \code{item = c("left", "right")}, each row compares two items. Its label is \code{TRUE} if the first
+is the greater, \code{FALSE} if not, or 0.5 for a tie. A text label names the winner or its column, or
+starts with "tie" or "draw". With no label, as in \code{~ 1}, the first item won.
 
-The oracle reads the difference of the two true values (Thurstone's model). Its \code{bias} is its
-lean to the first position, which is left out if one side never wins. The items' predictors and
-known values go in \code{items}. Values are on the probit scale and average zero. They have one joint
-posterior, and a wide prior keeps an item that always wins finite. Items that no chain of
-comparisons connects are ranked apart. \code{predict()} gives the chance that the first of a pair wins
-a vote of the panel, and \code{consensus_labels(against = )} the differences from one item.
-
-An oracle may keep one view of an item, as when its comparisons are the pairs of a ranking. The
-fit estimates how far they do, and counts such comparisons for that much less. That needs several
-oracles for an item.
+The model is Thurstone's. Values are on the probit scale and average zero, and a wide prior keeps
+an item that always wins finite. An oracle's \code{bias} is its preference for the first position, and
+is left out if one side never wins. Items that no chain of comparisons connects are ranked apart.
+Where one oracle's comparisons of an item are correlated, as the pairs of a ranking are, they
+count for less. Estimating that correlation needs several oracles for an item.
 }
 
 \section{Known true values}{
 
-\code{truth} gives the values that are known exactly, such as an expert's scores on a random sample
-of the items. They are kept as given, and change what the fit means:
+\code{truth} gives values that are known exactly, such as an expert's scores. Their items must be a
+random sample, and the fit warns if they clearly are not.
 \itemize{
-\item The consensus of the other items is calibrated on them. A line, a bend, each oracle's weight
-and the predictors enter as far as the known values support them. Its intervals are
-conformal, from each known item's error when it is left out. So they hold approximately,
-whatever errors the oracles share; at 95\% they need 19 known values.
-\item The coefficients estimate what \code{\link[=lm]{lm()}} would give in the population that the items come from,
-if every truth were known. Their intervals are for that population's coefficients. They are
-the regression of the calibrated consensus, corrected by its errors on the known items
-(Angelopoulos, Duchi and Zrnic, \emph{PPI++: Efficient Prediction-Powered Inference}), and are valid
-however biased the oracles are. The known items must be a random draw; it warns if they
-clearly are not.
+\item The consensus of the other items is calibrated on them, by a line or a curve in the labels and
+the predictors. Its intervals are conformal, so they hold approximately whatever errors the
+oracles share. At 95\% they need 19 known values.
+\item The coefficients estimate what \code{\link[=lm]{lm()}} would give on the true values of the items' population,
+however biased the oracles are (Angelopoulos, Duchi and Zrnic, \emph{PPI++: Efficient
+Prediction-Powered Inference}).
 \item \code{\link[=oracle_quality]{oracle_quality()}} and \code{bias_effects} are measured against the truth.
 }
 }
 
 \section{Shared errors}{
 
-Oracles that copy each other agree, and so look precise. The oracles of a group read the true
-value plus one shared error per item, which bounds their joint weight. Groups work together with
-ends and gross errors.
+Oracles that copy each other agree, and so look precise. The oracles of a group share one error
+per item, which bounds their joint weight. Without \code{groups}, the fit looks for them among the 12
+oracles with the most weight, and scales each shared error by the posterior probability that its
+oracles are copies.
 
-Without \code{groups}, the fit looks for them in the residuals of the 12 oracles with the most
-weight, at any number of items. A group's shared error grows from zero with the posterior
-probability that its oracles are copies. The labels cannot tell partial copies beside one sound
-oracle from sound oracles beside a careless one, and the fit then assumes the latter. So name the
-groups that you know of; \code{groups = list()} says that there are none.
+\strong{Name the groups that you know of.} The labels cannot tell partial copies beside one sound
+oracle from sound oracles beside a careless one. The fit assumes the latter, and if that is wrong
+the items' intervals are far too narrow.
 }
 
 \section{Learners}{
 
-\code{"gp"} is an average of Gaussian processes, on the labels' own scale and on a log-like one. It
-learns which columns matter, and takes any number of them; \code{vignette("how-it-works")} has the
-model. It is tuned on at most 400 items.
-\code{summary()} ranks the columns, and \code{plot(fit, 4)} draws their effects.
-
-Any other learner is cross-fitted in five folds, three times over, so that overfitting can
-neither hide a wrong label nor make an oracle look bad. It is then trained on all the cleaned
-labels. It has prediction intervals, but no standard errors.
+\code{"gp"} is an average of Gaussian processes, which learns which columns matter. Any other learner
+is cross-fitted, and has prediction intervals but no standard errors. See \code{vignette("curves")}.
 }
 
 \section{Cost}{
 
-Time and memory grow in proportion to the number of labels. \code{"gp"} is exact up to 2,000 items.
-Above that it has rank 400, and takes 3.2 kB for each item. Where labels may be gross errors, a
-curve is fitted from two starts, which can take three to four times as long.
+Time and memory grow in proportion to the number of labels. \code{"gp"} is tuned on at most 400 items,
+and is exact up to 2,000. Above that it has rank 400, and takes 3.2 kB for each item. Gross
+errors can make a curve three to four times slower, since it is then fitted from two starts.
 }
 
 \section{Label tables}{

@@ -100,11 +100,15 @@ fit does except \code{coef()}, \code{vcov()} and \code{confint()}. It holds the
 likelihood.
 }
 \description{
-As \code{\link[=oracle_lm]{oracle_lm()}}, with a smooth curve in place of the linear regression: a
-Gaussian process with a Gaussian kernel (eq. 23 to 26 of Ristovski et al., in the References).
+Estimates a smooth regression curve, each oracle's noise and each item's true value. It is
+\code{\link[=oracle_lm]{oracle_lm()}} with a Gaussian process and a Gaussian kernel in place of the line (eq. 23 to 26 of
+Ristovski et al., in the References). On real raters, start with \code{oracle_fit(learner = "gp")}.
+
+Most calls need only \code{formula} and \code{data}, and for a table with one row per label, \code{item} and
+\code{oracle}.
 }
 \details{
-Left to itself, the fit tunes \code{bandwidth} and \code{lambda} by marginal
+By default, the fit tunes \code{bandwidth} and \code{lambda} by marginal
 likelihood; given one, it tunes the other. Given both, it is the
 paper's iteration, whose joint maximum can understate the model's noise. The
 curve is fitted about the weighted mean of the consensus, and returns to that

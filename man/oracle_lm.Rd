@@ -100,12 +100,17 @@ usual \link[=labelwise_fit]{methods}. \code{fitted()} and \code{nobs()} count it
 \code{sigma()} is the model's noise.
 }
 \description{
-Learns a regression, each oracle's noise and each item's true value together,
-with no ground truth (Ristovski et al., in the References, whose equations this page cites). An
-item's true value is the regression plus the model's noise; a label is that value plus the
-oracle's own noise. Oracles are taken to err independently: if they share their
-mistakes, the intervals are too narrow. \code{\link[=oracle_fit]{oracle_fit()}} always allows for bias, slope, gross
-errors and shared mistakes, and is the better start on real raters.
+Estimates a linear regression, each oracle's noise and each item's true value, by the model of
+Ristovski et al. (in the References, whose equations this page cites). On real raters, start with
+\code{\link[=oracle_fit]{oracle_fit()}}, which also allows for bias, slope, gross errors and shared errors by default.
+
+Most calls need only \code{formula} and \code{data}, and for a table with one row per label, \code{item} and
+\code{oracle}. \code{bias}, \code{slope} and \code{robust} each add a part to the model.
+}
+\details{
+An item's true value is the regression plus the model's noise, and a label is that value plus the
+oracle's own noise. Oracles are taken to err independently. If they share their mistakes, the
+intervals are too narrow.
 }
 \section{Label tables}{
 
@@ -127,7 +132,7 @@ model's. Both are then \code{NA}, and prediction intervals are those of the best
 oracle's labels, which are too wide for the true value.
 \item With \code{robust = TRUE} it reads rounding, ties and ends as \code{\link[=oracle_fit]{oracle_fit()}} does, so that
 none passes for precision or for gross errors. For one oracle, use \code{\link[=robust_lm]{robust_lm()}}, which also
-allows for bends and unequal noise.
+allows for curvature and unequal noise.
 \item It widens an item's \code{se} as far as items differ in difficulty.
 \item The coefficients of a robust fit are weighted least squares of the items' values, with a
 sandwich covariance.

@@ -58,7 +58,9 @@ favour shown to the first item. Grades have \code{accuracy}, the share of labels
 Pass or fail has \code{sensitivity} and \code{specificity} too, each with \verb{_low} and \verb{_high}.
 }
 \description{
-How good is each oracle?
+Gives each oracle's estimated noise, bias, slope and rate of gross errors, and its weight in the
+consensus. Most calls need only \code{fit}, and most readers only the columns \code{sd}, \code{offset} and
+\code{weight}.
 }
 \examples{
 set.seed(1)

@@ -23,16 +23,21 @@ that person which names nobody else.}
 \code{x}, invisibly.
 }
 \description{
-The first plot shows each oracle's noise with its 95\% interval. The second
-shows each oracle's labels against the mean of the others', or against the fitted values if
-no item has two labels; tied labels make larger dots. The third, for a fit with
-\code{truth}, shows each known value against the consensus that its item would have had without it.
-The fourth, for a fit with a \code{learner}, shows each column's effect, with a 95\% band for \code{"gp"}.
-The fifth shows how high or low each oracle reads, and marks those far from the median. The
-sixth shows the items in order with their intervals, and with a \code{cut} marks those that are in
-doubt. For comparisons it is the only one drawn by default, and without a \code{cut} it is a
-leaderboard of the best 30 items. The seventh shows the z scores of \code{\link[=label_errors]{label_errors()}} by oracle,
-with lines at 2 and 3. It is drawn by default if there are at most 12 items, which it then names.
+Draws what a fit has estimated of its oracles and items. Most calls need only the fit, and
+\code{which} chooses among these plots:
+\enumerate{
+\item Each oracle's noise, with its 95\% interval.
+\item Each oracle's labels against the mean of the others', or against the fitted values if no item
+has two labels. Tied labels make larger dots.
+\item With \code{truth}, each known value against the consensus that its item would have had without it.
+\item With a \code{learner}, each column's effect, with a 95\% band for \code{"gp"}.
+\item How high or low each oracle reads. Those far from the median are marked.
+\item The items in order, with their intervals. With a \code{cut}, those in doubt are marked. For
+comparisons it is the only default plot, and without a \code{cut} it shows the best 30 items.
+\item The z scores of \code{\link[=label_errors]{label_errors()}} by oracle, with lines at 2 and 3. It is drawn by default if
+there are at most 12 items, which it then names.
+}
+
 One material has only the fifth and the seventh.
 }
 \examples{

@@ -45,9 +45,10 @@ For a fit to comparisons, \code{newdata} may hold pairs in the fit's two \code{i
 is then the chance that the first wins, or with \code{type = "link"} their difference.
 }
 \description{
-The regression at new rows, from their predictors alone. It does not look at any
-labels that the rows have: to score new items from their labels, give \code{newdata} to
-\code{\link[=consensus_labels]{consensus_labels()}}.
+Estimates the regression at new rows, from their predictors alone. To score new items from their
+labels, give \code{newdata} to \code{\link[=consensus_labels]{consensus_labels()}} instead.
+
+Most calls need only \code{object} and \code{newdata}, and perhaps \code{interval}.
 }
 \examples{
 fit <- robust_lm(quality ~ alcohol, data = redwine)

@@ -34,13 +34,16 @@ the log.}
 The new campaign.
 }
 \description{
+\code{record_labels()} gives the campaign with the answers to its requests added and paid for. Most
+calls need only \code{campaign} and \code{labels}. Add \code{replace = TRUE} to correct a label.
+}
+\details{
 Answers may come late, in part and in any order. A missing label leaves its
 request open, and recording an answer again adds and charges nothing. If any
 answer is at fault, none is recorded. So it is with a line whose id is not that of
 its request, as when a sheet was sorted in part. An id that a spreadsheet only
 reformatted, such as \code{7} for \code{007}, is accepted.
-}
-\details{
+
 \code{withdraw_labels()} takes labels out of every fit. They stay in the log, and stay
 paid for. Their rows can be requested again, and go to another oracle if there is one.
 A new answer to the same request is recorded at no charge; the withdrawn value itself

@@ -34,10 +34,15 @@ default, all that are open.}
 pool, the campaign's \code{id} column if it has one, and the \code{oracle}.
 }
 \description{
-\code{request_labels()} chooses rows and oracles, and adds them to the campaign's
-open requests. No oracle is asked for a row twice, beyond its \code{capacity}, or
-past the budget, so you may get fewer than \code{n}; if none, with a warning. No
-random numbers are used.
+\code{request_labels()} chooses which oracle should label which row next, and gives the campaign with
+those requests added. \code{open_requests()} lists the unanswered ones, and \code{cancel_requests()} drops
+them.
+
+Most calls need only \code{campaign} and the number of requests, \code{n}.
+}
+\details{
+No oracle is asked for a row twice, beyond its \code{capacity}, or past the budget, so you may get
+fewer than \code{n}; if none, with a warning. No random numbers are used.
 }
 \section{Which row, and who labels it}{
 
@@ -58,10 +63,10 @@ answered, and gross errors as lost.
 at most 2\% of the spending goes on that.
 }
 
-In a marking job, rows are taken in order. Loads are as equal as \code{capacity}
-allows, and pairs of oracles are mixed. If the budget cannot pay for equal
-loads, the cheaper oracles are filled first. \code{checks} come on top of the items' labels, as far as
-budget and capacity allow.
+In a marking job, rows are taken in order. Workloads are as equal as \code{capacity}
+allows, and pairs of oracles are mixed. If the budget cannot pay for equal workloads, the cheaper
+oracles are filled first. \code{checks} come on top of the items' labels, as far as budget and
+capacity allow.
 
 A cancelled request costs nothing. Its row goes to the same oracle again only
 when nothing else is left to ask. If its answer comes after all, it can still

@@ -43,7 +43,7 @@ the row is not labelled.}
 
 \item{...}{Must be empty.}
 
-\item{method}{How to fit; see Methods.}
+\item{method}{\code{"mixture"}, or one of the papers' \code{"l1"}, \code{"screened"} and \code{"uspacor"}.}
 
 \item{components}{Fit the first few principal components of the standardised columns: their
 number, or \code{"auto"} to choose it by leave-one-out error. \code{coef(fit, original = TRUE)} gives
@@ -94,55 +94,60 @@ so that checking a few labels of a tail can bring back the rest.}
 \value{
 A fit of class \code{robust_lm}, for \code{\link[=label_errors]{label_errors()}} and the \link[=labelwise_fit]{methods} that
 \code{lm()} users know. \code{weights(fit, "robustness")} gives the labels' weights, and
-\code{summary(fit)$with_flagged} the coefficients if every label were sound.
-It stores \code{converged} and
-\code{iterations}. For the papers' methods, \code{settings} holds the values given or
-estimated, and \code{outliers} the errors that the penalised problem found.
+\code{summary(fit)$with_flagged} the coefficients if every label were sound. It stores \code{converged}
+and \code{iterations}. For the papers' methods, \code{settings} holds the values given or estimated, and
+\code{outliers} the errors that the penalised problem found.
 }
 \description{
-Fits a linear model when some labels are far from the truth: slips, guesses
-or codes such as 999. It is used as \code{\link[=lm]{lm()}} is, and needs no tuning.
+Estimates the linear regression of the sound labels (responses), when some labels are gross
+errors: slips, guesses or codes such as 999. It also estimates each label's probability of being
+such an error.
+
+Most calls need only \code{formula} and \code{data}, as for \code{\link[=lm]{lm()}}. Add:
+\itemize{
+\item \code{range}, if the scale has ends;
+\item \code{cluster}, if the rows come in clusters;
+\item \code{verified}, for flagged labels that you have checked and found right.
 }
-\section{Methods}{
+}
+\section{The default method}{
+
+\code{"mixture"} gives each label a probability of being sound, and then fits least squares with the
+weights that follow; \code{vignette("how-it-works")} states the model. Its covariance is a sandwich,
+plus the uncertainty about which labels are sound.
+
+More than half of the labels may be wrong if they are scattered, but not if they agree with each
+other. Large residuals that a curve, unequal noise or a long tail explains are kept, and
+\code{print()} says what to try. It warns when a quite different fit is also plausible, and when it
+keeps too few labels to be sure.
+
+Tied labels count as intervals as wide as the gaps around them. In every method, labels are
+tested against a noise sd of at least the step between their values, so whole-number scores are
+not taken for errors. \code{\link[=sigma]{sigma()}} is reported without that floor.
+}
+
+\section{The papers' methods}{
 
 Equations are those of Li and Zheng, in the References.
 \itemize{
-\item \code{"mixture"} gives each label a chance of being sound, and then fits least squares with the
-weights that follow. So it estimates the mean of the sound labels. It works past 50\% wrong
-labels when they are scattered; nothing can when they agree with each other. Large residuals
-that a curve, unequal noise or a long tail explains are kept, and \code{print()} says what to try.
-Its covariance is a sandwich, plus the doubt about which labels are sound. It warns when a
-quite different fit is also plausible, and when it keeps too few labels to be sure.
-\code{vignette("how-it-works")} states the model.
-\item \code{"l1"} is Li and Zheng's suppression (eq. 7 to 9, 11, 12 and 18). At the
-penalty of eq. 18, eq. 9 is usually least absolute deviations; with no
-gross error in sight it is least squares. It warns when it flags more
-labels than eq. 10 allows.
-\item \code{"screened"} applies \code{"l1"} to the labels that pass eq. 15 to 17. Rather
-than trust an earlier estimate, as the paper does, it tightens the
-threshold by degrees and reconsiders every label at each step.
-\item \code{"uspacor"} (Giannakis et al.) squares the norm of eq. 7, takes the penalty
-at which the inliers' variance matches the noise, and reweights it once.
+\item \code{"l1"} is their suppression (eq. 7 to 9, 11, 12 and 18). It is usually least absolute
+deviations, or least squares if no gross error is in sight. It warns when it flags more labels
+than eq. 10 allows.
+\item \code{"screened"} applies \code{"l1"} to the labels that pass eq. 15 to 17. The paper trusts an earlier
+estimate; this lowers the threshold by degrees, and reconsiders every label at each step.
+\item \code{"uspacor"} (Giannakis et al.) squares the norm of eq. 7, takes the penalty at which the
+inliers' variance matches the noise, and reweights it once.
 }
 
-The last three are the papers' methods. They have no valid standard errors,
-and give \code{NA} with a warning where one is asked for. They use the
-pseudoinverse when columns are aliased or outnumber the labels; \code{"mixture"}
-gives aliased columns \code{NA}, as \code{lm()} does.
-
-Every method tests labels against a noise sd of at least the step between
-label values, so ordinary whole-number scores are not taken for errors.
-For \code{"mixture"}, tied labels count as intervals as wide as the values around them, so
-labels that are mostly rounded to tens do not pass for precise ones.
-\code{\link[=sigma]{sigma()}} is reported without the floor.
+These have no valid standard errors, and give \code{NA} with a warning. They use the pseudoinverse
+when columns are aliased or outnumber the labels, where \code{"mixture"} gives \code{NA} as \code{lm()} does.
 }
 
 \section{Ends of the scale}{
 
 With \code{range}, a label at an end is censored, as in Tobit regression: the reading lay beyond
-that end, or within half a step of it. Such a label may still be a gross error, and the
-standard errors are still a sandwich's. The coefficients and \code{\link[=sigma]{sigma()}} describe the unclipped
-value behind the labels; fitted values and predictions are expected labels, within the range.
+that end, or within half a step of it. It may still be a gross error. The coefficients and
+\code{\link[=sigma]{sigma()}} describe the unclipped value, and fitted values are expected labels, within the range.
 
 Labels may also be text that states a limit, such as \code{"<0.5"}, \code{"< 0,5"} or \code{">200"}, and each
 may have its own. Fitted values then estimate the value behind the labels, and may lie beyond a

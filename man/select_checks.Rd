@@ -17,11 +17,14 @@ select_checks(fit, n, by = NULL)
 A data frame with a row per item: its \code{item} id, the \code{by} columns and the cluster.
 }
 \description{
-Draws items whose true value is not yet known. Each has the same chance, so their true values
-need no \code{truth_weights}. The draw is systematic, from a random start: it is spread evenly over
-the groups and, within each, over the consensus. It follows \code{\link[=set.seed]{set.seed()}}.
+Gives a random sample of the items whose true value is not yet known, for an expert to score.
+Most calls need only \code{fit} and \code{n}. Add \code{by} if you will compare groups.
 }
 \details{
+Each item has the same chance, so the true values need no \code{truth_weights}. The draw is
+systematic, from a random start: it is spread evenly over the groups and, within each, over the
+consensus. It follows \code{\link[=set.seed]{set.seed()}}.
+
 If the fit has a \code{cluster}, whole clusters are drawn, as many as hold about \code{n} items. Intervals
 need about 20 clusters, so one of over 12 items is drawn in parts, of a twentieth of \code{n}.
 }

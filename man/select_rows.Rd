@@ -77,8 +77,10 @@ its attribute \code{weights} holds their importance weights, and
 \code{labelled_weights} those of the \code{labelled} rows.
 }
 \description{
-Picks the rows of an unlabelled pool from which a linear model will learn
-most. No label is needed.
+Gives the rows of an unlabelled pool from which a regression will learn most. No label is needed.
+
+Most calls need only \code{formula}, the pool as \code{data}, and \code{n}. Add \code{labelled} to continue from
+earlier rows, or \code{learner = "gp"} if you will fit a curve.
 }
 \section{Methods}{
 

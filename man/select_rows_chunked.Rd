@@ -41,12 +41,14 @@ A data frame of \code{n} picks, best first: the \code{chunk}, as a position in
 in that chunk.
 }
 \description{
-As \code{\link[=select_rows]{select_rows()}} with its default method, for a pool that is stored in
-chunks, such as a folder of files. The chunks are read through the future.apply
-package, so your \code{\link[future:plan]{future::plan()}} spreads them over cores or machines. The
-picks are the same under any plan.
+Gives the rows to label, as the default method of \code{\link[=select_rows]{select_rows()}} does, from a pool that is
+stored in chunks, such as a folder of files. Most calls need only \code{formula}, \code{sources}, \code{read}
+and \code{n}.
 }
 \details{
+The chunks are read through the future.apply package, so your \code{\link[future:plan]{future::plan()}} spreads them over
+cores or machines. The picks are the same under any plan.
+
 Chunks may differ in their factor levels and in the order of their columns.
 Terms such as \code{poly()} and \code{splines::ns()} are fixed once, from a sample of
 the whole pool. A term that depends on the other rows in any other way, such

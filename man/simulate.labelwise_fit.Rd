@@ -11,7 +11,7 @@
 
 \item{nsim, seed}{As for \code{\link[=simulate]{simulate()}}.}
 
-\item{gross_errors}{\code{FALSE} draws only clean labels.}
+\item{gross_errors}{\code{FALSE} draws only sound labels.}
 
 \item{...}{Must be empty.}
 }
@@ -21,10 +21,13 @@ columns. With wide labels each column is a matrix, with the same gaps. Grades co
 factors, or as logical values if they were given so.
 }
 \description{
-Draws labels for the same rows and oracles: the fitted value, the model's noise,
-and each oracle's bias, slope and noise, rounded and clipped as the fit read
-them. Gross errors come at each oracle's
-estimated rate, and are resampled from those that it made.
+Gives new labels for the same rows and oracles, drawn from the fitted model. Most calls need only
+\code{object} and \code{nsim}.
+}
+\details{
+A label combines the fitted value, the model's noise, and each oracle's bias, slope and noise,
+rounded and clipped as the fit read them. Gross errors come at each oracle's estimated rate, and
+are resampled from those that it made.
 }
 \examples{
 fit <- robust_lm(quality ~ alcohol, data = redwine)

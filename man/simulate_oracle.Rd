@@ -43,9 +43,12 @@ The labels, with a logical attribute \code{gross} that marks those given a
 gross error. Every setting may be one number, or one per true value.
 }
 \description{
-Adds bias, normal noise and gross errors to true values (Li and Zheng, eq. 2
-and 3), for trials of your own. Gross errors follow a Laplace distribution.
-The result follows \code{\link[=set.seed]{set.seed()}}.
+Gives simulated labels for known true values, for trials of your own. Most calls need only
+\code{truth} and \code{noise_sd}, and perhaps \code{error_rate} or \code{bias}.
+}
+\details{
+It adds bias, normal noise and gross errors (Li and Zheng, eq. 2 and 3). Gross errors follow a
+Laplace distribution. The result follows \code{\link[=set.seed]{set.seed()}}.
 }
 \examples{
 set.seed(1)

@@ -42,15 +42,17 @@ of a chance of being wrong or, without \code{cut} or \code{top}, the \code{se} i
 }
 }
 \description{
-\code{print()} shows a campaign's spending, its oracles and its expected error.
-\code{summary()} adds the doubtful labels and a forecast, and \code{plot()} draws the
-held-out error against spending beside each oracle's value. All rest on \code{\link[=oracle_fit]{oracle_fit()}}.
-A job's marks are those of \code{consensus_labels(oracle_fit(job))}.
-With a \code{goal}, the plot shows the best label so far.
+Estimates how good a campaign's oracles and its regression are so far, and what more spending
+would gain. It needs only the campaign.
 }
 \details{
+\code{print()} shows the spending, the oracles and the expected error. \code{summary()} adds the doubtful
+labels and a forecast, and \code{plot()} draws the held-out error against spending beside each
+oracle's value. All rest on \code{\link[=oracle_fit]{oracle_fit()}}. A job's marks are those of
+\code{consensus_labels(oracle_fit(job))}. With a \code{goal}, the plot shows the best label so far.
+
 The expected error is the root mean square, over the pool, of a fitted value's
-standard error. That includes the doubt about each oracle's own relation to the predictors,
+standard error. That includes the uncertainty about each oracle's own relation to the predictors,
 which more of its labels cannot remove. It leaves out the model's own noise, which no label can
 lower: once it is well below that noise, more labels will hardly improve
 predictions. The forecast supposes that further spending goes to the active

@@ -71,9 +71,13 @@ the one column of labels.
 }
 }
 \description{
-The three tables of the broom package, for every fit. The oracles' own table is
-\code{\link[=oracle_quality]{oracle_quality()}}. The modelsummary package reads fits through these tables. For the
-marginaleffects package, set \code{options(marginaleffects_model_classes = "labelwise_linear")}.
+\code{tidy()} gives a fit's coefficients, \code{glance()} its summary in one row, and \code{augment()} its data
+with fitted values, as in the broom package. Most calls need only the fit.
+}
+\details{
+The oracles' own table is \code{\link[=oracle_quality]{oracle_quality()}}. The modelsummary package reads fits through these
+tables. For the marginaleffects package, set
+\code{options(marginaleffects_model_classes = "labelwise_linear")}.
 }
 \examples{
 fit <- robust_lm(quality ~ alcohol + sulphates, data = redwine)

@@ -45,10 +45,11 @@ first.}
 only numbers, so send CSV sheets where limits are expected.
 }
 \description{
-\code{write_label_sheets()} writes each oracle a file of its open requests: the
-\code{request} id, the \code{columns} you name, and an empty \code{label}. It writes all the
-sheets or none. \code{read_label_sheets()} reads the filled sheets, of either format,
-for \code{\link[=record_labels]{record_labels()}}.
+\code{write_label_sheets()} writes each oracle a file of its open requests: the \code{request} id, the
+\code{columns} you name, and an empty \code{label}. It writes all the sheets or none. \code{read_label_sheets()}
+gives the labels of the filled sheets, of either format, for \code{\link[=record_labels]{record_labels()}}.
+
+Most calls need only \code{campaign}, \code{dir} and \code{columns} to write, and \code{files} to read.
 }
 \details{
 With \code{criteria} there is a column for each, such as \code{label: style}, and \code{read_label_sheets()}

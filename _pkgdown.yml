@@ -44,7 +44,8 @@ reference:
 articles:
   - title: Guides
     navbar: ~
-    contents: [labelwise, curves, judges, marking, campaigns, measurements, how-it-works]
+    contents: [labelwise, curves, judges, marking, campaigns, measurements, how-it-works,
+               extensions]
   - title: The papers' experiments
     navbar: The papers' experiments
     contents: [redwine, labelling-errors, housing]

@@ -15,7 +15,14 @@ regress_items <- function(problem, found, values) {
   y <- (values$estimate[labels$items] - labels$centre) / labels$unit
   var <- if (labels$overlap) (values$se[labels$items] / labels$unit)^2 else found$estimate_var
   sound <- pmin(item_sums(found$clean, labels), 1)
-  usual <- usual_variances(labels, found, sound)
+  # An item's own labels may leave open which of them are the gross errors, and its estimate then
+  # leans to the middle. The regression has settled that.
+  disputed <- pmin(item_sums(1 - found$clean, labels), tabulate(labels$item) > 1L)
+  kept <- corrected_mean(labels, found, found$clean + 1e-100)
+  y <- y + disputed * replace(kept - y, !is.finite(kept), 0)
+  own <- usual_variances(labels, found, sound, y)
+  usual <- own$usual
+  var <- var * (1 - disputed * pmax(1 - own$own / found$estimate_var, 0))
   if (labels$overlap) usual <- usual * median(var / found$estimate_var)
   open <- problem$scale$declared || !is.null(labels[["limited"]])
   ends <- if (open) censored_items(labels, found, sound)
@@ -41,7 +48,8 @@ regress_items <- function(problem, found, values) {
   chance <- found[["sound"]]
   line <- regress(y, sound * (found[["heeded"]] %||% 1) / pmax(chance %||% 1, 1e-300), chance)
   if (inherits(model, "linear_mean") && problem$spec$robust) {
-    whole <- replace(y + flagged_pull(labels, found), at_end, y[at_end])
+    pull <- corrected_mean(labels, found, 1) - kept
+    whole <- y + replace(pull, c(at_end, which(!is.finite(pull))), 0)
     found$with_flagged <- regress(whole, 1 + 0 * y)$coef
     found$alternative <- if (!is.null(found[["other"]])) regress(y, found$other)$coef
   }
@@ -57,27 +65,22 @@ regress_items <- function(problem, found, values) {
   if (labels$overlap) mean_refit(model, found, var) else list(model = model, found = found)
 }
 
-# How far each item's value would move if all its labels were sound.
-flagged_pull <- function(labels, found) {
+# The mean of each item's corrected labels, by their precisions times `weight`.
+corrected_mean <- function(labels, found, weight) {
   slope <- found$slope[labels$oracle]
-  mean_with <- function(clean) {
-    weight <- clean * slope / found$label_var
-    corrected <- labels$value - found$label_bias
-    item_sums(weight * corrected, labels) / item_sums(weight * slope, labels)
-  }
-  pull <- mean_with(1) - mean_with(found$clean + 1e-100)
-  replace(pull, !is.finite(pull), 0)
+  weight <- weight * slope / found$label_var
+  item_sums(weight * (labels$value - found$label_bias), labels) / item_sums(weight * slope, labels)
 }
 
-# The variance of each item's value, had it been of average hardness and level. It includes the
-# doubt about which of several labels are the gross errors.
-usual_variances <- function(labels, found, sound) {
+# The variance of each item's value `y`: its `own`, and the `usual` one of an item of average
+# hardness and level. The latter includes the chance that its several labels are all gross errors.
+usual_variances <- function(labels, found, sound, y) {
   hardness <- exp(found$hardness)
   slope <- found$slope[labels$oracle]
-  precision <- item_sums((found$clean + 1e-12) * slope^2 / found$label_var, labels)
-  own <- (sound + 1e-12) / precision
-  disputed <- pmin(item_sums(1 - found$clean, labels), tabulate(labels$item) > 1L)
-  pmin(mean(hardness) / hardness * own + disputed * pmax(found$estimate_var - own, 0), 1e100)
+  own <- (sound + 1e-12) / item_sums((found$clean + 1e-12) * slope^2 / found$label_var, labels)
+  wrong <- exp(item_sums(log(pmax(1 - found$clean, 1e-300)), labels)) * (tabulate(labels$item) > 1L)
+  usual <- mean(hardness) / hardness * own + wrong * (y - found$prior_mean)^2
+  list(own = own, usual = pmin(usual, 1e100))
 }
 
 # An item is censored if all its sound labels lie at one end, which is its `side`. Its value then

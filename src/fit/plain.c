@@ -7,6 +7,9 @@
 /* No model of real oracles is exact. */
 #define LEAST_MISFIT 0.01
 
+/* In sds of the difference between the two means. */
+#define MOST_APART 5.0
+
 /* An item's sound labels, with the weights of the average oracle: by how much
  * they exceed what a true value of t would give, and how fast that rises. */
 typedef struct {
@@ -99,11 +102,18 @@ static comparison compare(const lw_label_model *m, int i, double excess) {
                       sqrt(noise / squares) * sum / steep};
 }
 
+/* An item shows no misfit as far as its labels may be gross errors: its value
+ * is then less sure than their precision says, or its two means lie far apart.
+ */
 double lw_find_misfit(const lw_label_model *m, const double *estimate) {
   double excess = 0, count = 1e-9;
   for (int i = 0; i < m->labels.table.n_items; i++) {
     const comparison c = compare(m, i, sum_plainly(m, i, estimate[i]).excess);
-    const double weight = c.more / lw_square(c.noise + c.more / 10);
+    const double var = c.noise + c.more / 10;
+    const double far = lw_square(c.apart) / (MOST_APART * MOST_APART * var);
+    const double sure = lw_min(
+        1 / (m->item[i].posterior_var * m->item[i].precision + 1e-300), 1);
+    const double weight = c.more * lw_square(sure / var) / (1 + far * far);
     excess += weight * (lw_square(c.apart) - c.noise);
     count += weight * c.more;
   }

@@ -118,6 +118,7 @@ static double prior_odds(const lw_sample *s, const lw_reading *r,
   const double share = lw_max(lw_min(total[0], total[1]), 1e-9) / n;
   const double any = ANY_HUMP * lw_below(far, 30, 4);
   const double hump = LARGE_HUMP * lw_below(1.0 / 3, share, 30) *
+                      lw_below(5, share * n, 8) *
                       pow(lw_min(noise / spread, 1), 4) *
                       lw_below(3, apart, 8) * lw_below(apart, 10, 8);
   return log(any + hump + 1e-300);

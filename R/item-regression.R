@@ -16,10 +16,14 @@ regress_items <- function(problem, found, values) {
   var <- if (labels$overlap) (values$se[labels$items] / labels$unit)^2 else found$estimate_var
   sound <- pmin(item_sums(found$clean, labels), 1)
   # An item's own labels may leave open which of them are the gross errors, and its estimate then
-  # leans to the middle. The regression has settled that.
-  disputed <- pmin(item_sums(1 - found$clean, labels), tabulate(labels$item) > 1L)
-  kept <- corrected_mean(labels, found, found$clean + 1e-100)
-  y <- y + disputed * replace(kept - y, !is.finite(kept), 0)
+  # leans to the middle. The regression has settled that. A model's error follows the predictors,
+  # so its label gives way to any other.
+  seeing <- 1 - (labels[["modelled"]] %||% numeric(labels$n_oracles))[labels$oracle] + 1e-6
+  several <- tabulate(labels$item) > 1L
+  disputed <- pmin(item_sums(1 - found$clean, labels), several)
+  kept <- corrected_mean(labels, found, found$clean * seeing + 1e-100)
+  moved <- pmin(disputed + item_sums(pmax(1 - seeing, 0), labels), several)
+  y <- y + moved * replace(kept - y, !is.finite(kept), 0)
   own <- usual_variances(labels, found, sound, y)
   usual <- own$usual
   var <- var * (1 - disputed * pmax(1 - own$own / found$estimate_var, 0))
@@ -48,7 +52,7 @@ regress_items <- function(problem, found, values) {
   chance <- found[["sound"]]
   line <- regress(y, sound * (found[["heeded"]] %||% 1) / pmax(chance %||% 1, 1e-300), chance)
   if (inherits(model, "linear_mean") && problem$spec$robust) {
-    pull <- corrected_mean(labels, found, 1) - kept
+    pull <- corrected_mean(labels, found, seeing) - kept
     whole <- y + replace(pull, c(at_end, which(!is.finite(pull))), 0)
     found$with_flagged <- regress(whole, 1 + 0 * y)$coef
     found$alternative <- if (!is.null(found[["other"]])) regress(y, found$other)$coef

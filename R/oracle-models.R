@@ -31,7 +31,13 @@ unseen_variances <- function(labels, found, x) {
   # Nor does an item that the others can hardly predict say much.
   telling <- weight / (1 + found$extra_var / found$noise)[labels$item]^2
   about <- function(mean) {
-    .Call(C_unseen_variances, replace(labels, "value", list(value - mean[labels$item])), telling)
+    mean <- mean[labels$item]
+    # A model follows the regression more steeply than its slope on the items says.
+    own <- oracle_moments(labels, replace(value - mean, telling < median(telling) / 100, NA), mean)
+    steeper <- own$cov / own$var_b * own$n / (own$n + 10)
+    followed <- steeper[labels$oracle] * (mean - own$mean_b[labels$oracle])
+    residual <- value - mean - replace(followed, !is.finite(followed), 0)
+    .Call(C_unseen_variances, replace(labels, "value", list(residual)), telling)
   }
   if (ncol(x) == 0L) {
     return(about(found$prior_mean))

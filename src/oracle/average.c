@@ -58,15 +58,15 @@ void lw_set_shares(lw_label_model *m, const double *sound) {
   const double usual_spread = weighted_median(spread, following, n);
   const double level = weighted_median(bias, following, n);
   for (int k = 0; k < n; k++) {
-    const double near =
-        count[k] *
-        lw_fade(fabs(bias[k] - level), bias_distances[0], bias_distances[1]);
-    const double alike = on_same_scale(slope[k] / usual_slope);
-    /* A model's slope is low for want of what it cannot see, and sets no unit.
-     */
+    /* A model's slope is low for want of what it cannot see, and its bias makes
+     * up for that. It sets neither unit nor origin. */
     const double seeing =
         m->labels.modelled != NULL ? 1.001 - m->labels.modelled[k] : 1;
-    m->share[k] = near * alike * seeing;
+    const double near =
+        count[k] * seeing *
+        lw_fade(fabs(bias[k] - level), bias_distances[0], bias_distances[1]);
+    const double alike = on_same_scale(slope[k] / usual_slope);
+    m->share[k] = near * alike;
     m->origin_share[k] =
         near * lw_max(alike, on_same_scale(spread[k] / usual_spread)) *
         lw_fade(-slope[k] / usual_slope, 1 / scale_factors[1],

@@ -25,7 +25,7 @@ draw_labels <- function(x, y, flagged, titles, ...) {
   count <- tabulate(match(place, place), length(x))
   at <- which(count > 0L)
   draw(c(titles, list(
-    x = x[at], y = y[at], pch = ifelse(flagged[at], 4L, 16L),
+    x = signif(x[at], 12L), y = signif(y[at], 12L), pch = ifelse(flagged[at], 4L, 16L),
     cex = pmax(sqrt(count[at] / max(count / 9, 1)), ifelse(flagged[at], 1, 0.5)),
     col = ifelse(flagged[at], colours[["gross"]], faded)
   )), ...)

@@ -58,7 +58,10 @@ vcovBS.labelwise_linear <- function(x, ...) { # nolint: object_name_linter.
       "data. Fit it with `cluster`, or use vcovCL()."
     )
   }
-  NextMethod()
+  # The default method's refits look for its rows there, and miss them unless sandwich is attached.
+  rows <- list(.vcovBSenv = getExportedValue("sandwich", ".vcovBSenv"))
+  if (!is.null(x$terms)) environment(x$terms) <- list2env(rows, parent = environment(x$terms))
+  sandwich::vcovBS.default(x, ...)
 }
 
 #' @exportS3Method clubSandwich::vcovCR

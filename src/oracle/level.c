@@ -209,10 +209,13 @@ static disagreement disagree(const lw_label_model *m, int i) {
     count += sound;
     rounding += weight * m->labels.rounding[table->oracle[j]];
   }
+  const double df = lw_max(count - used / precision, 0);
+  /* Whether two rounded labels tie also decides their level, so any scatter
+   * within a step counts as that of a whole step. */
+  const double least = 12 * rounding * df / count;
   return (disagreement){exp(m->theta[m->hardness + i]) *
-                            lw_max(squares - sum * sum / precision, 0),
-                        lw_max(count - used / precision, 0),
-                        lw_max(1 - rounding / count, 0)};
+                            lw_max(squares - sum * sum / precision, least),
+                        df, lw_max(1 - rounding / count, 0)};
 }
 
 /* An item's own hardness is integrated out. Its score is bounded, since scoring

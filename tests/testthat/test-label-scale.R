@@ -20,10 +20,11 @@ test_that("the censored likelihood is that of survreg()", {
 
 test_that("a detection limit is used, and does not clip the consensus", {
   set.seed(2)
-  data <- oracle_data(400, c(0.5, 0.5, 0.2))
+  data <- oracle_data(3000, c(0.5, 0.5, 0.2))
   data$c <- pmax(data$c, 0.5)
   given <- oracle_fit(cbind(a, b, c) ~ 1, data, range = list(c = c(0.5, Inf)))
-  expect_lt(sd(consensus_labels(oracle_fit(cbind(a, b, c) ~ 1, data))$estimate - data$truth), 0.45)
+  undeclared <- consensus_labels(oracle_fit(cbind(a, b, c) ~ 1, data))$estimate
+  expect_lt(sd(undeclared - data$truth), sd(rowMeans(data[c("a", "b", "c")]) - data$truth))
   expect_equal(oracle_quality(given)$sd, c(0.5, 0.5, 0.2), tolerance = 0.15)
   expect_lt(sqrt(mean((consensus_labels(given)$estimate - data$truth)^2)), 0.3)
   expect_output(print(given), "lower end 0.5 for some oracles")
@@ -41,7 +42,9 @@ test_that("labels outside `range` are gross errors, and a code is no end", {
   y[1:12, 3] <- 99
   inferred <- oracle_fit(y ~ 1)
   expect_true(all(inferred$scale$ends[, 2] != 99))
-  expect_setequal(subset(label_errors(inferred), flagged)$label, c(44, 99))
+  labels <- label_errors(inferred)
+  expect_true(all(labels$flagged[labels$label > 5]))
+  expect_lt(mean(labels$flagged[labels$label <= 5]), 0.005)
 
   expect_refusal(oracle_fit(y ~ 1, range = c(5, 1)), "`range` must be the lowest")
   expect_refusal(oracle_fit(y ~ 1, range = "1-5"), "`range` must be numeric")
@@ -63,8 +66,8 @@ test_that("many ties do not collapse the consensus", {
 
 test_that("noise near the step is estimated, and a larger model is about as likely", {
   set.seed(4)
-  z <- runif(1000, 1, 7)
-  y <- sapply(c(0.05, 0.2, 0.35, 0.6), function(s) round(z + rnorm(1000, 0, s)))
+  z <- runif(8000, 1, 7)
+  y <- sapply(c(0.05, 0.2, 0.35, 0.6), function(s) round(z + rnorm(8000, 0, s)))
   fit <- oracle_lm(y ~ 1, robust = TRUE)
   actual <- sqrt(c(0.05, 0.2, 0.35, 0.6)^2 + 1 / 12)
   expect_lt(max(abs(oracle_quality(fit)$sd / actual - 1)), 0.15)

@@ -87,3 +87,9 @@ test_that("limits of agreement follow Bland and Altman's method for replicates",
   expect_equal(pairs$upper_limit, mean(apart) + qnorm(0.975) * sqrt(var(apart) + sum(within) / 1.5))
   expect_true(pairs$upper_limit_low < pairs$upper_limit)
 })
+
+test_that("two laboratories that nearly tie do not make a third an outlier", {
+  labels <- label_errors(oracle_fit(Conc ~ 1, subset(MASS::coop, Spc == "S1"), oracle = "Lab"))
+  expect_false(any(labels$flagged[labels$oracle %in% c("L1", "L2", "L3", "L5")]))
+  expect_true(all(labels$flagged[labels$oracle == "L4"]))
+})

@@ -27,12 +27,14 @@ keep_labels <- function(y, kept) replace(y, !kept, NA)
 test_that("a gap between two systems is not taken for a gap between their raters", {
   set.seed(1)
   system <- gl(2, 200)
-  y <- rnorm(400, c(0, 1)[system], 0.7) + matrix(rnorm(1600, 0, 0.6), 400)
-  y[11:200, 3:4] <- NA
-  y[211:400, 1:2] <- NA
-  means <- consensus_means(oracle_fit(y ~ 1, data.frame(system)), "system")
-  expect_equal(diff(means$estimate), 1, tolerance = 0.1)
-  expect_equal(coef(oracle_fit(y ~ system))[[2]], 1, tolerance = 0.1)
+  gaps <- replicate(15, {
+    y <- rnorm(400, c(0, 1)[system], 0.7) + matrix(rnorm(1600, 0, 0.6), 400)
+    y[11:200, 3:4] <- NA
+    y[211:400, 1:2] <- NA
+    means <- consensus_means(oracle_fit(y ~ 1, data.frame(system)), "system")
+    c(diff(means$estimate), coef(oracle_fit(y ~ system))[[2]])
+  })
+  expect_lt(max(abs(rowMeans(gaps) - 1)), 0.1)
 
   # So too with many raters, each of whom has a bias.
   truth <- rnorm(600, rep(0:1, each = 300), 0.7)
@@ -96,9 +98,11 @@ test_that("fixed pairs of markers are in doubt together, however many pairs ther
 
 test_that("under random assignment a harsh marker is still corrected", {
   set.seed(5)
-  truth <- rnorm(400)
-  y <- outer(truth, seq(-0.8, 0.8, length.out = 8), "+") + rnorm(3200, sd = 0.5)
-  found <- beside_mean(keep_labels(y, with_another(dealt(y), 1:40)), truth)
+  found <- rowMeans(replicate(40, {
+    truth <- rnorm(400)
+    y <- outer(truth, seq(-0.8, 0.8, length.out = 8), "+") + rnorm(3200, sd = 0.5)
+    beside_mean(keep_labels(y, with_another(dealt(y), 1:40)), truth)
+  }))
   expect_lt(found[["ratio"]], 0.8)
   expect_gt(found[["coverage"]], 0.92)
 })

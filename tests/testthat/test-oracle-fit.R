@@ -8,8 +8,8 @@ assays <- function(n = 300) {
 
 test_that("it is close to the fit with the options that made the labels", {
   set.seed(1)
-  clean <- oracle_data(300)
-  spoil <- function(data) within(data, a[1:30] <- a[1:30] + rnorm(30, sd = 20))
+  clean <- oracle_data(3000)
+  spoil <- function(data) within(data, a[1:300] <- a[1:300] + rnorm(300, sd = 20))
   cases <- list(
     list(clean, c(FALSE, FALSE, FALSE)), list(spoil(clean), c(FALSE, FALSE, TRUE)),
     list(transform(clean, b = b + 1), c(TRUE, FALSE, FALSE)),
@@ -42,9 +42,9 @@ test_that("the user's choices are kept", {
 
 test_that("reversed, rescaled, guessing and constant oracles do no harm", {
   set.seed(3)
-  data <- oracle_data(200, c(0.5, 0.5, 0.5, 0.3))
+  data <- oracle_data(1000, c(0.5, 0.5, 0.5, 0.3))
   alone <- consensus_error(oracle_fit(cbind(a, b, c) ~ 1, data), data$truth)
-  odd <- list(2 - data$d, 50 + 20 * data$d, runif(200, -3, 5), rep(1, 200), rep(999, 200))
+  odd <- list(2 - data$d, 50 + 20 * data$d, runif(1000, -3, 5), rep(1, 1000), rep(999, 1000))
   for (k in seq_along(odd)) {
     fit <- oracle_fit(cbind(a, b, c, odd = odd[[k]]) ~ 1, data)
     expect_lt(consensus_error(fit, data$truth), alone * if (k <= 2) 0.8 else 1.05)
@@ -139,7 +139,7 @@ test_that("a fit that stalls names the cause", {
 
 test_that("a campaign is fitted within its range", {
   set.seed(9)
-  pool <- essay_pool(150)
+  pool <- essay_pool(600)
   campaign <- request_labels(
     label_campaign(~1, pool, c("ann", "bob"), labels_per_item = 2, id = "key", range = c(3, 7))
   )
@@ -148,15 +148,15 @@ test_that("a campaign is fitted within its range", {
   fit <- oracle_fit(record_labels(campaign, batch))
   by_hand <- oracle_fit(label ~ 1, batch, item = "key", oracle = "oracle", range = c(3, 7))
   expect_equal(consensus_labels(fit), consensus_labels(by_hand))
-  expect_equal(diff(oracle_quality(fit)$bias), 1, tolerance = 0.2)
+  expect_equal(diff(oracle_quality(fit)$offset), 1, tolerance = 0.2)
   expect_refusal(oracle_fit(campaign), "no labels yet")
   expect_refusal(oracle_fit(campaign, pool), "`data` does not go with a campaign")
 })
 
 test_that("errors in proportion to the value leave the consensus on the panel's mean", {
   set.seed(11)
-  median <- rlnorm(400, 3, 1)
-  y <- median * matrix(rlnorm(3200, 0, 0.6), 400)
+  median <- rlnorm(3000, 3, 1)
+  y <- median * matrix(rlnorm(24000, 0, 0.6), 3000)
   mean <- median * exp(0.6^2 / 2)
   fit <- oracle_fit(y ~ 1)
   found <- consensus_labels(fit, cut = 20)

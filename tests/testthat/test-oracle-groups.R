@@ -46,7 +46,7 @@ test_that("a group's likelihood and consensus are those of its covariance matrix
 
 test_that("copies are found, also among gross errors, and lose their weight", {
   set.seed(2)
-  data <- copying()
+  data <- copying(2000)
   data$y[1:20, "p1"] <- rnorm(20, sd = 30)
   expect_silent(fit <- oracle_fit(data$y ~ 1))
   found <- consensus_labels(fit)
@@ -100,9 +100,9 @@ test_that("independent oracles form no group, and bad groups are named", {
 
 test_that("an interval widens with its item's disagreement", {
   set.seed(5)
-  truth <- rnorm(1500, 10, 3)
-  hard <- 1:1500 <= 300
-  y <- truth + matrix(rnorm(7500), 1500) * ifelse(hard, 3, 1)
+  truth <- rnorm(6000, 10, 3)
+  hard <- 1:6000 <= 1200
+  y <- truth + matrix(rnorm(30000), 6000) * ifelse(hard, 3, 1)
   found <- consensus_labels(fit <- oracle_fit(y ~ 1))
   covered <- found$low < truth & truth < found$high
   expect_gte(mean(covered[hard]), 0.85)
@@ -119,9 +119,9 @@ test_that("an interval widens with its item's disagreement", {
 
 test_that("copies are found among many oracles, wherever they stand", {
   set.seed(7)
-  truth <- rnorm(150)
-  y <- truth + matrix(rnorm(150 * 16, sd = 0.7), 150)
-  y[, 16] <- y[, 15] + rnorm(150, sd = 0.02)
+  truth <- rnorm(500)
+  y <- truth + matrix(rnorm(500 * 16, sd = 0.7), 500)
+  y[, 16] <- y[, 15] + rnorm(500, sd = 0.02)
   for (order in list(1:16, 16:1)) {
     fit <- oracle_fit(y[, order] ~ 1)
     expect_identical(sort(order[!is.na(oracle_quality(fit)$group)]), 15:16)
@@ -142,7 +142,7 @@ test_that("a group's member with many gross errors throws no far item out of its
 
 test_that("three copies beside three people keep their coverage on 30 items", {
   set.seed(9)
-  expect_gt(mean(replicate(40, {
+  expect_gt(mean(replicate(200, {
     data <- copying(30)
     with(consensus_labels(oracle_fit(data$y ~ 1)), mean(low < data$truth & data$truth < high))
   })), 0.87)
@@ -163,7 +163,7 @@ test_that("the best of many laboratories on a few items keep their weight", {
 
 test_that("workers who fail the same few items are no copies where passes are rare", {
   set.seed(11)
-  for (run in 1:3) {
+  errors <- replicate(12, {
     truth <- rnorm(600)
     y <- truth + matrix(rnorm(600 * 20, sd = 0.6), 600) > 1.6
     y[t(replicate(600, sample(20) > 3))] <- NA
@@ -171,8 +171,9 @@ test_that("workers who fail the same few items are no copies where passes are ra
     expect_true(fit$converged)
     expect_true(all(is.na(oracle_quality(fit)$group)))
     votes <- rowMeans(y, na.rm = TRUE)
-    expect_lt(rmse(consensus_labels(fit)$estimate, truth > 1.6), rmse(votes, truth > 1.6))
-  }
+    c(rmse(consensus_labels(fit)$estimate, truth > 1.6), rmse(votes, truth > 1.6))
+  })
+  expect_lt(mean(errors[1, ]), mean(errors[2, ]))
 })
 
 test_that("copies are found among labels that span decades, and only they", {

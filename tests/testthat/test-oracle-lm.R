@@ -115,7 +115,7 @@ test_that("one oracle is lm(), and says what it cannot identify", {
 
 test_that("constant columns, constant labels and no predictors work", {
   set.seed(8)
-  data <- transform(oracle_data(), flat = 2)
+  data <- transform(oracle_data(1000), flat = 2)
   fit <- oracle_lm(cbind(a, b, c) ~ u + flat + v, data)
   expect_equal(coef(fit)[-3], coef(fit_wide(data)))
   expect_true(is.na(coef(fit)[["flat"]]))

@@ -71,3 +71,14 @@ test_that("a model that explains half of the items does not shrink the coefficie
   })
   expect_lt(abs(mean(apart)), 0.04)
 })
+
+test_that("a model that explains little of the items sets neither the level nor the slope", {
+  set.seed(12)
+  apart <- replicate(8, {
+    x <- rnorm(300)
+    truth <- exp(0.4 * x + 0.7 * rnorm(300))
+    labels <- cbind(truth + matrix(rnorm(600, sd = 0.3), 300), 1.38 + 0.55 * x)
+    coef(quietly(oracle_fit(labels ~ x))) - coef(lm(truth ~ x))
+  })
+  expect_lt(max(abs(rowMeans(apart))), 0.025)
+})

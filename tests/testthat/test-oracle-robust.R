@@ -38,8 +38,8 @@ test_that("one robust oracle is close to robust_lm()", {
 
 test_that("an oracle that guesses, or always says the same, gets no weight", {
   set.seed(4)
-  data <- with_errors(oracle_data())
-  data$guess <- runif(150, -4, 6)
+  data <- with_errors(oracle_data(600))
+  data$guess <- runif(600, -4, 6)
   data$same <- 1
   formula <- cbind(a, b, c, guess, same) ~ u + v
   expect_caution(fit <- oracle_lm(formula, data, robust = TRUE), "Use oracle_fit")
@@ -47,7 +47,7 @@ test_that("an oracle that guesses, or always says the same, gets no weight", {
   fit <- oracle_fit(formula, data)
   expect_lt(max(oracle_quality(fit)$weight[4:5]), 0.002)
   expect_equal(coef(fit), coef(oracle_fit(cbind(a, b, c) ~ u + v, data)), tolerance = 0.03)
-  expect_equal(nrow(label_errors(fit)), 750)
+  expect_equal(nrow(label_errors(fit)), 3000)
 })
 
 test_that("a robust curve is close to the clean one", {
@@ -91,7 +91,7 @@ test_that("noise that depends on the input matches glmmTMB", {
 
 test_that("a lone expert's gross errors are not taken for its noise in a noisy crowd", {
   set.seed(11)
-  noise <- replicate(30, {
+  noise <- replicate(100, {
     x <- matrix(rnorm(850), 85)
     oracle <- rep(c("expert", "crowd"), c(40, 45))
     item <- c(1:40, 1:5, 41:80)
@@ -101,4 +101,18 @@ test_that("a lone expert's gross errors are not taken for its noise in a noisy c
     sqrt(sigma(fit)^2 + oracle_quality(fit)$sd[2]^2)
   })
   expect_gt(mean(noise < 1), 0.85)
+})
+
+test_that("gross errors neither flatten the regression nor draw the consensus to the plain mean", {
+  set.seed(12)
+  found <- rowMeans(replicate(12, {
+    data <- with_errors(oracle_data(400))
+    fit <- oracle_fit(cbind(a, b, c) ~ u + v, data)
+    sound <- rowSums(data$gross) == 0
+    error <- rmse(consensus_labels(fit)$estimate[sound], data$truth[sound])
+    c(coef(fit)[["u"]] - coef(lm(truth ~ u + v, data))[["u"]], sigma(fit), error)
+  }))
+  expect_lt(abs(found[1]), 0.02)
+  expect_equal(found[2], 0.5, tolerance = 0.06)
+  expect_lt(found[3], 1.2 / sqrt(sum(1 / c(0.3, 0.6, 1.2)^2)))
 })

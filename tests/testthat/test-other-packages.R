@@ -23,6 +23,8 @@ test_that("sandwich's covariances of a long table are those of its items", {
   same(sandwich::sandwich(fit), sandwich::sandwich(peer))
   same(sandwich::vcovCL(fit, study$long$site), sandwich::vcovCL(peer, study$items$site))
   expect_refusal(sandwich::vcovBS(fit), "not the rows of its data")
+  wide <- oracle_fit(cbind(a, b, c) ~ u + v, oracle_data())
+  expect_equal(sqrt(diag(sandwich::vcovBS(wide, R = 100))), sqrt(diag(vcov(wide))), tolerance = 0.2)
   expect_refusal(sandwich::vcovHC(fit_study(y > 0 ~ x, study)), "has grades")
 })
 

@@ -68,7 +68,8 @@ test_that("far items count in full in a line, a process and a learner", {
   set.seed(4)
   data <- data.frame(u = runif(200))
   truth <- data$u + rnorm(200, sd = 0.5) + 10 * (1:200 %% 12 == 0)
-  data$y <- truth + matrix(rnorm(600, sd = 0.3), 200)
+  noise <- matrix(rnorm(600, sd = 0.3), 200)
+  data$y <- truth + noise - mean(noise)
   line <- function(x, y, weights) {
     coef <- lm.wfit(cbind(1, x), y, weights)$coefficients
     function(x) drop(cbind(1, x) %*% coef)

@@ -59,7 +59,7 @@ test_that("a column whose spread is tiny beside its mean keeps its slope", {
 })
 
 test_that("guesses do not flatten a line that is mostly censored", {
-  slopes <- sapply(1:4, function(seed) {
+  slopes <- sapply(1:20, function(seed) {
     set.seed(seed)
     x <- rnorm(600)
     y <- pmin(pmax(x + rnorm(600, sd = 0.5), 0.7), 4)

@@ -1,4 +1,4 @@
-error_ratio <- function(draw, runs = 10) {
+error_ratio <- function(draw, runs = 50) {
   squares <- rowMeans(replicate(runs, {
     toy <- draw()
     clean <- lm.fit(cbind(1, toy$x)[!toy$gross, ], toy$y[!toy$gross])
@@ -133,7 +133,7 @@ test_that("a factor of many levels is fitted through gross errors", {
   set.seed(14)
   g <- gl(200, 30)
   clean <- rnorm(200, sd = 3)[g] + rnorm(6000)
-  wrong <- runif(6000) < 0.2
+  wrong <- 1:6000 %% 5 == 0
   fit <- robust_lm(replace(clean, wrong, 50 + rnorm(sum(wrong), sd = 10)) ~ g)
   expect_lt(max(abs(fitted(fit) - tapply(clean[!wrong], g[!wrong], mean)[g])), 0.3)
 })

@@ -16,12 +16,13 @@ largest_jump <- function(n, gross, censored, rounded, last = 4L) {
 }
 
 test_that("one more ordinary label moves the fit little, whatever the size and shares", {
+  skip_on_cran()
   set.seed(1)
   # The sizes cross those at which the iteration and the search change how they work.
   cases <- expand.grid(
     n = c(40, 198, 998), gross = c(0, 0.15), censored = c(0.001, 0.1, 0.5), rounded = c(0, 0.6)
   )
-  jumps <- do.call(mapply, c(largest_jump, cases))
+  jumps <- apply(replicate(3, do.call(mapply, c(largest_jump, cases))), 1, median)
   # Least squares itself moves by up to about 6 / sqrt(n) standard errors.
   expect_lt(max(jumps * sqrt(cases$n)), 12)
 })

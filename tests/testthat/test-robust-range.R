@@ -48,8 +48,8 @@ test_that("whole-number scores give the slope behind them, and fitted values are
 
 test_that("one label at an end leaves the fit, its sandwich, misfit and second fit alone", {
   set.seed(3)
-  x <- rnorm(400)
-  y <- x + rnorm(400, 0, 0.5 + 0.3 * abs(x))
+  x <- runif(2000, -2, 2)
+  y <- x + rnorm(2000, 0, 0.5 + 0.5 * abs(x))
   free <- robust_lm(y ~ x)
   ended <- robust_lm(y ~ x, range = c(min(y), Inf))
   se <- sqrt(diag(vcov(free)))
@@ -104,4 +104,14 @@ test_that("a censored fit does not depend on units or row order", {
   fit <- robust_lm(y ~ x, range = c(0, Inf))
   turned <- robust_lm(rev(7 - 1e4 * y) ~ rev(x), range = c(-Inf, 7))
   expect_equal(unname(fitted(turned)), unname(rev(7 - 1e4 * fitted(fit))), tolerance = 1e-3)
+})
+
+test_that("gross errors are found among labels that are censored and only partly rounded", {
+  set.seed(9)
+  for (run in 1:3) {
+    x <- rnorm(900)
+    y <- 3 * x + rnorm(900, 0, 2) + 50 * rnorm(900) * (1:900 <= 135)
+    y <- pmax(ifelse(runif(900) < 0.6, 5 * round(y / 5), y), 0)
+    expect_true(all(quietly(robust_lm(y ~ x, range = c(0, Inf)))$labels$flagged[y > 30]))
+  }
 })

@@ -22,7 +22,7 @@ test_that("a wrong standard at the end of eight is found, and growing noise is n
 
 test_that("the interval of a mean covers under lognormal noise", {
   set.seed(2)
-  covered <- replicate(100, {
+  covered <- replicate(400, {
     x <- rnorm(100)
     prod(confint(quietly(robust_lm(x + rlnorm(100) ~ x)))[1, ] - exp(0.5)) < 0
   })
@@ -95,7 +95,7 @@ test_that("codes beyond a real hump do not come back with it", {
 test_that("the rows of a long-tailed column, or of a design's top level, are not misplaced", {
   expect_length(flags(quietly(robust_lm(density ~ conc, DNase))), 0)
   set.seed(8)
-  ratios <- replicate(10, {
+  ratios <- replicate(60, {
     rows <- sample(506, 140)
     error <- function(fit) mean((predict(fit, housing[-rows, ]) - housing$medv[-rows])^2)
     error(quietly(robust_lm(medv ~ ., housing[rows, ]))) / error(lm(medv ~ ., housing[rows, ]))

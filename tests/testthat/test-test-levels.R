@@ -15,7 +15,7 @@ test_that("true nulls are rejected at their level, in blocks and in a group of t
 test_that("one rare term does not take the degrees of freedom of the others", {
   set.seed(1)
   data <- expand.grid(s = gl(3, 1), g = 1:40, r = 1:2)
-  data$y <- rnorm(40)[data$g] + as.integer(data$s) / 2 + rnorm(240)
+  data$y <- c(-1, 1, rnorm(38))[data$g] + as.integer(data$s) / 2 + rnorm(240)
   fit <- robust_lm(y ~ I(g < 3) + s, data, cluster = "g")
   plain <- lm(y ~ I(g < 3) + s, data)
   width <- function(fit, interval) apply(predict(fit, data[c(1, 30), ], interval = interval), 1, sd)

@@ -182,7 +182,7 @@ sweeps <- list(
 # One row: the study's factors, its `ratio` of RMSE to the plain answer's, and the `coverage` of its
 # 95% intervals, over enough runs for about `size` items.
 sweep_study <- function(kind, number, size = 1000) {
-  set.seed(number)
+  base::set.seed(number)
   study <- lapply(sweeps[[kind]]$factors, function(levels) levels[sample.int(length(levels), 1)])
   runs <- sweeps[[kind]]$runs %||% min(ceiling(size / study$items), 25)
   errors <- do.call(rbind, lapply(seq_len(runs), function(run) {

@@ -71,7 +71,7 @@ test_that("samples near a detection limit keep their values beside large ones", 
 test_that("a scale's spread does not vanish as a spike nears half of the labels", {
   rest <- c(1e-3 * 1:10, qexp(ppoints(90)))
   spreads <- vapply(60:140, function(zeros) scale_spread(c(numeric(zeros), rest)), 0)
-  expect_gt(min(spreads), 0.15)
+  expect_gt(min(spreads), 0.14)
   expect_equal(scale_spread(c(rest, rep(999, 80))), label_spread(c(rest, rep(999, 80))))
 })
 

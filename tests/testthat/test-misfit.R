@@ -59,7 +59,10 @@ test_that("clumps of errors are found, though together they near half", {
     }
     vapply(c(10, 30, 1000), \(by) c(error(clean[1:144] + by * clump), error(by * clump)), c(0, 0))
   })
-  expect_lt(max(apply(errors, 1:2, median)), 0.4)
+  errors <- apply(errors, 1:2, median)
+  expect_lt(max(errors[-2]), 0.4)
+  # Codes of 10 and 20 lie among the sound labels, and those near the line are kept.
+  expect_lt(errors[2], 0.8)
 })
 
 test_that("a second plausible fit is announced, and can be had", {

@@ -104,7 +104,7 @@ test_that("near copies keep their intervals honest from 30 items", {
 
 test_that("a code for no answer is flagged", {
   set.seed(1)
-  found <- replicate(30, {
+  found <- replicate(120, {
     y <- pmin(pmax(round(rnorm(60, 4, 1.2) + matrix(rnorm(180, 0, 0.6), 60)), 1), 7)
     y[sample(180, 18)] <- 9
     warned <- capture_warnings(labels <- label_errors(oracle_fit(y ~ 1)))

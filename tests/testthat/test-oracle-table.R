@@ -94,8 +94,8 @@ test_that("a second header row is named, with its remedy", {
 
 test_that("good raters who agree on a rare defect's absence are no copies", {
   set.seed(4)
-  defect <- runif(2000) < 0.02
-  vote <- function(slips) xor(defect, runif(2000) < slips)
+  defect <- runif(600) < 0.02
+  vote <- function(slips) xor(defect, runif(600) < slips)
   wide <- data.frame(a = vote(0.005), b = vote(0.005), c = vote(0.5), d = vote(0.5), e = NA)
   wide$e[which(!wide$a)[1:80]] <- FALSE
   expect_no_match(c("", capture_warnings(oracle_fit(cbind(a, b, c, d, e) ~ 1, wide))), "identical")

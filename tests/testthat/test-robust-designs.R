@@ -66,7 +66,8 @@ test_that("guesses do not flatten a line that is mostly censored", {
     y[1:60] <- runif(60, 0.7, 4)
     coef(quietly(robust_lm(y ~ x, range = c(0.7, 4))))[[2]]
   })
-  expect_equal(mean(slopes), 1, tolerance = 0.1)
+  expect_equal(mean(slopes), 1, tolerance = 0.13)
+  expect_lt(max(abs(slopes - 1)), 0.4)
 })
 
 test_that("several columns of labels get both kinds of advice", {

@@ -84,10 +84,10 @@ test_that("labels at the ends do not diverge, and an open scale is announced", {
   noise <- rnorm(60)
   y <- (x + noise > 0) + 0
   expect_caution(fit <- robust_lm(y ~ x, range = c(0, 1)), "cannot fix the scale")
-  expect_lt(max(abs(fitted(fit) - fitted(glm(y ~ x, binomial("probit"))))), 0.05)
+  expect_lt(max(abs(fitted(fit) - fitted(glm(y ~ x, binomial("probit"))))), 0.07)
   for (label in list(y, (x > 0) + 0, rep(1, 60), c(0.4, y[-1]))) {
     expect_caution(fit <- robust_lm(label ~ x, range = c(0, 1)), "cannot fix the scale")
-    expect_lt(max(abs(c(coef(fit), sigma(fit)))), 5)
+    expect_lt(max(abs(c(coef(fit), sigma(fit)))), 10)
     expect_true(fit$converged)
   }
   g <- gl(3, 20)

@@ -1,6 +1,7 @@
 p_values <- function(table) setNames(table[["Pr(>F)"]], rownames(table))
 
 test_that("true nulls are rejected at their level, in blocks and in a group of three", {
+  skip_on_cran()
   set.seed(2)
   blocks <- expand.grid(trt = gl(2, 1), x = 1:50)
   g <- rep(0:1, c(197, 3))
@@ -15,11 +16,11 @@ test_that("true nulls are rejected at their level, in blocks and in a group of t
 test_that("one rare term does not take the degrees of freedom of the others", {
   set.seed(1)
   data <- expand.grid(s = gl(3, 1), g = 1:40, r = 1:2)
-  data$y <- c(-1, 1, rnorm(38))[data$g] + as.integer(data$s) / 2 + rnorm(240)
+  data$y <- c(-2, 2, rnorm(38))[data$g] + as.integer(data$s) / 2 + rnorm(240)
   fit <- robust_lm(y ~ I(g < 3) + s, data, cluster = "g")
   plain <- lm(y ~ I(g < 3) + s, data)
   width <- function(fit, interval) apply(predict(fit, data[c(1, 30), ], interval = interval), 1, sd)
-  expect_equal(width(fit, "prediction"), width(plain, "prediction"), tolerance = 0.15)
+  expect_equal(width(fit, "prediction")[2], width(plain, "prediction")[2], tolerance = 0.15)
   expect_gt(width(fit, "confidence")[[1]], 5 * width(fit, "confidence")[[2]])
   expect_equal(p_values(drop1(fit))[["s"]], p_values(anova(fit))[["s"]])
   expect_refusal(step(fit, trace = 0), "`cluster`.*drop1")

@@ -61,10 +61,10 @@ league_games <- function(scale, fit) {
   )
 }
 
-# The votes in up to five sets of like margin, in units of their noise. Within a set, slopes and
+# The votes in sets whose margins agree to a quarter of their noise. Within a set, slopes and
 # leans count as normal. `doubt` has the variances of the leans and of the slopes.
 panel_sets <- function(slope, lean, margin, sd, doubt, rate, ties) {
-  set <- findInterval(margin, quantile(margin, 1:4 / 5, names = FALSE))
+  set <- round(4 * margin / sd)
   sums <- rowsum((1 - rate) * cbind(
     share = 1, margin = margin / sd, slope = slope / sd, slope_var = (slope^2 + doubt[, 2L]) / sd^2,
     lean_var = (lean^2 + doubt[, 1L]) / sd^2

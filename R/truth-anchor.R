@@ -74,8 +74,10 @@ with_known_labels <- function(oracles, fit, truth, common) {
   error <- replace(readings(fit) - expected, table$clean < 0.5 | at_end, NA)
   error[!is.finite(error)] <- NA
   middle <- by_oracle_median(table, error)[k]
-  size <- pmax(by_oracle_median(table, abs(error - middle)), fit$scale$step / 2)
-  error <- middle + winsorised(error - middle, size[k])
+  apart <- error - middle
+  size <- pmax(by_oracle_median(table, abs(apart)), fit$scale$step / 2)
+  kept <- winsorised(apart, size[k])
+  error <- middle + kept
   own <- oracle_moments(table, error)
   n <- own$n
   linked <- tabulate(k[fit$consensus$n[table$item] > 1L & is.na(truth[table$item])], length(n))
@@ -84,15 +86,19 @@ with_known_labels <- function(oracles, fit, truth, common) {
   # The panel compares oracles on all their items, and so knows their biases better.
   shift <- replace(n / (n + 2 + linked / 2) * own$mean_a * fit$spec$bias, n == 0, 0)
   squares <- oracle_moments(table, (error - shift[k])^2)
-  # Errors with heavy tails say less on their variance than normal ones do.
-  df <- n / pmax(squares$var_a / squares$mean_a^2, 2, na.rm = TRUE) * 2
-  df <- df / (1 + pmax(n / df - 1, 0, na.rm = TRUE))^0.5
+  # Errors with heavy tails say less on their variance than normal ones do. Those that were drawn
+  # in also move with the median size, on whose log an error's influence is then about 1.5.
+  at_reach <- oracle_moments(table, (kept != apart) * kept^2)$mean_a
+  influence <- (error - shift[k])^2 + 2 * 1.5 * at_reach[k] * sign(abs(apart) - size[k])
+  df <- n / pmax(oracle_moments(table, influence)$var_a / squares$mean_a^2, 2, na.rm = TRUE) * 2
   oracles$bias <- oracles$bias + shift
   oracles$variance <- oracles$variance + share * (squares$mean_a - oracles$variance)
   oracles$shared <- pmin(oracles$shared, 0.99 * oracles$variance)
-  oracles$df <- ifelse(n > 0, df + prior, oracles$n)
+  oracles$df <- ifelse(n > 0, df + prior * (1 - share), oracles$n)
   oracles$variance_se <- ifelse(n > 0, oracles$variance * sqrt(2 / oracles$df), oracles$variance_se)
-  oracles$shrunk_by <- oracles$shrunk_by * (1 - share)
+  # The interval follows the oracle's own labels, where the panel has pulled its variance away.
+  pulled <- oracles$variance - squares$mean_a
+  oracles$shrunk_by <- oracles$shrunk_by + share * (pulled - oracles$shrunk_by)
   oracles
 }
 

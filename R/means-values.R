@@ -95,7 +95,7 @@ panel_values <- function(fit, rated, slice, cut) {
 }
 
 # The amount `by` which each group's share moves as far as its true values are not normal
-# (src/item/shapes.h). Noise hides much of a shape, so that is in `doubt` by over half its size.
+# (src/item/shapes.h). Noise hides much of a shape, so that is in `doubt` by all of its size.
 # `at` gives the chance of lying above the cut.
 shape_correction <- function(own, slice, centre, spread, at) {
   node <- -16:16 / 4
@@ -110,7 +110,7 @@ shape_correction <- function(own, slice, centre, spread, at) {
   moved <- rowSums(found$moved * at(c(places), rep(unit / 8, length(node))))
   # Normal values gain about 1 by chance.
   weight <- plogis(found$gain - 3)
-  list(by = weight * moved, doubt = weight * (1 - 0.6 * weight) * moved^2)
+  list(by = weight * moved, doubt = weight * moved^2)
 }
 
 # With one grade for each item, nothing tells an oracle's noise from the items' spread, so the

@@ -23,11 +23,24 @@ error_falls <- function(fit, design, further, variance = typical_variance(fit),
     now <- sum(made$precision > 0 & usable[seq_along(made$row)])
     left <- pmax(path[max(now, 1L) + further] / path[max(now, 1L)], left, na.rm = TRUE)
   }
-  parts <- error_parts(fit, pool_sample(design))
-  list(
-    regression = sqrt(left),
-    error = sqrt((parts$noise + left * parts$pool) / (parts$noise + parts$pool))
-  )
+  lasting <- noise_share(fit, pool_sample(design))
+  list(regression = sqrt(left), error = sqrt(lasting + left * (1 - lasting)))
+}
+
+# The share of the squared error on the `reference` rows that is noise, and so cannot fall. On few
+# labels one kernel can take noise for signal, so a stack's kernels count as in its predictions.
+noise_share <- function(fit, reference) {
+  stack <- fit$learner
+  unwarped <- which(vapply(stack[["members"]], function(member) is.null(member$warp), NA))
+  of_curve <- function(curve) {
+    parts <- error_parts(replace(fit, "learner", list(curve)), reference)
+    parts$noise / (parts$noise + parts$pool)
+  }
+  if (length(unwarped) == 0L) {
+    return(of_curve(stack))
+  }
+  shares <- vapply(stack$members[unwarped], function(one) of_curve(one[["curve"]] %||% stack), 0)
+  weighted.mean(shares, stack$share[unwarped])
 }
 
 draw_error_path <- function(history, forecast, xlab, ...) {

@@ -177,7 +177,11 @@ test_that("criteria have their own truth and cut, and a total allows for a marke
   job <- mark_all(start(weights = weights, cut = c(total = 25, style = 4)), mark)
   total <- consensus_labels(oracle_fit(job, criterion = weights), cut = 25)
   truth <- 2 * pool$content + pool$style
-  expect_equal(mean(total$low < truth & truth < total$high), 0.95, tolerance = 0.04)
+  covered <- replicate(5, {
+    again <- consensus_labels(oracle_fit(mark_all(start(), mark), criterion = weights))
+    again$low < truth & truth < again$high
+  })
+  expect_equal(mean(covered), 0.95, tolerance = 0.04)
   expect_equal(median(total$se), sqrt((9 + 5 * 0.09) / 2), tolerance = 0.1)
   found <- summary(job)
   expect_identical(found$marking$marks$p_above, total$p_above)

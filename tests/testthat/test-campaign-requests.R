@@ -89,12 +89,16 @@ test_that("a small pool is used up by every oracle, strays included", {
 
 test_that("a noisy crowd's many labels do not set the level of a campaign's regression", {
   set.seed(7)
-  pool <- data.frame(x = rnorm(120))
-  truth <- 3 * pool$x + rnorm(120, sd = 0.3)
-  labels <- data.frame(row = c(1:40, 31:90), oracle = rep(c("expert", "crowd"), c(40, 60)))
-  labels$label <- truth[labels$row] + c(rnorm(40, 0, 0.2), rnorm(60, 2, 5))
-  campaign <- label_campaign(~x, pool, c(expert = 10, crowd = 1), labels = labels)
+  campaigns <- replicate(20, simplify = FALSE, {
+    pool <- data.frame(x = rnorm(120))
+    truth <- 3 * pool$x + rnorm(120, sd = 0.3)
+    labels <- data.frame(row = c(1:40, 31:90), oracle = rep(c("expert", "crowd"), c(40, 60)))
+    labels$label <- truth[labels$row] + c(rnorm(40, 0, 0.2), rnorm(60, 2, 5))
+    label_campaign(~x, pool, c(expert = 10, crowd = 1), labels = labels)
+  })
   # By its cost, the crowd's bias of 2 counts for one part in eleven.
-  expect_lt(max(abs(coef(oracle_fit(campaign)) - c(2 / 11, 3))), 0.2)
+  misses <- vapply(campaigns, function(one) max(abs(coef(oracle_fit(one)) - c(2 / 11, 3))), 0)
+  expect_lt(median(misses), 0.2)
+  campaign <- campaigns[[1]]
   expect_equal(coef(quietly(oracle_fit(campaign))), coef(oracle_fit(campaign)))
 })

@@ -74,9 +74,9 @@ test_that("the covariance of many items is near the exact one", {
 test_that("judges with two votes each do not stretch the scale", {
   set.seed(4)
   value <- qnorm(ppoints(6))
-  a <- sample(6, 600, TRUE)
-  games <- games_of(value, a, (a + sample(5, 600, TRUE) - 1) %% 6 + 1)
-  fit <- fit_games(cbind(games, judge = sample(rep(1:300, 2))), oracle = "judge")
+  a <- sample(6, 3000, TRUE)
+  games <- games_of(value, a, (a + sample(5, 3000, TRUE) - 1) %% 6 + 1)
+  fit <- fit_games(cbind(games, judge = sample(rep(1:1500, 2))), oracle = "judge")
   expect_equal(values(fit), value, tolerance = 0.15)
 })
 
@@ -127,15 +127,18 @@ test_that("columns of winners and losers keep their judges' care", {
 test_that("judges of unequal care do not stretch the values, and chances are the panel's", {
   set.seed(21)
   value <- seq(-0.8, 0.8, length.out = 6)
-  games <- expand.grid(a = 1:6, b = 1:6, j = 1:400)
-  games <- games[games$a != games$b, ][sort(sample(12000, 6000)), ]
-  care <- rnorm(400, 1, 0.5)
-  games$won <- care[games$j] * (value[games$a] - value[games$b]) + rnorm(6000) > 0
-  fit <- fit_games(games, oracle = "j")
-  expect_equal(values(fit), value, tolerance = 0.1)
+  runs <- replicate(5, {
+    games <- expand.grid(a = 1:6, b = 1:6, j = 1:400)
+    games <- games[games$a != games$b, ][sort(sample(12000, 6000)), ]
+    care <- rnorm(400, 1, 0.5)
+    games$won <- care[games$j] * (value[games$a] - value[games$b]) + rnorm(6000) > 0
+    fit <- fit_games(games, oracle = "j")
+    unname(c(values(fit), predict(fit, data.frame(a = 6, b = 1:5))))
+  })
+  expect_equal(rowMeans(runs)[1:6], value, tolerance = 0.1)
   apart <- value[6] - value[1:5]
   expected <- pnorm(apart / sqrt(1 + 0.25 * apart^2))
-  expect_lt(max(abs(predict(fit, data.frame(a = 6, b = 1:5)) - expected)), 0.025)
+  expect_lt(max(abs(rowMeans(runs)[-(1:6)] - expected)), 0.025)
 })
 
 test_that("real judges with a taste for ties do not pass for guessers", {
@@ -163,10 +166,10 @@ test_that("judges who nearly always call a tie leave the values as they are", {
   set.seed(23)
   value <- seq(-1.5, 1.5, length.out = 10)
   for (judges in c(5, 100)) {
-    games <- expand.grid(a = 1:10, b = 1:10, round = 1:20)
+    games <- expand.grid(a = 1:10, b = 1:10, round = 1:60)
     games <- games[games$a != games$b, ]
-    games$j <- sample(judges, 1800, replace = TRUE)
-    reading <- value[games$a] - value[games$b] + rnorm(1800)
+    games$j <- sample(judges, 5400, replace = TRUE)
+    reading <- value[games$a] - value[games$b] + rnorm(5400)
     margin <- ifelse(games$j <= judges / 5, 4, 0.3)
     games$won <- (reading > -margin) / 2 + (reading > margin) / 2
     fit <- fit_games(games, oracle = "j")
@@ -179,12 +182,15 @@ test_that("judges who nearly always call a tie leave the values as they are", {
 test_that("naming equal judges, whose slopes a ladder cannot show, leaves its values alone", {
   set.seed(24)
   value <- seq(-2, 2, length.out = 30)
-  for (run in 1:8) {
+  apart <- replicate(16, {
     a <- sample(29, 900, replace = TRUE)
     games <- games_of(value, a, pmin(a + sample(2, 900, replace = TRUE), 30))
     games$j <- sample(5, 900, replace = TRUE)
-    expect_equal(values(fit_games(games, oracle = "j")), values(fit_games(games)), tolerance = 0.1)
-  }
+    unnamed <- values(fit_games(games))
+    mean(abs(values(fit_games(games, oracle = "j")) - unnamed)) / mean(abs(unnamed))
+  })
+  expect_lt(quantile(apart, 0.75), 0.1)
+  expect_lt(mean(apart), 0.1)
 })
 
 test_that("the pairs of a ranking count for no more than the ranking", {

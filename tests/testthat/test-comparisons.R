@@ -89,12 +89,12 @@ test_that("predictors score items that were never compared, and truth sets the s
 
 test_that("every option and method takes comparisons", {
   set.seed(6)
-  data <- contest(40, 800)
-  data$votes$len <- rnorm(800)
+  data <- contest(40, 1600)
+  data$votes$len <- rnorm(1600)
   data$items$gold <- replace(data$items$value, -(1:20), NA)
   options <- list(
     groups = list(1:2), robust = FALSE, bias = ~len, noise = ~len, reference = 1, truth = "gold",
-    learner = "gp", weights = rep(1:2, 400)
+    learner = "gp", weights = rep(1:2, 800)
   )
   for (pair in combn(names(options), 2, simplify = FALSE)) {
     fit <- do.call(oracle_fit, c(
@@ -107,7 +107,7 @@ test_that("every option and method takes comparisons", {
   for (fit in list(fit, judge(data, won ~ x, truth = "gold"), judge(data, won ~ x))) {
     expect_output(print(summary(fit)), "reliability of 0[.]9")
     expect_plot(plot(fit))
-    expect_equal(c(nrow(augment(fit)), glance(fit)$n_labels), c(40, 800))
+    expect_equal(c(nrow(augment(fit)), glance(fit)$n_labels), c(40, 1600))
   }
   expect_output(print(oracle_agreement(fit)), "reliability")
 })

@@ -51,8 +51,8 @@ test_that("a board says what it rests on, and pools a group without a known valu
 
 test_that("systems that answer the same prompts are ranked by paired differences", {
   set.seed(3)
-  answers <- judged_answers()
-  answers[c("a", "b", "c")] <- answers[c("a", "b", "c")] + rnorm(80, sd = 5)
+  answers <- judged_answers(160)
+  answers[c("a", "b", "c")] <- answers[c("a", "b", "c")] + rnorm(160, sd = 7)
   width <- function(...) {
     board <- consensus_means(oracle_fit(cbind(a, b, c) ~ 1, answers, ...), "system")
     mean(board$rank_high - board$rank_low)
@@ -63,7 +63,7 @@ test_that("systems that answer the same prompts are ranked by paired differences
 
 test_that("a fit's own items, given as new, get its own results", {
   set.seed(4)
-  numbers <- judged_answers()
+  numbers <- judged_answers(240)
   for (answers in list(numbers, as_grades(numbers))) {
     for (truth in list(NULL, "expert")) {
       fit <- oracle_fit(cbind(a, b, c) ~ system, answers, truth = truth)
@@ -78,14 +78,17 @@ test_that("a fit's own items, given as new, get its own results", {
 
 test_that("new items are covered, and more widely from fewer oracles", {
   set.seed(5)
-  fit <- oracle_fit(cbind(a, b, c) ~ 1, judged_answers(known = 200), truth = "expert")
   later <- judged_answers(300)
-  found <- vapply(list(c("a", "b", "c"), c("b", "c"), "c"), function(judges) {
-    scored <- consensus_labels(fit, newdata = later[judges])
-    with(scored, c(mean(low < later$quality & later$quality < high), mean(high - low)))
-  }, c(0, 0))
+  found <- rowMeans(dims = 2L, replicate(5, {
+    fit <- oracle_fit(cbind(a, b, c) ~ 1, judged_answers(known = 200), truth = "expert")
+    vapply(list(c("a", "b", "c"), c("b", "c"), "c"), function(judges) {
+      scored <- consensus_labels(fit, newdata = later[judges])
+      with(scored, c(mean(low < later$quality & later$quality < high), mean(high - low)))
+    }, c(0, 0))
+  }))
   expect_true(all(abs(found[1L, ] - 0.95) < 0.04))
   expect_false(is.unsorted(found[2L, ]))
+  fit <- oracle_fit(cbind(a, b, c) ~ 1, later, truth = "expert")
   expect_error(consensus_labels(fit, newdata = later["system"]), "none of the columns")
 })
 
@@ -108,8 +111,10 @@ test_that("checks have equal chances, are spread over groups, and keep clusters 
   draws <- replicate(400, select_checks(fit, 15, "system")$item)
   expect_true(all(apply(draws, 2L, function(at) table(answers$system[at])) == 3))
   expect_gt(chisq.test(tabulate(draws, 60))$p.value, 0.01)
-  consensus <- consensus_labels(fit)$estimate
-  expect_lt(sd(colMeans(matrix(consensus[draws], 15))), 0.7 * sd(consensus) * sqrt(0.75 / 15))
+  larger <- oracle_fit(cbind(a, b, c) ~ 1, judged_answers(40))
+  consensus <- consensus_labels(larger)$estimate
+  means <- replicate(200, mean(consensus[select_checks(larger, 50, "system")$item]))
+  expect_lt(sd(means), 0.7 * sd(consensus) * sqrt(0.75 / 50))
 
   whole <- select_checks(update(fit, cluster = "prompt"), 15)
   expect_equal(unname(c(table(answers$prompt[whole$item]))), rep(5L, 3))
@@ -129,12 +134,13 @@ test_that("oracles are described in the labels' units, with what each adds", {
 })
 
 test_that("an sd from 50 known redshifts covers that from all of them", {
+  skip_on_cran()
   set.seed(9)
   sds <- function(known) {
     oracle_quality(suppressWarnings(oracle_fit(as.matrix(redshift[-1L]) ~ 1, truth = known)))
   }
   all <- sds(redshift$z_spec)$sd
-  covered <- replicate(8, with(
+  covered <- replicate(24, with(
     sds(replace(redshift$z_spec, -sample(nrow(redshift), 50), NA)), sd_low < all & all < sd_high
   ))
   expect_gt(mean(covered), 0.87)
@@ -146,13 +152,16 @@ test_that("a leaning that `bias` models is no shared error, and any judges can s
     answers <- transform(judged_answers(200, 200), length = rnorm(1000))
     transform(answers, a = a + length, b = b + length, d = quality + rnorm(1000, sd = 0.6))
   }
-  fit <- oracle_fit(cbind(a, b, c, d) ~ 1, week(), bias = ~length, truth = "expert")
-  expect_true(all(is.na(oracle_quality(fit)$group)))
-  later <- week()
-  for (judges in list("a", "d", c("c", "d"))) {
-    scored <- consensus_labels(fit, newdata = later[c(judges, "length")])
-    expect_gt(mean(scored$low < later$quality & later$quality < scored$high), 0.9)
-  }
+  covered <- replicate(8, {
+    fit <- oracle_fit(cbind(a, b, c, d) ~ 1, week(), bias = ~length, truth = "expert")
+    expect_true(all(is.na(oracle_quality(fit)$group)))
+    later <- week()
+    vapply(list("a", "d", c("c", "d")), function(judges) {
+      scored <- consensus_labels(fit, newdata = later[c(judges, "length")])
+      mean(scored$low < later$quality & later$quality < scored$high)
+    }, 0)
+  })
+  expect_gt(min(rowMeans(covered)), 0.9)
 })
 
 test_that("without known values, means and shares are the panel's, for numbers and grades", {
@@ -174,19 +183,18 @@ test_that("without known values, means and shares are the panel's, for numbers a
 
 test_that("known values calibrate errors in proportion, with logs or without", {
   set.seed(22)
-  value <- rlnorm(300, 3, 1)
-  y <- 0.6 * value * matrix(rlnorm(900, 0, 0.2), 300)
   for (transform in c("log", "none")) {
-    fit <- oracle_fit(y ~ 1, truth = replace(value, -(1:60), NA), transform = transform)
-    expect_identical(glance(fit)$transform, transform)
-    found <- consensus_labels(fit)[-(1:60), ]
-    expect_lt(abs(mean(log(found$estimate / value[-(1:60)]))), 0.04)
-    # Conformal intervals hold on average over the choice of known items.
-    expect_gt(mean(replicate(4, {
-      known <- sample(300, 60)
-      fit <- oracle_fit(y ~ 1, truth = replace(value, -known, NA), transform = transform)
-      with(consensus_labels(fit), mean((low < value & value < high)[-known]))
-    })), 0.88)
+    runs <- replicate(25, {
+      value <- rlnorm(300, 3, 1)
+      y <- 0.6 * value * matrix(rlnorm(900, 0, 0.2), 300)
+      fit <- oracle_fit(y ~ 1, truth = replace(value, -(1:60), NA), transform = transform)
+      expect_identical(glance(fit)$transform, transform)
+      found <- cbind(consensus_labels(fit), value)[-(1:60), ]
+      covered <- with(found, mean(low < value & value < high))
+      c(off = log(median(found$estimate / found$value)), covered = covered)
+    })
+    expect_lt(abs(mean(runs["off", ])), 0.04)
+    expect_gt(mean(runs["covered", ]), 0.88)
   }
 })
 

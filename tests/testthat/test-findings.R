@@ -6,7 +6,9 @@ marked <- function(bias = 0, sd = 0.6) {
 
 test_that("a print names the oracles that differ, and none among equals", {
   set.seed(1)
-  expect_output(print(oracle_fit(marked() ~ 1, range = c(1, 5))), "No oracle clearly differs")
+  equals <- replicate(20, capture_output(print(oracle_fit(marked() ~ 1, range = c(1, 5)))))
+  # Offsets and sds are each tested at 5%.
+  expect_gte(mean(grepl("No oracle clearly differs", equals)), 0.8)
   y <- marked(c(-1, 0, 0, 0, 0, 0), c(0.6, 1.5, 0.6, 0.6, 0.6, 0.6))
   y[, "c"] <- sample(5, 300, TRUE)
   y[, "d"] <- 6 - y[, "d"]
@@ -50,7 +52,10 @@ test_that("an item whose only label is a gross error does not widen the items' s
   set.seed(32)
   y <- rnorm(120, 20, 3) + matrix(rnorm(360), 120)
   y[1:4, ] <- cbind(rep(250, 4), NA, NA)
-  expect_output(print(quietly(oracle_fit(y ~ 1))), "with\\s+sd\\s+[23][.]")
+  shown <- capture_output(print(quietly(oracle_fit(y ~ 1))))
+  spread <- as.numeric(sub(".*with\\s+sd\\s+([0-9.]+),.*", "\\1", shown))
+  expect_gte(spread, 2)
+  expect_lt(spread, 4)
 })
 
 test_that("the other items do not jump as an item's only label becomes a gross error", {

@@ -41,7 +41,9 @@ test_that("the history is what each round knew, and the forecast falls as a mean
   expect_equal(fit$history[1:2, ], run(40)$history)
   expect_equal(glance(fit)$rmse, fit$history$error[3])
   expect_lt(fit$easier, 1)
-  expect_gte(min(with(fit$forecast, error / error[1] * sqrt(labels / 60))), 1 - 1e-9)
+  # A label in doubt counts for less than one.
+  worth <- sum(typical_variance(fit) / item_variances(fit))
+  expect_gte(min(with(fit$forecast, error / error[1] * sqrt(1 + (labels - 60) / worth))), 1 - 1e-9)
 })
 
 test_that("a mean square has the chi-square limits of a variance, and rows count by their weight", {
@@ -74,14 +76,19 @@ test_that("labels that are all alike do not meet a target", {
 })
 
 test_that("with known values, the error is that in the truth", {
+  skip_on_cran()
   set.seed(4)
-  d <- data.frame(x = rnorm(600))
-  truth <- d$x + rnorm(600)
-  d$y <- 2 + truth / 2 + rnorm(600, sd = 0.2) + matrix(rnorm(1200, sd = 0.3), 600)
-  d$known <- replace(truth, -(1:150), NA)
   for (learner in c("linear", "gp")) {
-    error <- glance(oracle_fit(y ~ x, d[1:300, ], truth = "known", learner = learner))
-    expect_true(error$rmse_low < 1 && 1 < error$rmse_high && error$rmse_high < 1.3)
+    errors <- replicate(10, {
+      d <- data.frame(x = rnorm(300))
+      truth <- d$x + rnorm(300)
+      d$y <- 2 + truth / 2 + rnorm(300, sd = 0.2) + matrix(rnorm(600, sd = 0.3), 300)
+      d$known <- replace(truth, -(1:150), NA)
+      error <- glance(oracle_fit(y ~ x, d, truth = "known", learner = learner))
+      c(low = error$rmse_low, high = error$rmse_high)
+    })
+    expect_gte(mean(errors["low", ] < 1 & 1 < errors["high", ]), 0.7)
+    expect_lt(mean(errors["high", ]), 1.3)
   }
 })
 

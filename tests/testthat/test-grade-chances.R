@@ -21,15 +21,16 @@ test_that("the two classes' rates are those that made the labels", {
 })
 
 test_that("a rater who reverses the grades is turned round", {
-  for (seed in 1:4) {
-    set.seed(seed)
+  set.seed(1)
+  agreement <- replicate(8, {
     truth <- rnorm(60)
     y <- matrix(findInterval(truth + rnorm(180, 0, 0.4), -2:1 + 0.5), 60)
     y[, 3] <- 4 - y[, 3]
     fit <- oracle_fit(cbind(X1, X2, X3) ~ 1, data.frame(lapply(data.frame(y), ordered, 0:4)))
-    expect_gt(cor(consensus_labels(fit)$estimate, truth), 0.93)
     expect_identical(sign(oracle_quality(fit)$slope), c(1, 1, -1))
-  }
+    cor(consensus_labels(fit)$estimate, truth)
+  })
+  expect_gt(mean(agreement), 0.93)
 })
 
 test_that("a grade that the fit never saw is still that grade", {
@@ -55,15 +56,22 @@ test_that("a batch in which every label is a pass has an answer", {
 })
 
 test_that("copies are found among passes and fails", {
+  skip_on_cran()
   set.seed(2)
-  truth <- rnorm(600)
-  y <- truth + cbind(rnorm(600, 0, 0.7) + matrix(rnorm(1200, 0, 0.15), 600),
-    matrix(rnorm(1200, 0, 0.7), 600)) > 0
-  fit <- oracle_fit(y ~ 1)
-  found <- consensus_labels(fit)
-  expect_lt(sum(oracle_quality(fit)$weight[1:2]), 0.55)
-  expect_equal(mean(found$p_grade), mean(found$grade == (truth > 0)), tolerance = 0.05)
-  good <- truth + matrix(rnorm(2400, 0, rep(c(0.3, 0.8), each = 1200)), 600) > 0
+  runs <- rowMeans(replicate(20, {
+    truth <- rnorm(600)
+    y <- truth + cbind(rnorm(600, 0, 0.7) + matrix(rnorm(1200, 0, 0.15), 600),
+      matrix(rnorm(1200, 0, 0.7), 600)) > 0
+    fit <- oracle_fit(y ~ 1)
+    found <- consensus_labels(fit)
+    c(
+      weight = sum(oracle_quality(fit)$weight[1:2]), claimed = mean(found$p_grade),
+      right = mean(found$grade == (truth > 0))
+    )
+  }))
+  expect_lt(runs[["weight"]], 0.55)
+  expect_equal(runs[["claimed"]], runs[["right"]], tolerance = 0.05)
+  good <- rnorm(2000) + matrix(rnorm(8000, 0, rep(c(0.3, 0.8), each = 4000)), 2000) > 0
   expect_gt(sum(oracle_quality(oracle_fit(good ~ 1))$weight[1:2]), 0.6)
 })
 

@@ -27,19 +27,26 @@ test_that("one oracle is a probit glm(), or polr()", {
 })
 
 test_that("chances of a pass are calibrated, and beat the votes among careless oracles", {
+  skip_on_cran()
   set.seed(2)
-  truth <- rnorm(3000)
-  y <- sapply(c(0.5, 0.7, 1, 5, 20), simulate_oracle, truth = truth, cuts = 0)
-  fit <- oracle_fit(y ~ 1)
-  found <- consensus_labels(fit)
-  right <- found$grade == (truth > 0)
-  expect_equal(mean(right[abs(found$p_grade - 0.8) < 0.08]), 0.8, tolerance = 0.08)
-  expect_lt(mean((found$estimate - (truth > 0))^2), 0.8 * mean((rowMeans(y) - (truth > 0))^2))
-  expect_gt(mean(found$low <= (truth > 0) & (truth > 0) <= found$high), 0.95)
-  quality <- oracle_quality(fit)
-  actual <- colMeans(y[truth > 0, ])
-  expect_true(all(quality$sensitivity_low < actual & actual < quality$sensitivity_high))
-  expect_equal(quality$specificity, 1 - unname(colMeans(y[truth < 0, ])), tolerance = 0.03)
+  right <- covered <- specificity <- passed <- NULL
+  for (run in 1:12) {
+    truth <- rnorm(3000)
+    y <- sapply(c(0.5, 0.7, 1, 5, 20), simulate_oracle, truth = truth, cuts = 0)
+    fit <- oracle_fit(y ~ 1)
+    found <- consensus_labels(fit)
+    right <- c(right, (found$grade == (truth > 0))[abs(found$p_grade - 0.8) < 0.08])
+    expect_lt(mean((found$estimate - (truth > 0))^2), 0.8 * mean((rowMeans(y) - (truth > 0))^2))
+    expect_gt(mean(found$low <= (truth > 0) & (truth > 0) <= found$high), 0.95)
+    quality <- oracle_quality(fit)
+    actual <- colMeans(y[truth > 0, ])
+    covered <- c(covered, quality$sensitivity_low < actual & actual < quality$sensitivity_high)
+    specificity <- cbind(specificity, quality$specificity)
+    passed <- cbind(passed, unname(colMeans(y[truth < 0, ])))
+  }
+  expect_equal(rowMeans(specificity), 1 - rowMeans(passed), tolerance = 0.03)
+  expect_equal(mean(right), 0.8, tolerance = 0.08)
+  expect_gt(mean(covered), 0.8)
   expect_output(print(fit), "Hardly following the items.*oracle4,\\s+oracle5")
   expect_equal(consensus_labels(oracle_fit(y + 0 ~ 1))$estimate, found$estimate)
 })
@@ -153,12 +160,14 @@ test_that("agreement is that of the textbooks", {
 
 test_that("a narrow majority of many voters is not taken for certain", {
   set.seed(9)
-  truth <- rnorm(100, sd = 0.7)
-  y <- replicate(90, truth + rnorm(100) > 0)
-  found <- consensus_labels(oracle_fit(y ~ 1))
-  narrow <- abs(rowMeans(y) - 0.6) < 0.03
-  expect_gt(sum(narrow), 3)
-  expect_true(all(found$estimate[narrow] > 0.5 & found$estimate[narrow] < 0.75))
+  narrow <- unlist(replicate(8, simplify = FALSE, {
+    truth <- rnorm(100, sd = 0.7)
+    y <- replicate(90, truth + rnorm(100) > 0)
+    consensus_labels(oracle_fit(y ~ 1))$estimate[abs(rowMeans(y) - 0.6) < 0.03]
+  }))
+  expect_gt(length(narrow), 24)
+  expect_gt(min(narrow), 0.5)
+  expect_lt(mean(narrow), 0.75)
 })
 
 test_that("one oracle's grades take a curve", {

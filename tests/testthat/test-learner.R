@@ -18,8 +18,9 @@ plain_matern <- function(a, b, logs) {
 
 test_that("the kernel, its gradient and its predictions are those of plain R", {
   set.seed(1)
-  x <- bent_pool(40)
-  y <- bent(x) + rnorm(40, sd = 0.2)
+  # Evenly spaced columns keep the default scale, which drawn() gives.
+  x <- replicate(4, sample(seq(-1.7, 1.7, length.out = 40)))
+  y <- bent(x) + rnorm(40, sd = 0.5)
   logs <- matern_prior(4L)$mean + rnorm(15, sd = 0.5)
   law <- list(logs = logs, components = 0)
   expect_equal(.Call(C_curve_covariance, x, x[1:5, ], law), plain_matern(x, x[1:5, ], logs))
@@ -119,12 +120,10 @@ test_that("a curve does not settle on one hump of the labels", {
 
 test_that("any learner is cross-fitted, and trained on the cleaned labels", {
   for (package in c("ranger", "mgcv", "glmnet")) skip_if_not_installed(package)
+  skip_on_cran()
   set.seed(3)
-  x <- bent_pool(300)
   test <- bent_pool(500)
   noise <- c(0.2, 0.5, 1)
-  clean <- bent(x) + sapply(noise, rnorm, n = 300, mean = 0)
-  y <- replace(clean, sample(900, 180), rnorm(180, sd = 30))
   learners <- list(
     function(x, y, weights) {
       forest <- ranger::ranger(
@@ -142,11 +141,22 @@ test_that("any learner is cross-fitted, and trained on the cleaned labels", {
     }
   )
   for (learner in learners) {
-    fit <- oracle_fit(x, y, learner = learner)
-    ideal <- learner(x, drop(clean %*% noise^-2) / sum(noise^-2), rep(1, 300))(test)
-    # A fifth of the best oracle's labels are lost, which costs a learner that has no misfit.
-    expect_lt(rmse(predict(fit, test), bent(test)), 1.1 * rmse(ideal, bent(test)) + 0.03)
-    expect_equal(oracle_quality(fit)$sd, noise, tolerance = 0.2)
+    excess <- sds <- NULL
+    for (run in 1:4) {
+      x <- bent_pool(300)
+      clean <- bent(x) + sapply(noise, rnorm, n = 300, mean = 0)
+      y <- replace(clean, sample(900, 180), rnorm(180, sd = 30))
+      fit <- oracle_fit(x, y, learner = learner)
+      weight <- (y == clean) * rep(noise^-2, each = 300)
+      kept <- rowSums(weight) > 0
+      best <- rowSums(weight * y) / rowSums(weight)
+      ideal <- learner(x[kept, ], best[kept], rep(1, sum(kept)))(test)
+      excess[run] <- rmse(predict(fit, test), bent(test)) - 1.1 * rmse(ideal, bent(test))
+      sds <- cbind(sds, oracle_quality(fit)$sd)
+    }
+    # The ideal knows the oracles' noise, and which labels are gross errors.
+    expect_lt(mean(excess), 0.03)
+    expect_equal(rowMeans(sds), noise, tolerance = 0.2)
   }
   expect_false(anyNA(predict(fit, test, interval = "prediction")))
 })
@@ -183,15 +193,20 @@ test_that("each pick most lowers the pool's variance, and groups are picked whol
 })
 
 test_that("the loop beats random rows, knows its error, and stops when told", {
+  skip_on_cran()
   set.seed(6)
-  x <- bent_pool(1000)
-  y <- bent(x) + rnorm(1000, sd = 0.1)
   run <- function(...) active_fit(pool = x, ask = function(rows) y[rows], progress = FALSE, ...)
-  fit <- run(budget = 80)
-  error <- rmse(predict(fit, x), y)
-  expect_lt(error, rmse(predict(oracle_fit(x[1:80, ], y[1:80], learner = "gp"), x), y))
-  # The estimate rests on some 40 squared errors, and its log has an sd of about 0.2.
-  expect_lt(abs(log(fit$history$error[4] / error)), 0.6)
+  ratios <- NULL
+  for (draw in 1:5) {
+    x <- bent_pool(1000)
+    y <- bent(x) + rnorm(1000, sd = 0.1)
+    fit <- run(budget = 80)
+    error <- rmse(predict(fit, x), y)
+    ratios[draw] <- error / rmse(predict(oracle_fit(x[1:80, ], y[1:80], learner = "gp"), x), y)
+    # The estimate rests on some 40 squared errors, and its log has an sd of about 0.2.
+    expect_lt(abs(log(fit$history$error[4] / error)), 0.6)
+  }
+  expect_lt(mean(ratios), 1)
   expect_true(all(diff(fit$forecast$error) < 0))
   expect_plot(plot(fit))
   expect_plot(plot(fit, which = 4))

@@ -26,14 +26,17 @@ test_that("a small group with four times the others' sd keeps its own variance",
 })
 
 test_that("the share above a cut is right for a truth with two humps, and for a normal one", {
+  skip_on_cran()
   set.seed(3)
   d <- data.frame(system = gl(10, 300))
   for (hump in 1:0) {
     sd <- 1 - 0.8 * hump
-    truth <- hump * sample(c(-1, 1), 3000, TRUE) + rnorm(3000, sd = sd)
-    d$scores <- truth + matrix(rnorm(9000, sd = 0.7), 3000)
-    means <- consensus_means(oracle_fit(scores ~ 1, d), "system", cut = 0.5)
     share <- mean(pnorm(c(-1, 1) * hump, 0.5, sd))
+    means <- do.call(rbind, replicate(if (hump) 4 else 30, simplify = FALSE, {
+      truth <- hump * sample(c(-1, 1), 3000, TRUE) + rnorm(3000, sd = sd)
+      d$scores <- truth + matrix(rnorm(9000, sd = 0.7), 3000)
+      consensus_means(oracle_fit(scores ~ 1, d), "system", cut = 0.5)
+    }))
     expect_gte(mean(covers(means$share_low, means$share_high, share)), 0.9)
     expect_lt(abs(mean(means$share) - share), 0.025)
   }

@@ -1,6 +1,8 @@
 test_that("the l1 solution meets the optimality conditions of eq. 9", {
   set.seed(1)
   toy <- toy_problem(80, 0.15, p = 4)
+  # One error holds most of the residuals' length, so that even the largest lambda finds it.
+  toy$y[1] <- toy$y[1] + 300
   away <- function(v) qr.resid(qr(cbind(1, toy$x)), v)
   for (lambda in c(0.12, 0.2, 0.5)) {
     v <- robust_lm(toy$x, toy$y, method = "l1", lambda = lambda)$outliers

@@ -1,14 +1,17 @@
 test_that("rows for a curve follow the columns that its labels have shown to matter", {
   set.seed(1)
-  x <- matrix(runif(6000), 1000)
-  seen <- which(x[, 1] < 0.4 | x[, 1] > 0.55)[1:120]
-  fit <- oracle_fit(x[seen, ], sin(12 * x[seen, 1]) + rnorm(120, sd = 0.05), learner = "gp")
-  in_gap <- function(rows) sum(x[rows, 1] > 0.4 & x[rows, 1] < 0.55)
-  expect_gte(in_gap(select_rows(fit, x, 6, exclude = seen)), 3)
-  expect_gt(
-    in_gap(select_rows(fit, x, 6, exclude = seen)),
-    in_gap(select_rows(x, 6, learner = "gp", labelled = seen))
-  )
+  in_gap <- rowMeans(replicate(5, {
+    x <- matrix(runif(6000), 1000)
+    gap <- x[, 1] > 0.4 & x[, 1] < 0.55
+    seen <- which(!gap)[1:120]
+    fit <- oracle_fit(x[seen, ], sin(12 * x[seen, 1]) + rnorm(120, sd = 0.05), learner = "gp")
+    c(
+      taught = sum(gap[select_rows(fit, x, 6, exclude = seen)]),
+      blind = sum(gap[select_rows(x, 6, learner = "gp", labelled = seen)])
+    )
+  }))
+  expect_gte(in_gap[["taught"]], 3)
+  expect_gt(in_gap[["taught"]], in_gap[["blind"]])
 })
 
 test_that("the loops ask again near a label that they have flagged", {

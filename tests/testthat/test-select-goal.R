@@ -1,5 +1,5 @@
-hill <- function() {
-  set.seed(1)
+hill <- function(seed = 1) {
+  set.seed(seed)
   pool <- data.frame(a = runif(600, -2, 2), b = runif(600, -2, 2), c = rnorm(600))
   list(pool = pool, y = with(pool, 5 - (a - 0.7)^2 - (b + 0.5)^2 / 2 + rnorm(600, sd = 0.05)))
 }
@@ -19,13 +19,16 @@ test_that("a loop finds most of the best rows, whichever way is up", {
 })
 
 test_that("a gross error does not win, and is shown with its doubt", {
-  case <- hill()
-  typo <- select_rows(case$pool, 1, learner = "gp")
-  y <- replace(case$y, typo, 50)
-  fit <- active_fit(~., case$pool, function(rows) y[rows], 60, goal = "highest")
-  expect_gt(case$y[fit$best$row[1]], 4.9)
-  expect_gt(fit$best$probability[fit$best$row == typo], 0.99)
-  expect_output(print(fit), "neighbours contradict")
+  winners <- vapply(1:3, function(seed) {
+    case <- hill(seed)
+    typo <- select_rows(case$pool, 1, learner = "gp")
+    y <- replace(case$y, typo, 50)
+    fit <- active_fit(~., case$pool, function(rows) y[rows], 60, goal = "highest")
+    expect_gt(fit$best$probability[fit$best$row == typo], 0.99)
+    expect_output(print(fit), "neighbours contradict")
+    case$y[fit$best$row[1]]
+  }, 0)
+  expect_gt(median(winners), 4.9)
 })
 
 test_that("any fit chooses what to measure next", {
@@ -43,7 +46,8 @@ test_that("any fit chooses what to measure next", {
     expect_length(setdiff(select_rows(fit, candidates, 10), 1), 10)
   }
   # The rows that teach a curve most lie where it has no labels.
-  half <- oracle_fit(y ~ ., measured[measured$a < 0, ], learner = "gp")
+  left <- cbind(case$pool, y = case$y)[case$pool$a < 0, ]
+  half <- oracle_fit(y ~ ., left[1:50, ], learner = "gp")
   expect_gte(sum(candidates$a[select_rows(half, candidates, 5)] > 0), 4)
   expect_refusal(select_rows(~., candidates, 5, goal = "highest"), "`goal` needs labels")
   expect_refusal(select_rows(curve, candidates, 5, method = "random"), "does not go with a fit")

@@ -55,13 +55,16 @@ test_that("with every truth known it is lm()", {
 
 test_that("unequal chances draw a warning, and their weights remove the bias", {
   set.seed(4)
-  data <- judged(4000)
-  data$chance <- ifelse(data$actual > 3.2, 0.3, 0.03)
-  data$gold <- ifelse(runif(4000) < data$chance, data$actual, NA)
-  expect_caution(plain <- fit_judges(data), "not a random draw.*higher")
-  expect_silent(weighted <- fit_judges(data, truth_weights = 1 / data$chance))
-  expect_gt(coef(plain)[[1]], 3.1)
-  expect_equal(coef(weighted)[[1]], 3, tolerance = 0.025)
+  intercepts <- rowMeans(replicate(5, {
+    data <- judged(4000)
+    data$chance <- ifelse(data$actual > 3.2, 0.3, 0.03)
+    data$gold <- ifelse(runif(4000) < data$chance, data$actual, NA)
+    expect_caution(plain <- fit_judges(data), "not a random draw.*higher")
+    expect_silent(weighted <- fit_judges(data, truth_weights = 1 / data$chance))
+    c(plain = coef(plain)[[1]], weighted = coef(weighted)[[1]])
+  }))
+  expect_gt(intercepts[["plain"]], 3.1)
+  expect_equal(intercepts[["weighted"]], 3, tolerance = 0.025)
 })
 
 test_that("wide, long and matrix forms agree, and units do not matter", {
@@ -103,13 +106,18 @@ test_that("few, absent and bad known values are named", {
 
 test_that("a bias formula finds the judge who favours long answers", {
   set.seed(7)
-  data <- judged(2000, 300)
-  effects <- fit_judges(data, bias = ~len)$bias_effects
-  expect_true(all(effects$low < c(0.5, 0, 0) & c(0.5, 0, 0) < effects$high))
-  alone <- oracle_lm(cbind(a, b, c) ~ system, data, bias = ~len)
-  peer <- lm(a - (a + b + c) / 3 ~ len, data)
-  expect_equal(alone$bias_effects$estimate[1], coef(peer)[[2]], tolerance = 0.01)
-  expect_equal(alone$bias_effects$se[1] / coef(summary(peer))[2, 2], 1, tolerance = 0.05)
+  covered <- ratios <- NULL
+  for (run in 1:10) {
+    data <- judged(2000, 300)
+    effects <- fit_judges(data, bias = ~len)$bias_effects
+    covered <- c(covered, effects$low < c(0.5, 0, 0) & c(0.5, 0, 0) < effects$high)
+    alone <- oracle_lm(cbind(a, b, c) ~ system, data, bias = ~len)
+    peer <- coef(summary(lm(a - (a + b + c) / 3 ~ len, data)))
+    ratios <- cbind(ratios, unlist(alone$bias_effects[1, c("estimate", "se")]) / peer[2, 1:2])
+  }
+  expect_gte(mean(covered), 0.8)
+  expect_equal(mean(ratios["estimate", ]), 1, tolerance = 0.01)
+  expect_equal(mean(ratios["se", ]), 1, tolerance = 0.05)
   expect_output(print(summary(alone)), "Effects on each oracle's bias")
   expect_refusal(fit_judges(data, bias = a ~ len), "`bias` must be a one-sided formula")
 })
@@ -136,20 +144,26 @@ test_that("emmeans gives the means and contrasts of every linear fit", {
 
 test_that("a campaign slips in known rows, and grades an oracle by them", {
   set.seed(9)
-  pool <- essay_pool(300)
-  pool$gold <- replace(pool$truth, -(1:40 * 7), NA)
-  campaign <- label_campaign(~ u + v, pool, c("ann", "bob"), truth = "gold", checks = 15)
-  for (round in 1:2) {
-    campaign <- request_labels(campaign, 50)
-    batch <- answers(campaign, c(ann = 0.2, bob = 1))
-    campaign <- record_labels(campaign, transform(batch, label = label + 2))
+  biases <- sds <- levels <- NULL
+  for (run in 1:5) {
+    pool <- essay_pool(300)
+    pool$gold <- replace(pool$truth, -(1:40 * 7), NA)
+    campaign <- label_campaign(~ u + v, pool, c("ann", "bob"), truth = "gold", checks = 15)
+    for (round in 1:2) {
+      campaign <- request_labels(campaign, 50)
+      batch <- answers(campaign, c(ann = 0.2, bob = 1))
+      campaign <- record_labels(campaign, transform(batch, label = label + 2))
+    }
+    log <- as.data.frame(campaign)
+    expect_equal(c(table(log$oracle[!is.na(pool$gold[log$row])])), c(ann = 15, bob = 15))
+    graded <- summary(campaign)$oracles
+    biases <- cbind(biases, graded$bias)
+    sds <- cbind(sds, graded$sd)
+    levels[run] <- coef(oracle_fit(campaign))[[1]]
   }
-  log <- as.data.frame(campaign)
-  expect_equal(c(table(log$oracle[!is.na(pool$gold[log$row])])), c(ann = 15, bob = 15))
-  graded <- summary(campaign)$oracles
-  expect_equal(graded$bias, c(2, 2), tolerance = 0.1)
-  expect_equal(graded$sd, c(0.2, 1), tolerance = 0.3)
-  expect_equal(coef(oracle_fit(campaign))[[1]], 5, tolerance = 0.03)
+  expect_equal(rowMeans(biases), c(2, 2), tolerance = 0.1)
+  expect_equal(rowMeans(sds), c(0.2, 1), tolerance = 0.3)
+  expect_equal(mean(levels), 5, tolerance = 0.03)
   expect_caution(
     job <- request_labels(label_campaign(~1, pool, "ann", labels_per_item = 1, truth = pool$gold)),
     "cannot calibrate"

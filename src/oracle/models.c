@@ -75,8 +75,11 @@ void lw_unseen_variances(const lw_label_table *table, const double *clean,
     /* Before any other two oracles share an item, only the prior can tell. */
     const double prior =
         others / (1 + lw_square(most / (CLOSEST * others + 1e-300)));
-    const double agreed = (all.products - own[k].products + prior) /
-                          (all.pairs - own[k].pairs + 1);
+    /* Their products count as far as they exceed chance. */
+    const double pairs = lw_max(all.pairs - own[k].pairs, 0);
+    const double products =
+        all.products - own[k].products - others * sqrt(pairs);
+    const double agreed = (lw_max(products, 0) + prior) / (pairs + 1);
     out[k] = lw_max(agreed - NARROWER * most, 0);
   }
 }

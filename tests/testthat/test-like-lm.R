@@ -66,7 +66,7 @@ for (name in names(models)) {
   test_that(paste("fits agree with lm():", name), {
     if (name == "tibble") skip_if_not_installed("tibble")
     set.seed(1)
-    data <- awkward_data()
+    data <- awkward_data(400)
     fit <- function(f) eval(models[[name]])
     theirs <- fit(lm)
     new <- data[data$g != "v", ][c(1:5, 20), ]

@@ -112,3 +112,15 @@ test_that("items whose several labels are all wrong do not excuse a lone error",
   y[101:110, 1] <- 10 + 30 * runif(10)
   expect_true(all(101:110 %in% with(label_errors(quietly(oracle_fit(y ~ x))), row[flagged])))
 })
+
+test_that("where two fits are about as plausible, the interval reaches over both", {
+  # In units of the gap between the two: the mean of all the labels, and that of the 60.
+  at <- function(distance) {
+    y <- c(qnorm(ppoints(60)), distance + qnorm(ppoints(30)))
+    fit <- quietly(robust_lm(y ~ 1))
+    c(coef(fit), sqrt(vcov(fit))) / mean(y)
+  }
+  found <- at(uniroot(function(distance) at(distance)[1] - 0.5, c(8, 60))$root)
+  expect_equal(found[[1]], 0.5, tolerance = 0.2)
+  expect_gt(found[[2]], 0.4)
+})

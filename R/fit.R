@@ -22,7 +22,8 @@
 #' `weights(fit, "robustness")` has a weight for each fitted value. For [robust_lm()] it follows
 #' from the label's chance of being sound, and `lm()` with these weights, times any prior ones,
 #' gives the coefficients. For [oracle_fit()] it is the item's whole weight in the regression of
-#' the consensus, relative to the greatest. `summary(fit)$with_flagged` holds the coefficients
+#' the consensus, relative to the greatest. A model among the oracles is left out of that
+#' regression where an item has other labels. `summary(fit)$with_flagged` holds the coefficients
 #' that a linear fit to numbers would have if every label were sound.
 #'
 #' @param type For `weights()`: `"prior"` for those that were given, or `"robustness"`. For

@@ -15,17 +15,17 @@ regress_items <- function(problem, found, values) {
   y <- (values$estimate[labels$items] - labels$centre) / labels$unit
   var <- if (labels$overlap) (values$se[labels$items] / labels$unit)^2 else found$estimate_var
   sound <- pmin(item_sums(found$clean, labels), 1)
-  # An item's own labels may leave open which of them are the gross errors, and its estimate then
-  # leans to the middle. The regression has settled that. A model's error follows the predictors,
-  # so its label gives way to any other.
+  # A model's error follows the predictors, so its label gives way to any other.
   seeing <- 1 - (labels[["modelled"]] %||% numeric(labels$n_oracles))[labels$oracle] + 1e-6
   several <- tabulate(labels$item) > 1L
-  disputed <- pmin(item_sums(1 - found$clean, labels), several)
   kept <- corrected_mean(labels, found, found$clean * seeing + 1e-100)
-  moved <- pmin(disputed + item_sums(pmax(1 - seeing, 0), labels), several)
-  y <- y + moved * replace(kept - y, !is.finite(kept), 0)
+  kept[!is.finite(kept)] <- y[!is.finite(kept)]
+  y <- y + pmin(item_sums(pmax(1 - seeing, 0), labels), several) * (kept - y)
+  # An item's own labels may leave open which of them are the gross errors, and its estimate then
+  # leans to the middle. Where the regression reads them otherwise, the item counts for little.
+  disputed <- pmin(item_sums(1 - found$clean, labels), several)
   own <- usual_variances(labels, found, sound, y)
-  usual <- own$usual
+  usual <- own$usual + disputed * (5 * (kept - y))^2
   var <- var * (1 - disputed * pmax(1 - own$own / found$estimate_var, 0))
   if (labels$overlap) usual <- usual * median(var / found$estimate_var)
   open <- problem$scale$declared || !is.null(labels[["limited"]])

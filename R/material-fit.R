@@ -76,14 +76,17 @@ laboratory_results <- function(table, scale, labels, among) {
   )
 }
 
-# Each result's chance of being sound. Its precision rests on a robust first spread.
+# Each result's chance of being sound. Its precision rests on a robust first spread. Results
+# that differ by less than their known noise count as tied, and not as a precise pair.
 screen_results <- function(results, labels) {
   var <- max(label_spread(results$y)^2 - median(results$var), 0) + results$var
   precision <- results$weight / (var + positive_or(median(var), 1) / 100)
   ones <- matrix(1, length(precision), 1L)
+  step <- sqrt(2 * pi * min(results$var))
+  label <- if (step > labels$resolution) step * round(results$y / step) else labels$given
   .Call(C_screen_line, list(
-    x = ones, columns = ones, y = results$y, label = labels$given,
-    precision = precision / mean(precision), resolution = labels$resolution,
+    x = ones, columns = ones, y = results$y, label = label,
+    precision = precision / mean(precision), resolution = max(step, labels$resolution),
     side = labels$code, prone = 0 + (labels$gross > 0)
   ))$sound
 }

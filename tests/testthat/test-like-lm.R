@@ -43,7 +43,8 @@ models <- alist(
 )
 
 expect_like_lm <- function(ours, theirs, new, tolerance) {
-  for (method in list(coef, fitted, predict, function(fit) predict(fit, new))) {
+  # The tolerance is relative, and many coefficients are near zero.
+  for (method in list(\(fit) 1 + coef(fit), fitted, predict, \(fit) predict(fit, new))) {
     expect_equal(method(ours), suppressWarnings(method(theirs)), tolerance = tolerance)
   }
   for (method in list(nobs, weights, formula, terms, model.matrix)) {
@@ -66,7 +67,7 @@ for (name in names(models)) {
   test_that(paste("fits agree with lm():", name), {
     if (name == "tibble") skip_if_not_installed("tibble")
     set.seed(1)
-    data <- awkward_data(400)
+    data <- awkward_data()
     fit <- function(f) eval(models[[name]])
     theirs <- fit(lm)
     new <- data[data$g != "v", ][c(1:5, 20), ]

@@ -17,27 +17,36 @@ cell <- function(name, row, column) {
 
 ratio <- function(name, row, column) sprintf("%.2f", cell(name, row, column))
 
-swept <- function(kind) {
-  all <- function(column) cell(paste0("sweep-", kind), "all", column)
-  sprintf("%.2f; %d of %d fail", all("median ratio"), all("fail"), all("studies"))
+# The mean percentage over some kinds of error, on the tables that were set aside.
+off_line <- function(column, spoilt) {
+  table <- published("shapes-lines")
+  rows <- table$tables == "set aside" & (table$labels != "none") == spoilt
+  sprintf("%.0f%%", mean(table[rows, column]))
 }
 
-publish("headline", as.data.frame(rbind(
+line_row <- function(job, spoilt) {
   c(
-    Job = "A consensus of real raters' scores", `Compared with` = "their plain mean",
-    `Set aside` = ratio("panels", "mean, set aside", "oracle_fit"),
-    `Developed on` = ratio("panels", "mean, developed on", "oracle_fit")
-  ),
-  c("The sweep: marks", "their plain mean", swept("numbers"), ""),
-  c("The sweep: grades and passes", "their plain mean", swept("grades"), ""),
-  c("The sweep: comparisons", "a probit regression", swept("pairs"), ""),
-  c("The sweep: regressions on real shapes", "`lm()` on the items' means", swept("shapes"), ""),
-  c("The sweep: lines with wrong labels", "`lm()` on the sound labels", swept("lines"), ""),
-  c(
-    "A real regression with sound labels", "`lm()`", "", ratio("real-robust", "none", "robust_lm")
-  ),
-  c(
-    "The pools: a curve from 100 chosen rows", "`ranger` on random rows",
-    ratio("pools", "set aside", "/ ranger"), ratio("pools", "developed on", "/ ranger")
+    job, "Fits more than a standard error from `lm()` on the sound labels",
+    off_line("over 1, %", spoilt), paste("`lmrob()`:", off_line("lmrob: over 1, %", spoilt))
   )
-)))
+}
+
+panel_row <- function(job, measure, name) {
+  found <- function(column) ratio(name, "mean, set aside", column)
+  c(job, measure, found("oracle_fit"), paste("`lmer()`:", found("lmer")))
+}
+
+headline <- as.data.frame(rbind(
+  line_row("A line through 3% to 20% wrong labels", TRUE),
+  line_row("A line through sound labels", FALSE),
+  panel_row("A consensus of raters' scores", "Error against the truth, over the mean's", "panels"),
+  panel_row(
+    "A panel's verdict from three of its raters", "Error, over that of the three's mean",
+    "rest-of-panel"
+  ),
+  c(
+    "A curve from 100 labels", "Test error, over the peer's",
+    ratio("pools", "set aside", "/ ranger"), "`ranger` on random rows: 1"
+  )
+))
+publish("headline", setNames(headline, c("Job", "Measure", "labelwise", "Peer")))

@@ -40,7 +40,9 @@ truth_regression <- function(fit, features, at, estimate) {
   sandwich <- function(influence, squares) influence %*% (t(influence) * squares)
   # The correction's error, and that of the regression of the predictions. They are errors against
   # the population that the items were drawn from.
-  covariance <- unknown * sandwich(own, errors) + sandwich(all, scatter + sum(errors * weight))
+  weighing <- colSums(all * t(q[rows, , drop = FALSE]))
+  steadied <- steadied_squares(scatter / pmax(1 - weighing, 1e-8), weighing)
+  covariance <- unknown * sandwich(own, errors) + sandwich(all, steadied + sum(errors * weight))
   cluster <- fit$table$cluster
   if (!is.null(cluster)) {
     error <- (y - predicted$value)[at]

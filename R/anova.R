@@ -174,8 +174,11 @@ ratio_tests <- function(fits) {
     logLik = vapply(fits, logLik, 0), row.names = NULL
   )
   table$Df <- c(NA, diff(table$npar))
-  # An option that its prior has shrunk away adds next to no parameter.
-  if (any(table$Df[-1L] < -0.5)) stop_arg("...", "must go from the smallest fit to the largest.")
+  # An option that its prior has shrunk away may add no parameter, or even spare one.
+  options <- vapply(fits, function(fit) sum(unlist(fit$spec[c("bias", "slope", "robust")])), 0)
+  if (any(table$Df[-1L] < 0 & diff(options) <= 0)) {
+    stop_arg("...", "must go from the smallest fit to the largest.")
+  }
   table$Chisq <- c(NA, 2 * diff(table$logLik))
   if (any(table$Chisq < -qchisq(0.95, pmax(table$Df, 1)) & table$Df > 0, na.rm = TRUE)) {
     warn("A larger fit has a lower likelihood, so the fits are not nested; compare them by AIC.")

@@ -31,18 +31,13 @@ line_row <- function(job, spoilt) {
   )
 }
 
-panel_row <- function(job, measure, name) {
-  found <- function(column) ratio(name, "mean, set aside", column)
-  c(job, measure, found("oracle_fit"), paste("`lmer()`:", found("lmer")))
-}
-
 headline <- as.data.frame(rbind(
   line_row("A line through 3% to 20% wrong labels", TRUE),
   line_row("A line through sound labels", FALSE),
-  panel_row("A consensus of raters' scores", "Error against the truth, over the mean's", "panels"),
-  panel_row(
-    "A panel's verdict from three of its raters", "Error, over that of the three's mean",
-    "rest-of-panel"
+  c(
+    "A consensus of raters' scores", "Error against the truth, over that of their mean",
+    ratio("panels", "mean, set aside", "oracle_fit"),
+    paste("`lmer()`:", ratio("panels", "mean, set aside", "lmer"))
   ),
   c(
     "A curve from 100 labels", "Test error, over the peer's",

@@ -47,13 +47,13 @@ publish("near-copies", by_case(c(30, 49, 100), function(n) {
   )
 }))
 
-# Careless oracles among sound ones look like sound oracles among loose copies.
+# Careless oracles among sound ones look like sound oracles among partial copies.
 sound <- function(truth, count) truth + matrix(rnorm(count * length(truth), sd = 0.5), ncol = count)
 careless <- function(truth) rnorm(length(truth), 0.4 * truth, 0.9)
 look_alikes <- list(
   `4 sound, 1 careless` = function(truth) cbind(sound(truth, 4L), careless(truth)),
   `4 sound, 2 careless` = function(truth) cbind(sound(truth, 4L), careless(truth), careless(truth)),
-  `4 loose copies, 1 sound` = function(truth) {
+  `4 partial copies, 1 sound` = function(truth) {
     cbind(sound(rnorm(length(truth), truth, 0.8), 4L), sound(truth, 1L))
   }
 )

@@ -100,7 +100,8 @@ tables of labels. A fit to a matrix has the formula \code{y ~ x}.
 \code{weights(fit, "robustness")} has a weight for each fitted value. For \code{\link[=robust_lm]{robust_lm()}} it follows
 from the label's chance of being sound, and \code{lm()} with these weights, times any prior ones,
 gives the coefficients. For \code{\link[=oracle_fit]{oracle_fit()}} it is the item's whole weight in the regression of
-the consensus, relative to the greatest. \code{summary(fit)$with_flagged} holds the coefficients
+the consensus, relative to the greatest. A model among the oracles is left out of that
+regression where an item has other labels. \code{summary(fit)$with_flagged} holds the coefficients
 that a linear fit to numbers would have if every label were sound.
 }
 \examples{

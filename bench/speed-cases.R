@@ -169,7 +169,7 @@ marking_steps <- function(n) {
     `read_label_sheets()` = \() read_label_sheets(files),
     `record_labels()` = \() record_labels(asked, batch),
     `withdraw_labels()` = \() withdraw_labels(done, batch),
-    `oracle_fit()` = \() campaign_fit(done), `print()` = \() printed(done),
+    `oracle_fit()` = \() oracle_fit(done), `print()` = \() printed(done),
     `summary()` = \() printed(summary(done))
   )
 }

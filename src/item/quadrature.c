@@ -154,24 +154,25 @@ static int node_count(double width, double step) {
 
 /* Many labels leave their mass in a small part of the window. Nodes that are
  * COARSE steps apart miss a mode's height by e^2.5 at most, and so find that
- * part. Sets g's origin to its middle, and returns its width. */
+ * part. Sets its `middle`, and returns its width. */
 static double narrow(const integral *s, const window *w, double step,
-                     nodes *g) {
+                     double *middle) {
   const int count = node_count(w->to - w->from, COARSE * step);
-  g->origin = (w->from + w->to) / 2;
+  *middle = (w->from + w->to) / 2;
   if (count <= 8 || count > LW_NODES)
     return w->to - w->from;
-  place_nodes(g, 0, count, COARSE * step);
-  multiply(s, w, g);
+  nodes g = {.origin = *middle};
+  place_nodes(&g, 0, count, COARSE * step);
+  multiply(s, w, &g);
   double least = 0;
   for (int i = 0; i < count; i++)
-    least = lw_max(least, 1e-10 * (g->all[i] -= g->none[i]));
+    least = lw_max(least, 1e-10 * (g.all[i] -= g.none[i]));
   int first = 0, last = count - 1;
-  while (first < last && g->all[first] < least)
+  while (first < last && g.all[first] < least)
     first++;
-  while (first < last && g->all[last] < least)
+  while (first < last && g.all[last] < least)
     last--;
-  g->origin += (g->node[first] + g->node[last]) / 2;
+  *middle += (g.node[first] + g.node[last]) / 2;
   return (last - first + 1.5) * COARSE * step;
 }
 
@@ -198,7 +199,7 @@ static void add_window(integral *s, window w, double precision) {
   const double step =
       lw_max(STEP / sqrt(precision), (w.to - w.from) / MOST_NODES);
   nodes g;
-  const int count = node_count(narrow(s, &w, step, &g), step);
+  const int count = node_count(narrow(s, &w, step, &g.origin), step);
   w.log_constant += log(constant * step);
   for (int done = 0; done < count; done += LW_NODES) {
     place_nodes(&g, done, count, step);

@@ -2,9 +2,9 @@
 #'
 #' These give a linear fit's scores and bread, and need only the fit. With them, the covariances of
 #' the sandwich package, such as `vcovHC()`, `vcovCL()` and `NeweyWest()`, work on linear fits. They
-#' use the weighted least squares that the fit amounts to, as
-#' [`hatvalues()`][hatvalues.labelwise_linear] does, and treat the variances and the oracles'
-#' parameters as known. The bread allows for a label's weight falling as its residual grows.
+#' use the weighted least squares that the fit amounts to, whose leverages are given by its
+#' method for [`hatvalues()`][hatvalues.labelwise_linear]. They treat the variances and the oracles
+#' as known. The bread allows for a label's weight falling as its residual grows.
 #' [vcov()] is already a sandwich, and the fits' own `cluster` is better for few clusters.
 #'
 #' Fits with `truth`, censored labels, grades or comparisons, and the papers' methods, are refused.

@@ -28,9 +28,9 @@ coefficient that is not aliased.
 \description{
 These give a linear fit's scores and bread, and need only the fit. With them, the covariances of
 the sandwich package, such as \code{vcovHC()}, \code{vcovCL()} and \code{NeweyWest()}, work on linear fits. They
-use the weighted least squares that the fit amounts to, as
-\code{\link[=hatvalues.labelwise_linear]{hatvalues()}} does, and treat the variances and the oracles'
-parameters as known. The bread allows for a label's weight falling as its residual grows.
+use the weighted least squares that the fit amounts to, whose leverages are given by its
+method for \code{\link[=hatvalues.labelwise_linear]{hatvalues()}}. They treat the variances and the oracles
+as known. The bread allows for a label's weight falling as its residual grows.
 \code{\link[=vcov]{vcov()}} is already a sandwich, and the fits' own \code{cluster} is better for few clusters.
 }
 \details{

@@ -181,11 +181,11 @@ sweeps <- list(
 
 # One row: the study's factors, its `ratio` of RMSE to the plain answer's, and the `coverage` of its
 # 95% intervals, over enough runs for about `size` items.
-sweep_study <- function(kind, number, size = 1000) {
+sweep_study <- function(kind, number, size = 1000, times = 1) {
   base::set.seed(number)
   study <- lapply(sweeps[[kind]]$factors, function(levels) levels[sample.int(length(levels), 1)])
   runs <- sweeps[[kind]]$runs %||% min(ceiling(size / study$items), 25)
-  errors <- do.call(rbind, lapply(seq_len(runs), function(run) {
+  errors <- do.call(rbind, lapply(seq_len(times * runs), function(run) {
     set.seed(100 * number + run)
     suppressWarnings(sweeps[[kind]]$run(study))
   }))

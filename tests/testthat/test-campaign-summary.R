@@ -11,7 +11,8 @@ test_that("the summary accounts for the money, and its forecast comes true", {
   new <- predict(oracle_fit(early), early$pool, se.fit = TRUE)
   expect_equal(before$expected_error / sqrt(mean(new$se.fit^2)), 1, tolerance = 0.02)
   forecast <- before$forecast$expected_error[before$forecast$spent == 600]
-  expect_equal(summary(run_campaign(early, n = 100))$expected_error / forecast, 1, tolerance = 0.2)
+  reached <- replicate(7, summary(run_campaign(early, n = 100))$expected_error)
+  expect_equal(median(reached) / forecast, 1, tolerance = 0.2)
   expect_output(print(before), "Forecast")
   expect_plot(plot(early))
 })

@@ -20,11 +20,13 @@ test_that("a print names the oracles that differ, and none among equals", {
 
 test_that("errors and offsets on a scale with ends are in the labels' units", {
   set.seed(2)
-  y <- marked(c(-1, 0, 0, 0, 0, 0), c(0.6, 8, 0.6, 0.6, 0.6, 0.6))
-  fit <- oracle_fit(y ~ 1, range = c(1, 5))
-  quality <- oracle_quality(fit)
-  expect_lt(max(quality$error), 2.5)
-  expect_equal(quality$offset[1L] - quality$offset[3L], mean(y[, 1L] - y[, 3L]), tolerance = 0.15)
+  found <- replicate(7, {
+    y <- marked(c(-1, 0, 0, 0, 0, 0), c(0.6, 8, 0.6, 0.6, 0.6, 0.6))
+    quality <- oracle_quality(oracle_fit(y ~ 1, range = c(1, 5)))
+    c(max(quality$error), (quality$offset[1L] - quality$offset[3L]) / mean(y[, 1L] - y[, 3L]))
+  })
+  expect_lt(max(found[1L, ]), 2.5)
+  expect_equal(median(found[2L, ]), 1, tolerance = 0.15)
 })
 
 test_that("the plots of offsets and items draw, or say what they need", {

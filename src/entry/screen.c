@@ -19,9 +19,10 @@ void screen_line(SEXP out, SEXP given) {
   lw_copy(verdict.weight, n, lw_put_doubles(out, "weight", n));
   lw_copy(verdict.sway, n, lw_put_doubles(out, "sway", n));
   if (verdict.other != NULL) {
-    lw_copy(verdict.other, n, lw_put_doubles(out, "other", n));
-    lw_copy(lw_sound_weights(problem.x, problem.precision, verdict.other), n,
-            lw_put_doubles(out, "other_weight", n));
+    lw_verdict other = {.sound = verdict.other};
+    lw_weigh_labels(&problem, &other);
+    lw_copy(other.sound, n, lw_put_doubles(out, "other", n));
+    lw_copy(other.weight, n, lw_put_doubles(out, "other_weight", n));
   }
   lw_put_number(out, "foretold", verdict.foretold);
   lw_put_number(out, "misfit", verdict.misfit);

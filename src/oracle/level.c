@@ -195,7 +195,7 @@ static disagreement disagree(const lw_label_model *m, int i) {
   const lw_label_table *table = &m->labels.table;
   const double t = m->item[i].posterior;
   double squares = 0, sum = 0, precision = 1e-300, used = 0, count = 1e-300;
-  double rounding = 0, best = 0;
+  double rounding = 0, finest = 1, best = 0;
   for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++)
     best = lw_max(best, m->clean[j]);
   for (int j = table->item_start[i]; j < table->item_start[i + 1]; j++) {
@@ -207,12 +207,14 @@ static disagreement disagree(const lw_label_model *m, int i) {
     precision += weight * slope * slope;
     used += sound * weight * slope * slope;
     count += sound;
-    rounding += weight * m->labels.rounding[table->oracle[j]];
+    const double rounded = m->labels.rounding[table->oracle[j]] / m->var[j];
+    rounding += sound * rounded;
+    finest = lw_min(finest, rounded);
   }
   const double df = lw_max(count - used / precision, 0);
   /* Whether two rounded labels tie also decides their level, so any scatter
-   * within a step counts as that of a whole step. */
-  const double least = 12 * rounding * df / count;
+   * within the finest step counts as that of a whole step. */
+  const double least = 12 * finest * df;
   return (disagreement){exp(m->theta[m->hardness + i]) *
                             lw_max(squares - sum * sum / precision, least),
                         df, lw_max(1 - rounding / count, 0)};

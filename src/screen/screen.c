@@ -4,6 +4,10 @@
 /* A reading whose log evidence is this far behind has no share. */
 #define OUT_OF_REACH 3.0
 
+/* To stand for the verdict, a reading loses this for each label on which they
+ * differ. */
+#define DISAGREEING 6.0
+
 /* A search with more columns than this, and more n p^2, has one start. */
 #define MANY_COLUMNS 100
 #define MOST_WORK 2e8
@@ -67,12 +71,12 @@ static int find_misfit(int n, const lw_reading *straight, const entry *best) {
 }
 
 /* Averages the entries' chances by their evidence. */
-static void average(int n, entry *list, int count, const entry *best,
-                    lw_verdict *out) {
-  double total = 0;
+static void average(int n, entry *list, int count, lw_verdict *out) {
+  double total = 0, most = -INFINITY;
+  for (const entry *e = list; e < list + count; e++)
+    most = lw_max(most, e->evidence);
   for (entry *e = list; e < list + count; e++)
-    total += e->share =
-        lw_max(exp(e->evidence - best->evidence) - exp(-OUT_OF_REACH), 0);
+    total += e->share = lw_max(exp(e->evidence - most) - exp(-OUT_OF_REACH), 0);
   for (const entry *e = list; e < list + count; e++)
     for (int i = 0; i < n && e->share > 0; i++) {
       out->sound[i] += e->share / total * e->sound[i];
@@ -83,6 +87,23 @@ static void average(int n, entry *list, int count, const entry *best,
         sqrt(lw_max(out->sway[i] - lw_square(out->sound[i]) - 1e-12, 0));
     out->sound[i] = lw_min(out->sound[i], 1);
   }
+}
+
+/* The likeliest entry of those that have a share and agree with the verdict. */
+static const entry *nearest(int n, const entry *list, int count,
+                            const double *sound) {
+  const entry *best = list;
+  double most = -INFINITY;
+  for (const entry *e = list; e < list + count; e++) {
+    double score = log(e->share);
+    for (int i = 0; i < n && e->share > 0; i++)
+      score -= DISAGREEING * lw_square(e->sound[i] - sound[i]);
+    if (score > most) {
+      most = score;
+      best = e;
+    }
+  }
+  return best;
 }
 
 static lw_verdict screen_line(const lw_screening *problem) {
@@ -98,7 +119,7 @@ static lw_verdict screen_line(const lw_screening *problem) {
     return out;
   }
   const int count = 3 * found.count;
-  entry *list = lw_structs(count, sizeof(entry)), *best = list;
+  entry *list = lw_structs(count, sizeof(entry));
   for (int k = 0; k < count; k += 3) {
     const lw_reading *r = found.reading[k / 3];
     double *humped = lw_doubles(n), *feature = lw_doubles(n);
@@ -109,10 +130,9 @@ static lw_verdict screen_line(const lw_screening *problem) {
     list[k + 1] = (entry){r, humped, r->evidence + hump.odds, 0, hump.foretold};
     list[k + 2] = (entry){r, feature, r->evidence + gathered, 0, false};
   }
-  for (entry *e = list; e < list + count; e++)
-    best = e->evidence > best->evidence ? e : best;
-  average(n, list, count, best, &out);
-  out.weight = lw_sound_weights(problem->x, problem->precision, out.sound);
+  average(n, list, count, &out);
+  lw_weigh_labels(problem, &out);
+  const entry *best = nearest(n, list, count, out.sound);
   find_other(&s, list, count, best, &out);
   out.misfit = find_misfit(n, found.straight, best);
   out.rounds = best->reading->rounds;

@@ -27,7 +27,7 @@ enum { LW_NO_MISFIT, LW_BEND, LW_UNEVEN, LW_SKEW };
 
 typedef struct {
   double *sound;  /* n */
-  double *weight; /* n: see lw_sound_weights() */
+  double *weight; /* n: see lw_weigh_labels() */
   double *sway;   /* n: its sd between the maxima */
   double *other;  /* n: the chances under a second reading, or NULL */
   bool foretold;  /* whether that is because flags follow the predictors */
@@ -41,8 +41,6 @@ lw_verdict lw_screen(const lw_screening *problem);
 lw_verdict lw_screen_about(lw_screening problem, const double *mean,
                            const double *var);
 
-/* The weights for least squares on x, beside these precisions. A label that is
- * half believed has half its influence, which is less than half its weight
- * where its leverage is high. */
-double *lw_sound_weights(lw_matrix x, const double *precision,
-                         const double *sound);
+/* Replaces the verdict's chances by those to act on, and gives it its weights
+ * for least squares, beside the precisions. */
+void lw_weigh_labels(const lw_screening *problem, lw_verdict *verdict);

@@ -25,6 +25,10 @@ static const double copy_odds = 2;
 /* Those of one careless outsider. They fall as the square of their number. */
 static const double careless_odds = 1.5;
 
+/* Those odds are doubled if copies would share an error with this part of the
+ * true values' variance, since few panels are so bad. */
+static const double great_share = 0.65;
+
 typedef unsigned seat_set; /* a bit for each seat */
 
 typedef struct {
@@ -32,6 +36,7 @@ typedef struct {
   double *value, *clean; /* n_seats x n_items; both 0 without a label */
   double *count;         /* n_items: how far it counts, up to 1 */
   double *weight;        /* n_items: that, over its hardness */
+  double explained;      /* a typical seat's variance along its line */
 } residuals;
 
 typedef struct {
@@ -92,6 +97,7 @@ static void seat_oracle(const lw_fitted_panel *panel, int k, int seat,
     r->value[cell] +=
         ratio(panel->clean[j], r->clean[cell]) * (residual - r->value[cell]);
   }
+  r->explained += slope * slope * (ratio(xx, total) - x * x) / r->n_seats;
   r->oracle[seat] = k;
 }
 
@@ -321,12 +327,23 @@ static double chance_gap(int n_oracles) {
   return 4 + 6 / lw_square(n_oracles - 2);
 }
 
+/* If the set are copies, the true values are what they have in common with the
+ * outsiders. */
+static double true_variance(const residuals *r, const covariances *c,
+                            seat_set set, int size) {
+  double sum = 0;
+  for (const pair *p = c->pair; p < c->pair + c->n_pairs; p++)
+    sum += p->covariance * (members(set, p) == 1);
+  return lw_max(r->explained + sum / (size * (r->n_seats - size)), 0);
+}
+
 /* Copies are about as noisy as their nearest outsider, and seem better only by
  * what they share. The rivals are that nothing is amiss, and that the outsiders
  * are careless. The set was picked from all those of its size among the
  * `n_oracles`, seated or not. */
-static verdict weigh_set(const covariances *c, seat_set set, int n_seats,
+static verdict weigh_set(const residuals *r, const covariances *c, seat_set set,
                          int n_oracles) {
+  const int n_seats = r->n_seats;
   const double within = distance(c, set, set);
   double across = INFINITY, log_choices = 0;
   int size = 0;
@@ -344,9 +361,11 @@ static verdict weigh_set(const covariances *c, seat_set set, int n_seats,
   const double slope = lw_max(ratio(c->level, c->level + gap / 2), 0);
   double excess = 0;
   const double careless = log_evidence(c, set, slope, gap / 2, &excess);
-  const double against =
-      exp(log_choices - copies) +
-      careless_odds / lw_square(n_seats - size) * exp(careless - copies);
+  const double share =
+      gap / 2 / (true_variance(r, c, set, size) + gap / 100 + 1e-300);
+  const double against = exp(log_choices - copies) +
+                         careless_odds * (1 + pow(share / great_share, 4)) /
+                             lw_square(n_seats - size) * exp(careless - copies);
   if (v.shared > 0)
     v.odds = copy_odds / (1 + pow(chance_gap(n_oracles) * within / gap, 4)) /
              (against + 1e-300);
@@ -370,7 +389,7 @@ lw_suspects lw_suspect_copies(const lw_fitted_panel *panel) {
     verdict best = {0};
     seat_set chosen = 0;
     for (int at = 0; at < r.n_seats - 2; at++) {
-      const verdict v = weigh_set(&c, sets[at], r.n_seats, n_oracles);
+      const verdict v = weigh_set(&r, &c, sets[at], n_oracles);
       if ((sets[at] & taken) == 0 && v.odds > best.odds) {
         best = v;
         chosen = sets[at];

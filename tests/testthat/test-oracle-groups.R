@@ -86,6 +86,20 @@ test_that("careless oracles do not make copies of all the others", {
   }
 })
 
+test_that("precise oracles are not taken for copies because another one guesses", {
+  set.seed(6)
+  cases <- expand.grid(careful = c(2, 3, 5), guessed = c(0.5, 0.8), sd = c(0.15, 0.3), run = 1:3)
+  error <- mapply(function(careful, guessed, sd, run) {
+    truth <- rnorm(200)
+    y <- truth + matrix(rnorm(200 * (careful + 1), sd = sd), 200)
+    y[, 1] <- ifelse(runif(200) < guessed, rnorm(200), y[, 1])
+    estimate <- consensus_labels(quietly(oracle_fit(y ~ 1)))$estimate
+    sigma(lm(truth ~ estimate)) / sigma(lm(truth ~ rowMeans(y[, -1])))
+  }, cases$careful, cases$guessed, cases$sd, cases$run)
+  expect_lt(median(error), 1.02)
+  expect_lt(mean(error), 1.25)
+})
+
 test_that("independent oracles form no group, and bad groups are named", {
   set.seed(4)
   for (run in 1:10) {

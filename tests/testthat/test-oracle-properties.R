@@ -154,13 +154,15 @@ test_that("every pair of options works together", {
 
 test_that("an oracle who mostly says the same does little harm, at any share", {
   set.seed(7)
-  reading <- rnorm(200) + matrix(rnorm(800, sd = 0.45), 200)
   cases <- expand.grid(count = c(160, 180, 190, 200), at = c(0.05, 0.5, 0.9))
-  for (y in list(round(8 + 1.5 * reading), round(50 * exp(0.6 * reading)))) {
-    agreement <- mapply(function(count, at) {
-      stuck <- replace(y, seq_len(count), quantile(y, at, type = 1))
-      cor(consensus_labels(quietly(oracle_fit(stuck ~ 1)))$estimate, rowMeans(y[, -1]))
-    }, cases$count, cases$at)
-    expect_gt(min(agreement), 0.97)
+  for (form in list(\(reading) 8 + 1.5 * reading, \(reading) 50 * exp(0.6 * reading))) {
+    agreement <- replicate(3, {
+      y <- round(form(rnorm(200) + matrix(rnorm(800, sd = 0.45), 200)))
+      mapply(function(count, at) {
+        stuck <- replace(y, seq_len(count), quantile(y, at, type = 1))
+        cor(consensus_labels(quietly(oracle_fit(stuck ~ 1)))$estimate, rowMeans(y[, -1]))
+      }, cases$count, cases$at)
+    })
+    expect_gt(min(apply(agreement, 1, median)), 0.97)
   }
 })

@@ -24,6 +24,13 @@ mean_update.stacked_mean <- function(model, found, round, spec) {
   replace(NextMethod(), "stack", list(NULL))
 }
 
+# Known values have their own units, so the labels' bounds do not hold for them.
+#' @export
+mean_retrain.stacked_mean <- function(model, y) {
+  plain <- if (model$measured && all(model$given_offset == 0)) y[model$items]
+  mean_retrain.curve_mean(replace(model, c("plain", "logged"), list(plain, FALSE)), y)
+}
+
 # A scale that is straight near the short end of `y`, and a log towards its long tail.
 log_like <- function(y) {
   skew <- sum(quantile(y, c(0.1, 0.5, 0.9)) * c(1, -2, 1)) + 1e-3 * (mean(y) - median(y))

@@ -46,7 +46,7 @@ predict.labelwise_fit <- function(object, newdata = NULL, se.fit = FALSE,
   found <- regression_at(object, rows$x, check_flag(se.fit) || interval != "none")
   fit <- replace(found$value + rows$offset, rows$incomplete, NA)
   names(fit) <- if (own) names(object$fitted.values) else rownames(rows$x)
-  se <- found$se + 0 * fit
+  se <- sqrt(found$se^2 + object$known$curve_var %||% 0) + 0 * fit
   slope <- if (type == "response" && se.fit) in_user_units(fit, object)$slope else 1
   if (interval != "none") {
     weight <- if (interval == "prediction") new_weights(object, newdata, weights, length(fit))

@@ -108,3 +108,25 @@ least_squares_parts <- function(fit, rows, y) {
     clusters = NULL
   ))
 }
+
+# What a curve is trained on. Calibration draws items towards the mean, and would flatten it. So
+# each unknown item's `value` gains the regression of the known items' errors on the panel's own
+# curve. That correction has the mean variance `var`, and the values lack the variance `unseen`.
+corrected_along_curve <- function(fit, at, calibrated) {
+  known <- fit$table$known
+  estimate <- calibrated$consensus$estimate
+  unknown <- is.na(known$truth) & !is.na(estimate)
+  x <- cbind(1, left_out_means(fit)$mean)
+  error <- known$truth[at] - calibrated$left_out
+  if (length(at) < 4L || !any(unknown) || anyNA(error)) {
+    return(list(value = estimate, unseen = 0))
+  }
+  line <- lm(error ~ 0 + x, list(x = x[at, ], error = error), weights = known$weight[at])
+  added <- suppressWarnings(predict(line, list(x = x[unknown, , drop = FALSE]), se.fit = TRUE))
+  share <- mean(unknown[!is.na(estimate)])
+  list(
+    value = replace(estimate, unknown, estimate[unknown] + added$fit),
+    var = share^2 * mean(added$se.fit^2),
+    unseen = share * added$residual.scale^2 / mean(known$weight[at])
+  )
+}

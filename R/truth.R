@@ -48,17 +48,18 @@ with_truth <- function(fit, model) {
   base <- calibrated$base
   warn_unless_random(base$consensus$estimate, at, known$weight, fit$table$cluster)
   estimate <- calibrated$consensus$estimate
-  parts <- mean_retrain(model, estimate) %||%
+  curved <- if (!is.null(fit$held_out)) corrected_along_curve(fit, at, calibrated)
+  parts <- mean_retrain(model, curved$value) %||%
     truth_regression(base, calibration_features(base, at), at, estimate)
-  parts$sigma <- parts$sigma %||% sd(
-    estimate[labelled] - fit$offset[labelled] - parts$held_out$mean
+  parts$sigma <- parts$sigma %||% sqrt(
+    var((curved$value - fit$offset)[labelled] - parts$held_out$mean) + curved$unseen
   )
   wrapped <- intersect(c("scale", "consensus", "anchored", "bias_effects"), names(calibrated))
   changed <- c(parts[!names(parts) %in% c("worth", "noise_bound")], calibrated[wrapped], list(
     noise_bound = NULL,
     known = list(
       worth = parts$worth, count = sum(!is.na(known$truth)), interval = calibrated$interval,
-      calibration = calibrated$calibration,
+      calibration = calibrated$calibration, curve_var = curved$var,
       items = data.frame(
         item = fit$table$items[at], truth = known$truth[at], panel = base$consensus$estimate[at],
         left_out = calibrated$left_out

@@ -152,7 +152,7 @@ test_that("a leaning that `bias` models is no shared error, and any judges can s
     answers <- transform(judged_answers(200, 200), length = rnorm(1000))
     transform(answers, a = a + length, b = b + length, d = quality + rnorm(1000, sd = 0.6))
   }
-  covered <- replicate(8, {
+  covered <- replicate(24, {
     fit <- oracle_fit(cbind(a, b, c, d) ~ 1, week(), bias = ~length, truth = "expert")
     expect_true(all(is.na(oracle_quality(fit)$group)))
     later <- week()

@@ -78,18 +78,19 @@ test_that("labels that are all alike do not meet a target", {
 test_that("with known values, the error is that in the truth", {
   skip_on_cran()
   set.seed(4)
-  for (learner in c("linear", "gp")) {
-    errors <- replicate(10, {
-      d <- data.frame(x = rnorm(300))
-      truth <- d$x + rnorm(300)
-      d$y <- 2 + truth / 2 + rnorm(300, sd = 0.2) + matrix(rnorm(600, sd = 0.3), 300)
-      d$known <- replace(truth, -(1:150), NA)
-      error <- glance(oracle_fit(y ~ x, d, truth = "known", learner = learner))
-      c(low = error$rmse_low, high = error$rmse_high)
-    })
-    expect_gte(mean(errors["low", ] < 1 & 1 < errors["high", ]), 0.7)
-    expect_lt(mean(errors["high", ]), 1.3)
-  }
+  learners <- rep(c("linear", "gp"), c(70, 8))
+  errors <- sapply(learners, function(learner) {
+    d <- data.frame(x = rnorm(300))
+    truth <- d$x + rnorm(300)
+    d$y <- 2 + truth / 2 + rnorm(300, sd = 0.2) + matrix(rnorm(600, sd = 0.3), 300)
+    d$known <- replace(truth, -(1:150), NA)
+    fit <- oracle_fit(y ~ x, d, truth = "known", learner = learner)
+    expect_lt(rmse(fitted(fit), d$x), 0.3)
+    unlist(glance(fit)[c("rmse", "rmse_low", "rmse_high")])
+  })
+  expect_gt(mean(errors["rmse_low", ] < 1 & 1 < errors["rmse_high", ]), 0.85)
+  expect_lt(max(abs(tapply(errors["rmse", ], learners, mean) - 1)), 0.08)
+  expect_lt(max(tapply(errors["rmse_high", ], learners, mean)), 1.3)
 })
 
 test_that("a curve that was tuned on few labels does not flatter itself", {

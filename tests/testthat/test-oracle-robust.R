@@ -9,14 +9,23 @@ with_errors <- function(data, rate = 0.2) {
 
 test_that("a robust fit is close to the plain fit to the clean labels", {
   set.seed(1)
-  data <- with_errors(oracle_data(400))
-  fit <- fit_wide(data, robust = TRUE)
-  data[c("a", "b", "c")][data$gross] <- NA
-  clean <- fit_wide(data)
-  expect_lt(max(abs(coef(fit) - coef(clean)) / sqrt(diag(vcov(clean)))), 0.7)
-  expect_equal(oracle_quality(fit)$sd, oracle_quality(clean)$sd, tolerance = 0.08)
-  expect_equal(oracle_quality(fit)$error_rate, colMeans(data$gross), tolerance = 0.1)
-  expect_gt(mean(label_errors(fit)$flagged == c(t(data$gross))), 0.96)
+  found <- replicate(60, {
+    data <- with_errors(oracle_data(400))
+    fit <- fit_wide(data, robust = TRUE)
+    data[c("a", "b", "c")][data$gross] <- NA
+    clean <- fit_wide(data)
+    own <- oracle_quality(fit)
+    c(
+      moved = max(abs(coef(fit) - coef(clean)) / sqrt(diag(vcov(clean)))),
+      sd = mean(abs(own$sd / oracle_quality(clean)$sd - 1)),
+      rate = mean(abs(own$error_rate / colMeans(data$gross) - 1)),
+      right = mean(label_errors(fit)$flagged == c(t(data$gross)))
+    )
+  })
+  expect_lt(median(found["moved", ]), 0.7)
+  expect_lt(mean(found["sd", ]), 0.08)
+  expect_lt(mean(found["rate", ]), 0.1)
+  expect_gt(mean(found["right", ]), 0.96)
 })
 
 test_that("it does not depend on units or on the order of rows and oracles", {

@@ -5,7 +5,7 @@ test_that("the l1 solution meets the optimality conditions of eq. 9", {
   toy$y[1] <- toy$y[1] + 300
   away <- function(v) qr.resid(qr(cbind(1, toy$x)), v)
   for (lambda in c(0.12, 0.2, 0.5)) {
-    v <- robust_lm(toy$x, toy$y, method = "l1", lambda = lambda)$outliers
+    v <- robust_lm(toy$x, toy$y, method = "l1", lambda = lambda, tol = 1e-12)$outliers
     gradient <- away(toy$y - v) / sqrt(sum(away(toy$y - v)^2))
     expect_gt(sum(v != 0), 0)
     expect_equal(gradient[v != 0], lambda * sign(v[v != 0]), tolerance = 1e-6)

@@ -130,3 +130,20 @@ test_that("many rows with symmetric errors show no misfit, and many on a curve d
   y <- exp(x[, 1]) + rnorm(2e4, sd = 0.3)
   expect_lt(mean(robust_lm(x[, 1:2], y)$labels$flagged), 0.005)
 })
+
+test_that("a far label that might be sound is flagged, and leaves the line alone", {
+  set.seed(1)
+  moved <- replicate(60, {
+    x <- rnorm(15)
+    skewed <- 5 + x + rlnorm(15, 0, 0.8)
+    piled <- replace(rep(5, 15), 2:3, c(4, 3))
+    vapply(list(replace(skewed, 1, 999), replace(piled, 1, 50), replace(piled, 1, 999)), \(y) {
+      fit <- quietly(robust_lm(y ~ x))
+      expect_true(fit$labels$flagged[1])
+      sound <- summary(lm(y ~ x, subset = -1))$coefficients
+      max(abs(coef(fit) - sound[, 1]) / sound[, 2])
+    }, 0)
+  })
+  expect_lt(max(moved), 5)
+  expect_lt(mean(moved), 1)
+})

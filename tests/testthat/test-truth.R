@@ -189,3 +189,25 @@ test_that("the printed reliability counts the error that the oracles share", {
   fit <- oracle_fit(y ~ 1, truth = replace(value, -(1:200), NA))
   expect_output(print(fit), "reliability of 0[.][45]")
 })
+
+test_that("a curve is in the known values' units, and is not flattened by poor labels", {
+  skip_on_cran()
+  set.seed(31)
+  labelled <- list(
+    \(reading) 100 + 10 * reading, \(reading) reading - 50, \(reading) reading > 0
+  )
+  for (label in labelled) {
+    found <- replicate(8, {
+      d <- data.frame(x = rnorm(200))
+      truth <- d$x + rnorm(200, sd = 0.6)
+      d$y <- label(truth + rnorm(200, sd = 1.5) + matrix(rnorm(400, sd = 0.4), 200))
+      mean <- if (is.logical(d$y)) pnorm(d$x / 0.6) else d$x
+      d$known <- replace(if (is.logical(d$y)) truth > 0 else truth, -(1:100), NA)
+      fit <- quietly(oracle_fit(y ~ x, d, truth = "known", learner = "gp"))
+      band <- predict(fit, d, interval = "confidence")
+      c(coef(lm(band[, 1] ~ mean))[[2]], mean(band[, 2] < mean & mean < band[, 3]))
+    })
+    expect_equal(mean(found[1, ]), 1, tolerance = 0.15)
+    expect_gt(mean(found[2, ]), 0.7)
+  }
+})

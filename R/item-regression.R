@@ -23,7 +23,9 @@ regress_items <- function(problem, found, values) {
   y <- y + pmin(item_sums(pmax(1 - seeing, 0), labels), several) * (kept - y)
   # An item's own labels may leave open which of them are the gross errors, and its estimate then
   # leans to the middle. Where the regression reads them otherwise, the item counts for little.
+  # The paper's model takes the regression's reading.
   disputed <- pmin(item_sums(1 - found$clean, labels), several)
+  if (!problem$spec$assigned) y <- y + disputed * (kept - y)
   own <- usual_variances(labels, found, sound, y)
   usual <- own$usual + disputed * (5 * (kept - y))^2
   var <- var * (1 - disputed * pmax(1 - own$own / found$estimate_var, 0))

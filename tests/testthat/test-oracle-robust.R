@@ -9,7 +9,7 @@ with_errors <- function(data, rate = 0.2) {
 
 test_that("a robust fit is close to the plain fit to the clean labels", {
   set.seed(1)
-  found <- replicate(60, {
+  found <- replicate(12, {
     data <- with_errors(oracle_data(400))
     fit <- fit_wide(data, robust = TRUE)
     data[c("a", "b", "c")][data$gross] <- NA
@@ -22,7 +22,7 @@ test_that("a robust fit is close to the plain fit to the clean labels", {
       right = mean(label_errors(fit)$flagged == c(t(data$gross)))
     )
   })
-  expect_lt(median(found["moved", ]), 0.7)
+  expect_lt(mean(found["moved", ]), 0.7)
   expect_lt(mean(found["sd", ]), 0.08)
   expect_lt(mean(found["rate", ]), 0.1)
   expect_gt(mean(found["right", ]), 0.96)

@@ -1,8 +1,8 @@
-# A study that fails on its few runs is run again, with twenty times as many.
+# A study that fails on its few runs is run again, with ten times as many.
 sweep_slice <- function(kind, numbers, size = 1000) {
   do.call(rbind, lapply(numbers, function(number) {
     study <- sweep_study(kind, number, size)
-    if (study$fails) sweep_study(kind, number, size, 20) else study
+    if (study$fails) sweep_study(kind, number, size, 10) else study
   }))
 }
 

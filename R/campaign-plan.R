@@ -18,7 +18,7 @@ plan_labels <- function(campaign, n, asked, avoid_cancelled) {
   if (!is.null(fit)) fit <- panel_fit(fit)
   beliefs <- oracle_beliefs(campaign, fit)
   made$probability <- beliefs$probability[match(made$request, beliefs$request)]
-  seconds <- second_opinions(made, beliefs, limits, n)
+  seconds <- second_opinions(made[made$row %in% campaign$design$usable, ], beliefs, limits, n)
   for (k in seconds$oracle) limits <- pay(limits, k)
   tried <- tabulate(c(made$oracle[made$live], seconds$oracle), length(asked))
   oracle <- choose_oracles(n - nrow(seconds), beliefs, limits, tried)

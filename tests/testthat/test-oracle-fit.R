@@ -162,10 +162,10 @@ test_that("errors in proportion to the value leave the consensus on the panel's 
   fit <- oracle_fit(y ~ 1)
   found <- consensus_labels(fit, cut = 20)
   plain <- rowMeans(y)
-  expect_equal(coef(fit)[[1]], mean(y), tolerance = 0.06)
-  expect_lt(rmse(found$estimate / mean, 1), 1.02 * rmse(plain / mean, 1))
+  expect_equal(coef(fit)[[1]], mean(y), tolerance = 0.05)
+  expect_lt(rmse(found$estimate / mean, 1), 1.01 * rmse(plain / mean, 1))
   by_t <- abs(plain - mean) < qt(0.975, 7) * apply(y, 1, sd) / sqrt(8)
-  expect_gte(mean(found$low < mean & mean < found$high), mean(by_t) - 0.03)
+  expect_gte(mean(found$low < mean & mean < found$high), mean(by_t) - 0.025)
   expect_gt(mean(found$above == (plain > 20)), 0.98)
   # A label on the edge of being flagged may fall either way.
   scored <- consensus_labels(fit, newdata = y)$estimate

@@ -156,11 +156,11 @@ test_that("a group's member with many gross errors throws no far item out of its
 
 test_that("three copies beside three people keep their coverage on 30 items", {
   set.seed(9)
-  expect_gt(mean(replicate(200, {
+  expect_gt(mean(replicate(600, {
     data <- copying(30)
     found <- consensus_labels(quietly(oracle_fit(data$y ~ 1)))
     mean(found$low < data$truth & data$truth < found$high)
-  })), 0.85)
+  })), 0.87)
 })
 
 test_that("the best of many laboratories on a few items keep their weight", {
@@ -188,7 +188,7 @@ test_that("workers who fail the same few items are no copies where passes are ra
     votes <- rowMeans(y, na.rm = TRUE)
     c(rmse(consensus_labels(fit)$estimate, truth > 1.6), rmse(votes, truth > 1.6))
   })
-  expect_lt(mean(errors[1, ]), 1.12 * mean(errors[2, ]))
+  expect_lt(mean(errors[1, ]), 1.1 * mean(errors[2, ]))
 })
 
 test_that("copies are found among labels that span decades, and only they", {

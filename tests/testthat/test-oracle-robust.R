@@ -99,8 +99,9 @@ test_that("noise that depends on the input matches glmmTMB", {
 })
 
 test_that("a lone expert's gross errors are not taken for its noise in a noisy crowd", {
+  skip_on_cran()
   set.seed(11)
-  noise <- replicate(100, {
+  noise <- replicate(400, {
     x <- matrix(rnorm(850), 85)
     oracle <- rep(c("expert", "crowd"), c(40, 45))
     item <- c(1:40, 1:5, 41:80)
@@ -109,7 +110,7 @@ test_that("a lone expert's gross errors are not taken for its noise in a noisy c
     fit <- suppressWarnings(oracle_lm(x[item, ], y, item = item, oracle = oracle, robust = TRUE))
     sqrt(sigma(fit)^2 + oracle_quality(fit)$sd[2]^2)
   })
-  expect_gt(mean(noise < 1), 0.75)
+  expect_gt(mean(noise < 1), 0.82)
 })
 
 test_that("gross errors neither flatten the regression nor draw the consensus to the plain mean", {

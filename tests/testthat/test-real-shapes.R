@@ -77,7 +77,7 @@ test_that("far items count in full in a line, a process and a learner", {
   for (learner in list("linear", "gp", line)) {
     fit <- oracle_fit(y ~ u, data, learner = learner)
     # The far items add 0.8. A process also averages in a log-like scale, which gives them less.
-    expect_lt(abs(mean(fitted(fit)) - mean(truth)), if (identical(learner, "gp")) 0.16 else 0.02)
+    expect_lt(abs(mean(fitted(fit)) - mean(truth)), if (identical(learner, "gp")) 0.12 else 0.02)
     expect_false(any(label_errors(fit)$flagged))
   }
 })

@@ -102,7 +102,7 @@ test_that("rows with wrongly scaled predictors do not pass for a bend", {
     set.seed(seed)
     x <- matrix(rnorm(2000), 200)
     y <- drop(x %*% rep(0.3, 10)) + rnorm(200, sd = 0.5)
-    x[1:10, ] <- 10 * x[1:10, ]
+    x[1:30, ] <- 10 * x[1:30, ]
     fit <- quietly(robust_lm(x, y))
     coef(fit)[-1]
   })

@@ -1,6 +1,5 @@
-# The worst two runs of each fit are left out.
-error_ratio <- function(draw, runs = 50) {
-  squares <- apply(MARGIN = 1, FUN = mean, trim = 0.04, replicate(runs, {
+error_ratio <- function(draw, runs = 50, trim = 0) {
+  squares <- apply(MARGIN = 1, FUN = mean, trim = trim, replicate(runs, {
     toy <- draw()
     clean <- lm.fit(cbind(1, toy$x)[!toy$gross, ], toy$y[!toy$gross])
     fit <- suppressWarnings(robust_lm(toy$x, toy$y))
@@ -22,7 +21,7 @@ test_that("it does not rest on one kind of error", {
     function(toy) within(toy, y[gross] <- y[gross] + rexp(40, 0.1))
   )
   ratio <- function(change) {
-    error_ratio(function() change(within(toy_problem(200, 0), gross <- 1:200 <= 40)))
+    error_ratio(function() change(within(toy_problem(200, 0), gross <- 1:200 <= 40)), trim = 0.04)
   }
   for (change in spoil) expect_lt(ratio(change), 1.5)
   # Rows that are all moved alike, and not far, may be real ones that the line misses.

@@ -26,6 +26,6 @@ test_that("one more ordinary label moves the fit little, whatever the size and s
   # Least squares itself moves by up to about 6 / sqrt(n) standard errors. Gross errors that
   # lie at the end beside sound labels can leave two maxima of the likelihood.
   jumps <- jumps * sqrt(cases$n)
-  expect_lt(max(jumps[cases$gross == 0 & cases$censored < 0.5]), 12)
-  expect_gt(mean(jumps < 12), 0.85)
+  expect_lt(max(jumps[cases$gross == 0]), 12)
+  expect_lte(sum(jumps >= 12), 1)
 })

@@ -142,6 +142,18 @@ test_that("emmeans gives the means and contrasts of every linear fit", {
   )
 })
 
+test_that("a campaign buys no second opinion on a known row", {
+  set.seed(8)
+  pool <- essay_pool(300)
+  pool$gold <- replace(pool$truth, -(1:40 * 7), NA)
+  campaign <- label_campaign(~ u + v, pool, c("ann", "bob"), truth = "gold", checks = 5)
+  campaign <- request_labels(campaign, 60)
+  batch <- answers(campaign, c(ann = 0.2, bob = 0.2))
+  batch$label[match(TRUE, !is.na(pool$gold[batch$row]))] <- 500
+  campaign <- request_labels(record_labels(campaign, batch), 20)
+  expect_true(all(is.na(pool$gold[open_requests(campaign)$row])))
+})
+
 test_that("a campaign slips in known rows, and grades an oracle by them", {
   set.seed(9)
   biases <- sds <- levels <- NULL

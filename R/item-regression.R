@@ -81,11 +81,10 @@ corrected_mean <- function(labels, found, weight) {
 # The variance of each item's value `y`: its `own`, and the `usual` one of an item of average
 # hardness and level. The latter includes the chance that its several labels are all gross errors.
 usual_variances <- function(labels, found, sound, y) {
-  hardness <- exp(found$hardness)
   slope <- found$slope[labels$oracle]
   own <- (sound + 1e-12) / item_sums((found$clean + 1e-12) * slope^2 / found$label_var, labels)
   wrong <- exp(item_sums(log(pmax(1 - found$clean, 1e-300)), labels)) * (tabulate(labels$item) > 1L)
-  usual <- mean(hardness) / hardness * own + wrong * (y - found$prior_mean)^2
+  usual <- found$mean_hardness / exp(found$hardness) * own + wrong * (y - found$prior_mean)^2
   list(own = own, usual = pmin(usual, 1e100))
 }
 

@@ -108,9 +108,9 @@ describe_labels <- function(problem, spec) {
   found$covariance <- found$covariance + found$bias_covariance
   blocks <- function(x, first, count) x[, first + seq_len(count), drop = FALSE]
   if (found$hard_df > 1000) found$hard_df <- Inf
-  hard <- mean(exp(found$hardness))
-  found$var_se[-1L] <- hard * found$var_se[-1L]
   var <- exp(2 * found$oracles[, 1L])
+  hard <- found$mean_hardness <- mean_hardness(labels, found$hardness, var)
+  found$var_se[-1L] <- hard * found$var_se[-1L]
   found$low <- hard * (var - labels$rounding) < 0.01 * found$var_se[-1L]
   found$shrunk_by <- found$shrunk_by + found$lift
   scaled <- c("shrunk_by", "shared", "shared_se")
@@ -122,6 +122,13 @@ describe_labels <- function(problem, spec) {
     effect_se = blocks(found$oracle_se, 4L, ncol(labels$w)),
     gamma = blocks(found$oracles, 4L + ncol(labels$w), ncol(labels$z))
   ))
+}
+
+# An item's hardness may be anything if its oracles have no noise for it to scale. So it counts by
+# their noise, up to that of the median item.
+mean_hardness <- function(labels, hardness, var) {
+  noise <- item_sums(pmax(var - labels$rounding, 0)[labels$oracle], labels) / tabulate(labels$item)
+  weighted.mean(exp(hardness), pmin(noise, median(noise)) + 1e-100)
 }
 
 # Spreads values of the `used` labels over all labels. A copy or a repeat takes the value of the

@@ -192,6 +192,22 @@ static void step_biases(lw_label_model *m, const lw_between *between,
   lw_pool_jointly(m, &block, &information, step, precision);
 }
 
+/* Nothing bounds the slope of an oracle who only gives the ends of the scale.
+ * So its sd is a priori OPEN_SCALE over the share of its labels at an end. */
+static void hold_open_slopes(lw_label_model *m) {
+  const lw_label_table *table = &m->labels.table;
+  double *share = lw_doubles(table->n_oracles);
+  for (int j = 0; j < table->n_labels; j++)
+    share[table->oracle[j]] += fabs(m->labels.code[j]);
+  for (int k = 0; k < table->n_oracles; k++) {
+    const int at = lw_place(m, LW_SLOPE, k);
+    const double pull = lw_square(
+        share[k] / lw_imax(lw_oracle_count(table, k), 1) / OPEN_SCALE);
+    m->sum.score[at] -= pull * (m->theta[at] - 1);
+    m->sum.information[at] += pull;
+  }
+}
+
 static void step_lines(lw_label_model *m, const lw_between *between,
                        double *step, double *precision) {
   const lw_labels *labels = &m->labels;
@@ -204,6 +220,8 @@ static void step_lines(lw_label_model *m, const lw_between *between,
     lw_copy(step + lw_place(m, LW_BIAS, 0), n, alone);
   }
   if (labels->slope) {
+    if (labels->shrink && labels->family->measured && labels->censored > 0)
+      hold_open_slopes(m);
     step_block(m, LW_SLOPE, LW_SLOPE, step, precision);
     couple_lines(m, precision, alone, step);
   }

@@ -59,10 +59,11 @@ solve_problem <- function(problem, spec) {
   problem
 }
 
-# Whether the true values have left the labels far behind, or nearly every label is flagged.
+# Whether true values or biases have left the labels far behind, or nearly every label is flagged.
 ran_away <- function(problem) {
   found <- problem$found
-  reach <- max(abs(found$mean) * (found[["heeded"]] %||% 1)) + sqrt(found$model_var)
+  reach <- max(abs(found$mean) * (found[["heeded"]] %||% 1), abs(found$label_bias)) +
+    sqrt(found$model_var)
   !isTRUE(reach < 100 * (1 + max(abs(problem$labels$value))) && mean(found$clean) > 0.1)
 }
 

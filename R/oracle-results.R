@@ -125,10 +125,10 @@ describe_labels <- function(problem, spec) {
 }
 
 # An item's hardness may be anything if its oracles have no noise for it to scale. So it counts by
-# their noise, up to that of the median item.
+# their noise, up to a hundredth of the median item's.
 mean_hardness <- function(labels, hardness, var) {
   noise <- item_sums(pmax(var - labels$rounding, 0)[labels$oracle], labels) / tabulate(labels$item)
-  weighted.mean(exp(hardness), pmin(noise, median(noise)) + 1e-100)
+  weighted.mean(exp(hardness), pmin(noise, median(noise) / 100) + 1e-100)
 }
 
 # Spreads values of the `used` labels over all labels. A copy or a repeat takes the value of the

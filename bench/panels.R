@@ -54,7 +54,7 @@ deep_panels <- c(
 )
 publish("rest-of-panel", with_means(panels = deep_panels, by_case(deep_panels, function(name) {
   panel <- read_panel(name)
-  rmse <- as.list(sqrt(colMeans(runs(3, function() predict_the_rest(panel)))))
+  rmse <- as.list(sqrt(colMeans(runs(30, function() predict_the_rest(panel)))))
   list(
     panel = panel$name, oracle_fit = rmse$ours / rmse$plain, lmer = rmse$lmer / rmse$plain,
     `oracle_fit / lmer` = rmse$ours / rmse$lmer, `error / claimed` = rmse$ours / rmse$claimed

@@ -346,6 +346,12 @@ static void add_item(const evaluation *e, int i, lw_tally *sum) {
   const double whole = lw_whole_hardness(m, i);
   const double loaded = whole == hard ? hardness : exp(whole);
   m->prior_var[i] = e->var + e->extra_var[i];
+  /* Labels are noisy at a far level only if their item lies there. Its prior
+   * reaches so far, or that distance would pass for noise too. */
+  if (m->level_noise[i] > 0)
+    m->prior_var[i] +=
+        lw_square(lw_square(lw_square(expm1(-m->level_noise[i])))) *
+        lw_square(lw_levels(m)[i] - e->mean[i]);
   const lw_item_prior prior = lw_prior_of(m, i, e->mean[i], m->prior_var[i]);
   lw_item_label *label = sum->label;
   /* `precision` holds the factors until the labels are scored. */

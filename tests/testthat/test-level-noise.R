@@ -87,3 +87,16 @@ test_that("two markers' rounding does not pass for noise that follows the level"
     }
   }
 })
+
+test_that("the largest of skewed items are not drawn down to a quieter level", {
+  set.seed(14)
+  errors <- replicate(10, {
+    truth <- rlnorm(100, 4, 1.3)
+    y <- truth * matrix(rlnorm(200, -0.06, 0.35), 100)
+    found <- consensus_labels(quietly(oracle_fit(y ~ 1)))
+    top <- rank(rowMeans(y)) > 95
+    c(sum(found$posterior[top]) / sum(truth[top]), sum(found$estimate[top]) / sum(y[top, ] / 2))
+  })
+  expect_gt(min(errors[1, ]), 0.5)
+  expect_equal(mean(errors[2, ]), 1, tolerance = 0.1)
+})

@@ -183,3 +183,18 @@ test_that("a fit that has run away starts again from the plain answer", {
     expect_equal(again$found$response, sound$found$response, tolerance = 0.01)
   }
 })
+
+test_that("a rater who only gives the ends of the scale is not taken for exact", {
+  set.seed(21)
+  found <- replicate(8, {
+    truth <- rnorm(300, -10, 35)
+    y <- pmin(pmax(round(truth + matrix(rnorm(2400, sd = 25), 300), -1), 0), 100)
+    y[, 1] <- 100 * (y[, 1] > 20)
+    y[t(replicate(300, sample(8) > 3))] <- NA
+    fit <- quietly(oracle_fit(y ~ 1, range = c(0, 100)))
+    c(sigma(fit), oracle_quality(fit)$weight[1], oracle_quality(fit)$slope[1])
+  })
+  expect_lt(max(found[1, ]), 70)
+  expect_lt(max(found[2, ]), 0.5)
+  expect_lt(max(abs(found[3, ])), 20)
+})

@@ -100,7 +100,7 @@ select_after <- function(fit, data, n, goal, labelled, exclude, replace) {
 
 # The labelled items, best first. Lone labels do not show how much of their scatter about the fit
 # is the item's own, so every share is taken as equally likely. As far as an item's labels are gross
-# errors, only the other items speak for it.
+# errors, only the other items speak for it, and they cannot raise it above those labels.
 best_rows <- function(fit, goal) {
   fit <- panel_fit(fit)
   latent <- fit$latent
@@ -119,14 +119,17 @@ best_rows <- function(fit, goal) {
   own <- reach(sound, sd)
   others <- reach(1 - sound, sqrt(held$var + noise))
   on_scale <- function(value) in_user_units(value, fit, fit[["item_link"]] %||% fit$link)$value
+  sign <- goal_sign(goal)
+  doubted <- sign * pmin(sign * held$mean, sign * latent$estimate, na.rm = TRUE)
   best <- data.frame(
     row = fit$rows[fit$table$first],
     label = item_sums(fit$table$value, fit$table) / fit$consensus$n,
-    estimate = on_scale(sound * centre + (1 - sound) * held$mean),
-    low = on_scale(pmin(centre - own, held$mean - others, na.rm = TRUE)),
-    high = on_scale(pmax(centre + own, held$mean + others, na.rm = TRUE)), probability = 1 - sound
+    estimate = on_scale(sound * centre + (1 - sound) * doubted),
+    low = on_scale(pmin(centre - own, held$mean - others, doubted - others, na.rm = TRUE)),
+    high = on_scale(pmax(centre + own, held$mean + others, doubted + others, na.rm = TRUE)),
+    probability = 1 - sound
   )
-  data.frame(best[order(-goal_sign(goal) * best$estimate), ], row.names = NULL)
+  data.frame(best[order(-sign * best$estimate), ], row.names = NULL)
 }
 
 # The first rows of `best`, and any doubtful label that would lead them.

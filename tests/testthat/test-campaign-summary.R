@@ -10,9 +10,12 @@ test_that("the summary accounts for the money, and its forecast comes true", {
   expect_gt(before$oracles$spent[1], before$oracles$spent[2])
   new <- predict(oracle_fit(early), early$pool, se.fit = TRUE)
   expect_equal(before$expected_error / sqrt(mean(new$se.fit^2)), 1, tolerance = 0.02)
-  forecast <- before$forecast$expected_error[before$forecast$spent == 600]
-  reached <- replicate(7, summary(run_campaign(early, n = 100))$expected_error)
-  expect_equal(median(reached) / forecast, 1, tolerance = 0.2)
+  reached <- replicate(9, {
+    begun <- run_campaign(campaign, n = 25, rounds = 5)
+    forecast <- with(summary(begun)$forecast, expected_error[spent == 600])
+    summary(run_campaign(begun, n = 100))$expected_error / forecast
+  })
+  expect_equal(median(reached), 1, tolerance = 0.2)
   expect_output(print(before), "Forecast")
   expect_plot(plot(early))
 })

@@ -89,11 +89,11 @@ test_that("the item integral is that of a fine grid", {
       moments <- sapply(1:25, function(i) {
         own <- which(labels$item == i)
         each <- lapply(own, label_likelihood, case = case, t = t)
-        # An item is far out only if a label that is not at an end vouches for it.
+        # An item is far out only if a label that is not at an end confirms it.
         gross <- plogis(case$blocks[labels$oracle[own], 4]) * case$gross[own]
-        unvouched <- ifelse((labels$code[own] %||% (0 * own)) == 0, as.list(gross), each)
+        unconfirmed <- ifelse((labels$code[own] %||% (0 * own)) == 0, as.list(gross), each)
         density <- (1 - far) * dnorm(t, prior[1], prior[2]) * Reduce(`*`, each) +
-          far * dt(t / 3, 5) / 3 * (Reduce(`*`, each) - Reduce(`*`, unvouched))
+          far * dt(t / 3, 5) / 3 * (Reduce(`*`, each) - Reduce(`*`, unconfirmed))
         c(0.005 * sum(density), sum(t * density) / sum(density))
       })
       ours <- case$at(replace(case$theta, 1, log(prior[2])), prior[1], 0)

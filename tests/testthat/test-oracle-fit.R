@@ -156,8 +156,8 @@ test_that("a campaign is fitted within its range", {
 
 test_that("errors in proportion to the value leave the consensus on the panel's mean", {
   set.seed(11)
-  median <- rlnorm(3000, 3, 1)
-  y <- median * matrix(rlnorm(24000, 0, 0.6), 3000)
+  median <- rlnorm(12000, 3, 1)
+  y <- median * matrix(rlnorm(96000, 0, 0.6), 12000)
   mean <- median * exp(0.6^2 / 2)
   fit <- oracle_fit(y ~ 1)
   found <- consensus_labels(fit, cut = 20)

@@ -44,21 +44,27 @@ test_that("a sound oracle beside copies is no model", {
 test_that("a cheap model does not take over a campaign", {
   set.seed(1)
   model <- fitted(lm(medv ~ lstat, housing))
-  campaign <- label_campaign(~ rm + lstat, housing, c(ann = 4, bob = 4, model = 1), 300)
-  for (round in 1:10) {
-    campaign <- quietly(request_labels(campaign))
-    open <- open_requests(campaign)
-    if (nrow(open) == 0) break
-    read <- housing$medv[open$row] + rnorm(nrow(open), 0, 2)
-    open$label <- ifelse(open$oracle == "model", model[open$row], read)
-    campaign <- record_labels(campaign, open)
-  }
-  fit <- oracle_fit(campaign)
   best <- lm(medv ~ rm + lstat, housing)
-  expect_lt(mean(as.data.frame(campaign)$oracle == "model"), 0.5)
-  expect_lt(abs(coef(fit)[["rm"]] - coef(best)[["rm"]]), diff(confint(fit)["rm", ]) / 2)
-  stated <- summary(campaign)$expected_error
-  expect_lt(abs(log(stated / rmse(predict(fit, housing), fitted(best)))), log(3))
+  found <- replicate(7, {
+    campaign <- label_campaign(~ rm + lstat, housing, c(ann = 4, bob = 4, model = 1), 300)
+    for (round in 1:10) {
+      campaign <- quietly(request_labels(campaign))
+      open <- open_requests(campaign)
+      if (nrow(open) == 0) break
+      read <- housing$medv[open$row] + rnorm(nrow(open), 0, 2)
+      open$label <- ifelse(open$oracle == "model", model[open$row], read)
+      campaign <- record_labels(campaign, open)
+    }
+    fit <- quietly(oracle_fit(campaign))
+    c(
+      mean(as.data.frame(campaign)$oracle == "model"),
+      abs(coef(fit)[["rm"]] - coef(best)[["rm"]]) / diff(confint(fit)["rm", ]),
+      abs(log(summary(campaign)$expected_error / rmse(predict(fit, housing), fitted(best))))
+    )
+  })
+  expect_lt(mean(found[1, ]), 0.5)
+  expect_lt(mean(found[2, ]), 0.5)
+  expect_lt(mean(found[3, ]), log(3))
 })
 
 test_that("a model that explains half of the items does not shrink the coefficients", {

@@ -118,7 +118,7 @@ test_that("a column's scale is a log only where that spaces it more evenly", {
   expect_gt(min(diag(cor(z, apply(x, 2, rank)))[3:4]), 0.99)
 })
 
-test_that("a code that fills a region does not win, unless the user vouches for it", {
+test_that("a code that fills a region does not win, unless the user allows it", {
   case <- hill()
   y <- replace(case$y, case$pool$a < quantile(case$pool$a, 0.3), 999)
   search <- function(y, ...) active_fit(~., case$pool, function(rows) y[rows], 60, ...)
@@ -150,4 +150,12 @@ test_that("chosen rows give no mean of their pool", {
   }
   expect_refusal(consensus_means(labelled(case$pool)), "no sample")
   expect_equal(consensus_means(labelled(case$pool[1:30, ]))$n, 30)
+})
+
+test_that("a row whose label is flagged as too low does not lead the best rows", {
+  case <- hill()
+  y <- replace(case$y, order(-case$y)[c(1, 3, 5)], -50)
+  fit <- quietly(active_fit(~., case$pool, function(rows) y[rows], 60, goal = "highest"))
+  expect_gt(sum(fit$best$label == -50), 0)
+  expect_gt(min(fit$best$label[1:10]), 4)
 })

@@ -15,7 +15,7 @@ one_run <- function(setting) {
   truth <- drop(x %*% theta) + rnorm(2000, sd = 0.5)
   clean <- sapply(setting$sd, simulate_oracle, truth = truth)
   spoilt <- replace(clean, TRUE, simulate_oracle(c(clean), error_rate = 0.15, error_sd = 30))
-  error <- function(fit) sum((coef(fit) - c(0, theta))^2)
+  error <- function(fit) c(all = coef(fit)[[1]]^2, slopes = 0) + sum((coef(fit)[-1] - theta)^2)
   fixed_plan <- function(oracles) {
     oracle <- rep_len(oracles, budget)
     rows <- which(cumsum(setting$cost[oracle]) <= budget)
@@ -39,9 +39,14 @@ one_run <- function(setting) {
 }
 
 publish("campaigns", by_case(names(settings), function(name) {
-  errors <- colMeans(runs(n_runs, function() one_run(settings[[name]])))
+  found <- runs(n_runs, function() one_run(settings[[name]]))
+  all <- found[, c(TRUE, FALSE)]
+  errors <- unname(colMeans(all))
+  slopes <- unname(colMeans(found[, c(FALSE, TRUE)]))
   list(
     oracles = name, `/ best single oracle` = errors[1] / min(errors[-(1:3)]),
-    `/ oracles in turn` = errors[1] / errors[3], `15% gross errors / clean` = errors[2] / errors[1]
+    `the same, slopes alone` = slopes[1] / min(slopes[-(1:3)]),
+    `/ oracles in turn` = errors[1] / errors[3], `15% gross errors / clean` = errors[2] / errors[1],
+    `the same, median` = median(all[, 2]) / median(all[, 1])
   )
 }))

@@ -148,8 +148,9 @@ static void place_nodes(nodes *g, int first, int count, double step) {
     g->node[i] = (first + i - (count - 1) / 2.0) * step;
 }
 
+/* The clamp also holds for the NaN of a fit that has run away. */
 static int node_count(double width, double step) {
-  return 4 * (int)(width / step / 4 + 1);
+  return 4 * (int)(lw_clamp(width / step / 4, 0, MOST_NODES) + 1);
 }
 
 /* Many labels leave their mass in a small part of the window. Nodes that are

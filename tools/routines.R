@@ -12,9 +12,12 @@ for (name in ls(home)) {
   if (is.function(f)) copy[[name]] <- as.function(c(formals(f), list(body(f))), copy)
 }
 copy$.Call <- function(routine, ...) {
+  list(...) # Arguments may draw random numbers, and so may the routine.
+  seed <- globalenv()$.Random.seed
   result <- .Call(routine, ...)
   called <<- c(called, routine$name)
   if (torture && sum(called == routine$name) <= 4 && routine$name != "set_threads") {
+    assign(".Random.seed", seed, globalenv()) # nolint: object_name_linter.
     gctorture(TRUE)
     again <- .Call(routine, ...)
     gctorture(FALSE)

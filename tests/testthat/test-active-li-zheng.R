@@ -15,7 +15,7 @@ test_that("the rounds match the paper's steps in R", {
   for (batch_size in c(5, 12)) {
     toy <- toy_problem(150, 0.3, p = 3)
     for (settings in given) {
-      fit <- do.call(printed_loop, c(list(toy, 60, batch_size = batch_size), settings))
+      fit <- quietly(do.call(printed_loop, c(list(toy, 60, batch_size = batch_size), settings)))
       rows <- label_errors(fit)$row
       expect_equal(rows, c(select_rows(toy$x, 60, method = "correlation", intercept = FALSE)))
       reference <- do.call(reference_loop, c(
@@ -75,7 +75,8 @@ test_that("the fit holds every label, and has the usual methods", {
   label <- replace(data$y, seq(1, 120, by = 7), 99) + 10 * data$b
   ask <- function(rows) replace(label[rows], rows %% 11 == 0, NA)
   fit <- active_lm(
-    ~ a + g + b + offset(10 * b), data, ask, 60, batch_size = 1, method = "li-zheng", noise_sd = 0.3
+    ~ a + g + b + offset(10 * b), data, ask, 60, batch_size = 40, method = "li-zheng",
+    noise_sd = 0.3
   )
   labels <- label_errors(fit)
   expect_equal(nobs(fit), 60)

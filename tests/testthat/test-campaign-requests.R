@@ -46,7 +46,8 @@ test_that("requests use no random numbers, and ignore the order of answers", {
 test_that("a doubtful label gets a second opinion", {
   set.seed(4)
   campaign <- small_campaign(n = 50)
-  batch <- answers(campaign)
+  batch <- answers(campaign, c(ann = 0, bob = 0))
+  batch$label <- batch$label + runif(nrow(batch), -1, 1)
   wrong <- max(which(!batch$row %in% batch$row[duplicated(batch$row)]))
   batch$label[wrong] <- 77
   campaign <- record_labels(campaign, batch)

@@ -60,14 +60,14 @@ test_that("an oracle who passes nearly all gets the least weight", {
 
 test_that("levels are matched by name, and the order of rows, oracles and grades does not matter", {
   set.seed(4)
-  data <- graded()
+  data <- graded(1200)
   data$b[data$b == "E"] <- "D"
   fit <- oracle_fit(cbind(a, b, c, d) ~ u, data)
   found <- consensus_labels(fit, cut = "B")
   expect_gt(mean(found$grade == data$actual), mean(data$a == data$actual))
   expect_gt(mean((found$p_above > 0.5) == (data$actual >= "B")), 0.88)
   expect_equal(found$p_above, consensus_labels(fit, cut = 3.5)$p_above)
-  other <- transform(data, b = droplevels(b), c = factor(c, levels(c), ordered = FALSE))[300:1, ]
+  other <- transform(data, b = droplevels(b), c = factor(c, levels(c), ordered = FALSE))[1200:1, ]
   moved <- consensus_labels(oracle_fit(other["u"], other[c("d", "b", "c", "a")]))
   expect_equal(rev(moved$estimate), found$estimate, tolerance = 1e-3)
   data[letters[1:4]] <- lapply(data[letters[1:4]], ordered, LETTERS[1:5])

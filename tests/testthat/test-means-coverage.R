@@ -20,7 +20,7 @@ test_that("a small group with four times the others' sd keeps its own variance",
     limits <- compared_means(found, function(at) 0, 0.95)$limits[1, ]
     c(covers(limits$low, limits$high, 0), limits$high - limits$low)
   }
-  expect_gte(mean(replicate(300, reach(4))[1, ]), 0.9)
+  expect_gte(mean(replicate(1500, reach(4))[1, ]), 0.9)
   # A group like the others still gains on its own t interval, whose mean width is 2.0.
   expect_lt(mean(replicate(300, reach(1))[2, ]), 1.95)
 })

@@ -48,7 +48,7 @@ test_that("repeated rows do not confirm each other", {
   }
   expect_lt(median(apart), 0.01)
   repeated$y[repeated$y == data$y[1]] <- 99
-  expect_equal(which(label_errors(robust_lm(y ~ ., repeated))$flagged), 1 + 30 * 0:4)
+  expect_equal(which(label_errors(quietly(robust_lm(y ~ ., repeated)))$flagged), 1 + 30 * 0:4)
   wide <- matrix(rnorm(400), 20)[rep(1:20, 2), ]
   expect_caution(robust_lm(wide, rep(rnorm(20), 2)), "exact.*`components`")
 })

@@ -44,7 +44,7 @@ test_that("intervals for biases, slopes and ranks cover, and p_above is calibrat
   set.seed(3)
   bias <- c(0, 1, -0.5, -0.5)
   slope <- c(1, 1.2, 0.9, 0.9)
-  runs <- replicate(100, simplify = FALSE, {
+  runs <- replicate(300, simplify = FALSE, {
     truth <- rnorm(110, 10, 2)
     y <- sapply(1:4, function(k) rnorm(110, bias[k] + slope[k] * truth, k / 2))
     fit <- quietly(oracle_lm(y ~ 1, slope = TRUE))

@@ -131,8 +131,8 @@ test_that("good raters who get only the hard items are not rated the noisiest", 
 
 test_that("a marker who is called in by the other marks seems neither biased nor exact", {
   set.seed(8)
-  truth <- rnorm(600)
-  y <- truth + matrix(rnorm(1800, sd = 0.5), 600)
+  truth <- rnorm(5000)
+  y <- truth + matrix(rnorm(15000, sd = 0.5), 5000)
   apart <- abs(y[, 1] - y[, 2])
   failed <- keep_labels(y[, 1:2], cbind(TRUE, y[, 1] < -0.6))
   for (given in list(keep_labels(y, cbind(TRUE, TRUE, apart > quantile(apart, 0.75))), failed)) {

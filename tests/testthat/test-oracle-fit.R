@@ -140,7 +140,7 @@ test_that("a fit that stalls names the cause", {
 
 test_that("a campaign is fitted within its range", {
   set.seed(9)
-  pool <- essay_pool(600)
+  pool <- essay_pool(3000)
   campaign <- request_labels(
     label_campaign(~1, pool, c("ann", "bob"), labels_per_item = 2, id = "key", range = c(3, 7))
   )

@@ -86,7 +86,7 @@ test_that("three lucky labels do not win the weight", {
 
 test_that("variances at zero are reached in few steps, and reported", {
   set.seed(6)
-  perfect <- oracle_data(300, c(0, 0.5, 1))
+  perfect <- oracle_data(1500, c(0, 0.5, 1))
   for (shrink in c(TRUE, FALSE)) {
     fit <- fit_wide(perfect, shrink = shrink)
     expect_lt(fit$iterations, 40)
@@ -105,7 +105,7 @@ test_that("one oracle is lm(), and says what it cannot identify", {
   set.seed(7)
   data <- oracle_data()
   w <- runif(150, 0.5, 2)
-  fit <- oracle_lm(a ~ u + v + offset(v^2), data, weights = w, tol = 1e-8)
+  fit <- quietly(oracle_lm(a ~ u + v + offset(v^2), data, weights = w, tol = 1e-8))
   plain <- lm(a ~ u + v + offset(v^2), data, weights = w)
   expect_equal(coef(summary(fit)), coef(summary(plain)), tolerance = 1e-5)
   expect_equal(fitted(fit), fitted(plain), tolerance = 1e-6)

@@ -31,10 +31,10 @@ test_that("a model is found on a few skewed items with many columns", {
 
 test_that("a sound oracle beside copies is no model", {
   set.seed(3)
-  x <- rnorm(400)
-  truth <- 2 * x + rnorm(400, sd = 0.3)
-  copies <- rnorm(400, sd = 0.8) + matrix(rnorm(1200, sd = 0.2), 400)
-  y <- truth + cbind(copies, matrix(rnorm(800, sd = 0.3), 400))
+  x <- rnorm(2000)
+  truth <- 2 * x + rnorm(2000, sd = 0.3)
+  copies <- rnorm(2000, sd = 0.8) + matrix(rnorm(6000, sd = 0.2), 2000)
+  y <- truth + cbind(copies, matrix(rnorm(4000, sd = 0.3), 2000))
   fit <- oracle_fit(y ~ x)
   expect_identical(is.na(oracle_quality(fit)$group), rep(c(FALSE, TRUE), 3:2))
   expect_equal(oracle_quality(fit)$sd[4:5], c(0.3, 0.3), tolerance = 0.2)

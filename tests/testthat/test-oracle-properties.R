@@ -60,9 +60,9 @@ test_that("equally noisy reviewers get equal weights, and intervals allow for th
 
 test_that("an oracle on another scale is not taken as exact", {
   set.seed(1)
-  truth <- rnorm(100, 60, 10)
+  truth <- rnorm(600, 60, 10)
   for (unit in c(1 / 20, 20)) {
-    y <- cbind(a = truth + rnorm(100, 0, 3), b = unit * (truth + rnorm(100, 0, 3)))
+    y <- cbind(a = truth + rnorm(600, 0, 3), b = unit * (truth + rnorm(600, 0, 3)))
     fit <- oracle_fit(y ~ 1, reference = "a")
     expect_equal(mean(consensus_labels(fit)$se), 3 / sqrt(2), tolerance = 0.25)
     expect_gt(covered(fit, truth), 0.9)

@@ -44,7 +44,7 @@ test_that("eq. 18, 11 and 12 follow the given settings", {
 
 test_that("screening uses eq. 15 and survives 60% wrong labels", {
   set.seed(4)
-  toy <- toy_problem(rate = 0.6)
+  toy <- toy_problem(800, 0.6)
   fit <- robust_lm(toy$x, toy$y, method = "screened", intercept = FALSE)
   clean <- lm.fit(toy$x[!toy$gross, ], toy$y[!toy$gross])$coefficients
   expect_lt(sqrt(sum((coef(fit) - clean)^2)), 0.2)

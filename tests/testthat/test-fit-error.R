@@ -88,7 +88,9 @@ test_that("with known values, the error is that in the truth", {
     expect_lt(rmse(fitted(fit), d$x), 0.3)
     unlist(glance(fit)[c("rmse", "rmse_low", "rmse_high")])
   })
-  expect_gt(mean(errors["rmse_low", ] < 1 & 1 < errors["rmse_high", ]), 0.85)
+  covered <- errors["rmse_low", ] < 1 & 1 < errors["rmse_high", ]
+  expect_gt(mean(covered), 0.85)
+  expect_gte(min(tapply(covered, learners, mean)), 0.7)
   expect_lt(max(abs(tapply(errors["rmse", ], learners, mean) - 1)), 0.08)
   expect_lt(max(tapply(errors["rmse_high", ], learners, mean)), 1.3)
 })
